@@ -1,0 +1,1 @@
+"""The public functions: thin fronts over the packages below."""

@@ -1,0 +1,1 @@
+"""The gaintree command, a module per verb."""

@@ -1,0 +1,1 @@
+"""Rules, reasons and worked steps."""

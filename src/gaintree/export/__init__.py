@@ -1,0 +1,1 @@
+"""Text, SQL, Python, SVG and DOT, all reading the same conditions."""

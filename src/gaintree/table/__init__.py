@@ -1,0 +1,1 @@
+"""Files and frames to typed columns and a Schema. Knows nothing of trees."""

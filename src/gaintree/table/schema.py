@@ -1,0 +1,55 @@
+"""What a model remembers about the columns it was trained on."""
+
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["number", "date", "datetime", "category", "ordered"]
+Source = Literal["text", "number", "boolean", "temporal"]
+ClassValue = bool | int | float | str
+
+# Codes of a category or ordered column that are not an index into its levels.
+MISSING = -1
+UNSEEN = -2
+
+
+class Column(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One input column.
+
+    Kernels see a number as itself, a date as days and a datetime as seconds since 1970, and a
+    category as its index in `levels`.
+    """
+
+    name: str
+    kind: Kind
+    # How the training table held it, after a text file's plain numbers were parsed.
+    source: Source
+    has_missing: bool = False
+    # Sorted for a category; in their own order when ordered. Booleans are "false" and "true".
+    levels: tuple[str, ...] = ()
+    # Every other spelling seen in training, exactly as typed, with its level or MISSING.
+    spellings: dict[str, int] = {}
+    decimal_mark: Literal[".", ","] = "."
+    date_format: str | None = None
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("category", "ordered")
+
+
+class Label(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The target column. Classes are sorted and keep the label's own type."""
+
+    name: str
+    classes: tuple[ClassValue, ...]
+
+
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
+    columns: tuple[Column, ...]
+    label: Label
+    weight: str | None = None
+    # Column name to the reason, never to any of its values.
+    left_out: dict[str, str] = {}
+    # Every input column but the label, in order: how a table with no names is matched.
+    input_names: tuple[str, ...] = ()
+    missing_words: tuple[str, ...] = ()

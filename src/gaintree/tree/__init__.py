@@ -1,0 +1,1 @@
+"""The fitted tree as flat arrays: conditions, routing and the model file."""

@@ -1,0 +1,136 @@
+"""The fitted tree as flat arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+LEAF = -1
+
+# Where a value with no branch of its own goes, when that is not the index of a branch.
+STAY = -1  # the row ends at this node and takes its probabilities
+BLEND = -2  # the row goes down every branch, in proportion to the branches' weights
+
+MAX_DEPTH = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The known values that each of some branches takes.
+
+    A branch on a number or date takes low < x <= high, with infinities at the open ends (-inf
+    itself belongs to the lowest). A branch on a category or an ordered column takes the listed
+    levels and has NaN bounds. A branch with neither takes only missing values.
+    """
+
+    low: np.ndarray  # float64
+    high: np.ndarray  # float64
+    level_start: np.ndarray  # int64, one longer than the others
+    levels: np.ndarray  # int32, rising within a branch
+
+    def levels_of(self, edge: int) -> np.ndarray:
+        return self.levels[self.level_start[edge] : self.level_start[edge + 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    """Runner-up splits, by node and then best first. Each is shown by its first branch."""
+
+    node: np.ndarray  # int32, rising
+    column: np.ndarray  # int32
+    gain: np.ndarray  # float64
+    n_branches: np.ndarray  # int32
+    first_branch: Edges
+
+    def of(self, node: int) -> range:
+        return range(*np.searchsorted(self.node, [node, node + 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in breadth-first order: the root is 0, and a node's children are consecutive.
+
+    Every node holds training weight, and every node that is not a leaf has two or more children.
+    Branches on numbers rise, and a branch for missing values alone comes last.
+    """
+
+    column: np.ndarray  # int32: the schema column tested, or LEAF
+    n_children: np.ndarray  # int32
+    missing: np.ndarray  # int32: the branch for a missing value, STAY or BLEND
+    other: np.ndarray  # int32: the branch for a known value that no edge takes, or STAY
+    edges: Edges  # the edge into each node; the root's is empty
+    counts: np.ndarray  # float64 (nodes, classes): real training weight
+    probabilities: np.ndarray  # float64 (nodes, classes)
+    gain: np.ndarray  # float64: the information gain of the node's split, in bits per row
+    rivals: Rivals
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.column)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.column == LEAF))
+
+    @cached_property
+    def first_child(self) -> np.ndarray:
+        return (np.cumsum(self.n_children) - self.n_children + 1).astype(np.int32)
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """The root's is -1."""
+        return np.repeat(np.arange(-1, self.n_nodes, dtype=np.int32), np.append(1, self.n_children))
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @cached_property
+    def share(self) -> np.ndarray:
+        """The part of a blended row at the parent that goes to each node."""
+        siblings = np.bincount(self.parent[1:], self.weight[1:], self.n_nodes)
+        return np.append(1.0, self.weight[1:] / siblings[self.parent[1:]])
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        layers = list(layers_of(self.n_children))
+        sizes = [layer.stop - layer.start for layer in layers]
+        return np.repeat(np.arange(len(layers), dtype=np.int32), sizes)
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return np.unique(self.column[self.column != LEAF]).tolist()
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from just below the root down to this one."""
+        nodes = []
+        while node > 0:
+            nodes.append(node)
+            node = int(self.parent[node])
+        return nodes[::-1]
+
+    def depth_first(self, root: int = 0) -> Iterator[int]:
+        waiting = [root]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(self.children(node)))
+
+    def importances(self, n_columns: int) -> np.ndarray:
+        """Each column's share of all the information that the splits gain."""
+        splits = self.column != LEAF
+        bits = np.bincount(self.column[splits], (self.gain * self.weight)[splits], n_columns)
+        return bits / bits.sum() if bits.sum() > 0 else np.zeros(n_columns)
+
+
+def layers_of(n_children: np.ndarray) -> Iterator[slice]:
+    """The nodes at each depth of a breadth-first tree, from the root down."""
+    start, stop = 0, 1
+    while start < stop:
+        yield slice(start, stop)
+        start, stop = stop, stop + int(n_children[start:stop].sum())

@@ -1,0 +1,100 @@
+"""The one meaning of a condition, shared by rules, reasons, pictures and exports."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from gaintree.tree.arrays import Edges, Tree
+
+
+@dataclass(frozen=True)
+class Interval:
+    """low < x <= high on a number or date, where an infinite bound is no bound."""
+
+    column: int
+    low: float = -math.inf
+    high: float = math.inf
+    missing: bool = False
+
+    @property
+    def takes_known(self) -> bool:
+        return self.low < self.high
+
+    def __and__(self, other: "Interval") -> "Interval":
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Interval(self.column, low, high, self.missing and other.missing)
+
+
+@dataclass(frozen=True)
+class Membership:
+    """The value is among `levels` or, when negated, is any other known value, seen or not."""
+
+    column: int
+    levels: frozenset[int]
+    negated: bool = False
+    missing: bool = False
+
+    @property
+    def takes_known(self) -> bool:
+        return self.negated or bool(self.levels)
+
+    def __and__(self, other: "Membership") -> "Membership":
+        if self.negated and other.negated:
+            levels = self.levels | other.levels
+        elif self.negated or other.negated:
+            barred, listed = (self, other) if self.negated else (other, self)
+            levels = listed.levels - barred.levels
+        else:
+            levels = self.levels & other.levels
+        negated = self.negated and other.negated
+        return Membership(self.column, levels, negated, self.missing and other.missing)
+
+
+Condition = Interval | Membership
+
+
+def edge_condition(edges: Edges, edge: int, column: int) -> Condition:
+    """The known values that an edge lists."""
+    if math.isnan(edges.low[edge]):
+        return Membership(column, frozenset(edges.levels_of(edge).tolist()))
+    return Interval(column, float(edges.low[edge]), float(edges.high[edge]))
+
+
+def branch_condition(tree: Tree, node: int) -> Condition:
+    """Exactly which rows at the parent go wholly to this node."""
+    parent = int(tree.parent[node])
+    siblings = tree.children(parent)
+    column, branch = int(tree.column[parent]), node - siblings.start
+    condition = edge_condition(tree.edges, node, column)
+    if isinstance(condition, Membership):
+        if not math.isnan(tree.edges.low[siblings.start]):
+            condition = Interval(column, math.inf, -math.inf)
+        elif tree.other[parent] == branch:
+            barred = (tree.edges.levels_of(each).tolist() for each in siblings if each != node)
+            condition = Membership(column, frozenset().union(*barred), negated=True)
+    return replace(condition, missing=bool(tree.missing[parent] == branch))
+
+
+def merged(conditions: Iterable[Condition]) -> list[Condition]:
+    """The same requirement with one condition per column, in order of first use."""
+    by_column: dict[int, Condition] = {}
+    for condition in conditions:
+        earlier = by_column.get(condition.column)
+        # Conditions on one column are always of one type.
+        by_column[condition.column] = earlier & condition if earlier else condition  # type: ignore[operator]
+    return list(by_column.values())
+
+
+def path_conditions(tree: Tree, node: int) -> list[Condition]:
+    """What a row must satisfy to reach this node."""
+    return merged(branch_condition(tree, step) for step in tree.path(node))
+
+
+def shown_condition(tree: Tree, node: int) -> Condition:
+    """The branch into this node, less the levels and blanks that cannot reach its parent."""
+    condition = branch_condition(tree, node)
+    above = [step for step in tree.path(node) if tree.column[tree.parent[step]] == condition.column]
+    [narrowed] = merged(branch_condition(tree, step) for step in above)
+    if isinstance(condition, Interval):
+        return replace(condition, missing=narrowed.missing)
+    return narrowed

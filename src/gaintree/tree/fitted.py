@@ -1,0 +1,36 @@
+"""Everything that training produces, as plain data."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.table.schema import Schema
+from gaintree.tree.arrays import Tree
+from gaintree.tree.recipe import Recipe
+
+# Expected costs this close are a tie, so that the order of a sum never changes a prediction.
+TIE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    schema: Schema
+    recipe: Recipe
+    tree: Tree
+    # The class of interest: the one asked for, else the rarer of two, else None.
+    positive: int | None
+    # costs[true, predicted], scaled so that the largest is 1. None when all errors cost the same.
+    costs: np.ndarray | None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def node_classes(self) -> np.ndarray:
+        """The class predicted for a row that ends at each node."""
+        return decide(self.tree.probabilities, self.costs)
+
+
+def decide(probabilities: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+    """For each row, the class of least expected cost. A tie goes to the earlier class."""
+    expected = -probabilities if costs is None else probabilities @ costs
+    return np.argmax(expected <= expected.min(axis=1, keepdims=True) + TIE, axis=1)
