@@ -1,0 +1,30 @@
+"""Train a model, or open a saved one."""
+
+from os import PathLike
+from typing import Any
+
+from gaintree.errors import tell
+from gaintree.model import Model
+from gaintree.options import Options
+
+
+def train(data: Any, target: Any, **options: Any) -> Model:
+    """Fit a tree to a path or to a pandas, Polars, Arrow or NumPy table.
+
+    `target` names the label column, or is an array of labels.
+    """
+    from gaintree.learn.fit import fit
+    from gaintree.table.preparing import prepare
+
+    settings = Options.from_keywords(options)
+    dataset = prepare(data, target, settings)
+    fitted = fit(dataset, settings)
+    tell(fitted.notes)
+    return Model(fitted, training=dataset, threads=settings.threads)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Open a saved model. A damaged or newer file is an error."""
+    from gaintree.tree import file
+
+    return Model(file.load(path))
