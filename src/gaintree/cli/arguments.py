@@ -1,0 +1,118 @@
+"""Flags, generated from the option dataclasses, and a parser whose errors are short."""
+
+import argparse
+import csv
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
+from typing import Any, NoReturn
+
+from gaintree.errors import GaintreeError
+
+_GROUP_TITLES = {
+    "ReadOptions": "reading the file",
+    "ColumnOptions": "columns",
+    "LearnOptions": "learning",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # A script that relied on an abbreviation would break when a flag is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        message = message[0].upper() + message[1:].rstrip(".")
+        raise GaintreeError(f"{message}. See '{self.prog} --help'.")
+
+    @property
+    def flags(self) -> list[str]:
+        return [each for action in self._actions for each in action.option_strings]
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_options(
+    parser: argparse.ArgumentParser, options: type, without: Collection[str] = ()
+) -> None:
+    """Add a flag for each field of an options dataclass, grouped by the class that declares it."""
+    declared = {field.name: field for field in fields(options) if field.name not in without}
+    for owner in reversed(options.__mro__):
+        own = [name for name in getattr(owner, "__annotations__", ()) if name in declared]
+        if own:
+            group = parser.add_argument_group(_GROUP_TITLES.get(owner.__name__, "more options"))
+            for name in own:
+                group.add_argument(flag(name), **_settings(declared.pop(name)))
+
+
+def given_options(arguments: argparse.Namespace, options: type) -> dict[str, Any]:
+    """The options that the user typed, as keywords for that dataclass."""
+    typed = vars(arguments)
+    return {field.name: typed[field.name] for field in fields(options) if field.name in typed}
+
+
+def names(text: str) -> list[str]:
+    """a,b,c. A name that holds a comma goes in double quotes, as in a CSV file."""
+    try:
+        return next(csv.reader([text], skipinitialspace=True))
+    except csv.Error:
+        raise argparse.ArgumentTypeError(f"expected names as a,b,c, not {text!r}") from None
+
+
+def whole_number(least: int) -> Callable[[str], int]:
+    """An argument type that refuses anything below `least`."""
+
+    def convert(text: str) -> int:
+        if _integer(text) < least:
+            raise argparse.ArgumentTypeError(f"expected {least} or more, not {text}")
+        return int(text)
+
+    return convert
+
+
+def _integer(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}") from None
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected a number, not {text!r}") from None
+
+
+class _AddToMapping(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, text: Any, option_string: Any = None) -> None:
+        name, equals, values = text.partition("=")
+        if not (name and equals and values):
+            raise argparse.ArgumentError(self, f"expected column=a,b,c, not {text!r}")
+        try:
+            vars(namespace).setdefault(self.dest, {})[name] = names(values)
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+
+
+_FORMS: dict[str, dict[str, Any]] = {
+    "text": {"metavar": "TEXT"},
+    "integer": {"type": _integer, "metavar": "N"},
+    "number": {"type": _number, "metavar": "X"},
+    "names": {"type": names, "action": "extend", "metavar": "A,B"},
+    "mapping": {"action": _AddToMapping, "metavar": "COL=A,B"},
+    "switch": {"action": argparse.BooleanOptionalAction},
+}
+
+
+def _settings(field: Field[Any]) -> dict[str, Any]:
+    form, help_text = field.metadata["form"], field.metadata["help"]
+    settings = dict(_FORMS[form])
+    if field.metadata["choices"]:
+        settings = {"choices": field.metadata["choices"]}
+    if form == "switch" and field.default is False:
+        settings = {"action": "store_true"}
+    if form != "switch" and field.default is not None:
+        help_text += f" (default: {field.default})"
+    return {**settings, "default": argparse.SUPPRESS, "help": help_text.replace("%", "%%")}
