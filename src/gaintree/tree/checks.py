@@ -1,0 +1,168 @@
+"""What must hold of a model from a file before it is used: the kernels check no bounds."""
+
+from datetime import date
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from gaintree.table.schema import MISSING, Schema
+from gaintree.tree.arrays import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
+from gaintree.tree.envelope import Damage
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.recipe import RECIPES, Recipe
+
+# Routing indexes its jump tables, of up to 1,026 entries a split, with 32 bits.
+MAX_NODES = 8_000_000
+
+_ROUNDING = 1e-6
+_MOST_WEIGHT = 1e100
+_CALENDAR_DAYS = [(day - date(1970, 1, 1)).days for day in (date.min, date.max)]
+_UNITS_PER_DAY = {"date": 1, "datetime": 86_400}
+
+
+def require(holds: Any, complaint: str) -> None:
+    if not np.all(holds):
+        raise Damage(complaint)
+
+
+def require_of_nodes(holds: np.ndarray, complaint: str, nodes: np.ndarray | None = None) -> None:
+    """`holds` has an entry for each node, or for each of `nodes`."""
+    if not holds.all():
+        first = np.argmin(holds)
+        raise Damage(f"node {first if nodes is None else nodes[first]} {complaint}")
+
+
+def check_fitted(fitted: Fitted) -> None:
+    """Raise Damage at the first fault. Each check relies on those before it."""
+    schema, tree = fitted.schema, fitted.tree
+    check_schema(schema)
+    check_recipe(fitted.recipe, schema)
+    check_decision(fitted.positive, fitted.costs, schema)
+    _check_shape(tree)
+    _check_figures(tree)
+    _check_tests(tree, schema)
+    _check_branches(tree)
+    rivals = tree.rivals
+    sound = (rivals.column < len(schema.columns)) & (rivals.n_branches >= 2)
+    require_of_nodes(sound, "has a runner-up that is no split of a known column", rivals.node)
+    _check_edges(rivals.first_branch, rivals.column, rivals.node, schema)
+
+
+def check_schema(schema: Schema) -> None:
+    classes = schema.label.classes
+    require(len(set(classes)) == len(classes) > 0, "the label needs classes, each listed once")
+    require(len(set(map(type, classes))) == 1, "the classes are not all of one type")
+    names, inputs = [column.name for column in schema.columns], set(schema.input_names)
+    require(len(set(names)) == len(names), "two columns have one name")
+    require(len(inputs) == len(schema.input_names), "input_names lists a name twice")
+    require(not inputs or inputs.issuperset(names), "a column is not among input_names")
+    for column in schema.columns:
+        n_levels, codes = len(column.levels), column.spellings.values()
+        if len(set(column.levels)) < n_levels or (n_levels and not column.has_levels):
+            raise Damage(f"column {column.name!r} has levels that repeat or do not suit its kind")
+        if codes and not MISSING <= min(codes) <= max(codes) < n_levels:
+            raise Damage(f"column {column.name!r} has a spelling of a level that does not exist")
+
+
+def check_recipe(recipe: Recipe, schema: Schema) -> None:
+    require(recipe.algorithm in RECIPES, f"there is no algorithm {recipe.algorithm!r}")
+    listed = (*recipe.order, *recipe.split_first)
+    require(
+        all(0 <= column < len(schema.columns) for column in listed),
+        "the recipe names a column that does not exist",
+    )
+    in_range = {
+        "min_leaf": recipe.min_leaf >= 0,
+        "max_leaves": recipe.max_leaves is None or recipe.max_leaves >= 1,
+        "max_depth": recipe.max_depth is None or recipe.max_depth >= 0,
+        "intervals": recipe.intervals >= 2,
+        "confidence": 0 < recipe.confidence < 1,
+    }
+    for name, holds in in_range.items():
+        require(holds, f"the recipe's {name} is out of range")
+
+
+def check_decision(positive: int | None, costs: np.ndarray | None, schema: Schema) -> None:
+    n_classes = len(schema.label.classes)
+    require(positive is None or 0 <= positive < n_classes, "positive is not the index of a class")
+    if costs is not None:
+        require(costs.min() >= 0 and 0 < costs.max() <= 1, "costs must lie between 0 and 1")
+
+
+def _check_shape(tree: Tree) -> None:
+    require(tree.n_nodes <= MAX_NODES, f"it has more than {MAX_NODES:,} nodes")
+    require_of_nodes(
+        np.where(tree.column == LEAF, tree.n_children == 0, tree.n_children >= 2),
+        "needs either a column and two or more children, or neither",
+    )
+    require_of_nodes(tree.parent < np.arange(tree.n_nodes), "is its own ancestor")
+    too_deep = next(islice(layers_of(tree.n_children), MAX_DEPTH + 1, None), None)
+    require(too_deep is None, f"the tree is more than {MAX_DEPTH:,} tests deep")
+
+
+def _check_figures(tree: Tree) -> None:
+    counts, probabilities = tree.counts, tree.probabilities
+    counted = ((counts >= 0) & (counts <= _MOST_WEIGHT)).all(axis=1)
+    require_of_nodes(counted, "has a count that is negative or too large")
+    require_of_nodes(tree.weight > 0, "holds no rows")
+    below = np.bincount(tree.parent[1:], tree.weight[1:], tree.n_nodes)
+    require_of_nodes(below <= tree.weight * (1 + _ROUNDING), "holds fewer rows than its children")
+    bounded = ((probabilities >= 0) & (probabilities <= 1 + _ROUNDING)).all(axis=1)
+    require_of_nodes(bounded, "has a probability that is not between 0 and 1")
+    whole = abs(probabilities.sum(axis=1) - 1) <= _ROUNDING
+    require_of_nodes(whole, "has probabilities that do not add up to 1")
+    most_bits = np.log2(counts.shape[1]) + _ROUNDING
+    require_of_nodes((tree.gain >= -_ROUNDING) & (tree.gain <= most_bits), "has an impossible gain")
+
+
+def _check_tests(tree: Tree, schema: Schema) -> None:
+    require_of_nodes(tree.column < len(schema.columns), "tests a column that does not exist")
+    require_of_nodes(
+        (tree.missing < tree.n_children) & (tree.other < tree.n_children),
+        "sends missing or other values down a branch that does not exist",
+    )
+    edges = tree.edges
+    require(np.isnan(edges.low[0]) and edges.level_start[1] == 0, "the root has a condition")
+    below_root = Edges(edges.low[1:], edges.high[1:], edges.level_start[1:], edges.levels)
+    _check_edges(below_root, tree.column[tree.parent[1:]], np.arange(1, tree.n_nodes), schema)
+
+
+def _check_edges(edges: Edges, columns: np.ndarray, nodes: np.ndarray, schema: Schema) -> None:
+    """Each edge by itself, against the column that it tests."""
+    has_levels = np.array([each.has_levels for each in schema.columns], bool)[columns]
+    n_levels = np.array([len(each.levels) for each in schema.columns], int)[columns]
+    per_day = np.array([_UNITS_PER_DAY.get(each.kind, np.nan) for each in schema.columns])[columns]
+    ranged = ~np.isnan(edges.low)
+    require_of_nodes(~(ranged & has_levels), "has a range on a column of categories", nodes)
+    require_of_nodes(~ranged | (edges.low < edges.high), "has an empty range", nodes)
+    for bound in (edges.low, edges.high):
+        day = bound / per_day
+        outside = np.isfinite(day) & ((day < _CALENDAR_DAYS[0]) | (day >= _CALENDAR_DAYS[1] + 1))
+        require_of_nodes(~outside, "has a date outside the years 1 to 9999", nodes)
+    owner = np.repeat(np.arange(len(nodes)), np.diff(edges.level_start))
+    exists = edges.levels < n_levels[owner]
+    require_of_nodes(exists, "lists a level that does not exist", nodes[owner])
+    rising = (np.diff(edges.levels) > 0) | (np.diff(owner) > 0)
+    require_of_nodes(rising, "lists levels out of order", nodes[owner])
+
+
+def _check_branches(tree: Tree) -> None:
+    """The branches of each split together: no value may belong to two of them."""
+    edges, nodes, parent = tree.edges, np.arange(1, tree.n_nodes), tree.parent[1:]
+    low, high, n_listed = edges.low[1:], edges.high[1:], np.diff(edges.level_start)[1:]
+    branch = nodes - tree.first_child[parent]
+    takes_known = ~np.isnan(low) | (n_listed > 0)
+    for_missing = (branch == tree.n_children[parent] - 1) & (branch == tree.missing[parent])
+    require_of_nodes(takes_known | for_missing, "has neither a range nor levels", nodes)
+
+    high_before = np.where(branch == 0, -np.inf, edges.high[:-1])
+    require_of_nodes(~(low < high_before), "has a range that overlaps the one before", nodes)
+    ends_ranges = (branch == tree.n_children[parent] - 1) | np.isnan(np.append(low[1:], np.nan))
+    gap = (low > high_before) | (ends_ranges & (high < np.inf))
+    require_of_nodes(
+        ~gap | (tree.other[parent] == STAY), "sends numbers down a branch out of range", parent
+    )
+
+    listings = np.sort((np.repeat(parent, n_listed).astype(np.int64) << 32) + edges.levels)
+    require_of_nodes(np.diff(listings) > 0, "sends one level down two branches", listings >> 32)
