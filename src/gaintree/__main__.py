@@ -1,0 +1,3 @@
+from gaintree.cli.process import launch
+
+launch()

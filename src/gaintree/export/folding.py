@@ -1,0 +1,68 @@
+"""Which part of a tree is printed."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.tree.arrays import LEAF, Tree, layers_of
+
+MOST_LINES_UNFOLDED = 80
+LINES_WHEN_FOLDED = 50
+MOST_BRANCHES = 20
+MOST_LEVELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """By default, everything."""
+
+    tree: Tree
+    root: int = 0
+    depth: int | None = None  # levels below the root
+    opened: Mapping[int, Sequence[int]] | None = None  # the children shown of each open node
+    most_levels: int | None = None  # longer lists of categories are cut short
+
+    def branches(self, node: int) -> Sequence[int]:
+        if self.opened is not None:
+            return self.opened.get(node, ())
+        depths = self.tree.depth
+        if self.depth is not None and depths[node] - depths[self.root] >= self.depth:
+            return ()
+        return self.tree.children(node)
+
+    def nodes(self) -> list[int]:
+        """Those in view, level by level."""
+        found = [self.root]
+        for node in found:
+            found.extend(self.branches(node))
+        return found
+
+    @cached_property
+    def leaves_below(self) -> np.ndarray:
+        return _subtree_sums(self.tree, self.tree.column == LEAF)
+
+
+def at_a_glance(tree: Tree, root: int = 0) -> View:
+    """A small tree whole; of a large one, the splits that hold the most rows."""
+    if _subtree_sums(tree, np.ones(tree.n_nodes))[root] <= MOST_LINES_UNFOLDED:
+        return View(tree, root, most_levels=MOST_LEVELS)
+    opened: dict[int, list[int]] = {}
+    closed, n_lines = [(0.0, root)], 1
+    while closed and n_lines < LINES_WHEN_FOLDED:
+        _, node = heapq.heappop(closed)
+        heaviest = heapq.nlargest(MOST_BRANCHES, tree.children(node), key=tree.weight.item)
+        opened[node] = sorted(heaviest)
+        n_lines += len(heaviest)
+        for child in heaviest:
+            heapq.heappush(closed, (-tree.weight[child], child))
+    return View(tree, root, opened=opened, most_levels=MOST_LEVELS)
+
+
+def _subtree_sums(tree: Tree, values: np.ndarray) -> np.ndarray:
+    sums = values.astype(np.int64)
+    for layer in reversed(list(layers_of(tree.n_children))[1:]):
+        np.add.at(sums, tree.parent[layer], sums[layer].copy())
+    return sums
