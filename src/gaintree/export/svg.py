@@ -1,0 +1,145 @@
+"""The tree as an SVG picture, drawn with no system program."""
+
+from collections.abc import Set
+from html import escape
+
+import numpy as np
+
+from gaintree.display import counted
+from gaintree.export import layout
+from gaintree.export import svg_shapes as shapes
+from gaintree.export.captions import NO_COLOUR, Captions
+from gaintree.export.layout import BEND
+from gaintree.export.layout_text import legible
+from gaintree.export.svg_nodes import Drawing, draw_node
+from gaintree.export.svg_shapes import MUTED, Line, Type, extent, lines_of, number
+from gaintree.tree.arrays import Tree, layers_of
+from gaintree.tree.conditions import shown_condition
+from gaintree.tree.fitted import Fitted
+
+NOTEBOOK_ENDS = 24
+_MARGIN = 20
+_HEADER_WIDTH = 760
+_WIDEST_EDGE = 18
+_NOTE = Type(12, colour=MUTED)
+
+
+def to_svg(fitted: Fitted) -> str:
+    """The whole tree, however large."""
+    return Picture(fitted, set(np.flatnonzero(fitted.tree.n_children).tolist())).markup()
+
+
+def notebook_svg(fitted: Fitted) -> str:
+    """The top of the tree, with a line that says so when there is more."""
+    opened = layout.heaviest_splits(fitted.tree, NOTEBOOK_ENDS)
+    folded = len(opened) < np.count_nonzero(fitted.tree.n_children)
+    remark = "Only the largest groups are shown. to_svg() draws every leaf." if folded else ""
+    return Picture(fitted, opened, remark=remark).markup()
+
+
+class Picture:
+    """The nodes down to the children of the `drawn` splits, of which `opened` start unfolded."""
+
+    def __init__(
+        self, fitted: Fitted, drawn: Set[int], opened: Set[int] | None = None, remark: str = ""
+    ) -> None:
+        self.tree, self.captions = fitted.tree, Captions(fitted)
+        self.opened = drawn if opened is None else opened
+        self.foldable = frozenset() if opened is None else drawn
+        self.leaves_below = _leaves_below(self.tree)
+        self.drawings: dict[int, Drawing] = {
+            node: draw_node(self.captions, node, shown_condition(self.tree, node) if node else None)
+            for node in layout.visible_nodes(self.tree, drawn)
+        }
+        self.sizes = {node: drawing.size for node, drawing in self.drawings.items()}
+        self.lefts = layout.left_sides(self.tree, self.sizes)
+        self.middles, self.height = layout.middles(self.tree, self.sizes, self.opened)
+        self.header, self.header_width, self.header_height = self._draw_header(remark)
+
+    def right_side(self, node: int) -> int:
+        """Where the node ends when it is the last of its row."""
+        tag = self._fold_tag(node).width + 14 if self.tree.n_children[node] else 0
+        return self.lefts[node] + self.sizes[node].width + tag
+
+    def markup(self) -> str:
+        width = max(self.header_width, *map(self.right_side, self.middles)) + 2 * _MARGIN
+        height = self.header_height + self.height + 2 * _MARGIN
+        edges = "\n".join(self._edge(node) for node in self.drawings if node)
+        nodes = "\n".join(map(self._node, self.drawings))
+        body = f'<g fill="none" stroke="{shapes.EDGE}">\n{edges}\n</g>\n{nodes}\n'
+        name = escape(legible(f"{self.captions.title()}: {self.captions.subtitle()}"))
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'viewBox="0 0 {width} {height}" font-family="{shapes.FONTS}" fill="{shapes.INK}" '
+            f'role="group" aria-label="{name}">\n'
+            '<rect width="100%" height="100%" fill="#fff"/>\n'
+            + shapes.placed(self.header, _MARGIN, _MARGIN, ' data-part="header"')
+            + shapes.placed(body, _MARGIN, _MARGIN + self.header_height)
+            + "\n</svg>\n"
+        )
+
+    def _edge(self, node: int) -> str:
+        parent = int(self.tree.parent[node])
+        start, end = self.lefts[parent] + self.sizes[parent].width, self.lefts[node]
+        above, level = (number(self.middles.get(each, 0)) for each in (parent, node))
+        pull = start + BEND // 2
+        course = f"M {start} {above} C {pull} {above} {pull} {level} {start + BEND} {level} H {end}"
+        thickness = max(1.5, _WIDEST_EDGE * self.tree.weight[node] / self.tree.weight[0])
+        hidden = _hidden_unless(node in self.middles)
+        return f'<path data-edge="{node}" d="{course}" stroke-width="{number(thickness)}"{hidden}/>'
+
+    def _node(self, node: int) -> str:
+        markup, size, _ = self.drawings[node]
+        if self.tree.n_children[node] and (node in self.foldable or node not in self.opened):
+            tag = shapes.text([self._fold_tag(node)], size.width + 14, -8)
+            markup += f'<g data-part="more"{_hidden_unless(node not in self.opened)}>{tag}</g>'
+        attributes = f' data-node="{node}"{_hidden_unless(node in self.middles)}'
+        return shapes.placed(markup, self.lefts[node], self.middles.get(node, 0), attributes)
+
+    def _fold_tag(self, node: int) -> Line:
+        return Line(f"{counted(self.leaves_below[node], 'leaf', 'leaves')} inside", _NOTE)
+
+    def _draw_header(self, remark: str) -> tuple[str, int, int]:
+        lines = lines_of(self.captions.title(), Type(22, bold=True), _HEADER_WIDTH, 2)
+        lines += lines_of(self.captions.subtitle(), Type(14, colour=MUTED), _HEADER_WIDTH, 2)
+        if remark:
+            lines += lines_of(remark, Type(14), _HEADER_WIDTH, 2)
+        markup = shapes.text(lines, 0, 0)
+        width, top = extent(lines)
+        x, top = 0, top + 6
+        for symbol, meaning in self._legend():
+            [line] = lines_of(meaning, _NOTE, 240)
+            if x + line.width + 16 > _HEADER_WIDTH:
+                x, top = 0, top + 18
+            markup += shapes.placed(symbol, x + 5, top + 8) + shapes.text([line], x + 15, top)
+            width = max(width, x + line.width + 15)
+            x += line.width + 24
+        return markup, width, top + 32
+
+    def _legend(self) -> list[tuple[str, str]]:
+        colours, names = self.captions.colours, self.captions.outcomes
+        focus = self.captions.focus(0)
+        named = [label for label, colour in enumerate(colours) if colour != NO_COLOUR]
+        named.sort(key=lambda label: label != focus)
+        keys = [(colours[label], names[label]) for label in named]
+        if len(named) < len(colours):
+            rest = counted(len(colours) - len(named), "rarer class", "rarer classes")
+            keys.append((NO_COLOUR, rest))
+        legend = [
+            (shapes.rectangle(-5, -5, 10, 10, f'rx="2" fill="{colour}"'), name)
+            for colour, name in keys
+        ]
+        used = {mark for drawing in self.drawings.values() for mark in drawing.marks}
+        marks = [(shapes.BLANK_MARK, "blanks go here"), (shapes.NEW_MARK, "new values go here")]
+        return legend + [(mark, meaning) for mark, meaning in marks if mark in used]
+
+
+def _hidden_unless(visible: bool) -> str:
+    return "" if visible else ' display="none"'
+
+
+def _leaves_below(tree: Tree) -> np.ndarray:
+    leaves = (tree.n_children == 0).astype(np.int64)
+    for layer in reversed(list(layers_of(tree.n_children))[1:]):
+        np.add.at(leaves, tree.parent[layer], leaves[layer])
+    return leaves
