@@ -1,0 +1,65 @@
+"""Trains on some rows and scores on others."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from gaintree import progress
+from gaintree.assess.evaluation import Evaluation
+from gaintree.assess.folds import FOLDS, SEED, n_copies, split
+from gaintree.assess.scoring import Scorecard
+from gaintree.learn.fit import fit
+from gaintree.learn.settings import resolve_positive
+from gaintree.options import Options
+from gaintree.table.dataset import Dataset
+
+Pair = tuple[Dataset, Dataset]
+
+# From here on one fold's worth of test rows pins accuracy to about half a point.
+HOLD_OUT_FROM_ROWS = 100_000
+
+
+def cross_validate(
+    dataset: Dataset, options: Options, folds: int = FOLDS, seed: int = SEED
+) -> Evaluation:
+    """Stratified k-fold. Each tree learns everything, its bins too, from its training folds."""
+    card = _validate(dataset, options, watched(split(dataset, folds, seed), folds))
+    return card.evaluation(options.algorithm, "cross-validation", seed, dataset.notes)
+
+
+def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
+    """Five folds, or one of them on a large table. None when there are fewer than five rows."""
+    if n_copies(dataset) < FOLDS:
+        return None
+    card = _validate(dataset, options, quick_pairs(dataset))
+    large = dataset.n_rows >= HOLD_OUT_FROM_ROWS
+    return card.evaluation(options.algorithm, "hold-out" if large else "cross-validation", SEED)
+
+
+def quick_pairs(dataset: Dataset) -> Iterator[Pair]:
+    """The (training, test) pairs behind `estimate`."""
+    count = 1 if dataset.n_rows >= HOLD_OUT_FROM_ROWS else FOLDS
+    return watched(islice(split(dataset), count), count)
+
+
+def watched(pairs: Iterable[Pair], count: int) -> Iterator[Pair]:
+    for done, pair in enumerate(pairs):
+        progress.advance("Evaluating", done / count)
+        yield pair
+    progress.advance("Evaluating", 1)
+
+
+def pin_positive(dataset: Dataset, options: Options) -> tuple[Options, int | None]:
+    """Settle the class of interest on the whole table, as the rarer can differ between folds."""
+    positive = resolve_positive(options.positive, dataset.schema, dataset.class_weights())
+    if positive is None:
+        return options, None
+    return replace(options, positive=dataset.schema.label.classes[positive]), positive
+
+
+def _validate(dataset: Dataset, options: Options, pairs: Iterable[Pair]) -> Scorecard:
+    options, positive = pin_positive(dataset, options)
+    card = Scorecard(dataset.schema.label, positive)
+    for training, test in pairs:
+        card.add_tree(fit(training, options), test, options.threads)
+    return card

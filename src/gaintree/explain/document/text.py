@@ -1,0 +1,73 @@
+"""A document as terminal text."""
+
+import re
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from gaintree.display import printable
+from gaintree.explain.document.blocks import Block, Formula, Heading, Table
+
+WIDTH = 100
+_INDENT = "  "
+_UNDERLINES = {1: "=", 2: "-"}
+_BETWEEN_TERMS = re.compile(r" (?=[-+] )")
+
+
+def to_text(blocks: Sequence[Block]) -> str:
+    lines: list[str] = []
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        if lines and not (isinstance(previous, Formula) and isinstance(block, Formula)):
+            lines.append("")
+        lines += _lines(block)
+    return "\n".join(lines)
+
+
+def _lines(block: Block) -> list[str]:
+    if isinstance(block, Heading):
+        text = printable(block.text)
+        if block.level not in _UNDERLINES:
+            return [f"* {text}"]
+        return [text, _UNDERLINES[block.level] * min(WIDTH, cell_len(text))]
+    if isinstance(block, Formula):
+        return _formula_lines(block)
+    if isinstance(block, Table):
+        return _table_lines(block)
+    return _fill(printable(block).split(" "), "", "")
+
+
+def _formula_lines(formula: Formula) -> list[str]:
+    name = _INDENT + printable(formula.name)
+    whole = " = ".join([name, *formula.steps])
+    if cell_len(whole) <= WIDTH:
+        return [whole]
+    margin = " " * min(cell_len(name), WIDTH // 4)
+    lines = []
+    for place, step in enumerate(formula.steps):
+        start = f"{margin if place else name} = "
+        lines += _fill(_BETWEEN_TERMS.split(step), start, f"{margin}   ")
+    return lines
+
+
+def _table_lines(table: Table) -> list[str]:
+    rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - cell_len(cell))
+        return cell + gap if place in table.words else gap + cell
+
+    return [
+        (_INDENT + "  ".join(padded(*each) for each in enumerate(row))).rstrip() for row in rows
+    ]
+
+
+def _fill(pieces: list[str], start: str, margin: str) -> list[str]:
+    """Like textwrap, but by the width on screen, where a Chinese character takes two cells."""
+    lines = [start + pieces[0]]
+    for piece in pieces[1:]:
+        if cell_len(lines[-1]) + 1 + cell_len(piece) > WIDTH:
+            lines.append(margin + piece)
+        else:
+            lines[-1] += f" {piece}"
+    return lines
