@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from gaintree.api.training import load, train
     from gaintree.api.working import steps
     from gaintree.estimator import TreeClassifier
-    from gaintree.model import Model
+    from gaintree.model import Model, Rules
 
 __all__ = [
     "GaintreeError",
     "GaintreeNote",
     "Model",
+    "Rules",
     "TreeClassifier",
     "compare",
     "evaluate",
@@ -33,6 +34,7 @@ __all__ = [
 # Imported on first use, so that `gaintree --help` loads none of the heavy libraries.
 _HOMES = {
     "Model": "model",
+    "Rules": "model",
     "TreeClassifier": "estimator",
     "compare": "api.assessing",
     "evaluate": "api.assessing",

@@ -1,33 +1,44 @@
-"""The trained model as users hold it."""
+"""Trained models as users hold them: a tree, or a list of rules."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.errors import tell
+from gaintree.atomic import PathName
+from gaintree.errors import GaintreeError, tell
+from gaintree.explain.ranking import with_positive
+from gaintree.explain.rules import RuleList
+from gaintree.options import Options
 from gaintree.table.dataset import Dataset
+from gaintree.tree.decision_list import Classifier, DecisionList
 from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from gaintree.explain.reasons import Reasons
+    from gaintree.page.report import Report
+    from gaintree.table.encoding import Encoded
+    from gaintree.tree.matching import ListRouter
     from gaintree.tree.routing import Router, Routes
 
 # Methods import what they need, so that showing a model never loads Numba.
 
 
-class Model:
-    """A decision tree with the column types it was trained on."""
+class Predictor:
+    """What a tree and a list of rules both do."""
 
-    def __init__(
-        self, fitted: Fitted, *, training: Dataset | None = None, threads: int | None = None
-    ) -> None:
+    # Held straight after training, for simplifying and for the report. Never saved or pickled.
+    training: Dataset | None = None
+
+    def __init__(self, fitted: Classifier, *, threads: int | None = None) -> None:
         self.fitted = fitted
-        self._training = training  # for rules(simplify=True); never saved or pickled
         self._threads = threads
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.fitted,), {"_threads": self._threads}
+        return type(self), (self.fitted,), {"_threads": self._threads}
 
     @cached_property
     def classes(self) -> np.ndarray:
@@ -36,13 +47,166 @@ class Model:
         return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
 
     @property
-    def n_leaves(self) -> int:
-        return self.fitted.tree.n_leaves
+    def notes(self) -> tuple[str, ...]:
+        """What training, or simplifying, guessed, changed or left out."""
+        return self.fitted.notes
+
+    def predict(self, data: Any, **read_options: Any) -> np.ndarray:
+        """A label for each row, in the label's own type."""
+        _, routes, notes = self._routed(data, read_options)
+        tell(notes)
+        return routes.classes(self.classes)
+
+    def predict_proba(self, data: Any, **read_options: Any) -> np.ndarray:
+        """A row of probabilities for each row, in the order of `classes`."""
+        _, routes, notes = self._routed(data, read_options)
+        tell(notes)
+        return routes.probabilities()
+
+    def route(self, data: Any, **read_options: Any) -> "Routes":
+        """Where each row ends."""
+        _, routes, notes = self._routed(data, read_options)
+        tell(notes)
+        return routes
+
+    def explain(self, data: Any, **read_options: Any) -> "pl.DataFrame":
+        """For each row: prediction, p_<class>..., the rule that it took, and the reason."""
+        frame, notes = self._predictions(data, read_options, why=True)
+        tell(notes)
+        return frame
+
+    def predict_table(
+        self,
+        data: Any,
+        *,
+        why: bool = False,
+        keep: Sequence[str] | None = None,
+        top: int | None = None,
+        positive: Any = None,
+        **read_options: Any,
+    ) -> "pl.DataFrame":
+        """The table's own cells, or only the columns in `keep`, followed by the predictions.
+
+        `why` adds the rule and the reason. `top` keeps that many rows, highest risk first; risk
+        is the probability of `positive`, which by default is the model's class of interest.
+        """
+        from gaintree.explain.scoring import beside_cells, check_ranking
+        from gaintree.table.reading import read_cells
+
+        fitted = with_positive(self.fitted, positive)
+        check_ranking(fitted, top, positive)
+        cells = read_cells(data, read_options)
+        predictions, notes = self._predictions(cells, read_options, why)
+        frame, more_notes = beside_cells(cells.frame, predictions, fitted, keep, top)
+        tell(notes + more_notes)
+        return frame
+
+    def rules(
+        self, simplify: bool = False, *, data: Any = None, positive: Any = None, **read_options: Any
+    ) -> "Rules":
+        """A rule per leaf or, with `simplify`, a short ordered list that ends in a default.
+
+        Simplifying uses the training rows when the model still has them, or those in `data`,
+        and otherwise the tree's counts. `positive` is the class whose rate each rule shows.
+        """
+        from gaintree.explain.simplify import simplify as simplified
+
+        fitted = with_positive(self.fitted, positive)
+        if data is not None and not simplify:
+            raise GaintreeError("`data` is used only to simplify. Add `simplify=True`.")
+        if read_options and data is None:
+            raise GaintreeError(f"`{next(iter(read_options))}` applies only to reading `data`.")
+        if simplify:
+            if isinstance(fitted, DecisionList):
+                raise GaintreeError("These rules are already simplified. Leave out `simplify`.")
+            fitted = simplified(fitted, self._labelled(data, read_options), self._threads)
+            tell(fitted.notes)
+        return Rules(fitted, threads=self._threads)
+
+    def save(self, path: PathName) -> None:
+        """Write the model as JSON. The file appears whole or not at all."""
+        from gaintree.tree import file, list_file
+
+        if isinstance(self.fitted, DecisionList):
+            list_file.save(self.fitted, path)
+        else:
+            file.save(self.fitted, path)
+
+    def to_sql(self, table: str = "t", dialect: str = "sqlite") -> str:
+        """One SELECT that gives the table's columns, prediction, p_<class>... and rule."""
+        from gaintree.export.sql import to_sql
+
+        return to_sql(self.fitted, table, dialect)
+
+    def to_python(self) -> str:
+        """The source of a stand-alone module with predict(row) and predict_proba(row)."""
+        from gaintree.export.python import to_python
+
+        return to_python(self.fitted)
+
+    def _routed(
+        self, data: Any, read_options: Mapping[str, Any]
+    ) -> tuple["Encoded", "Routes", list[str]]:
+        from gaintree.table.encoding import encode
+
+        encoded = encode(data, self.fitted.schema, self.fitted.used_columns, read_options)
+        routes = self._router.route(encoded.values, encoded.n_rows, self._threads)
+        return encoded, routes, [*encoded.notes, *routes.notes()]
+
+    def _predictions(
+        self, data: Any, read_options: Mapping[str, Any], why: bool
+    ) -> tuple["pl.DataFrame", list[str]]:
+        from gaintree.explain.scoring import prediction_frame
+
+        encoded, routes, notes = self._routed(data, read_options)
+        reasons = self._reasons.of(routes, encoded.values, self._threads) if why else None
+        return prediction_frame(routes, reasons), notes
+
+    def _labelled(self, data: Any, read_options: Mapping[str, Any]) -> Dataset | None:
+        if data is None:
+            return self.training
+        from gaintree.table.encoding import encode_labelled
+
+        rows = encode_labelled(data, self.fitted.schema, self.fitted.used_columns, read_options)
+        tell(rows.notes)
+        return rows
+
+    @cached_property
+    def _router(self) -> "Router | ListRouter":
+        from gaintree.tree.matching import router_for
+
+        return router_for(self.fitted)
+
+    @cached_property
+    def _reasons(self) -> "Reasons":
+        from gaintree.explain.reasons import Reasons
+
+        return Reasons(self.fitted)
+
+
+class Rules(Predictor, RuleList):
+    """IF-THEN rules that can be listed, and that predict, save and export as a tree does."""
+
+
+class Model(Predictor):
+    """A decision tree with the column types it was trained on."""
+
+    fitted: Fitted
+
+    def __init__(
+        self,
+        fitted: Fitted,
+        *,
+        training: Dataset | None = None,
+        options: Options | None = None,
+        threads: int | None = None,
+    ) -> None:
+        super().__init__(fitted, threads=threads)
+        self.training, self.options = training, options
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        """What training guessed, changed or left out."""
-        return self.fitted.notes
+    def n_leaves(self) -> int:
+        return self.fitted.tree.n_leaves
 
     @property
     def importances(self) -> dict[str, float]:
@@ -52,37 +216,13 @@ class Model:
         ranked = sorted(tree.used_columns, key=lambda column: -shares[column])
         return {columns[column].name: float(shares[column]) for column in ranked}
 
-    def predict(self, data: Any, **read_options: Any) -> np.ndarray:
-        """A label for each row, in the label's own type."""
-        routes = self.route(data, **read_options)
-        tell(routes.notes())
-        return routes.classes(self.classes)
+    def report(
+        self, data: Any = None, *, path: PathName | None = None, **read_options: Any
+    ) -> "Report":
+        """One offline HTML page about the model, written to `path` if that is given."""
+        from gaintree.page.report import model_report
 
-    def predict_proba(self, data: Any, **read_options: Any) -> np.ndarray:
-        """A row of probabilities for each row, in the order of `classes`."""
-        routes = self.route(data, **read_options)
-        tell(routes.notes())
-        return routes.probabilities()
-
-    def route(self, data: Any, **read_options: Any) -> "Routes":
-        from gaintree.table.encoding import encode
-
-        used = self.fitted.tree.used_columns
-        encoded = encode(data, self.fitted.schema, used, read_options)
-        tell(encoded.notes)
-        return self._router.route(encoded.values, encoded.n_rows, self._threads)
-
-    @cached_property
-    def _router(self) -> "Router":
-        from gaintree.tree.routing import Router
-
-        return Router(self.fitted)
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as JSON. The file appears whole or not at all."""
-        from gaintree.tree.file import save
-
-        save(self.fitted, path)
+        return model_report(self.fitted, self.training, self.options, data, read_options, path)
 
     def to_svg(self) -> str:
         from gaintree.export.svg import to_svg

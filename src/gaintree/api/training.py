@@ -4,7 +4,7 @@ from os import PathLike
 from typing import Any
 
 from gaintree.errors import tell
-from gaintree.model import Model
+from gaintree.model import Model, Rules
 from gaintree.options import Options
 
 
@@ -20,11 +20,14 @@ def train(data: Any, target: Any, **options: Any) -> Model:
     dataset = prepare(data, target, settings)
     fitted = fit(dataset, settings)
     tell(fitted.notes)
-    return Model(fitted, training=dataset, threads=settings.threads)
+    return Model(fitted, training=dataset, options=settings, threads=settings.threads)
 
 
-def load(path: str | PathLike[str]) -> Model:
-    """Open a saved model. A damaged or newer file is an error."""
-    from gaintree.tree import file
+def load(path: str | PathLike[str]) -> Model | Rules:
+    """Open a saved tree or list of rules. A damaged or newer file is an error."""
+    from gaintree.tree import envelope, file, list_file
 
-    return Model(file.load(path))
+    document = envelope.read(path)
+    if document.kind == list_file.KIND:
+        return Rules(list_file.from_document(document))
+    return Model(file.from_document(document))

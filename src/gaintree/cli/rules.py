@@ -1,0 +1,89 @@
+"""gaintree rules: a saved model as IF-THEN rules."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gaintree.cli import output
+from gaintree.cli.arguments import add_options, given_options
+from gaintree.display import counted, printable
+from gaintree.errors import GaintreeError, tell
+from gaintree.table.options import ReadOptions
+
+if TYPE_CHECKING:
+    from gaintree.model import Rules
+
+SUMMARY = "list a model's IF-THEN rules, or simplify them to a short ordered list"
+
+_FILE_KINDS = "a .csv, .xlsx, .parquet, .md or .txt listing; with --simplify, a .json model"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL [--simplify [--data DATA]] [--by-risk] [-o OUT] [options]"
+    parser.add_argument("model", metavar="MODEL", help="a saved model")
+    parser.add_argument(
+        "--simplify", action="store_true", help="make a short ordered list that ends in a default"
+    )
+    parser.add_argument(
+        "--data", metavar="DATA", help="the training table, which lets --simplify drop more"
+    )
+    parser.add_argument("--by-risk", action="store_true", help="put the highest rate first")
+    parser.add_argument(
+        "--positive", metavar="CLASS", help="the class whose rate is shown (default: the model's)"
+    )
+    parser.add_argument("-o", "--output", metavar="OUT", help=f"also save {_FILE_KINDS}")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument(
+        "--format",
+        choices=("text", "markdown", "csv", "json"),
+        default="text",
+        help="how to print the rules (default: text)",
+    )
+    form.add_argument(
+        "--json", action="store_const", const="json", dest="format", help="as --format json"
+    )
+    add_options(parser, ReadOptions)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gaintree.api.training import load
+    from gaintree.cli.paths import check_outputs
+
+    check_outputs([arguments.output], [each for each in (arguments.model, arguments.data) if each])
+    rules = load(arguments.model).rules(
+        arguments.simplify,
+        data=arguments.data,
+        positive=arguments.positive,
+        **given_options(arguments, ReadOptions),
+    )
+    if arguments.by_risk:
+        rules = rules.by_risk()
+    if arguments.output:
+        _save(rules, arguments.output)
+        output.say(f"Saved {counted(len(rules), 'rule')} to {printable(arguments.output)}.")
+    if arguments.format == "json":
+        output.emit_json(rules.to_dict())
+    elif arguments.format == "csv":
+        _write_frame(rules, None)
+    else:
+        output.emit(rules.to_markdown() if arguments.format == "markdown" else str(rules))
+
+
+def _save(rules: "Rules", path: str) -> None:
+    from gaintree.atomic import write_text
+
+    suffix = Path(path).suffix.lower()
+    if suffix == ".json" and rules.ordered:
+        rules.save(path)
+    elif suffix in (".md", ".txt"):
+        write_text(path, f"{rules.to_markdown() if suffix == '.md' else rules}\n")
+    elif suffix in (".csv", ".xlsx", ".parquet"):
+        _write_frame(rules, path)
+    else:
+        raise GaintreeError(f"Cannot save these rules as {path}. -o takes {_FILE_KINDS}.")
+
+
+def _write_frame(rules: "Rules", path: str | None) -> None:
+    from gaintree.table.writing import write_table
+
+    tell(write_table(rules.to_frame(), path))

@@ -1,0 +1,52 @@
+"""The class of interest, and the rows most at risk of it."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gaintree.display import counted
+from gaintree.errors import GaintreeError
+from gaintree.tree.decision_list import Classifier, counts_of
+from gaintree.tree.wording import class_names
+
+AnyFitted = TypeVar("AnyFitted", bound=Classifier)
+
+_MOST_LISTED_CLASSES = 10
+
+
+def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
+    """The same predictions with another class of interest. None keeps the model's own."""
+    if positive is None:
+        return fitted
+    from gaintree.learn.settings import resolve_positive
+
+    place = resolve_positive(positive, fitted.schema, counts_of(fitted)[0])
+    return replace(fitted, positive=place)  # type: ignore[return-value]
+
+
+def risk_class(fitted: Classifier) -> int:
+    names = class_names(fitted.schema)
+    if fitted.positive is None and len(names) > 1:
+        listed = ", ".join(names[:_MOST_LISTED_CLASSES])
+        listed += ", ..." * (len(names) > _MOST_LISTED_CLASSES)
+        raise GaintreeError(f"Ranking by risk needs a class of interest. Set `positive`: {listed}.")
+    return fitted.positive or 0
+
+
+def top_rows(risk: np.ndarray, top: int) -> tuple[np.ndarray, list[str]]:
+    """The riskiest rows, highest first and equals in input order, and a note if a tie is cut."""
+    if top >= len(risk):
+        return np.argsort(-risk, kind="stable"), []
+    cut = np.partition(risk, -top)[-top]
+    above, tied = np.flatnonzero(risk > cut), np.flatnonzero(risk == cut)
+    n_kept = top - len(above)
+    rows = np.concatenate([above[np.argsort(-risk[above], kind="stable")], tied[:n_kept]])
+    if n_kept == len(tied):
+        return rows, []
+    clean_cuts = [f"`top={size}`" for size in (len(above), len(above) + len(tied)) if size]
+    return rows, [
+        f"The cut falls within a tie: {counted(len(tied), 'row')} have a risk of {cut:.1%}, and "
+        f"only the first {n_kept:,} in the input made the list. "
+        f"Use {' or '.join(clean_cuts)} for a clean cut."
+    ]

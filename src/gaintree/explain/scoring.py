@@ -1,0 +1,65 @@
+"""Predictions as a frame: beside the user's own cells, with reasons, highest risk first."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+import polars as pl
+
+from gaintree.errors import GaintreeError
+from gaintree.explain.outputs import free_names, output_names
+from gaintree.explain.ranking import risk_class, top_rows
+from gaintree.table.names import find_column
+from gaintree.tree.decision_list import Classifier, first_number
+from gaintree.tree.routing import Routes
+
+
+def prediction_frame(routes: Routes, reasons: pl.Series | None = None) -> pl.DataFrame:
+    """prediction and p_<class>, then rule and reason if there are reasons."""
+    fitted, blends = routes.fitted, routes.blends
+    nodes = routes.nodes.astype(np.intp)
+    labels = pl.Series(fitted.schema.label.classes)
+    columns = [labels.gather(routes.classes(np.arange(len(labels), dtype=np.uint32)))]
+    for place, by_node in enumerate(fitted.probabilities.T):
+        shares = by_node.take(nodes)
+        if blends:
+            shares[blends.rows] = blends.probabilities[:, place]
+        columns.append(pl.Series(shares))
+    if reasons is not None:
+        columns += [pl.Series(routes.nodes + first_number(fitted)), reasons]
+    return pl.DataFrame(dict(zip(output_names(fitted.schema), columns, strict=False)))
+
+
+def check_ranking(fitted: Classifier, top: int | None, positive: object) -> None:
+    if top is None and positive is not None:
+        raise GaintreeError("`positive` names the class that `top` ranks by. Give `top` too.")
+    if top is not None:
+        if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
+            raise GaintreeError(f"`top` must be a whole number of 1 or more, not {top!r}.")
+        risk_class(fitted)
+
+
+def beside_cells(
+    cells: pl.DataFrame,
+    predictions: pl.DataFrame,
+    fitted: Classifier,
+    keep: Sequence[str] | None,
+    top: int | None,
+) -> tuple[pl.DataFrame, list[str]]:
+    """The kept cells with the predictions after them, ranked and cut to `top`; and any notes."""
+    if keep is not None:
+        asked = [keep] if isinstance(keep, str) else keep
+        cells = cells[list(dict.fromkeys(find_column(name, cells.columns) for name in asked))]
+    # Classes that differ only in case are no clash here.
+    ours = predictions.columns
+    renamed = {name: free_names([name], [*cells.columns, *ours])[0] for name in ours}
+    renamed = {name: free for name, free in renamed.items() if name in cells.columns}
+    notes = [
+        f"The table already has a column {name!r}, so the new one is {free!r}."
+        for name, free in renamed.items()
+    ]
+    frame = pl.DataFrame([*cells.get_columns(), *predictions.rename(renamed).get_columns()])
+    if top is None:
+        return frame, notes
+    rows, tie_notes = top_rows(predictions.to_series(1 + risk_class(fitted)).to_numpy(), int(top))
+    return frame[rows], notes + tie_notes

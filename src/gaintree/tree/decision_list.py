@@ -1,0 +1,48 @@
+"""An ordered list of rules, as plain data: the other thing that a model can be."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.table.schema import Schema
+from gaintree.tree.conditions import Condition
+from gaintree.tree.fitted import Fitted, decide
+from gaintree.tree.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class DecisionList:
+    """A row takes the first rule whose conditions all hold. Only the last rule has none.
+
+    The names are those of `Fitted`, with a rule's place in the list standing for a node.
+    """
+
+    schema: Schema
+    recipe: Recipe  # of the tree that the list came from
+    rules: tuple[tuple[Condition, ...], ...]
+    counts: np.ndarray  # float64 (rules, classes): the real weight that each rule decides
+    probabilities: np.ndarray  # float64 (rules, classes)
+    positive: int | None
+    costs: np.ndarray | None
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def node_classes(self) -> np.ndarray:
+        return decide(self.probabilities, self.costs)
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return sorted({condition.column for rule in self.rules for condition in rule})
+
+
+Classifier = Fitted | DecisionList
+
+
+def first_number(fitted: Classifier) -> int:
+    """Users see a tree's nodes numbered from 0 at the root, and a list's rules from 1."""
+    return int(isinstance(fitted, DecisionList))
+
+
+def counts_of(fitted: Classifier) -> np.ndarray:
+    return fitted.counts if isinstance(fitted, DecisionList) else fitted.tree.counts
