@@ -2,15 +2,19 @@
 
 import os
 import re
+import shutil
 import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import fields
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gaintree.cli.arguments import flag
 from gaintree.display import printable
 from gaintree.options import Options
+
+if TYPE_CHECKING:
+    from gaintree.export.text import Look
 
 _OPTION_IN_BACKTICKS = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
 _flags = {flag(field.name) for field in fields(Options)} | {"--target"}
@@ -82,6 +86,13 @@ def as_flags(text: str) -> str:
         return spelled if value in (None, "True", "False") else f"{spelled} {value}"
 
     return _OPTION_IN_BACKTICKS.sub(reword, text)
+
+
+def look() -> "Look":
+    from gaintree.export.text import Look
+
+    columns = shutil.get_terminal_size(fallback=(Look().columns, 0)).columns
+    return Look(takes_colour(sys.stdout), columns)
 
 
 def takes_colour(stream: TextIO) -> bool:

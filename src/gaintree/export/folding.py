@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.errors import GaintreeError
 from gaintree.tree.arrays import LEAF, Tree, layers_of
 
 MOST_LINES_UNFOLDED = 80
@@ -45,7 +46,13 @@ class View:
         return _subtree_sums(self.tree, self.tree.column == LEAF)
 
 
-def at_a_glance(tree: Tree, root: int = 0) -> View:
+def view_of(tree: Tree, root: int = 0, depth: int | None = None, whole: bool = False) -> View:
+    if root >= tree.n_nodes:
+        raise GaintreeError(f"There is no node {root}. The last is {tree.n_nodes - 1}.")
+    return View(tree, root, depth) if whole or depth is not None else _at_a_glance(tree, root)
+
+
+def _at_a_glance(tree: Tree, root: int) -> View:
     """A small tree whole; of a large one, the splits that hold the most rows."""
     if _subtree_sums(tree, np.ones(tree.n_nodes))[root] <= MOST_LINES_UNFOLDED:
         return View(tree, root, most_levels=MOST_LEVELS)

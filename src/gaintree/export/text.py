@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gaintree.display import amount, counted, printable
+from gaintree.export.captions import Captions, percent, takes_new_values, times
 from gaintree.export.folding import View
 from gaintree.tree.arrays import BLEND, LEAF
-from gaintree.tree.conditions import Condition, Membership, shown_condition
+from gaintree.tree.conditions import Condition, shown_condition
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.wording import class_names, describe
+from gaintree.tree.wording import describe
 
 # Past this depth the guide lines give way to a count, so that text grows only with the nodes.
 _MOST_GUIDES = 24
 _BAR_CELLS = 10
 
 # Terminal styles. The colours are told apart with any kind of colour vision.
-_PLAIN, _DIM, _BOLD, _WARM, _COOL = "", "2", "1", "33", "36"
-_CLASS_COLOURS = (_COOL, _WARM, "35", "34", "32", "31")
+PLAIN, DIM, BOLD, WARM, COOL = "", "2", "1", "33", "36"
+_CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
 
 
 def width(text: str) -> int:
@@ -27,13 +28,23 @@ def width(text: str) -> int:
     return cell_len(text)
 
 
-def percent(share: float) -> str:
-    return f"{share:.0%}"
+class Look(NamedTuple):
+    """What the terminal, if there is one, can show."""
+
+    colour: bool = False
+    columns: int = 120
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
+
+
+def bar(share: float) -> str:
+    return "■" * round(share * _BAR_CELLS)
 
 
 class _Cell(NamedTuple):
     text: str
-    style: str = _PLAIN
+    style: str = PLAIN
 
 
 class _Line(NamedTuple):
@@ -45,17 +56,15 @@ class _Line(NamedTuple):
     guides_below: str = ""  # for figures that have to move to a line of their own
 
 
-def to_text(
-    fitted: Fitted, view: View | None = None, *, colour: bool = False, columns: int = 120
-) -> str:
-    """The tree, or the part in `view`, and a legend. Figures stay within `columns` if they can."""
-    view = view or View(fitted.tree)
+def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) -> str:
+    """The tree, or the part of it in `view`, and a legend."""
+    view, look = view or View(fitted.tree), look or Look()
     figures = _Rates(fitted) if fitted.recipe.algorithm == "auto" else _Errors(fitted)
     lines = list(_lines(fitted, view, figures))
-    heading = _Line("node", "", _Cell(""), "", tuple(_Cell(each, _DIM) for each in figures.heading))
-    table = _laid_out([heading, *lines], figures.right_aligned, colour, columns)
+    heading = _Line("node", "", _Cell(""), "", tuple(_Cell(each, DIM) for each in figures.heading))
+    table = _laid_out([heading, *lines], figures.right_aligned, look)
     legend = [figures.legend, _legend_of_marks(fitted, {mark for x in lines for mark in x.marks})]
-    return "\n".join([*table, "", *(_paint(each, _DIM, colour) for each in legend if each)])
+    return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each)])
 
 
 class _Figures:
@@ -66,37 +75,37 @@ class _Figures:
     legend: str
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted, self.tree = fitted, fitted.tree
+        self.positive, self.tree, self.captions = fitted.positive, fitted.tree, Captions(fitted)
         self.label = printable(fitted.schema.label.name)
-        self.names = [printable(name) for name in class_names(fitted.schema)]
+        self.names = [printable(name) for name in self.captions.classes]
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
         raise NotImplementedError
 
     def prediction(self, node: int) -> _Cell:
-        predicted = int(self.fitted.node_classes[node])
+        predicted = self.captions.predicted(node)
         colour = _CLASS_COLOURS[predicted % len(_CLASS_COLOURS)]
-        if self.fitted.positive is not None:
-            colour = _WARM if predicted == self.fitted.positive else _COOL
-        return _Cell(self.names[predicted], f"{_BOLD};{colour}")
+        if self.positive is not None:
+            colour = WARM if predicted == self.positive else COOL
+        return _Cell(self.names[predicted], colour)
 
 
 class _Errors(_Figures):
     """The textbooks' leaf: no (128/1)."""
 
-    right_aligned = (False, False)
+    right_aligned = (False,)
 
     def __init__(self, fitted: Fitted) -> None:
         super().__init__(fitted)
-        self.heading = (self.label, "")
-        self.legend = "A leaf gives its class and (weight/errors) in training."
+        self.heading = (self.label,)
+        self.legend = "A leaf gives its class and (weight/errors) on the training rows."
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
         if not is_end:
             return ()
-        weight = self.tree.weight[node]
-        errors = weight - self.tree.counts[node, self.fitted.node_classes[node]]
-        return self.prediction(node), _Cell(f"({amount(weight)}/{amount(errors)})")
+        weight, (name, colour) = self.tree.weight[node], self.prediction(node)
+        errors = weight - self.tree.counts[node, self.captions.predicted(node)]
+        return (_Cell(f"{name} ({amount(weight)}/{amount(errors)})", colour),)
 
 
 class _Rates(_Figures):
@@ -107,31 +116,22 @@ class _Rates(_Figures):
     def __init__(self, fitted: Fitted) -> None:
         super().__init__(fitted)
         self.heading = ("predicts", "rows", "rate", "lift", "")
-        self.averages = self.tree.counts[0] / self.tree.weight[0]
-        subject = "as predicted" if fitted.positive is None else self.names[fitted.positive]
+        subject = "as predicted" if self.positive is None else self.names[self.positive]
         self.legend = (
-            f"rate: the share of training rows whose {self.label} is {subject}. "
-            "lift: rate over the average."
+            f"rate: the share of training rows where {self.label} is {subject}. "
+            "lift: times the average."
         )
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
-        positive, weight = self.fitted.positive, self.tree.weight[node]
-        rows = amount(weight)
-        if not is_end and positive is None:
-            return _Cell(""), _Cell(rows, _DIM)
-        rated = self.fitted.node_classes[node] if positive is None else positive
-        rate, average = self.tree.counts[node, rated] / weight, self.averages[rated]
+        rows, rate = amount(self.tree.weight[node]), self.captions.rate(node)
         if not is_end:
-            return _Cell(""), _Cell(rows, _DIM), _Cell(percent(rate), _DIM)
-        prediction = self.prediction(node)
-        colour = prediction.style if positive is None else _WARM if rate > average else _COOL
-        return (
-            prediction,
-            _Cell(rows),
-            _Cell(percent(rate), _BOLD),
-            _Cell(f"{rate / average:.1f}x" if average else ""),
-            _Cell("■" * round(rate * _BAR_CELLS), colour),
-        )
+            # With no class of interest, the rate would be of a class that the line does not name.
+            shown_rate = "" if self.positive is None else percent(rate)
+            return _Cell(""), _Cell(rows, DIM), _Cell(shown_rate, DIM)
+        prediction, lift = self.prediction(node), self.captions.lift(node)
+        colour = prediction.style if self.positive is None else WARM if lift > 1 else COOL
+        figures = _Cell(rows), _Cell(percent(rate), BOLD), _Cell(times(lift))
+        return prediction, *figures, _Cell(bar(rate), colour)
 
 
 def _lines(fitted: Fitted, view: View, figures: _Figures) -> Iterator[_Line]:
@@ -146,7 +146,7 @@ def _lines(fitted: Fitted, view: View, figures: _Figures) -> Iterator[_Line]:
         if node < 0:
             n_hidden = tree.n_children[~node] - len(view.branches(~node))
             more = counted(n_hidden, "smaller branch", "smaller branches")
-            yield _Line("", guides + twig, _Cell(f"… {more}", _DIM))
+            yield _Line("", guides + twig, _Cell(f"… {more}", DIM))
             continue
         stem = {"├─ ": "│  ", "└─ ": "   ", "": ""}[twig]
         if level:
@@ -182,8 +182,7 @@ def _marks(fitted: Fitted, condition: Condition) -> str:
     """Where values go that training never saw: the wording has no cause to mention them."""
     column = fitted.schema.columns[condition.column]
     takes_blanks = condition.missing and not column.has_missing
-    takes_new = isinstance(condition, Membership) and condition.negated
-    return "*" * takes_blanks + "+" * takes_new
+    return "*" * takes_blanks + "+" * takes_new_values(condition)
 
 
 def _legend_of_marks(fitted: Fitted, used: set[str]) -> str:
@@ -194,9 +193,7 @@ def _legend_of_marks(fitted: Fitted, used: set[str]) -> str:
     return " ".join(sentences)
 
 
-def _laid_out(
-    lines: list[_Line], right_aligned: tuple[bool, ...], colour: bool, columns: int
-) -> Iterator[str]:
+def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -> Iterator[str]:
     number_width = max(len(line.number) for line in lines)
     widths = [
         max(width(line.figures[place].text) for line in lines if len(line.figures) > place)
@@ -206,21 +203,17 @@ def _laid_out(
         len(line.guides) + width(line.words.text) + len(line.marks) + bool(line.marks)
         for line in lines
     ]
-    room = columns - number_width - 2 - sum(widths) - 2 * len(widths)
-    tree_width = min(max(lengths), max(room, columns // 2))
+    room = look.columns - number_width - 2 - sum(widths) - 2 * len(widths)
+    tree_width = min(max(lengths), max(room, look.columns // 2))
     for line, length in zip(lines, lengths, strict=True):
-        text = _paint(f"{line.number:>{number_width}}  {line.guides}", _DIM, colour)
-        text += _paint(*line.words, colour) + _paint(line.marks and f" {line.marks}", _DIM, colour)
+        text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
+        text += look.paint(*line.words) + look.paint(line.marks and f" {line.marks}", DIM)
         if length > tree_width and line.figures and len(line.guides_below) < tree_width:
             yield text
-            text = _paint(" " * (number_width + 2) + line.guides_below, _DIM, colour)
+            text = look.paint(" " * (number_width + 2) + line.guides_below, DIM)
             length = len(line.guides_below)
         text += " " * (tree_width - length)
         for cell, cell_width, right in zip(line.figures, widths, right_aligned, strict=False):
-            padding, painted = " " * (cell_width - width(cell.text)), _paint(*cell, colour)
+            padding, painted = " " * (cell_width - width(cell.text)), look.paint(*cell)
             text += f"  {padding}{painted}" if right else f"  {painted}{padding}"
         yield text.rstrip()
-
-
-def _paint(text: str, style: str, colour: bool) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if colour and style and text else text

@@ -1,0 +1,61 @@
+"""gaintree predict: a table's rows with their predictions."""
+
+import argparse
+
+from gaintree.cli import output
+from gaintree.cli.arguments import add_options, given_options, names, whole_number
+from gaintree.display import counted, printable
+from gaintree.errors import tell
+from gaintree.table.options import ReadOptions
+
+SUMMARY = "predict each row of a table, with reasons and ranking if asked"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL DATA [-o OUT] [--why] [--keep COLS] [--top N] [options]"
+    parser.add_argument("model", metavar="MODEL", help="a saved model")
+    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", help="a .csv, .parquet or .xlsx file (default: print CSV)"
+    )
+    parser.add_argument("--why", action="store_true", help="add each row's rule and reason")
+    parser.add_argument(
+        "--keep",
+        type=names,
+        action="extend",
+        metavar="COLS",
+        help="the input columns to keep, as a,b (default: all)",
+    )
+    parser.add_argument(
+        "--top", type=whole_number(1), metavar="N", help="only the N rows of highest risk, in order"
+    )
+    parser.add_argument(
+        "--positive", metavar="CLASS", help="the class that --top ranks by (default: the model's)"
+    )
+    parser.add_argument(
+        "--escape-formulas",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="in CSV, put ' before text that a spreadsheet would run (default: on)",
+    )
+    add_options(parser, ReadOptions)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gaintree.api.training import load
+    from gaintree.cli.paths import check_outputs
+    from gaintree.table.writing import write_table
+
+    path = None if arguments.output == "-" else arguments.output
+    check_outputs([path], [arguments.model, arguments.data])
+    frame = load(arguments.model).predict_table(
+        arguments.data,
+        why=arguments.why,
+        keep=arguments.keep,
+        top=arguments.top,
+        positive=arguments.positive,
+        **given_options(arguments, ReadOptions),
+    )
+    tell(write_table(frame, path, escape_formulas=arguments.escape_formulas))
+    if path:
+        output.say(f"Saved {counted(frame.height, 'row')} to {printable(path)}.")

@@ -1,0 +1,50 @@
+"""gaintree show: print a saved model, or one of its nodes."""
+
+import argparse
+
+from gaintree.cli import output
+from gaintree.cli.arguments import whole_number
+from gaintree.errors import GaintreeError
+
+SUMMARY = "print a saved tree, or one node with its runner-up splits"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model")
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--all", action="store_true", help="print a large tree without folding it")
+    extent.add_argument("--depth", type=whole_number(0), metavar="N", help="print N levels")
+    parser.add_argument(
+        "--node",
+        type=whole_number(0),
+        metavar="N",
+        help="print this node's rule, counts and runner-up splits, and the tree below it",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gaintree.api.training import load
+    from gaintree.export.folding import view_of
+    from gaintree.export.outline import model_outline, node_outline
+    from gaintree.export.overview import model_text, node_text
+    from gaintree.model import Model
+
+    model = load(arguments.model)
+    if not isinstance(model, Model):
+        if arguments.node is not None or arguments.depth is not None:
+            raise GaintreeError(
+                f"{arguments.model} is a rule list, so `node` and `depth` do not apply."
+            )
+        output.emit_json(model.to_dict()) if arguments.json else output.emit(str(model))
+        return
+
+    fitted, whole = model.fitted, arguments.all or arguments.json
+    view = view_of(fitted.tree, arguments.node or 0, arguments.depth, whole)
+    if arguments.json:
+        outline = model_outline if arguments.node is None else node_outline
+        output.emit_json(outline(fitted, view))
+    else:
+        text = model_text if arguments.node is None else node_text
+        way_to_all = "--all prints it all, and --node N the part below node N."
+        output.emit(text(fitted, view, output.look(), way_to_all))

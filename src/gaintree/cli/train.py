@@ -1,0 +1,86 @@
+"""gaintree train: fit a tree, print it, and estimate how well it does."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from gaintree.cli import output
+from gaintree.cli.arguments import add_options, given_options
+from gaintree.display import printable
+from gaintree.errors import tell
+from gaintree.options import Options
+
+if TYPE_CHECKING:
+    from gaintree.tree.fitted import Fitted
+
+SUMMARY = "learn a tree from a table, print it and estimate how well it does"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s DATA --target COL [-o MODEL.json] [--report PAGE.html] [options]"
+    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    parser.add_argument("--target", required=True, metavar="COL", help="the column to predict")
+    parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
+    parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
+    parser.add_argument("--all", action="store_true", help="print a large tree without folding it")
+    parser.add_argument(
+        "--no-estimate", action="store_true", help="skip the estimate of accuracy on new rows"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    add_options(parser, Options)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gaintree.cli.paths import check_outputs
+
+    check_outputs([arguments.output, arguments.report], [arguments.data])
+
+    from gaintree.table.preparing import prepare
+
+    options = Options(**given_options(arguments, Options))
+    dataset = prepare(arguments.data, arguments.target, options)
+    tell(dataset.notes)
+
+    from gaintree.assess.validation import estimate
+    from gaintree.learn.fit import fit
+
+    fitted = fit(dataset, options)
+    tell(fitted.notes)
+    if arguments.output:
+        from gaintree.tree.file import save
+
+        save(fitted, arguments.output)
+        output.say(f"Saved the model to {printable(arguments.output)}.")
+    # Files are written before anything is printed, so that a closed pipe loses none of them.
+    prints_early = not (arguments.json or arguments.report)
+    if prints_early:
+        _print_tree(fitted, arguments)
+    evaluation = None if arguments.no_estimate else estimate(dataset, options)
+    if arguments.report:
+        from gaintree.atomic import write_text
+        from gaintree.page.render import render_page
+
+        write_text(arguments.report, render_page(fitted, dataset, options, evaluation))
+        output.say(f"Saved the report to {printable(arguments.report)}.")
+
+    if arguments.json:
+        from gaintree.export.outline import model_outline
+
+        output.emit_json({**model_outline(fitted), "estimate": evaluation and evaluation.to_dict()})
+        return
+    if not prints_early:
+        _print_tree(fitted, arguments)
+    if evaluation:
+        output.emit("\n" + evaluation.summary())
+    elif not arguments.no_estimate:
+        output.emit("\nThere are too few rows to estimate how well the tree does on new ones.")
+
+
+def _print_tree(fitted: "Fitted", arguments: argparse.Namespace) -> None:
+    from gaintree.export.folding import view_of
+    from gaintree.export.overview import model_text
+
+    view = view_of(fitted.tree, whole=arguments.all)
+    way_to_all = "--all prints it all."
+    if arguments.output:
+        way_to_all = f"'gaintree show {printable(arguments.output)} --all' prints it all."
+    output.emit(model_text(fitted, view, output.look(), way_to_all))
