@@ -1,5 +1,7 @@
 """One small document model, shown as terminal text, Markdown or HTML."""
 
+from typing import Any
+
 from gaintree.explain.document.blocks import Block, Formula, Heading, Table
 from gaintree.explain.document.html import STYLE, to_html
 from gaintree.explain.document.markdown import to_markdown
@@ -12,6 +14,9 @@ class Document:
     """A result that lays itself out once and so prints well everywhere."""
 
     def blocks(self) -> list[Block]:
+        raise NotImplementedError
+
+    def to_dict(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def to_markdown(self) -> str:

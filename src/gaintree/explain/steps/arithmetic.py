@@ -1,0 +1,51 @@
+"""The sums that a reader can check by hand, and how their figures are written."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaintree.display import amount
+from gaintree.learn.information import total_bits
+from gaintree.learn.trace import Candidate
+
+
+def entropy(counts: np.ndarray) -> float:
+    return expected_entropy(counts[None])
+
+
+def expected_entropy(table: np.ndarray) -> float:
+    """The entropies of the branches, averaged by their weights."""
+    return float(total_bits(table).sum() / table.sum()) + 0.0 if table.any() else 0.0
+
+
+def bits(value: float) -> str:
+    return f"{value:z.4f}"
+
+
+def bare(weight: float) -> str:
+    """A weight inside a formula, where a comma would read as a separator."""
+    return amount(weight).replace(",", "") if weight >= 0.005 else f"{weight:.6f}"
+
+
+def ratio(part: float, whole: float) -> str:
+    return f"{bare(part)}/{bare(whole)}"
+
+
+def entropy_terms(weights: Sequence[float]) -> list[str]:
+    """p log2 p for each weight that is not zero."""
+    shares = [ratio(weight, sum(weights)) for weight in weights if weight > 0]
+    return [f"{share} log2({share})" for share in shares]
+
+
+def shared_weight(candidate: Candidate, policy: str) -> float:
+    """The weight of the missing rows that are in none of the candidate's branches."""
+    return float(candidate.missing.sum()) if policy == "share" else 0.0
+
+
+def n_known_branches(candidate: Candidate) -> int:
+    held = zip(candidate.branches, candidate.table.any(axis=1), strict=True)
+    return sum(bool(has_rows and branch.takes_known) for branch, has_rows in held)
+
+
+def listed(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
