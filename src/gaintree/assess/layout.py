@@ -181,3 +181,24 @@ def _gains(result: "Evaluation") -> list[Block]:
         blocks.append(Heading("Precision and recall at each cut-off", 2))
         blocks.append(Table(["risk at least", "rows", "share", *scores], by_risk, words=()))
     return blocks
+
+
+def comparison_blocks(results: dict[str, "Evaluation"], seconds: dict[str, float]) -> list[Block]:
+    first = next(iter(results.values()))
+    header = ["learner", "accuracy", "±", "balanced", "AUC", "log loss", "leaves", "time (ms)"]
+    rows = [
+        [
+            learner,
+            *map(percent, (result.accuracy, result.spread, result.balanced_accuracy)),
+            *map(figure, (result.auc, result.log_loss)),
+            size_text(result.leaves),
+            f"{seconds[learner] * 1000:,.1f}",
+        ]
+        for learner, result in results.items()
+    ]
+    return [
+        Heading(f"Predicting {first.target}: {method_text(first)}, seed {first.seed}"),
+        Table(header, rows),
+        "Every learner had the same folds. ± is the standard deviation of their accuracies; a "
+        "smaller difference may be luck. Leaves and training time are means over the folds.",
+    ]

@@ -1,7 +1,5 @@
 """From a model's answers to an Evaluation."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,22 +7,29 @@ import numpy as np
 from gaintree.assess.evaluation import ClassScore, Evaluation, Method
 from gaintree.assess.gains import gains_by_risk, gains_by_share
 from gaintree.assess.tally import Ranking, Tally
+from gaintree.explain.wilson import wilson_interval
 from gaintree.table.dataset import Dataset
 from gaintree.table.schema import ClassValue, Label
-from gaintree.tree.fitted import Fitted, decide
-from gaintree.tree.routing import Router, Routes, unseen_notes
+from gaintree.tree.decision_list import Classifier, DecisionList
+from gaintree.tree.fitted import decide
+from gaintree.tree.matching import router_for
+from gaintree.tree.routing import Routes
 
 
 def tally_routes(routes: Routes, test: Dataset) -> Tally:
-    """Rows that end at one node are a group; a row blended over branches is its own."""
+    """Rows that end at one node or rule are a group; a row blended over branches is its own."""
     fitted, groups = routes.fitted, routes.nodes
-    probabilities, predicted = fitted.tree.probabilities, fitted.node_classes
+    probabilities, predicted = fitted.probabilities, fitted.node_classes
     if blends := routes.blends:
         groups = groups.astype(np.int64)
         groups[blends.rows] = len(predicted) + np.arange(len(blends.rows))
         probabilities = np.concatenate([probabilities, blends.probabilities])
         predicted = np.append(predicted, decide(blends.probabilities, fitted.costs))
-    return Tally.of(probabilities, predicted, groups, test.labels, test.weights, test.n_classes)
+    return Tally.of(probabilities, predicted, groups, test)
+
+
+def training_counts(fitted: Classifier) -> np.ndarray:
+    return fitted.counts.sum(axis=0) if isinstance(fitted, DecisionList) else fitted.tree.counts[0]
 
 
 class Scorecard:
@@ -40,7 +45,6 @@ class Scorecard:
         self._rankings: list[Ranking] = []
         self._leaves: list[int] = []
         self._rules: list[int] = []
-        self._unseen: Counter[str] = Counter()
 
     def add(
         self,
@@ -64,10 +68,15 @@ class Scorecard:
         if rules is not None:
             self._rules.append(rules)
 
-    def add_tree(self, fitted: Fitted, test: Dataset, threads: int | None = None) -> None:
-        routes = Router(fitted).route(test.values, test.n_rows, threads)
-        self._unseen.update(routes.unseen)
-        self.add(tally_routes(routes, test), fitted.tree.counts[0], leaves=fitted.tree.n_leaves)
+    def add_model(self, fitted: Classifier, test: Dataset, threads: int | None = None) -> list[str]:
+        """One whole test of a tree or a list of rules. Returns the notes of predicting."""
+        routes = router_for(fitted).route(test.values, test.n_rows, threads)
+        tally, trained_on = tally_routes(routes, test), training_counts(fitted)
+        if isinstance(fitted, DecisionList):
+            self.add(tally, trained_on, rules=len(fitted.rules))
+        else:
+            self.add(tally, trained_on, leaves=fitted.tree.n_leaves)
+        return routes.notes()
 
     def evaluation(
         self, learner: str, method: Method, seed: int | None = None, notes: Sequence[str] = ()
@@ -79,9 +88,6 @@ class Scorecard:
         has_hits = positive is not None and per_class[positive].rows > 0
         ranking = Ranking.merged(self._rankings) if has_hits else None
         crossed = len(self._accuracies) > 1
-        if not crossed:
-            # Between folds a rare category is often new, and says nothing about the data.
-            notes = [*notes, *unseen_notes(self._unseen)] if method != "hold-out" else notes
         return Evaluation(
             learner=learner,
             target=self._label.name,
@@ -107,13 +113,6 @@ class Scorecard:
             cutoffs=gains_by_risk(ranking) if ranking else [],
             notes=tuple(dict.fromkeys(notes)),
         )
-
-
-def wilson_interval(rate: float, rows: float) -> tuple[float, float]:
-    z = 1.959964
-    centre = rate * rows + z * z / 2
-    half = z * math.sqrt(rate * (1 - rate) * rows + z * z / 4)
-    return (centre - half) / (rows + z * z), (centre + half) / (rows + z * z)
 
 
 def _class_scores(confusion: np.ndarray, classes: Sequence[ClassValue]) -> list[ClassScore]:

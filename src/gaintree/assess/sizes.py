@@ -30,7 +30,7 @@ def accuracy_by_size(dataset: Dataset, options: Options) -> list[SizeScore]:
     cards = [Scorecard(dataset.schema.label, None) for _ in SIZES]
     for training, test in quick_pairs(dataset):
         for card, fitted in zip(cards, fit_sizes(training, options, SIZES), strict=True):
-            card.add_tree(fitted, test, options.threads)
+            card.add_model(fitted, test, options.threads)
     scores: list[SizeScore] = []
     for size, card in zip(SIZES, cards, strict=True):
         result = card.evaluation(options.algorithm, "cross-validation")

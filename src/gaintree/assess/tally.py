@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaintree.table.dataset import Dataset
+
 LEAST_PROBABILITY = 1e-6
 
 
@@ -45,20 +47,15 @@ class Tally:
 
     @classmethod
     def of(
-        cls,
-        probabilities: np.ndarray,
-        predicted: np.ndarray,
-        groups: np.ndarray,
-        labels: np.ndarray,
-        weights: np.ndarray | None,
-        n_classes: int,
+        cls, probabilities: np.ndarray, predicted: np.ndarray, groups: np.ndarray, test: Dataset
     ) -> "Tally":
-        """Row i has class labels[i], and got probabilities[groups[i]] and predicted[groups[i]].
+        """Row i of `test` got probabilities[groups[i]] and predicted[groups[i]].
 
         A tree has few distinct answers, so rows are counted by group and only groups are sorted.
         Classes beyond the width of `probabilities` are those that the model never saw.
         """
-        cells = groups.astype(np.int64) * n_classes + labels
+        n_classes, weights = test.n_classes, test.weights
+        cells = groups.astype(np.int64) * n_classes + test.labels
         counts = np.bincount(cells, weights, len(predicted) * n_classes).reshape(-1, n_classes)
         totals = counts.sum(axis=1)
         reached = np.flatnonzero(totals)

@@ -12,6 +12,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.settings import resolve_positive
 from gaintree.options import Options
 from gaintree.table.dataset import Dataset
+from gaintree.tree.decision_list import Classifier
 
 Pair = tuple[Dataset, Dataset]
 
@@ -20,18 +21,19 @@ HOLD_OUT_FROM_ROWS = 100_000
 
 
 def cross_validate(
-    dataset: Dataset, options: Options, folds: int = FOLDS, seed: int = SEED
+    dataset: Dataset, options: Options, folds: int = FOLDS, seed: int = SEED, simplify: bool = False
 ) -> Evaluation:
     """Stratified k-fold. Each tree learns everything, its bins too, from its training folds."""
-    card = _validate(dataset, options, watched(split(dataset, folds, seed), folds))
-    return card.evaluation(options.algorithm, "cross-validation", seed, dataset.notes)
+    card = _validate(dataset, options, watched(split(dataset, folds, seed), folds), simplify)
+    name = learner_name(options.algorithm, simplify)
+    return card.evaluation(name, "cross-validation", seed, dataset.notes)
 
 
 def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
     """Five folds, or one of them on a large table. None when there are fewer than five rows."""
     if n_copies(dataset) < FOLDS:
         return None
-    card = _validate(dataset, options, quick_pairs(dataset))
+    card = _validate(dataset, options, quick_pairs(dataset), simplify=False)
     large = dataset.n_rows >= HOLD_OUT_FROM_ROWS
     return card.evaluation(options.algorithm, "hold-out" if large else "cross-validation", SEED)
 
@@ -57,9 +59,24 @@ def pin_positive(dataset: Dataset, options: Options) -> tuple[Options, int | Non
     return replace(options, positive=dataset.schema.label.classes[positive]), positive
 
 
-def _validate(dataset: Dataset, options: Options, pairs: Iterable[Pair]) -> Scorecard:
+def learn(dataset: Dataset, options: Options, simplify: bool) -> Classifier:
+    fitted = fit(dataset, options)
+    if not simplify:
+        return fitted
+    from gaintree.explain.simplify import simplify as simplified
+
+    return simplified(fitted, dataset, options.threads)
+
+
+def learner_name(algorithm: str, simplified: bool) -> str:
+    return f"simplified rules from {algorithm}" if simplified else algorithm
+
+
+def _validate(
+    dataset: Dataset, options: Options, pairs: Iterable[Pair], simplify: bool
+) -> Scorecard:
     options, positive = pin_positive(dataset, options)
     card = Scorecard(dataset.schema.label, positive)
     for training, test in pairs:
-        card.add_tree(fit(training, options), test, options.threads)
+        card.add_model(learn(training, options, simplify), test, options.threads)
     return card

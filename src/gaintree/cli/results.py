@@ -1,9 +1,10 @@
-"""The forms in which steps, evaluate and compare print their results."""
+"""What steps, evaluate and compare share: the forms of their results, and the folds."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gaintree.cli import output
+from gaintree.cli.arguments import whole_number
 
 if TYPE_CHECKING:
     from gaintree.explain.document import Document
@@ -20,3 +21,17 @@ def emit_result(result: "Document", arguments: argparse.Namespace) -> None:
         output.emit_json(result.to_dict())
     else:
         output.emit(result.to_markdown() if arguments.markdown else str(result))
+
+
+def add_folds(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--folds", type=whole_number(2), metavar="N", help="folds of cross-validation (default: 5)"
+    )
+    parser.add_argument(
+        "--seed", type=whole_number(0), metavar="N", help="how rows are shuffled (default: 0)"
+    )
+
+
+def given_folds(arguments: argparse.Namespace) -> dict[str, Any]:
+    typed = {"folds": arguments.folds, "seed": arguments.seed}
+    return {name: value for name, value in typed.items() if value is not None}

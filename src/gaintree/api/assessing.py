@@ -1,0 +1,86 @@
+"""Score a model on rows that it was not trained on, or compare the algorithms."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from gaintree.api.training import load
+from gaintree.assess import testing
+from gaintree.assess.comparing import Comparison, compare_learners
+from gaintree.assess.evaluation import Evaluation
+from gaintree.assess.folds import FOLDS, SEED
+from gaintree.assess.validation import cross_validate
+from gaintree.errors import GaintreeError, tell
+from gaintree.model import Predictor
+from gaintree.options import Options
+from gaintree.table.preparing import prepare
+
+
+def evaluate(
+    data: Any,
+    target: Any = None,
+    *,
+    folds: int | None = None,
+    seed: int | None = None,
+    test: Any = None,
+    model: Any = None,
+    simplify: bool = False,
+    **options: Any,
+) -> Evaluation:
+    """Cross-validate the tree that `train` would grow: by default 5 folds, with seed 0.
+
+    With `test`, train on `data` and score on that table. With `model` (a tree, simplified rules
+    or the path of either), score it on `data`. `simplify` scores the tree's simplified rules.
+    """
+    settings = Options.from_keywords(options)
+    folding = _given({"folds": folds, "seed": seed})
+    if model is not None:
+        training = {k: v for k, v in options.items() if k not in testing.OPTIONS_FOR_A_MODEL}
+        training |= {"test": test, "simplify": simplify or None}
+        _refuse(folding | _given(training), "`model`, which is already trained")
+        result = testing.score_model(_opened(model).fitted, data, target, settings)
+    elif target is None:
+        raise GaintreeError("Give `target` to cross-validate, or `model` to score a saved model.")
+    elif test is not None:
+        _refuse(folding, "`test`, which takes the place of the folds")
+        result = testing.train_and_test(prepare(data, target, settings), test, settings, simplify)
+    else:
+        dataset = prepare(data, target, settings)
+        result = cross_validate(dataset, settings, simplify=simplify, **folding)
+    tell(result.notes)
+    return result
+
+
+def compare(
+    data: Any, target: Any, *, folds: int = FOLDS, seed: int = SEED, **options: Any
+) -> Comparison:
+    """Cross-validate the five algorithms, naive Bayes and the majority class on the same folds.
+
+    Each algorithm takes those of the options that apply to it.
+    """
+    settings = Options.from_keywords(options)
+    _refuse(_given({"algorithm": options.get("algorithm")}), "compare, which runs them all")
+    result = compare_learners(prepare(data, target, settings), settings, folds, seed)
+    tell(result.notes)
+    return result
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _refuse(given: Mapping[str, Any], where: str) -> None:
+    if given:
+        raise GaintreeError(f"`{next(iter(given))}` does not apply with {where}. Leave it out.")
+
+
+def _opened(model: Any) -> Predictor:
+    if isinstance(model, str | PathLike):
+        return load(model)
+    model = getattr(model, "model_", model)
+    if not isinstance(model, Predictor):
+        raise GaintreeError(
+            "`model` must be a trained model, its simplified rules or the path of a saved one, "
+            f"not {type(model).__name__}."
+        )
+    return model
