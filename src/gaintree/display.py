@@ -1,6 +1,7 @@
 """Figures and users' text as a person should see them."""
 
 import re
+from collections.abc import Container, Sequence
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -25,3 +26,35 @@ def counted(weight: float, noun: str, plural: str = "") -> str:
     """'1 row', '1,036 rows'."""
     number = amount(weight)
     return f"{number} {noun if number == '1' else plural or noun + 's'}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """'69%'. Only none and all read as 0% and 100%: others get '0.4%' or '<0.1%'."""
+    for places in (decimals, max(decimals, 1)):
+        if not 1e-12 < share < 1 - 1e-12 or 0 < round(share * 100, places) < 100:
+            return f"{share:.{places}%}"
+    return f"<{0.1**places:.{places}f}%" if share < 0.5 else f">{100 - 0.1**places:.{places}f}%"
+
+
+def times(lift: float) -> str:
+    return f"{lift:.2f}x" if 0 < lift < 0.095 else f"{lift:,.1f}x"
+
+
+def width(text: str) -> int:
+    """The terminal cells that the text takes."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:
+    """A line for each row, in padded columns; those in `right` are set to the right."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        padding = " " * (widths[index] - width(cell))
+        return padding + cell if index in right else cell + padding
+
+    return ["  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]

@@ -32,21 +32,33 @@ def _checksum(module: str) -> int:
     return total
 
 
-def kernel(function: Kernel) -> Kernel:
-    """A loop that Python calls. It is compiled on first use, cached, and frees the GIL."""
+def kernel(function: Kernel, allocates: bool = False) -> Kernel:
+    """A loop that Python calls. It is compiled on first use, cached, and frees the GIL.
+
+    Kernels write to arrays that NumPy made. That spares them Numba's reference counting, which
+    is slow both to compile and to run.
+    """
     # Numba's cache watches only the kernel's own file, so the name carries the rest.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     try:
         return numba.njit(cache=True, **settings)(function)
     except RuntimeError:  # no folder can hold the cache
         return numba.njit(**settings)(function)
 
 
+def allocating_kernel(function: Kernel) -> Kernel:
+    return kernel(function, allocates=True)
+
+
 def helper(function: Kernel) -> Kernel:
-    """A routine that only kernels call. It allocates nothing, so it counts no references."""
+    """A routine that only kernels call."""
     return numba.njit(
-        error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+        error_model="numpy",
+        fastmath={"contract"},
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
     )(function)
 
 
@@ -73,6 +85,16 @@ def trailing_zeros(_: Any, word: Any) -> Any:
         return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
 
     return types.int64(word), build
+
+
+@intrinsic
+def reinterpret(_: Any, value: Any, number_type: Any) -> Any:
+    """The same 64 bits as another type."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+    return number_type.instance_type(value, number_type), build
 
 
 @intrinsic

@@ -1,7 +1,7 @@
 """The one meaning of a condition, shared by rules, reasons, pictures and exports."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from gaintree.tree.arrays import Edges, Tree
@@ -92,9 +92,30 @@ def path_conditions(tree: Tree, node: int) -> list[Condition]:
 
 def shown_condition(tree: Tree, node: int) -> Condition:
     """The branch into this node, less the levels and blanks that cannot reach its parent."""
-    condition = branch_condition(tree, node)
-    above = [step for step in tree.path(node) if tree.column[tree.parent[step]] == condition.column]
-    [narrowed] = merged(branch_condition(tree, step) for step in above)
-    if isinstance(condition, Interval):
-        return replace(condition, missing=narrowed.missing)
-    return narrowed
+    branch = branch_condition(tree, node)
+    [narrowed] = (each for each in path_conditions(tree, node) if each.column == branch.column)
+    return _shown(branch, narrowed)
+
+
+def walk_conditions(
+    tree: Tree, is_open: Callable[[int], bool] | None = None, root: int = 0
+) -> Iterator[tuple[int, Condition | None, list[Condition]]]:
+    """(node, shown condition, path conditions), depth first, in time linear in the nodes.
+
+    The tree's root has no shown condition. Children are visited where `is_open(node)`.
+    """
+    waiting = [(root, path_conditions(tree, max(int(tree.parent[root]), 0)))]
+    while waiting:
+        node, path = waiting.pop()
+        shown = None
+        if node:
+            branch = branch_condition(tree, node)
+            path = merged([*path, branch])
+            shown = _shown(branch, next(each for each in path if each.column == branch.column))
+        yield node, shown, path
+        if is_open is None or is_open(node):
+            waiting.extend((child, path) for child in reversed(tree.children(node)))
+
+
+def _shown(branch: Condition, narrowed: Condition) -> Condition:
+    return replace(branch, missing=narrowed.missing) if isinstance(branch, Interval) else narrowed

@@ -24,6 +24,22 @@ class Fitted:
     costs: np.ndarray | None
     notes: tuple[str, ...] = ()
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.tree.probabilities
+
+    @property
+    def used_columns(self) -> list[int]:
+        return self.tree.used_columns
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each tested column's share of the information gained, largest first."""
+        columns = self.schema.columns
+        shares = self.tree.importances(len(columns))
+        ranked = sorted(self.used_columns, key=lambda column: -shares[column])
+        return {columns[column].name: float(shares[column]) for column in ranked}
+
     @cached_property
     def node_classes(self) -> np.ndarray:
         """The class predicted for a row that ends at each node."""

@@ -22,6 +22,20 @@ class Recipe(msgspec.Struct, frozen=True):
     order: tuple[int, ...] = ()
     split_first: tuple[int, ...] = ()
 
+    @property
+    def is_auto(self) -> bool:
+        """Whether the ingredients are auto's own, whatever the limits."""
+        return msgspec.structs.astuple(self)[1:6] == msgspec.structs.astuple(RECIPES["auto"])[1:6]
+
+    @property
+    def coarse_bins(self) -> bool:
+        """Whether numbers are searched in a few round bins, with sharp cuts then made exact."""
+        return (
+            (self.criterion, self.number_split) == ("gain-less-cost", "threshold")
+            and self.missing_policy != "share"
+            and self.pruning != "raising"
+        )
+
 
 RECIPES = {
     recipe.algorithm: recipe

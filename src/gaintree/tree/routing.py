@@ -1,6 +1,7 @@
 """Which node each row ends at, and the probabilities and classes that follow."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from gaintree.threads import map_threads, row_slices, thread_count
 from gaintree.tree import walk
 from gaintree.tree.arrays import LEAF
 from gaintree.tree.fitted import Fitted, decide
+
+if TYPE_CHECKING:
+    from gaintree.tree.decision_list import Classifier
 
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
@@ -30,7 +34,7 @@ class Blends:
 
 @dataclass(frozen=True)
 class Routes:
-    fitted: Fitted
+    fitted: "Classifier"
     # A leaf, or the inner node at which the row found no branch. A blended row's leading end.
     nodes: np.ndarray
     blends: Blends | None
@@ -38,7 +42,7 @@ class Routes:
     unseen: dict[str, int]
 
     def probabilities(self) -> np.ndarray:
-        result = self.fitted.tree.probabilities.take(self.nodes, axis=0)
+        result = self.fitted.probabilities.take(self.nodes, axis=0)
         if self.blends:
             result[self.blends.rows] = self.blends.probabilities
         return result

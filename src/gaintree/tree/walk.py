@@ -163,7 +163,10 @@ def blend(
                 continue
             for label in range(mixed.shape[1]):
                 mixed[index, label] += part * probabilities[node, label]
+            placed = False
             for rank in range(LEADING_PATHS):
-                if part > leading_share[index, rank]:
+                # Equal shares keep their order, however their products were rounded.
+                placed = placed or part > leading_share[index, rank] * (1 + 1e-9)
+                if placed:
                     node, leading[index, rank] = leading[index, rank], node
                     part, leading_share[index, rank] = leading_share[index, rank], part

@@ -1,0 +1,154 @@
+"""From count tables to each node's split: the scans a recipe calls for, then its criterion."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn.branches import Branches, collect
+from gaintree.learn.coding import Codebook
+from gaintree.learn.figures import POLICIES, Figures, ScanRules
+from gaintree.learn.information import GAIN_TIE
+from gaintree.learn.tables import CountTables
+from gaintree.learn.two_way import scan_two_way
+from gaintree.tree.recipe import Recipe
+
+NO_SPLIT = -1
+N_RIVALS = 3
+
+# C4.5's constants.
+_SIDE_SHARE = 0.1
+_AVERAGE_SLACK = 0.001
+_MANY_VALUES = 0.3
+_C45_TIE = 1e-6
+
+# auto's price, in bits, of the search for a split: see docs/algorithms.md.
+SEARCH_FACTOR = 1.25
+BITS_PER_LEVEL = 0.8
+
+
+class Choice(NamedTuple):
+    """The arrays are (nodes, columns) but for the last two."""
+
+    figures: Figures
+    search_cost: np.ndarray  # bits per row
+    score: np.ndarray
+    ranked: np.ndarray  # the score, or -inf where the column may not win
+    average_gain: np.ndarray | None
+    winner: np.ndarray  # a column, or NO_SPLIT
+
+
+class Chooser:
+    def __init__(self, recipe: Recipe, codebook: Codebook, total_weight: float) -> None:
+        self.recipe, self.codebook, self.total_weight = recipe, codebook, total_weight
+        columns = codebook.schema.columns
+        self.is_category = np.array([column.kind == "category" for column in columns], bool)
+        has_levels = np.array([column.has_levels for column in columns], bool)
+        self.by_threshold = ~self.is_category & (recipe.number_split == "threshold")
+        self.clustered = ~has_levels & (recipe.number_split == "k-means")
+        self.grouped = self.is_category & (recipe.category_split == "grouped")
+        # Columns that split many ways are tested once on a path.
+        self.once = ~(self.by_threshold | self.grouped)
+        # A branch lists its codes, rather than taking a range of them.
+        self.listed = ~(self.by_threshold | self.clustered)
+        if recipe.missing_policy == "learn":
+            self.listed &= has_levels
+        self.rules = ScanRules(
+            codebook.n_classes,
+            codebook.class_bits,
+            POLICIES[recipe.missing_policy],
+            float(recipe.min_leaf),
+            _SIDE_SHARE / codebook.n_classes if recipe.criterion == "gain-ratio" else 0.0,
+        )
+        self.tie = _C45_TIE if recipe.criterion == "gain-ratio" else GAIN_TIE
+        self._two_way = (~self.once).nonzero()[0]
+        self._each = (self.once & ~self.clustered).nonzero()[0]
+        self._clusters = self.clustered.nonzero()[0]
+        self._most_cells = int(codebook.n_codes.max(initial=1)) * codebook.n_classes
+
+    def choose(self, tables: CountTables, weight: np.ndarray) -> Choice:
+        """`weight` is each node's."""
+        figures = self._scan(tables)
+        allowed = figures.large_enough > 0
+        cost, average = np.zeros(allowed.shape), None
+        match self.recipe.criterion:
+            case "order":
+                score = cost - self._places
+            case "gain":
+                score = figures.gain
+            case "gain-per-branch":
+                score = figures.gain / np.maximum(figures.n_known_branches, 1)
+            case "gain-less-cost":
+                cost = self._search_bits(figures) / weight[:, None]
+                score = figures.gain - cost
+                allowed &= score > self.tie
+            case "gain-ratio":
+                cost = self.by_threshold * np.log2(np.maximum(figures.n_tried, 1)) / weight[:, None]
+                gain = figures.gain - cost
+                score = gain / np.maximum(figures.split_info, _C45_TIE)
+                allowed &= ~self.by_threshold | (gain > _C45_TIE)
+                counted = allowed & self._in_average
+                average = (gain * counted).sum(axis=1) / np.maximum(counted.sum(axis=1), 1)
+                allowed &= (gain >= average[:, None] - _AVERAGE_SLACK) & (score > _C45_TIE)
+                allowed &= counted.any(axis=1, keepdims=True)
+        ranked = np.where(allowed, score, -np.inf)
+        best = ranked.max(axis=1, keepdims=True)
+        winner = np.where(
+            best[:, 0] > -np.inf, (ranked >= best - self.tie).argmax(axis=1), NO_SPLIT
+        )
+        return Choice(figures, cost, score, ranked, average, winner)
+
+    def branches(
+        self, tables: CountTables, figures: Figures, nodes: np.ndarray, columns: np.ndarray
+    ) -> Branches:
+        return collect(tables, figures, self.rules, self.listed, nodes, columns)
+
+    def rivals(self, tables: CountTables, choice: Choice, nodes: np.ndarray) -> Branches:
+        """The first branch of each runner-up split at these nodes, best first."""
+        ranked = np.where(choice.figures.large_enough[nodes], choice.score[nodes], -np.inf)
+        ranked[np.arange(len(nodes)), choice.winner[nodes]] = -np.inf
+        best = np.argsort(-ranked.round(10), axis=1, kind="stable")[:, :N_RIVALS]
+        which, rank = (ranked[np.arange(len(nodes))[:, None], best] > -np.inf).nonzero()
+        nodes, columns = nodes[which], best[which, rank]
+        sizes = choice.figures.n_branches[nodes, columns].astype(np.int64)
+        return self.branches(tables, choice.figures, nodes, columns).take(sizes.cumsum() - sizes)
+
+    def _scan(self, tables: CountTables) -> Figures:
+        figures = Figures.empty(len(tables.start), len(self.once), len(tables.key))
+        most = min(self._most_cells, len(tables.key))
+        if len(self._two_way):
+            scan_two_way(tables, self._two_way, self.grouped, self.rules, figures, most)
+        if len(self._each) or len(self._clusters):
+            from gaintree.learn.multiway import scan_clusters, scan_each
+
+            scan_each(tables, self._each, self.rules, figures)
+            if len(self._clusters):
+                k = self.recipe.intervals
+                scan_clusters(tables, self._clusters, self.rules, figures, self._centres, k, most)
+        return figures
+
+    def _search_bits(self, figures: Figures) -> np.ndarray:
+        """About the gain that the best of so many splits of pure noise would show."""
+        cuts = np.maximum(figures.n_values - 1, 1)
+        bits = np.where(self.by_threshold, np.log2(cuts), BITS_PER_LEVEL * (cuts - 1))
+        if self.once.any():
+            per_class = (self.rules.n_classes - 1) * BITS_PER_LEVEL
+            bits = np.where(self.once, per_class * (figures.n_branches - 2), bits)
+        return SEARCH_FACTOR * bits
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Each column's place in CLS's order: those named, then the rest."""
+        named = dict.fromkeys([*self.recipe.order, *range(len(self.once))])
+        return np.argsort(list(named)) + 1
+
+    @cached_property
+    def _in_average(self) -> np.ndarray:
+        many = self.is_category & (self.codebook.n_codes - 1 >= _MANY_VALUES * self.total_weight)
+        return ~many | many.all()
+
+    @cached_property
+    def _centres(self) -> tuple[np.ndarray, np.ndarray]:
+        """The value that k-means sees for each code, and where each column's codes start."""
+        parts = [np.append(0, bins.centres()) if bins else [0.0] for bins in self.codebook.bins]
+        return np.concatenate(parts), np.cumsum([0, *map(len, parts)])

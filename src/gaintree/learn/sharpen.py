@@ -1,0 +1,139 @@
+"""Moves a cut between two bins to its exact place, where the classes change abruptly there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from gaintree.jit import kernel
+from gaintree.learn.branches import Branches
+from gaintree.learn.choice import Chooser
+from gaintree.learn.counting import Places
+from gaintree.learn.decimals import short_between
+from gaintree.learn.information import GAIN_TIE, total_bits, w_log_w
+from gaintree.learn.rows import Rows
+from gaintree.learn.tables import CountTables
+
+# A cut is sharp when it gains this many bits, or this many per row, within two bins of itself.
+_SHARP_BITS = 6.0
+_SHARP_BITS_PER_ROW = 0.3
+
+
+@contextmanager
+def sharpened(
+    rows: Rows, chooser: Chooser, places: Places, tables: CountTables, branches: Branches
+) -> Iterator[None]:
+    """Correct the sharp cuts' branches. Inside the block, codes follow the corrected cuts."""
+    moves = []
+    if chooser.recipe.coarse_bins and rows.values is not None and not chooser.codebook.all_exact:
+        sharp = np.zeros(len(branches.records), bool)
+        scratch = np.empty((3, chooser.rules.n_classes))
+        inexact = chooser.codebook.inexact
+        _mark_sharp(tables, branches.records, inexact, chooser.rules.class_bits, sharp, scratch)
+        for left in sharp.nonzero()[0].tolist():
+            moves.append(_move_cut(rows, chooser, places, branches.take(slice(left, left + 2))))
+    codes = rows.coded.codes
+    for moved, column, _, stand_in in moves:
+        codes[moved, column] = stand_in
+    try:
+        yield
+    finally:
+        for moved, column, true, _ in moves:
+            codes[moved, column] = true
+
+
+def _move_cut(
+    rows: Rows, chooser: Chooser, places: Places, pair: Branches
+) -> tuple[np.ndarray, int, int, int]:
+    """Find the best cut among the values in the two bins that meet at the present one.
+
+    Returns the rows that change sides, the column, their code and the code across the cut.
+    """
+    assert rows.values is not None
+    record, codes = pair.records[0], rows.coded.codes
+    node, column, below, above = (
+        int(record[f]) for f in ("parent", "column", "last", "next_first")
+    )
+    here = places.rows[places.start[node] : places.stop[node]]
+    near = np.empty(len(here) + 1, np.uint32)
+    near = near[: _rows_between(codes, here, column, below, above, near)]
+    values = rows.values[column][near].astype(np.float64, copy=False)
+    order = values.argsort()
+    near, values = near[order], values[order]
+
+    reached = np.zeros((len(near), chooser.rules.n_classes))
+    weights = rows.coded.weights
+    reached[np.arange(len(near)), codes[near, -1]] = weights[near] if len(weights) else 1
+    reached = reached.cumsum(axis=0)
+    present = int(np.count_nonzero(codes[near, column] == below)) - 1
+    cuts = (values[:-1] < values[1:]).nonzero()[0]
+    shift = reached[cuts] - reached[present]
+    sides = np.stack([pair.counts[0] + shift, pair.counts[1] - shift])
+    bits = total_bits(sides).sum(axis=0)
+    before, weight = bits[cuts.searchsorted(present)], pair.counts.sum()
+    bits[(sides.sum(axis=2) < chooser.recipe.min_leaf).any(axis=0) & (cuts != present)] = np.inf
+    best = int((bits <= bits.min() + GAIN_TIE * weight).argmax())
+    cut = int(cuts[best])
+
+    is_time = chooser.codebook.schema.columns[column].kind == "datetime"
+    record["exact_cut"] = short_between(values[cut : cut + 1], values[cut + 1 : cut + 2], is_time)[
+        0
+    ]
+    pair.counts[...] = sides[:, best]
+    pair.records["gain"] += max(before - bits[best], 0) / weight
+    if cut < present:
+        return near[cut + 1 : present + 1], column, below, above
+    return near[present + 1 : cut + 1], column, above, below
+
+
+@kernel
+def _rows_between(
+    codes: np.ndarray, rows: np.ndarray, column: int, low: int, high: int, out: np.ndarray
+) -> int:
+    found = np.uint64(0)
+    for row in rows:
+        code = codes[row, np.uint64(column)]
+        out[found] = row
+        found += np.uint64((code >= low) & (code <= high))
+    return np.int64(found)  # type: ignore[return-value]
+
+
+@kernel
+def _mark_sharp(
+    tables: CountTables,
+    records: np.ndarray,
+    inexact: np.ndarray,
+    class_bits: int,
+    sharp: np.ndarray,
+    sides: np.ndarray,
+) -> None:
+    for branch in range(len(records)):
+        record = records[branch]
+        if not (inexact[record.column] and record.next_first):
+            continue
+        first = tables.start[record.parent, record.column]
+        stop = tables.start[record.parent, record.column + 1]
+        across = first
+        while tables.key[across] >> class_bits <= record.last:
+            across += 1
+        for label in range(sides.shape[1]):
+            sides[0, label] = sides[1, label] = 0.0
+        n_touching = 0  # cells in the two bins at the cut; two means that both are pure
+        for side in range(2):
+            cell, n_codes, previous = across - 1 + side, 0, 0
+            while first <= cell < stop:
+                code = tables.key[cell] >> class_bits
+                n_codes += code != previous
+                if code == 0 or n_codes > 2:
+                    break
+                sides[side, tables.key[cell] - (code << class_bits)] += tables.weight[cell]
+                n_touching += n_codes == 1
+                cell, previous = cell + 2 * side - 1, code
+        gained = left = right = 0.0
+        for label in range(sides.shape[1]):
+            one, two = sides[0, label], sides[1, label]
+            gained += w_log_w(one) + w_log_w(two) - w_log_w(one + two)
+            left, right = left + one, right + two
+        gained += w_log_w(left + right) - w_log_w(left) - w_log_w(right)
+        enough = min(_SHARP_BITS, _SHARP_BITS_PER_ROW * (left + right))
+        sharp[branch] = n_touching > 2 and gained >= enough

@@ -1,0 +1,243 @@
+"""Finds each column's best split in two: a threshold, or two groups of categories."""
+
+import numpy as np
+
+from gaintree.jit import helper, kernel
+from gaintree.learn.figures import LEARN, OWN_BRANCH, SHARE, WEIGHT_SLACK, Figures, ScanRules
+from gaintree.learn.information import GAIN_TIE, w_log_w
+from gaintree.learn.tables import CountTables
+
+_CHUNK = 128
+_CLASSES_TRIED = 4
+_RATE_SMOOTHING = 2.0
+# Rows of the per-class scratch.
+_NODE, _MISSING, _LEFT, _RIGHT, _TERM = range(5)
+
+
+def scan_two_way(
+    tables: CountTables,
+    columns: np.ndarray,
+    grouped: np.ndarray,
+    rules: ScanRules,
+    figures: Figures,
+    most_cells: int,
+) -> None:
+    """`grouped` says, by column, that the codes have no order. None has over `most_cells` cells."""
+    _scan(
+        tables, columns, grouped, rules, figures,
+        np.empty((5, rules.n_classes)), np.empty(6 * _CHUNK),
+        np.empty((4, most_cells + 1), np.int32), np.empty((2, most_cells + 1)),
+    )  # fmt: skip
+
+
+@helper
+def _best_cut(
+    key: np.ndarray,
+    weight: np.ndarray,
+    rules: ScanRules,
+    missing_side: int,
+    least: float,
+    by_class: np.ndarray,
+    buffer: np.ndarray,
+) -> tuple[float, int, float, int]:
+    """The cut of these ordered cells that leaves the fewest bits; the first of equals.
+
+    Missing rows are on side 0, side 1 or neither. Returns the bits, the number of cells on the
+    left (0 when no cut is admissible), the weight there, and how many cuts were admissible.
+    """
+    left, right, term = by_class[_LEFT], by_class[_RIGHT], by_class[_TERM]
+    left_weight = total = terms = 0.0
+    for label in range(rules.n_classes):
+        absent = by_class[_MISSING, label]
+        left[label] = absent if missing_side == 0 else 0.0
+        right[label] = by_class[_NODE, label] - (0.0 if missing_side == 1 else absent)
+        term[label] = w_log_w(left[label]) + w_log_w(right[label]) if by_class[_NODE, label] else 0
+        left_weight += left[label]
+        total += left[label] + right[label]
+        terms += term[label]
+    best, best_cut, best_weight, n_tried = np.inf, 0, 0.0, 0
+    mask, tie, one = np.uint32((1 << rules.class_bits) - 1), GAIN_TIE * total, np.uint64(1)
+    n_cells = np.uint64(len(key))
+    for chunk in range(np.uint64(0), n_cells, np.uint64(_CHUNK)):
+        size = min(np.uint64(_CHUNK), n_cells - chunk)
+        # Moving one cell to the left changes four weights. Their logs are taken in bulk.
+        for index in range(size):
+            label, moved = np.uint32(key[chunk + index]) & mask, weight[chunk + index]
+            left[label] += moved
+            right[label] -= moved
+            left_weight += moved
+            at = index * np.uint64(4)
+            buffer[at], buffer[at + one] = left[label], right[label]
+            buffer[at + np.uint64(2)], buffer[at + np.uint64(3)] = left_weight, total - left_weight
+            buffer[np.uint64(4 * _CHUNK) + index] = left_weight
+        for at in range(size * np.uint64(4)):
+            buffer[at] = w_log_w(buffer[at])
+        for index in range(size):
+            cell, at = chunk + index, index * np.uint64(4)
+            label = np.uint32(key[cell]) & mask
+            changed = buffer[at] + buffer[at + one]
+            terms += changed - term[label]
+            term[label] = changed
+            bits = buffer[at + np.uint64(2)] + buffer[at + np.uint64(3)] - terms
+            reached = buffer[np.uint64(4 * _CHUNK) + index]
+            following = key[min(cell + one, n_cells - one)]
+            value_ends = (np.uint32(key[cell] ^ following) > mask) | (cell + one == n_cells)
+            admissible = value_ends & (reached >= least) & (total - reached >= least)
+            n_tried += admissible
+            if admissible & (bits < best - tie):
+                best, best_cut, best_weight = bits, np.int64(cell) + 1, reached
+    return best, best_cut, best_weight, n_tried
+
+
+@helper
+def _order_by_rate(
+    key: np.ndarray,
+    weight: np.ndarray,
+    class_bits: int,
+    label: int,
+    prior: float,
+    whole: np.ndarray,
+    real: np.ndarray,
+) -> None:
+    """Copy the cells to whole[0] and real[0], with values in order of their smoothed rate.
+
+    whole[1] gets each copy's origin.
+    """
+    first_cell, order, rate = whole[2], whole[3], real[1]
+    n_values, hits, mass = 0, 0.0, 0.0
+    first_cell[0] = 0
+    for cell in range(len(key)):
+        mass += weight[cell]
+        hits += weight[cell] * (key[cell] & ((1 << class_bits) - 1) == label)
+        if cell + 1 == len(key) or (key[cell] ^ key[cell + 1]) >> class_bits:
+            rate[n_values] = (hits + _RATE_SMOOTHING * prior) / (mass + _RATE_SMOOTHING)
+            order[n_values] = n_values
+            n_values += 1
+            first_cell[n_values], hits, mass = cell + 1, 0.0, 0.0
+    gap = 1
+    while gap * 9 < n_values:
+        gap = gap * 3 + 1
+    while gap:  # Shell's sort: Numba's own takes seconds to compile.
+        for place in range(gap, n_values):
+            value = order[place]
+            while place >= gap:
+                before = order[place - gap]
+                if rate[before] < rate[value] or (rate[before] == rate[value] and before < value):
+                    break
+                order[place] = before
+                place -= gap
+            order[place] = value
+        gap //= 3
+    at = 0
+    for place in range(n_values):
+        for cell in range(first_cell[order[place]], first_cell[order[place] + 1]):
+            whole[0, at], real[0, at], whole[1, at] = key[cell], weight[cell], cell
+            at += 1
+
+
+@helper
+def _next_largest(weights: np.ndarray, previous: int) -> int:
+    """The class that follows `previous` in order of falling weight, or -1."""
+    found = -1
+    for label in range(len(weights)):
+        after = previous < 0 or weights[label] < weights[previous]
+        after = after or (weights[label] == weights[previous] and label > previous)
+        if after and weights[label] > (weights[found] if found >= 0 else 0.0):
+            found = label
+    return found
+
+
+@kernel
+def _scan(
+    tables: CountTables,
+    columns: np.ndarray,
+    grouped: np.ndarray,
+    rules: ScanRules,
+    figures: Figures,
+    by_class: np.ndarray,
+    buffer: np.ndarray,
+    whole: np.ndarray,
+    real: np.ndarray,
+) -> None:
+    mask = (1 << rules.class_bits) - 1
+    for node in range(len(tables.start)):
+        total, n_present = 0.0, 0
+        for column in columns:
+            first, stop = tables.start[node, column], tables.start[node, column + 1]
+            if first == stop:
+                continue
+            if not total:
+                for label in range(rules.n_classes):
+                    by_class[_NODE, label] = 0.0
+                for cell in range(first, stop):
+                    n_present += by_class[_NODE, tables.key[cell] & mask] == 0
+                    by_class[_NODE, tables.key[cell] & mask] += tables.weight[cell]
+                    total += tables.weight[cell]
+            for label in range(rules.n_classes):
+                by_class[_MISSING, label] = 0.0
+            start, absent, absent_terms = first, 0.0, 0.0
+            while start < stop and tables.key[start] <= mask:
+                by_class[_MISSING, tables.key[start]] = tables.weight[start]
+                absent += tables.weight[start]
+                absent_terms += w_log_w(tables.weight[start])
+                start += 1
+            key, weight = tables.key[start:stop], tables.weight[start:stop]
+            branch = figures.branch[start:stop]
+            n_values = np.int64(start < stop)
+            for cell in range(np.uint64(max(len(key) - 1, 0))):
+                n_values += (key[cell] ^ key[cell + np.uint64(1)]) > mask
+            figures.n_values[node, column] = n_values
+            learns = absent > 0 and rules.missing_policy == LEARN
+            apart = absent > 0 and rules.missing_policy == OWN_BRANCH
+            if n_values + (learns or apart) < 2:
+                continue
+            least = rules.min_leaf
+            if not grouped[column]:
+                least = max(least, min(25.0, rules.side_share * (total - absent)))
+            least = max(least - WEIGHT_SLACK, WEIGHT_SLACK)
+
+            best, best_weight, missing_side, label = np.inf, 0.0, -1, np.int64(-1)
+            reorders = grouped[column] and n_values > 2
+            for _ in range(min(n_present, _CLASSES_TRIED) if reorders and n_present > 2 else 1):
+                ordered_key, ordered_weight = key, weight
+                if reorders:
+                    label = _next_largest(by_class[_NODE], label)
+                    prior = by_class[_NODE, label] / total
+                    _order_by_rate(key, weight, rules.class_bits, label, prior, whole, real)
+                    ordered_key, ordered_weight = whole[0, : len(key)], real[0, : len(key)]
+                for side in range(0 if learns else 2, 2 if learns else 3):
+                    bits, cut, left, n_tried = _best_cut(
+                        ordered_key, ordered_weight, rules, side, least, by_class, buffer
+                    )
+                    figures.n_tried[node, column] += n_tried
+                    if bits < best - GAIN_TIE * total:
+                        best, best_weight, missing_side = bits, left, side
+                        for cell in range(np.uint64(len(key))):
+                            origin = np.uint64(whole[1, cell]) if reorders else cell
+                            branch[origin] = np.int64(cell) >= cut
+            known_bits, node_bits = w_log_w(total - absent), w_log_w(total)
+            for label in range(rules.n_classes):
+                if by_class[_NODE, label]:
+                    known_bits -= w_log_w(by_class[_NODE, label] - by_class[_MISSING, label])
+                    node_bits -= w_log_w(by_class[_NODE, label])
+            if best == np.inf:
+                if not (apart and min(absent, total - absent) >= least):
+                    continue
+                best, best_weight = known_bits, total - absent
+                for cell in range(len(key)):
+                    branch[cell] = 0
+
+            n_known = 1 + (best_weight < total - absent * (missing_side != 0) - WEIGHT_SLACK / 2)
+            if not learns:
+                missing_side = n_known if apart else -1
+            for cell in range(first, start):
+                figures.branch[cell] = missing_side
+            before = known_bits if rules.missing_policy == SHARE else node_bits
+            after = best + (w_log_w(absent) - absent_terms if apart else 0.0)
+            aside = 0.0 if learns else absent
+            parts = w_log_w(best_weight) + w_log_w(total - aside - best_weight) + w_log_w(aside)
+            figures.gain[node, column] = (before - after) / total
+            figures.split_info[node, column] = (w_log_w(total) - parts) / total
+            figures.n_known_branches[node, column] = n_known
+            figures.n_branches[node, column] = 2 if learns else n_known + apart
+            figures.large_enough[node, column] = 1
