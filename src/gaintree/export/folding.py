@@ -1,7 +1,7 @@
 """Which part of a tree is printed."""
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.tree.arrays import LEAF, Tree, layers_of
+from gaintree.tree.conditions import Condition, walk_conditions
 
 MOST_LINES_UNFOLDED = 80
 LINES_WHEN_FOLDED = 50
@@ -40,6 +41,12 @@ class View:
         for node in found:
             found.extend(self.branches(node))
         return found
+
+    def walk(self) -> Iterator[tuple[int, Condition | None]]:
+        """Those in view, depth first, each with the branch into it."""
+        shown = set(self.nodes())
+        walked = walk_conditions(self.tree, lambda node: bool(self.branches(node)), self.root)
+        return ((node, condition) for node, condition, _ in walked if node in shown)
 
     @cached_property
     def leaves_below(self) -> np.ndarray:

@@ -57,14 +57,12 @@ def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
     return [
         {
             "node": node,
-            "condition": describe(shown_condition(tree, node), schema, always_missing=True)
-            if node
-            else None,
+            "condition": condition and describe(condition, schema, always_missing=True),
             "rows": float(tree.weight[node]),
             "counts": dict(zip(names, tree.counts[node].tolist(), strict=True)),
             "probabilities": dict(zip(names, tree.probabilities[node].tolist(), strict=True)),
             "prediction": schema.label.classes[fitted.node_classes[node]],
             "children": list(tree.children(node)),
         }
-        for node in view.nodes()
+        for node, condition in sorted(view.walk())
     ]

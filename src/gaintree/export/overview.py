@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.display import amount, counted, printable
-from gaintree.export.captions import percent
+from gaintree.display import aligned, amount, counted, percent, printable
 from gaintree.export.folding import View
 from gaintree.export.outline import node_outline
-from gaintree.export.text import BOLD, COOL, DIM, Look, bar, to_text, width
+from gaintree.export.text import BOLD, COOL, DIM, Look, bar, to_text
 from gaintree.tree.arrays import LEAF
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_names
@@ -44,7 +43,9 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     ]
     parts = [
         look.paint(f"Node {view.root}: {counted(node['rows'], 'row')}", BOLD) + f"\n{rule}",
-        _table([(fitted.schema.label.name, "rows", "share", "probability"), *counts], look),
+        _table(
+            [(fitted.schema.label.name, "rows", "share", "probability"), *counts], (1, 2, 3), look
+        ),
     ]
     splits = [
         (each["column"], f"{each['gain']:.4f}", str(each["branches"]), each["first_branch"])
@@ -52,7 +53,7 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     ]
     if splits:
         title = "The split, then its runners-up" if node["split"] else "Splits that were not made"
-        table = _table([("column", "gain", "branches", "first branch"), *splits], look, left=(0, 3))
+        table = _table([("column", "gain", "branches", "first branch"), *splits], (1, 2), look)
         parts.append(f"{look.paint(title, BOLD)} (gain in bits per row)\n{table}")
     if fitted.tree.column[view.root] == LEAF:
         return "\n\n".join([*parts, printable(f"A leaf. It predicts {node['prediction']}.")])
@@ -99,23 +100,15 @@ def _tree(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
 def _importances(fitted: Fitted, look: Look) -> str:
     ranked = list(fitted.importances.items())
     top = ranked[:_MOST_RANKED]
-    rows = _table([("", ""), *((name, percent(share)) for name, share in top)], look).split("\n")
+    rows = aligned([(printable(name), percent(share)) for name, share in top], right=[1])
     lines = [f"{look.paint('Columns that matter', BOLD)} (share of the information gained)"]
-    for row, (_, share) in zip(rows[1:], top, strict=True):
-        lines.append(f"{row}  {look.paint(bar(2 * share), COOL)}".rstrip())
+    for row, (_, share) in zip(rows, top, strict=True):
+        lines.append(f"  {row}  {look.paint(bar(2 * share), COOL)}".rstrip())
     if len(ranked) > len(top):
         lines.append(look.paint(f"  and {len(ranked) - len(top):,} more", DIM))
     return "\n".join(lines)
 
 
-def _table(rows: Sequence[Sequence[str]], look: Look, left: Sequence[int] = (0,)) -> str:
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    lines = []
-    for row in cells:
-        padded = []
-        for place, (cell, room) in enumerate(zip(row, widths, strict=True)):
-            padding = " " * (room - width(cell))
-            padded.append(cell + padding if place in left else padding + cell)
-        lines.append(f"  {'  '.join(padded)}".rstrip())
-    return "\n".join([look.paint(lines[0], DIM), *lines[1:]])
+def _table(rows: Sequence[Sequence[str]], right: Sequence[int], look: Look) -> str:
+    heading, *lines = aligned([["", *map(printable, row)] for row in rows], [k + 1 for k in right])
+    return "\n".join([look.paint(heading, DIM), *lines])

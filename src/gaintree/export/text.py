@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gaintree.display import amount, counted, printable
-from gaintree.export.captions import Captions, percent, takes_new_values, times
+from gaintree.display import amount, counted, percent, printable, times, width
+from gaintree.export.captions import Captions, takes_new_values
 from gaintree.export.folding import View
 from gaintree.tree.arrays import BLEND, LEAF
-from gaintree.tree.conditions import Condition, shown_condition
+from gaintree.tree.conditions import Condition
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import describe
 
@@ -18,14 +18,6 @@ _BAR_CELLS = 10
 # Terminal styles. The colours are told apart with any kind of colour vision.
 PLAIN, DIM, BOLD, WARM, COOL = "", "2", "1", "33", "36"
 _CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
-
-
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
 
 
 class Look(NamedTuple):
@@ -50,8 +42,8 @@ class _Cell(NamedTuple):
 class _Line(NamedTuple):
     number: str
     guides: str
-    words: _Cell
-    marks: str = ""
+    words: str
+    marks: str = ""  # and what is folded below
     figures: tuple[_Cell, ...] = ()
     guides_below: str = ""  # for figures that have to move to a line of their own
 
@@ -61,7 +53,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     view, look = view or View(fitted.tree), look or Look()
     figures = _Rates(fitted) if fitted.recipe.algorithm == "auto" else _Errors(fitted)
     lines = list(_lines(fitted, view, figures))
-    heading = _Line("node", "", _Cell(""), "", tuple(_Cell(each, DIM) for each in figures.heading))
+    heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in figures.heading))
     table = _laid_out([heading, *lines], figures.right_aligned, look)
     legend = [figures.legend, _legend_of_marks(fitted, {mark for x in lines for mark in x.marks})]
     return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each)])
@@ -136,32 +128,26 @@ class _Rates(_Figures):
 
 def _lines(fitted: Fitted, view: View, figures: _Figures) -> Iterator[_Line]:
     tree = fitted.tree
-    # Each entry: a node, or the complement of one whose list of branches is cut short.
-    waiting = [(view.root, 0, "")]
-    trunk: list[str] = []
-    while waiting:
-        node, level, twig = waiting.pop()
-        del trunk[max(level - 1, 0) :]
-        guides = _guides(trunk)
-        if node < 0:
-            n_hidden = tree.n_children[~node] - len(view.branches(~node))
-            more = counted(n_hidden, "smaller branch", "smaller branches")
-            yield _Line("", guides + twig, _Cell(f"… {more}", DIM))
-            continue
-        stem = {"├─ ": "│  ", "└─ ": "   ", "": ""}[twig]
-        if level:
-            trunk.append(stem)
-        branches = list(view.branches(node))
-        words, marks = _words(fitted, node, view.most_levels)
-        cells = figures.of(node, is_end=not branches)
-        if not branches and tree.column[node] != LEAF:
-            words += f" … {counted(view.leaves_below[node], 'leaf', 'leaves')}"
-        elif len(branches) < tree.n_children[node]:
-            branches.append(~node)
-        below = guides + stem + ("│" if branches else "")
-        yield _Line(str(node), guides + twig, _Cell(words), marks, cells, below)
-        for place, branch in enumerate(reversed(branches)):
-            waiting.append((branch, level + 1, "├─ " if place else "└─ "))
+    trunk: list[str] = []  # what each level above draws beside this line
+    for node, condition in view.walk():
+        guides = below = ""
+        if node != view.root:
+            del trunk[tree.depth[node] - tree.depth[view.root] - 1 :]
+            is_last = node == view.branches(int(tree.parent[node]))[-1]
+            guides = _guides(trunk) + ("└─ " if is_last else "├─ ")
+            trunk.append("   " if is_last else "│  ")
+            below = guides[:-3] + trunk[-1]
+        words, marks = "all rows", ""
+        if condition:
+            words = printable(describe(condition, fitted.schema, most_levels=view.most_levels))
+            marks = _marks(fitted, condition)
+        n_shown, n_branches = len(view.branches(node)), tree.n_children[node]
+        if n_branches and not n_shown:
+            marks += f" … {counted(view.leaves_below[node], 'leaf', 'leaves')}"
+        elif n_shown < n_branches:
+            marks += f" … the {n_shown} largest of {n_branches:,} branches"
+        cells = figures.of(node, is_end=not n_shown)
+        yield _Line(str(node), guides, words, marks, cells, below + "│" * bool(n_shown))
 
 
 def _guides(trunk: list[str]) -> str:
@@ -170,19 +156,12 @@ def _guides(trunk: list[str]) -> str:
     return f"(depth {len(trunk) + 1:,}) ".rjust(3 * _MOST_GUIDES + 3)
 
 
-def _words(fitted: Fitted, node: int, most_levels: int | None) -> tuple[str, str]:
-    if node == 0:
-        return "all rows", ""
-    condition = shown_condition(fitted.tree, node)
-    words = describe(condition, fitted.schema, most_levels=most_levels)
-    return printable(words), _marks(fitted, condition)
-
-
 def _marks(fitted: Fitted, condition: Condition) -> str:
     """Where values go that training never saw: the wording has no cause to mention them."""
     column = fitted.schema.columns[condition.column]
     takes_blanks = condition.missing and not column.has_missing
-    return "*" * takes_blanks + "+" * takes_new_values(condition)
+    marks = "*" * takes_blanks + "+" * takes_new_values(condition)
+    return marks and f" {marks}"
 
 
 def _legend_of_marks(fitted: Fitted, used: set[str]) -> str:
@@ -199,15 +178,12 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
         max(width(line.figures[place].text) for line in lines if len(line.figures) > place)
         for place in range(len(right_aligned))
     ]
-    lengths = [
-        len(line.guides) + width(line.words.text) + len(line.marks) + bool(line.marks)
-        for line in lines
-    ]
+    lengths = [len(line.guides) + width(line.words) + len(line.marks) for line in lines]
     room = look.columns - number_width - 2 - sum(widths) - 2 * len(widths)
     tree_width = min(max(lengths), max(room, look.columns // 2))
     for line, length in zip(lines, lengths, strict=True):
         text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
-        text += look.paint(*line.words) + look.paint(line.marks and f" {line.marks}", DIM)
+        text += line.words + look.paint(line.marks, DIM)
         if length > tree_width and line.figures and len(line.guides_below) < tree_width:
             yield text
             text = look.paint(" " * (number_width + 2) + line.guides_below, DIM)

@@ -9,7 +9,6 @@ import numpy as np
 from gaintree.table.schema import MISSING, Schema
 from gaintree.tree.arrays import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
 from gaintree.tree.envelope import Damage
-from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import RECIPES, Recipe
 
 # Routing indexes its jump tables, of up to 1,026 entries a split, with 32 bits.
@@ -33,12 +32,8 @@ def require_of_nodes(holds: np.ndarray, complaint: str, nodes: np.ndarray | None
         raise Damage(f"node {first if nodes is None else nodes[first]} {complaint}")
 
 
-def check_fitted(fitted: Fitted) -> None:
+def check_tree(tree: Tree, schema: Schema) -> None:
     """Raise Damage at the first fault. Each check relies on those before it."""
-    schema, tree = fitted.schema, fitted.tree
-    check_schema(schema)
-    check_recipe(fitted.recipe, schema)
-    check_decision(fitted.positive, fitted.costs, schema)
     _check_shape(tree)
     _check_figures(tree)
     _check_tests(tree, schema)

@@ -12,13 +12,21 @@ from gaintree.errors import GaintreeError
 from gaintree.table.schema import Schema
 from gaintree.tree import envelope
 from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree
-from gaintree.tree.checks import check_fitted, require, require_of_nodes
+from gaintree.tree.checks import (
+    check_decision,
+    check_recipe,
+    check_schema,
+    check_tree,
+    require,
+    require_of_nodes,
+)
+from gaintree.tree.decision_list import Classifier
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
 
 KIND = "tree"
 
-_Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _Range = tuple[float | None, float | None]  # low < x <= high, with null at an open end
 _WORDS: dict[int, Any] = {STAY: "stay", BLEND: "blend"}
 _CODES: dict[Any, int] = {word: code for code, word in _WORDS.items()}
@@ -29,45 +37,62 @@ class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc
 
 
 class _Rival(_Record):
-    column: _Index
+    column: Index
     gain: float
-    branches: _Index
+    branches: Index
     range: _Range | None = None
-    levels: tuple[_Index, ...] = ()
+    levels: tuple[Index, ...] = ()
 
 
 class _Node(_Record):
-    node: _Index
+    node: Index
     range: _Range | None = None
-    levels: tuple[_Index, ...] = ()
+    levels: tuple[Index, ...] = ()
     counts: tuple[float, ...] = ()
     probabilities: tuple[float, ...] = ()
-    column: _Index | None = None
-    children: tuple[_Index, ...] = ()
-    missing: _Index | Literal["stay", "blend"] = "stay"
-    other: _Index | Literal["stay"] = "stay"
+    column: Index | None = None
+    children: tuple[Index, ...] = ()
+    missing: Index | Literal["stay", "blend"] = "stay"
+    other: Index | Literal["stay"] = "stay"
     gain: float | None = None
     rivals: tuple[_Rival, ...] = ()
 
 
-class _TreeFile(envelope.Header, kw_only=True, forbid_unknown_fields=True):
+class ModelFile(envelope.Header, kw_only=True, forbid_unknown_fields=True):
+    """The fields that a tree's file and a rule list's share."""
+
     schema: Schema
     recipe: Recipe
-    positive: _Index | None
+    positive: Index | None
     costs: list[tuple[float, ...]] | None
     notes: tuple[str, ...]
+
+    def check(self) -> np.ndarray | None:
+        """Raise Damage if these fields are unsound. Return the costs as a matrix."""
+        n_classes = len(self.schema.label.classes)
+        check_schema(self.schema)
+        check_recipe(self.recipe, self.schema)
+        square = self.costs is None or list(map(len, self.costs)) == [n_classes] * n_classes
+        require(square, "costs needs a row and a column for each class")
+        costs = None if self.costs is None else np.array(self.costs)
+        check_decision(self.positive, costs, self.schema)
+        return costs
+
+
+class _TreeFile(ModelFile, kw_only=True):
     nodes: list[_Node]
 
 
 def save(fitted: Fitted, path: PathName) -> None:
-    envelope.write(path, KIND, to_fields(fitted))
+    envelope.write(path, KIND, {**shared_fields(fitted), "nodes": _node_records(fitted.tree)})
 
 
 def load(path: PathName) -> Fitted:
     return from_document(envelope.read(path))
 
 
-def to_fields(fitted: Fitted) -> dict[str, Any]:
+def shared_fields(fitted: Classifier) -> dict[str, Any]:
+    """What `ModelFile` reads back."""
     schema = msgspec.to_builtins(fitted.schema)
     recipe = fitted.recipe
     return {
@@ -77,7 +102,6 @@ def to_fields(fitted: Fitted) -> dict[str, Any]:
         "positive": fitted.positive,
         "costs": None if fitted.costs is None else fitted.costs.astype(float).tolist(),
         "notes": list(fitted.notes),
-        "nodes": _node_records(fitted.tree),
     }
 
 
@@ -88,16 +112,10 @@ def from_document(document: envelope.Document) -> Fitted:
             "Give a file saved by 'gaintree train -o' or Model.save."
         )
     with document.checked(_TreeFile) as body:
-        n_classes = len(body.schema.label.classes)
-        costs = None
-        if body.costs is not None:
-            square = [len(row) for row in body.costs] == [n_classes] * n_classes
-            require(square, "costs needs a row and a column for each class")
-            costs = np.array(body.costs)
-        tree = _tree(body.nodes, n_classes)
-        fitted = Fitted(body.schema, body.recipe, tree, body.positive, costs, body.notes)
-        check_fitted(fitted)
-    return fitted
+        costs = body.check()
+        tree = _tree(body.nodes, len(body.schema.label.classes))
+        check_tree(tree, body.schema)
+    return Fitted(body.schema, body.recipe, tree, body.positive, costs, body.notes)
 
 
 def _node_records(tree: Tree) -> list[_Node]:
