@@ -56,7 +56,8 @@ def drain(work: Callable[[Item, int], Iterable[Item]], first: Sequence[Item], th
         nonlocal busy, stopped
         while True:
             with changed:
-                changed.wait_for(lambda: stopped or waiting or not busy)
+                while busy and not waiting and not stopped:
+                    changed.wait()
                 if stopped or not waiting:
                     return
                 item = waiting.pop()

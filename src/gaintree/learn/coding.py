@@ -34,6 +34,11 @@ class Codebook:
         pairs = zip(self.schema.columns, self.bins, strict=True)
         return np.array([1 + len(b.tops if b else c.levels) for c, b in pairs], np.int64)
 
+    @cached_property
+    def first_code(self) -> np.ndarray:
+        """Where each column starts when all codes are laid end to end, and where they end."""
+        return np.append(0, self.n_codes.cumsum())
+
     @property
     def n_classes(self) -> int:
         return len(self.schema.label.classes)

@@ -9,7 +9,9 @@ from gaintree.learn.tables import CountTables
 
 # A dense table of all columns is used up to this size; beyond it, one column at a time.
 MOST_DENSE_CELLS = 2**21
-_LOOK_AHEAD_ROWS = 12
+_PREFETCH_ROWS = 12
+# Pairs of columns are counted with their values in this many groups.
+N_GROUPS = 4
 
 
 class Coded(NamedTuple):
@@ -67,7 +69,7 @@ def count(
         by_row = total <= min(MOST_DENSE_CELLS, 3 * np.int64((stop - start) * n_columns))
         if by_row:
             for piece in range(start, stop):
-                ahead = rows[min(piece + np.uint64(_LOOK_AHEAD_ROWS), stop - one)]
+                ahead = rows[min(piece + np.uint64(_PREFETCH_ROWS), stop - one)]
                 prefetch(np.int64(codes.ctypes.data) + np.int64(ahead) * codes.strides[0])
                 row = rows[piece]
                 weight = piece_weight(coded, rows, places.fractions, piece)
@@ -107,3 +109,34 @@ def count(
                             tables.key[at], tables.weight[at] = key, weight
                             at += np.uint64(weight > 0)
         tables.start[node, n_columns] = at
+
+
+@kernel
+def count_pairs(
+    coded: Coded,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    groups: np.ndarray,
+    first_code: np.ndarray,
+    fine: bool,
+    offsets: np.ndarray,
+    joint: np.ndarray,
+) -> None:
+    """Add whole rows to joint[i, group of column i, j, group of column j, class], for i < j.
+
+    If `fine`, the second axis is column i's code. `joint` comes with its last three axes as one.
+    """
+    n_columns, one = np.uint64(len(columns)), np.uint64(1)
+    n_classes = joint.shape[2] // (len(columns) * N_GROUPS)
+    for row in rows:
+        weight = coded.weights[row] if len(coded.weights) else 1.0
+        label = coded.codes[row, coded.codes.shape[1] - 1]
+        for j in range(n_columns):
+            column = np.uint64(columns[j])
+            group = groups[np.uint64(first_code[column] + coded.codes[row, column])]
+            offsets[0, j] = coded.codes[row, column] if fine else group
+            offsets[1, j] = (np.int64(j) * N_GROUPS + group) * n_classes + label
+        for i in range(n_columns - one):
+            cells = joint[i, offsets[0, i]]
+            for j in range(i + one, n_columns):
+                cells[offsets[1, j]] += weight

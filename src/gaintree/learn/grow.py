@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from gaintree.learn.branches import Branches, joined
 from gaintree.learn.choice import NO_SPLIT, Choice, Chooser
 from gaintree.learn.counting import Places
 from gaintree.learn.figures import WEIGHT_SLACK
+from gaintree.learn.lookahead import look_ahead
 from gaintree.learn.prices import Prices
 from gaintree.learn.rows import Rows
 from gaintree.learn.sharpen import sharpened
@@ -67,6 +69,7 @@ class Grower:
         self.max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
         if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
             self.max_depth = min(self.max_depth, recipe.max_leaves - 1)
+        self._looks_ahead = recipe.is_auto
         self._lock = threading.Lock()
         self._parts: list[Branches] = []
         self._rivals: list[Branches] = []
@@ -122,6 +125,8 @@ class Grower:
         choice = chooser.choose(tables, weight)
         forced = self._force(choice, batch.depth)
         partners: dict[int, int] = {}
+        if self._looks_ahead and forced is None and batch.depth + 2 <= self.max_depth:
+            partners = look_ahead(self.rows, chooser, batch.places, tables, batch.counts, choice)
         nodes = (choice.winner != NO_SPLIT).nonzero()[0]
         branches = chooser.branches(tables, choice.figures, nodes, choice.winner[nodes])
         parents = branches.records["parent"].copy()
@@ -205,7 +210,7 @@ class Grower:
             return
         middles = work - (visits + 8 * cells) / 2
         marks = np.unique(middles.searchsorted(np.linspace(0, work[-1], n_portions + 1))).tolist()
-        for start, stop in zip(marks, marks[1:], strict=False):
+        for start, stop in pairwise(marks):
             yield batch.take(slice(start, stop))
 
     def _report(self, finished_weight: float) -> None:

@@ -97,13 +97,9 @@ def _gather(work: _Work, n_before: int) -> tuple[Branches, np.ndarray]:
     new["level_stop"] = new["level_start"] + (new["first"] > 0)
     levels = np.append(levels, new["first"])
     live = np.append(0, 1 + (counts[1:].sum(axis=1) > 0).nonzero()[0])
-    place = np.where(live < n_before, 0, records["first"][live])
-    place = np.where(work.listed[records["column"][live]], records["first"][live], place)
-    live = live[np.lexsort((place, records["first"][live] == 0, records["parent"][live]))]
-    number = np.zeros(n_nodes, np.int64)
-    number[live] = np.arange(len(live))
-    # A dead branch may name a parent that is not live; it is left out with the first node's.
-    live = live[(records["parent"][live] <= 0) | (number[records["parent"][live]] > 0)]
+    first = records["first"][live]
+    live = live[np.lexsort((first, first == 0, records["parent"][live]))]
+    number = np.full(n_nodes, -1)  # what hung from a branch that was cut off gets no parent
     number[live] = np.arange(len(live))
     tree = Branches(records, counts, levels).take(live)
     tree.records["parent"][1:] = number[tree.records["parent"][1:]]

@@ -74,6 +74,22 @@ class Rows:
         )  # fmt: skip
         return tables
 
+    def count_pairs(
+        self, place: Places, columns: np.ndarray, groups: np.ndarray, fine: bool
+    ) -> np.ndarray:
+        """One node's weight by two columns and the class: see `counting.count_pairs`."""
+        codebook, n_columns = self.codebook, len(columns)
+        n_values = codebook.n_codes[columns[0]] if fine else counting.N_GROUPS
+        joint = np.zeros(
+            (n_columns - 1, n_values, n_columns, counting.N_GROUPS, codebook.n_classes)
+        )
+        counting.count_pairs(
+            self.coded, place.rows[place.start[0] : place.stop[0]], columns, groups,
+            codebook.first_code, fine, np.empty((2, n_columns), np.uint64),
+            joint.reshape(n_columns - 1, n_values, -1),
+        )  # fmt: skip
+        return joint
+
     def divide(self, places: Places, branches: Branches, listed: np.ndarray) -> Places:
         """The rows of each branch. The parents' places are spent."""
         n_branches = len(branches.records)

@@ -1,0 +1,139 @@
+"""Looks two tests ahead where no single test gains much, so that XOR and its kin are learned."""
+
+import itertools
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gaintree.learn.choice import Choice, Chooser
+from gaintree.learn.counting import N_GROUPS
+from gaintree.learn.information import GAIN_TIE, total_bits
+from gaintree.learn.tables import CountTables
+
+if TYPE_CHECKING:
+    from gaintree.learn.counting import Places
+    from gaintree.learn.rows import Rows
+
+# A node is searched when its best split scores fewer bits than this,
+_WEAK_BITS = 12.0
+# and it holds this share of the weight: each search costs about ten counts.
+_LEAST_SHARE = 1 / 12
+_LEAST_WEIGHT = 24
+# Pairs are tried among this many columns: the more, the lighter the table.
+_FEWEST_COLUMNS, _MOST_COLUMNS, _PAIR_VISITS = 24, 64, 20_000_000
+# Noise gains 0.72 bits per degree of freedom on average; the rest is a margin.
+_BITS_PER_FREEDOM = 1.1
+_BITS_PER_DOUBLING = 1.5
+
+
+def look_ahead(
+    rows: "Rows", chooser: Chooser, places: "Places", tables: CountTables, counts: np.ndarray,
+    choice: Choice,
+) -> dict[int, int]:  # fmt: skip
+    """Change the choice at weak nodes where a pair of columns gains. Returns the second columns."""
+    weight = counts.sum(axis=1)
+    weak = choice.ranked.max(axis=1) * weight < _WEAK_BITS
+    weak &= weight >= max(_LEAST_WEIGHT, _LEAST_SHARE * chooser.total_weight)
+    partners = {}
+    for node in weak.nonzero()[0].tolist():
+        search = _PairSearch(rows, chooser, places.take(slice(node, node + 1)), tables, node)
+        pair = search.best_pair(choice, counts[node])
+        if pair and search.adopt(pair, choice, counts[node]):
+            partners[node] = pair[0] + pair[1] - int(choice.winner[node])
+    return partners
+
+
+class _PairSearch:
+    def __init__(
+        self, rows: "Rows", chooser: Chooser, place: "Places", tables: CountTables, node: int
+    ) -> None:
+        self.rows, self.chooser, self.place, self.tables, self.node = (
+            rows,
+            chooser,
+            place,
+            tables,
+            node,
+        )
+        self.groups = self._quarters()
+
+    def _quarters(self) -> np.ndarray:
+        """A group for every code: its rank in a column of few values, else its quartile here."""
+        codebook, start = self.chooser.codebook, self.tables.start[self.node]
+        cells, sizes = slice(start[0], start[-1]), np.diff(start)
+        column = np.repeat(np.arange(len(sizes)), sizes)
+        code = codebook.first_code[column] + (self.tables.key[cells] >> codebook.class_bits)
+        firsts = np.append(True, code[1:] != code[:-1]).nonzero()[0]
+        mass, column = np.add.reduceat(self.tables.weight[cells], firsts), column[firsts]
+        n_values = np.bincount(column)
+        rank = np.arange(len(firsts)) - (n_values.cumsum() - n_values)[column]
+        quartile = ((mass.cumsum() - mass / 2) * (len(sizes) / mass.sum()) - column) * N_GROUPS
+        groups = np.zeros(codebook.first_code[-1], np.uint8)
+        groups[code[firsts]] = np.where(
+            n_values[column] <= N_GROUPS, rank, np.clip(quartile, 0, N_GROUPS - 1)
+        )
+        return groups
+
+    def best_pair(self, choice: Choice, counts: np.ndarray) -> tuple[int, int] | None:
+        figures, weight = choice.figures, counts.sum()
+        most = int(np.sqrt(2 * _PAIR_VISITS / self.chooser.total_weight))
+        varying = figures.large_enough[self.node].nonzero()[0]
+        by_score = np.argsort(-choice.score[self.node, varying].round(10), kind="stable")
+        columns = np.sort(varying[by_score[: min(max(most, _FEWEST_COLUMNS), _MOST_COLUMNS)]])
+        if len(columns) < 2:
+            return None
+        first, second = np.triu_indices(len(columns), 1)
+        joint = self.rows.count_pairs(self.place, columns, self.groups, fine=False)[
+            first, :, second
+        ]
+        sizes = joint.sum(axis=-1)
+        bits = total_bits(counts) - total_bits(joint).sum(axis=(1, 2))
+        # What the two columns gain apart, the greedy search would find by itself.
+        alone = figures.gain[self.node, columns] * weight
+        freedom = (np.count_nonzero(sizes, axis=(1, 2)) - 1) * (np.count_nonzero(counts) - 1)
+        score = bits - alone[first] - alone[second] - _BITS_PER_FREEDOM * freedom
+        score -= _BITS_PER_DOUBLING * np.log2(2 * len(first))
+        best = int((score >= score.max() - GAIN_TIE * weight).argmax())
+        if score[best] <= max(choice.ranked[self.node].max() * weight, 0):
+            return None
+        return int(columns[first[best]]), int(columns[second[best]])
+
+    def adopt(self, pair: tuple[int, int], choice: Choice, counts: np.ndarray) -> bool:
+        """Make the winner the split of either column that leaves least once the other is known."""
+        weight, figures = counts.sum(), choice.figures
+        bits, column, goes_right = self._best_split(*pair)
+        other = self._best_split(*pair[::-1])
+        if other[0] < bits - GAIN_TIE * weight:
+            bits, column, goes_right = other
+        if bits == np.inf:
+            return False
+        cells = slice(*self.tables.start[self.node, column : column + 2])
+        code, label = np.divmod(self.tables.key[cells], 1 << self.chooser.rules.class_bits)
+        figures.branch[cells] = side = goes_right[code].astype(np.int32)
+        sides = np.zeros((2, len(counts)))
+        np.add.at(sides, (side, label), self.tables.weight[cells])
+        at = self.node, column
+        figures.gain[at] = (total_bits(counts) - total_bits(sides).sum()) / weight
+        choice.score[at] = figures.gain[at] - choice.search_cost[at]
+        choice.winner[self.node] = column
+        return True
+
+    def _best_split(self, column: int, partner: int) -> tuple[float, int, np.ndarray]:
+        """The bits left, the column, and which of its codes go to the second branch."""
+        pair = np.array([column, partner])
+        joint = self.rows.count_pairs(self.place, pair, self.groups, fine=True)[0, :, 1]
+        codes, present = np.arange(len(joint)), joint.any(axis=(1, 2))
+        if self.chooser.grouped[column]:
+            group = self.groups[self.chooser.codebook.first_code[column] + codes]
+            sides = np.array(list(itertools.product([False, True], repeat=N_GROUPS)))[:, group]
+            # The first branch must hold a known value, as it does in every other split.
+            sides = sides[~sides[:, 1 + present[1:].argmax()]]
+            right = np.tensordot(sides, joint, 1)
+        else:
+            cuts = 1 + present[1:].nonzero()[0]
+            sides = cuts[:, None] < codes
+            right = joint.sum(axis=0) - joint.cumsum(axis=0)[cuts]
+        halves = np.stack([joint.sum(axis=0) - right, right])
+        bits = total_bits(halves).sum(axis=(0, 2))
+        bits[(halves.sum(axis=(2, 3)) < self.chooser.recipe.min_leaf).any(axis=0)] = np.inf
+        best = int((bits <= bits.min() + GAIN_TIE * joint.sum()).argmax())
+        return float(bits[best]), column, sides[best]
