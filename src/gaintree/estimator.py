@@ -1,0 +1,109 @@
+"""The scikit-learn estimator."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from gaintree.errors import GaintreeError, tell
+from gaintree.learn.fit import fit
+from gaintree.model import Model
+from gaintree.options import Options
+from gaintree.table.preparing import prepare
+
+
+class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
+    """One readable decision tree. It takes text, categories, dates and blanks as they come.
+
+    The parameters are the options of `gaintree.train`, by keyword.
+
+    Attributes
+    ----------
+    model_ : gaintree.Model
+        The tree, to print, explain, export and save.
+    classes_ : ndarray
+        The labels, in the order of `predict_proba`'s columns.
+    feature_importances_ : ndarray
+        Each input column's share of the information gained; 0 for one left out.
+    n_features_in_ : int
+    feature_names_in_ : ndarray
+        Set when the columns have names. They are then matched by name when predicting.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a tree. A `sample_weight` of 3 stands for three copies of the row."""
+        if y is None:
+            raise GaintreeError("TreeClassifier requires y to be passed, but the target y is None.")
+        table, labels = _as_table(X), _as_labels(y)
+        options = Options(**self.get_params(deep=False))
+        dataset = prepare(table, labels, options, sample_weight)
+        fitted = fit(dataset, options)
+        tell(fitted.notes)
+
+        self.model_ = Model(fitted, training=dataset, options=options, threads=self.threads)
+        self.classes_ = self.model_.classes
+        names, shares = fitted.schema.input_names, fitted.importances
+        self.n_features_in_ = len(names)
+        self.feature_importances_ = np.array([shares.get(name, 0.0) for name in names])
+        if _has_names(table):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of least expected cost for each row."""
+        table = self._checked(X)
+        return self.model_.route(table).classes(self.classes_)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        table = self._checked(X)
+        return self.model_.predict_proba(table)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The number of the node at which each row ends, as the printed tree gives it."""
+        table = self._checked(X)
+        return self.model_.route(table).nodes
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _checked(self, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        table = _as_table(X)
+        if isinstance(table, np.ndarray) and table.shape[1] != self.n_features_in_:
+            raise GaintreeError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} "
+                f"is expecting {self.n_features_in_} features as input."
+            )
+        return table
+
+
+def _as_table(X: Any) -> Any:
+    """Tables with named columns as they are. Anything else as a 2-D array, with no value read."""
+    if _is_records(X) or hasattr(X, "columns") or isinstance(X, Mapping | str | os.PathLike):
+        return X
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # NumPy would turn the numbers beside text into text
+    return check_array(X, dtype=None, ensure_all_finite=False, estimator="TreeClassifier")
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list) and bool(X) and isinstance(X[0], Mapping)
+
+
+def _has_names(table: Any) -> bool:
+    """As scikit-learn has it, the numbers that pandas gives to columns are not names."""
+    names = getattr(table, "column_names", getattr(table, "columns", ()))
+    return not isinstance(table, np.ndarray) and all(isinstance(name, str) for name in names)
+
+
+def _as_labels(y: Any) -> Any:
+    """A series keeps its name, which the printed tree uses."""
+    return y if hasattr(y, "name") and len(y.shape) == 1 else column_or_1d(y, warn=True)
