@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaintree import display
 from gaintree.display import amount, counted, printable
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.tree.wording import class_name
@@ -17,7 +18,7 @@ _WIDEST_MATRIX_HEADER = 70
 
 
 def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+    return "-" if share is None else display.percent(share, 1)
 
 
 def figure(value: float | None) -> str:
@@ -81,7 +82,9 @@ def _positive(result: "Evaluation") -> str:
 
 def _top_tenth(result: "Evaluation") -> str:
     tenth = min(result.gains, key=lambda gain: abs(gain.share - 0.1))
-    return f"The top 10% by risk hold {tenth.recall:.0%} of them (lift {tenth.lift:.1f})."
+    return (
+        f"The top 10% by risk hold {display.percent(tenth.recall)} of them (lift {tenth.lift:.1f})."
+    )
 
 
 def _scores(result: "Evaluation") -> Table:

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rich.cells import cell_len
-
-from gaintree.display import printable
+from gaintree.display import aligned, printable, width
 from gaintree.explain.document.blocks import Block, Formula, Heading, Table
 
 WIDTH = 100
@@ -28,7 +26,7 @@ def _lines(block: Block) -> list[str]:
         text = printable(block.text)
         if block.level not in _UNDERLINES:
             return [f"* {text}"]
-        return [text, _UNDERLINES[block.level] * min(WIDTH, cell_len(text))]
+        return [text, _UNDERLINES[block.level] * min(WIDTH, width(text))]
     if isinstance(block, Formula):
         return _formula_lines(block)
     if isinstance(block, Table):
@@ -39,9 +37,9 @@ def _lines(block: Block) -> list[str]:
 def _formula_lines(formula: Formula) -> list[str]:
     name = _INDENT + printable(formula.name)
     whole = " = ".join([name, *formula.steps])
-    if cell_len(whole) <= WIDTH:
+    if width(whole) <= WIDTH:
         return [whole]
-    margin = " " * min(cell_len(name), WIDTH // 4)
+    margin = " " * min(width(name), WIDTH // 4)
     lines = []
     for place, step in enumerate(formula.steps):
         start = f"{margin if place else name} = "
@@ -51,22 +49,15 @@ def _formula_lines(formula: Formula) -> list[str]:
 
 def _table_lines(table: Table) -> list[str]:
     rows = [[printable(cell) for cell in row] for row in (table.header, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(place: int, cell: str) -> str:
-        gap = " " * (widths[place] - cell_len(cell))
-        return cell + gap if place in table.words else gap + cell
-
-    return [
-        (_INDENT + "  ".join(padded(*each) for each in enumerate(row))).rstrip() for row in rows
-    ]
+    figures = set(range(len(table.header))) - set(table.words)
+    return [_INDENT + line for line in aligned(rows, figures)]
 
 
 def _fill(pieces: list[str], start: str, margin: str) -> list[str]:
     """Like textwrap, but by the width on screen, where a Chinese character takes two cells."""
     lines = [start + pieces[0]]
     for piece in pieces[1:]:
-        if cell_len(lines[-1]) + 1 + cell_len(piece) > WIDTH:
+        if width(lines[-1]) + 1 + width(piece) > WIDTH:
             lines.append(margin + piece)
         else:
             lines[-1] += f" {piece}"

@@ -112,12 +112,13 @@ def _gain(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block
 
 def _score(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block]:
     recipe, name = working.fitted.recipe, working.name(candidate.column)
-    gain, cost, score = bits(candidate.gain), bits(candidate.search_cost), bits(candidate.score)
+    gain, score, weight = bits(candidate.gain), bits(candidate.score), node.counts.sum()
     if recipe.criterion == "gain-less-cost":
+        cost = ratio(candidate.search_cost * weight, weight) if candidate.search_cost else "0"
         return [Formula(f"Score({name})", [f"{gain} - {cost}", score])]
     formulas: list[Block] = []
     if candidate.search_cost:
-        price = f"log2({candidate.n_tried}) / {bare(node.counts.sum())}"
+        price = f"log2({candidate.n_tried}) / {bare(weight)}"
         net = bits(candidate.gain - candidate.search_cost)
         formulas.append(Formula(f"Gain({name}) less search cost", [f"{gain} - {price}", net]))
         gain = net

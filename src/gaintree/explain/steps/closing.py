@@ -29,8 +29,7 @@ _RULES = {
 
 
 def blocks(working: Working) -> list[Block]:
-    hidden = len(working.trace.nodes) - len(working.shown)
-    omitted = [f"Not shown: {counted(hidden, 'more node')} of the grown tree."] if hidden else []
+    omitted = ["The steps below this depth are not shown."] if working.goes_deeper else []
     return [*omitted, *_pruning(working), *_result(working)]
 
 
@@ -52,16 +51,18 @@ def _pruning(working: Working) -> list[Block]:
 
 
 def _comparison_table(working: Working, comparisons: list[Comparison]) -> Table:
-    rows = [_comparison_cells(working, each) for each in comparisons]
+    rows, raised = [], set()
+    for each in comparisons:
+        winner = working.grown[each.path].winner
+        test = "-" if winner is None else working.name(winner)
+        rows.append(_comparison_cells(working, each, "(raised)" if each.path in raised else test))
+        if each.outcome == "raise":
+            raised.add(each.path)
     return Table(list(rows[0]), [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
 
 
-def _comparison_cells(working: Working, comparison: Comparison) -> dict[str, str]:
-    winner = working.grown[comparison.path].winner
-    cells = {
-        "step": str(working.step_numbers[comparison.path]),
-        "split on": "-" if winner is None else working.name(winner),
-    }
+def _comparison_cells(working: Working, comparison: Comparison, test: str) -> dict[str, str]:
+    cells = {"step": str(working.step_numbers[comparison.path]), "split on": test}
     rows, errors = amount(comparison.weight), amount(comparison.errors)
     if comparison.rule in ("error-bound", "raising"):
         cells |= {"N": rows, "E": errors, "U": f"{comparison.as_leaf / comparison.weight:.4f}"}

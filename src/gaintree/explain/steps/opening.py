@@ -15,7 +15,8 @@ _CRITERIA = {
     "gain-ratio": "The gain ratio is the gain divided by the split information, the entropy of "
     "the branch sizes. Of the columns with at least average gain, the highest ratio wins.",
     "gain-less-cost": "The more ways there are to split a column, the more it can gain by luck, "
-    "so each pays a search cost. The highest gain after that cost wins, if it is above 0.",
+    "so each pays a search cost, in bits shared over the rows. The score is the gain less that "
+    "cost, and the highest wins if it is above 0.",
 }
 _CATEGORIES = {
     "each": "A category has a branch for each value.",

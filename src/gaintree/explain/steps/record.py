@@ -28,7 +28,7 @@ def to_dict(working: Working) -> dict[str, Any]:
         "classes": list(fitted.schema.label.classes),
         "bins": {working.name(column): list(cuts) for column, cuts in trace.bin_edges.items()},
         "nodes": [_node(working, node) for node in working.shown],
-        "nodes_not_shown": len(trace.nodes) - len(working.shown),
+        "goes_deeper": working.goes_deeper,
         "leaf_price": trace.leaf_price,
         "bit_price": trace.bit_price,
         "pruning": [

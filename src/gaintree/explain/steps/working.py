@@ -1,6 +1,5 @@
 """Runs the grower with its trace on, and picks the nodes to show."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +13,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.trace import Comparison, NodeTrace, Trace
 from gaintree.options import Options
 from gaintree.table.dataset import Dataset
+from gaintree.tree.arrays import MAX_DEPTH
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_names, describe
@@ -32,6 +32,7 @@ class Working:
     fitted: Fitted
     trace: Trace
     shown: list[NodeTrace]  # depth first
+    goes_deeper: bool
     ranges: dict[int, tuple[float, float]]  # of the columns that were cut into equal widths
     full: bool
     notes: tuple[str, ...]
@@ -79,48 +80,64 @@ def follow_grower(
         is_whole = isinstance(value, Integral) and not isinstance(value, bool)
         if value is not None and not (is_whole and value >= 0):
             raise GaintreeError(f"`{name}` is {value!r}; give a whole number, 0 or more.")
-    # A first pass finds the tree's shape, so that count tables are kept only as deep as shown.
-    trace = Trace(max_depth=0)
-    fitted = fit(dataset, options, trace)
-    top = () if node is None else _path_of(node, trace, fitted)
-    grown_depth = max(len(each.path) for each in trace.nodes)
+    top = () if node is None else _path_of(node, dataset, options)
     notes: tuple[str, ...] = ()
-    if depth is not None:
-        last = len(top) + depth
-    elif full:
-        last = grown_depth
-    elif node is not None:
-        last = len(top)
-    elif (last := _readable_depth(trace, len(dataset.schema.columns))) < grown_depth:
-        notes = (
-            f"The steps stop at depth {last} of {grown_depth}. "
-            "See more with `depth`, `node` or `full`.",
-        )
-    if last > 0:
-        trace = Trace(max_depth=last)
-        fitted = fit(dataset, options, trace)
-    shown = [
-        each for each in trace.nodes if len(each.path) <= last and each.path[: len(top)] == top
-    ]
+    if depth is not None or full or node is not None:
+        last = len(top) + (depth if depth is not None else MAX_DEPTH if full else 0)
+        fitted, trace = _traced(dataset, options, last)
+    else:
+        fitted, trace, last = _traced_while_readable(dataset, options)
+        if _goes_below(trace, last):
+            notes = (f"The steps stop at depth {last}. See more with `depth`, `node` or `full`.",)
+    below_top = [each for each in trace.nodes if each.path[: len(top)] == top]
+    shown = [each for each in below_top if len(each.path) <= last]
     ranges = {column: _range(dataset.values[column]) for column in trace.bin_edges}
-    return Working(fitted, trace, shown, ranges, full, notes)
+    return Working(fitted, trace, shown, len(shown) < len(below_top), ranges, full, notes)
 
 
-def _path_of(node: int, trace: Trace, fitted: Fitted) -> Path:
-    for each in trace.nodes:
-        if each.final_node == node:
-            return each.path
-    last = fitted.tree.n_nodes - 1
-    raise GaintreeError(f"The tree has no node {node}. Give `node` a number from 0 to {last}.")
+def _traced(dataset: Dataset, options: Options, depth: int) -> tuple[Fitted, Trace]:
+    """Count tables down to that depth, and the bare nodes of one level more."""
+    trace = Trace(max_depth=depth)
+    return fit(dataset, options, trace), trace
 
 
-def _readable_depth(trace: Trace, n_columns: int) -> int:
-    nodes = Counter(len(node.path) for node in trace.nodes)
-    splits = Counter(len(node.path) for node in trace.nodes if node.winner is not None)
-    n_steps = np.cumsum([nodes[depth] for depth in range(len(nodes))])
-    n_tables = np.cumsum([splits[depth] * n_columns for depth in range(len(nodes))])
-    fitting = (n_steps <= _MOST_STEPS) & (n_tables <= _MOST_COUNT_TABLES)
-    return max(0, int(fitting.sum()) - 1)
+def _goes_below(trace: Trace, depth: int) -> bool:
+    return any(len(node.path) > depth for node in trace.nodes)
+
+
+def _traced_while_readable(dataset: Dataset, options: Options) -> tuple[Fitted, Trace, int]:
+    """Growing again for each level costs less than recording a level too many of a bushy tree."""
+    depth = 0
+    while True:
+        fitted, trace = _traced(dataset, options, depth)
+        n_tables = sum(node.winner is not None for node in trace.nodes) * len(dataset.values)
+        too_long = len(trace.nodes) > _MOST_STEPS or n_tables > _MOST_COUNT_TABLES
+        if too_long or not _goes_below(trace, depth):
+            return fitted, trace, depth
+        depth += 1
+
+
+def _path_of(node: int, dataset: Dataset, options: Options) -> Path:
+    """Where a node of the finished tree was grown, which is deeper if pruning raised it."""
+    tree = fit(dataset, options).tree
+    if node >= tree.n_nodes:
+        raise GaintreeError(
+            f"The tree has no node {node}. Give `node` a number from 0 to {tree.n_nodes - 1}."
+        )
+    if node == 0:
+        return ()
+    depth = int(tree.depth[node]) - 1
+    while True:
+        _, trace = _traced(dataset, options, depth)
+        for each in trace.nodes:
+            if each.final_node == node:
+                return each.path
+        if not _goes_below(trace, depth):
+            raise GaintreeError(
+                f"Node {node} was added by pruning, so it has no working of its own. "
+                f"Give `node` its parent, {tree.parent[node]}."
+            )
+        depth += 1
 
 
 def _range(values: np.ndarray) -> tuple[float, float]:
