@@ -1,7 +1,5 @@
 """The scikit-learn estimator."""
 
-import os
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -45,11 +43,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
         tell(fitted.notes)
 
         self.model_ = Model(fitted, training=dataset, options=options, threads=self.threads)
-        self.classes_ = self.model_.classes
+        self.classes_ = _in_dtype_of(labels, self.model_.classes)
         names, shares = fitted.schema.input_names, fitted.importances
         self.n_features_in_ = len(names)
         self.feature_importances_ = np.array([shares.get(name, 0.0) for name in names])
-        if _has_names(table):
+        if fitted.schema.named:
             self.feature_names_in_ = np.array(names, dtype=object)
         else:
             vars(self).pop("feature_names_in_", None)
@@ -86,24 +84,22 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
 
 
 def _as_table(X: Any) -> Any:
-    """Tables with named columns as they are. Anything else as a 2-D array, with no value read."""
-    if _is_records(X) or hasattr(X, "columns") or isinstance(X, Mapping | str | os.PathLike):
+    """What `prepare` takes goes through untouched. A doubtful array gets scikit-learn's errors."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size:
         return X
-    if isinstance(X, list | tuple):
-        X = np.array(X, dtype=object)  # NumPy would turn the numbers beside text into text
+    is_frame = hasattr(type(X), "columns")
+    if is_frame or isinstance(X, np.ma.MaskedArray) or not hasattr(X, "__array__"):
+        return X
     return check_array(X, dtype=None, ensure_all_finite=False, estimator="TreeClassifier")
-
-
-def _is_records(X: Any) -> bool:
-    return isinstance(X, list) and bool(X) and isinstance(X[0], Mapping)
-
-
-def _has_names(table: Any) -> bool:
-    """As scikit-learn has it, the numbers that pandas gives to columns are not names."""
-    names = getattr(table, "column_names", getattr(table, "columns", ()))
-    return not isinstance(table, np.ndarray) and all(isinstance(name, str) for name in names)
 
 
 def _as_labels(y: Any) -> Any:
     """A series keeps its name, which the printed tree uses."""
+    if isinstance(y, list | tuple) and any(isinstance(each, str) for each in y):
+        y = np.array(y, dtype=object)  # or NumPy would make a class named "nan"
     return y if hasattr(y, "name") and len(y.shape) == 1 else column_or_1d(y, warn=True)
+
+
+def _in_dtype_of(labels: Any, classes: np.ndarray) -> np.ndarray:
+    is_plain = isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iufU"
+    return classes.astype(labels.dtype) if is_plain else classes

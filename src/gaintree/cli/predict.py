@@ -44,10 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from gaintree.api.training import load
     from gaintree.cli.paths import check_outputs
-    from gaintree.table.writing import write_table
+    from gaintree.table.writing import output_format, write_table
 
     path = None if arguments.output == "-" else arguments.output
     check_outputs([path], [arguments.model, arguments.data])
+    if path:
+        output_format(path)
     frame = load(arguments.model).predict_table(
         arguments.data,
         why=arguments.why,

@@ -54,20 +54,23 @@ class View:
 
 
 def view_of(tree: Tree, root: int = 0, depth: int | None = None, whole: bool = False) -> View:
+    """To a given depth, or whole. Left to itself, it folds a large tree."""
     if root >= tree.n_nodes:
         raise GaintreeError(f"There is no node {root}. The last is {tree.n_nodes - 1}.")
-    return View(tree, root, depth) if whole or depth is not None else _at_a_glance(tree, root)
-
-
-def _at_a_glance(tree: Tree, root: int) -> View:
-    """A small tree whole; of a large one, the splits that hold the most rows."""
+    if whole or depth is not None:
+        return View(tree, root, depth)
     if _subtree_sums(tree, np.ones(tree.n_nodes))[root] <= MOST_LINES_UNFOLDED:
         return View(tree, root, most_levels=MOST_LEVELS)
+    return heaviest_view(tree, root, LINES_WHEN_FOLDED, MOST_BRANCHES)
+
+
+def heaviest_view(tree: Tree, root: int, most_lines: int, most_branches: int) -> View:
+    """Open the nodes that hold the most rows, until about `most_lines` are in view."""
     opened: dict[int, list[int]] = {}
     closed, n_lines = [(0.0, root)], 1
-    while closed and n_lines < LINES_WHEN_FOLDED:
+    while closed and n_lines < most_lines:
         _, node = heapq.heappop(closed)
-        heaviest = heapq.nlargest(MOST_BRANCHES, tree.children(node), key=tree.weight.item)
+        heaviest = heapq.nlargest(most_branches, tree.children(node), key=tree.weight.item)
         opened[node] = sorted(heaviest)
         n_lines += len(heaviest)
         for child in heaviest:

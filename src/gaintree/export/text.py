@@ -180,6 +180,8 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
     ]
     lengths = [len(line.guides) + width(line.words) + len(line.marks) for line in lines]
     room = look.columns - number_width - 2 - sum(widths) - 2 * len(widths)
+    if len(widths) > 1 and room < max(lengths):  # the bars are the first to go
+        room += widths.pop() + 2
     tree_width = min(max(lengths), max(room, look.columns // 2))
     for line, length in zip(lines, lengths, strict=True):
         text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
