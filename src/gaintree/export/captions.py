@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from gaintree.display import counted
+from gaintree.display import counted, percent, times
 from gaintree.table.schema import Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.fitted import Fitted
@@ -35,17 +35,6 @@ def outcome_names(schema: Schema) -> list[str]:
         name if len(name.encode()) > 1 and any(map(str.isalpha, name)) else f"{label} {name}"
         for name in names
     ]
-
-
-def percent(share: float) -> str:
-    """A whole percentage that claims neither 0% nor 100% unless it is so."""
-    if 0 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
-
-
-def times(lift: float) -> str:
-    return "<0.1x" if 0 < lift < 0.05 else f"{lift:,.{0 if lift == 0 or lift >= 9.95 else 1}f}x"
 
 
 def with_symbols(condition: Condition, text: str) -> str:

@@ -3,7 +3,7 @@
 from gaintree.export.captions import Captions, takes_new_values
 from gaintree.export.layout_text import legible, wrap
 from gaintree.export.svg_shapes import BORDER, INK, tint
-from gaintree.tree.conditions import Condition, shown_condition
+from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.fitted import Fitted
 
 _MOST_LEVELS = 12
@@ -21,10 +21,10 @@ def to_dot(fitted: Fitted) -> str:
         f'fontcolor="{INK}", fontname="Helvetica"];',
         f'  edge [arrowhead=none, color="{BORDER}", fontname="Helvetica"];',
     ]
-    for node in tree.depth_first():
+    for node, condition, _ in walk_conditions(tree):
         lines.append(f"  {node} [{_node_look(captions, node)}];")
-        if node:
-            label = _edge_label(captions, shown_condition(tree, node))
+        if condition:
+            label = _edge_label(captions, condition)
             width = max(1, 10 * tree.weight[node] / tree.weight[0])
             lines.append(f"  {tree.parent[node]} -> {node} [label={label}, penwidth={width:.1f}];")
     return "\n".join([*lines, "}", ""])

@@ -3,22 +3,18 @@
 from collections.abc import Set
 from html import escape
 
-import numpy as np
-
 from gaintree.display import counted
 from gaintree.export import layout
 from gaintree.export import svg_shapes as shapes
 from gaintree.export.captions import NO_COLOUR, Captions
+from gaintree.export.folding import View, view_of
 from gaintree.export.layout import BEND
 from gaintree.export.layout_text import legible
-from gaintree.export.svg_nodes import Drawing, draw_node
+from gaintree.export.svg_nodes import draw_node
 from gaintree.export.svg_shapes import MUTED, Line, Type, extent, lines_of, number
-from gaintree.tree.arrays import Tree, layers_of
-from gaintree.tree.conditions import shown_condition
 from gaintree.tree.fitted import Fitted
 
-NOTEBOOK_ENDS = 24
-_MARGIN = 20
+MARGIN = 20
 _HEADER_WIDTH = 760
 _WIDEST_EDGE = 18
 _NOTE = Type(12, colour=MUTED)
@@ -26,34 +22,33 @@ _NOTE = Type(12, colour=MUTED)
 
 def to_svg(fitted: Fitted) -> str:
     """The whole tree, however large."""
-    return Picture(fitted, set(np.flatnonzero(fitted.tree.n_children).tolist())).markup()
+    return Picture(fitted, View(fitted.tree)).markup()
 
 
 def notebook_svg(fitted: Fitted) -> str:
     """The top of the tree, with a line that says so when there is more."""
-    opened = layout.heaviest_splits(fitted.tree, NOTEBOOK_ENDS)
-    folded = len(opened) < np.count_nonzero(fitted.tree.n_children)
-    remark = "Only the largest groups are shown. to_svg() draws every leaf." if folded else ""
-    return Picture(fitted, opened, remark=remark).markup()
+    view = view_of(fitted.tree)
+    whole = len(view.nodes()) == fitted.tree.n_nodes
+    remark = "" if whole else "Only the largest groups are shown. to_svg() draws every leaf."
+    return Picture(fitted, view, remark=remark).markup()
 
 
 class Picture:
-    """The nodes down to the children of the `drawn` splits, of which `opened` start unfolded."""
+    """The nodes in `view`. Given `folded`, a script can fold any split, and those start so."""
 
     def __init__(
-        self, fitted: Fitted, drawn: Set[int], opened: Set[int] | None = None, remark: str = ""
+        self, fitted: Fitted, view: View, folded: Set[int] | None = None, remark: str = ""
     ) -> None:
-        self.tree, self.captions = fitted.tree, Captions(fitted)
-        self.opened = drawn if opened is None else opened
-        self.foldable = frozenset() if opened is None else drawn
-        self.leaves_below = _leaves_below(self.tree)
-        self.drawings: dict[int, Drawing] = {
-            node: draw_node(self.captions, node, shown_condition(self.tree, node) if node else None)
-            for node in layout.visible_nodes(self.tree, drawn)
+        self.tree, self.view, self.captions = fitted.tree, view, Captions(fitted)
+        self.foldable, self.folded = folded is not None, folded or frozenset()
+        self.conditions = dict(view.walk())
+        self.drawings = {
+            node: draw_node(self.captions, node, condition, len(view.branches(node)))
+            for node, condition in self.conditions.items()
         }
         self.sizes = {node: drawing.size for node, drawing in self.drawings.items()}
-        self.lefts = layout.left_sides(self.tree, self.sizes)
-        self.middles, self.height = layout.middles(self.tree, self.sizes, self.opened)
+        self.lefts = layout.left_sides(view, self.sizes)
+        self.middles, self.height = layout.middles(view, self.sizes, self.folded)
         self.header, self.header_width, self.header_height = self._draw_header(remark)
 
     def right_side(self, node: int) -> int:
@@ -62,8 +57,8 @@ class Picture:
         return self.lefts[node] + self.sizes[node].width + tag
 
     def markup(self) -> str:
-        width = max(self.header_width, *map(self.right_side, self.middles)) + 2 * _MARGIN
-        height = self.header_height + self.height + 2 * _MARGIN
+        width = max(self.header_width, *map(self.right_side, self.middles)) + 2 * MARGIN
+        height = self.header_height + self.height + 2 * MARGIN
         edges = "\n".join(self._edge(node) for node in self.drawings if node)
         nodes = "\n".join(map(self._node, self.drawings))
         body = f'<g fill="none" stroke="{shapes.EDGE}">\n{edges}\n</g>\n{nodes}\n'
@@ -73,8 +68,8 @@ class Picture:
             f'viewBox="0 0 {width} {height}" font-family="{shapes.FONTS}" fill="{shapes.INK}" '
             f'role="group" aria-label="{name}">\n'
             '<rect width="100%" height="100%" fill="#fff"/>\n'
-            + shapes.placed(self.header, _MARGIN, _MARGIN, ' data-part="header"')
-            + shapes.placed(body, _MARGIN, _MARGIN + self.header_height)
+            + shapes.placed(self.header, MARGIN, MARGIN, ' data-part="header"')
+            + shapes.placed(body, MARGIN, MARGIN + self.header_height)
             + "\n</svg>\n"
         )
 
@@ -90,14 +85,15 @@ class Picture:
 
     def _node(self, node: int) -> str:
         markup, size, _ = self.drawings[node]
-        if self.tree.n_children[node] and (node in self.foldable or node not in self.opened):
+        closed = node in self.folded or not self.view.branches(node)
+        if self.tree.n_children[node] and (closed or self.foldable):
             tag = shapes.text([self._fold_tag(node)], size.width + 14, -8)
-            markup += f'<g data-part="more"{_hidden_unless(node not in self.opened)}>{tag}</g>'
+            markup += f'<g data-part="more"{_hidden_unless(closed)}>{tag}</g>'
         attributes = f' data-node="{node}"{_hidden_unless(node in self.middles)}'
         return shapes.placed(markup, self.lefts[node], self.middles.get(node, 0), attributes)
 
     def _fold_tag(self, node: int) -> Line:
-        return Line(f"{counted(self.leaves_below[node], 'leaf', 'leaves')} inside", _NOTE)
+        return Line(f"{counted(self.view.leaves_below[node], 'leaf', 'leaves')} inside", _NOTE)
 
     def _draw_header(self, remark: str) -> tuple[str, int, int]:
         lines = lines_of(self.captions.title(), Type(22, bold=True), _HEADER_WIDTH, 2)
@@ -136,10 +132,3 @@ class Picture:
 
 def _hidden_unless(visible: bool) -> str:
     return "" if visible else ' display="none"'
-
-
-def _leaves_below(tree: Tree) -> np.ndarray:
-    leaves = (tree.n_children == 0).astype(np.int64)
-    for layer in reversed(list(layers_of(tree.n_children))[1:]):
-        np.add.at(leaves, tree.parent[layer], leaves[layer])
-    return leaves

@@ -26,8 +26,9 @@ class Drawing(NamedTuple):
     marks: tuple[str, ...]
 
 
-def draw_node(captions: Captions, node: int, condition: Condition | None) -> Drawing:
-    card, width, height = _card(captions, node)
+def draw_node(captions: Captions, node: int, condition: Condition | None, n_shown: int) -> Drawing:
+    """`n_shown` is how many of the node's branches the picture has room for."""
+    card, width, height = _card(captions, node, n_shown)
     if condition is None:
         return Drawing(card, Size(0, width, height), ())
     marks = (shapes.BLANK_MARK,) * condition.missing
@@ -37,11 +38,13 @@ def draw_node(captions: Captions, node: int, condition: Condition | None) -> Dra
     return Drawing(label + card, size, marks)
 
 
-def _card(captions: Captions, node: int) -> tuple[str, int, int]:
+def _card(captions: Captions, node: int, n_shown: int) -> tuple[str, int, int]:
     headline, rows = captions.headline(node), captions.rows(node)
-    if captions.tree.n_children[node]:
+    if n_branches := captions.tree.n_children[node]:
         lines = lines_of(captions.column(node), _COLUMN, 150, 3)
         lines += lines_of(headline, _SMALL, 150) + lines_of(rows, _SMALL, 150)
+        if 0 < n_shown < n_branches:
+            lines += lines_of(f"{n_shown:,} of {n_branches:,} branches shown", _SMALL, 260)
         tip = [captions.column(node), f"{headline}, {rows}"]
         least_width, look = 64, f'fill="#fff" stroke="{BORDER}"'
     else:

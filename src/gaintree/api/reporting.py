@@ -1,0 +1,35 @@
+"""Write one offline HTML page about a tree."""
+
+from typing import Any
+
+from gaintree.assess.validation import estimate
+from gaintree.atomic import PathName
+from gaintree.errors import GaintreeError, tell
+from gaintree.learn.fit import fit
+from gaintree.model import Model, Predictor
+from gaintree.options import Options
+from gaintree.page.render import render_page
+from gaintree.page.report import Report, checked_inputs, finished
+from gaintree.table.preparing import prepare
+
+
+def report(data: Any, target: Any = None, path: PathName | None = None, **options: Any) -> Report:
+    """Train on `data`, cross-validate, and describe the tree. With `path`, also save the page.
+
+    `report(model)` describes a trained or loaded model, and `report(model, table)` scores it on
+    that table too.
+    """
+    # Looked up in the instance alone, as a pandas frame would answer with a column of that name.
+    model = getattr(data, "__dict__", {}).get("model_", data)
+    if isinstance(model, Model):
+        return model.report(target, path=path, **options)
+    if isinstance(model, Predictor):
+        raise GaintreeError("A report describes a tree. Give the model that these rules came from.")
+    if target is None:
+        raise GaintreeError("Give `target`, the column to predict, or a model in place of `data`.")
+    settings, inputs = Options.from_keywords(options), checked_inputs(path, data)
+    dataset = prepare(data, target, settings)
+    fitted = fit(dataset, settings)
+    tell(fitted.notes)
+    html = render_page(fitted, dataset, settings, estimate(dataset, settings))
+    return finished(html, inputs, path)

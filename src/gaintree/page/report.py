@@ -1,0 +1,79 @@
+"""The page as users hold it, and what goes into it for a model that is already trained."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from html import escape
+from os import PathLike
+from typing import Any
+
+from gaintree.assess.testing import score_model
+from gaintree.assess.validation import estimate
+from gaintree.atomic import PathName, check_writable, write_text
+from gaintree.errors import GaintreeError, tell
+from gaintree.options import Options
+from gaintree.page.render import render_page
+from gaintree.table.dataset import Dataset
+from gaintree.table.options import ReadOptions
+from gaintree.tree.fitted import Fitted
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """One offline HTML page. A notebook shows it in place."""
+
+    html: str
+    inputs: tuple[PathName, ...] = ()  # files that saving must not replace
+
+    def save(self, path: PathName) -> None:
+        """The file appears whole or not at all."""
+        check_writable(path, self.inputs)
+        write_text(path, self.html)
+
+    def _repr_html_(self) -> str:
+        # The frame keeps the page's styles and script apart from the notebook's.
+        return (
+            '<iframe title="gaintree report" sandbox="allow-scripts allow-downloads" '
+            f'style="width:100%;height:800px;border:0" srcdoc="{escape(self.html)}"></iframe>'
+        )
+
+    def __repr__(self) -> str:
+        return f"<gaintree report of {len(self.html.encode()) // 1000:,} kB; save(path) writes it>"
+
+
+def checked_inputs(path: PathName | None, *sources: Any) -> tuple[PathName, ...]:
+    """The sources that are files. Fails now if the page could not be written to `path`."""
+    inputs = tuple(source for source in sources if isinstance(source, str | PathLike))
+    if path is not None:
+        check_writable(path, inputs)
+    return inputs
+
+
+def finished(html: str, inputs: tuple[PathName, ...], path: PathName | None) -> Report:
+    report = Report(html, inputs)
+    if path is not None:
+        report.save(path)
+    return report
+
+
+def model_report(
+    fitted: Fitted,
+    training: Dataset | None,
+    options: Options | None,
+    data: Any,
+    read_options: Mapping[str, Any],
+    path: PathName | None,
+) -> Report:
+    """Scores come from `data` if it is given, else from the training rows if they are at hand."""
+    reading = Options.from_keywords(read_options)
+    for name in read_options:
+        if name not in (field.name for field in fields(ReadOptions)):
+            raise GaintreeError(f"`{name}` does not apply to a trained model. Leave it out.")
+        if data is None:
+            raise GaintreeError(f"`{name}` applies only to reading `data`.")
+    inputs, evaluation = checked_inputs(path, data), None
+    if data is not None:
+        evaluation = score_model(fitted, data, None, reading)
+        tell(evaluation.notes)
+    elif training is not None and options is not None:
+        evaluation = estimate(training, options)
+    return finished(render_page(fitted, training, options, evaluation), inputs, path)
