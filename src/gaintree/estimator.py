@@ -49,8 +49,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
         self.feature_importances_ = np.array([shares.get(name, 0.0) for name in names])
         if fitted.schema.named:
             self.feature_names_in_ = np.array(names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -118,5 +118,5 @@ def _showing_notes() -> Iterator[None]:
                 output.note(str(message))
 
         warnings.simplefilter("always", GaintreeNote)
-        warnings.showwarning = show  # type: ignore[assignment]
+        warnings.showwarning = show
         yield

@@ -11,7 +11,7 @@ from gaintree import progress
 from gaintree.cli import output
 
 TICK_SECONDS = 0.1
-QUIET_SECONDS = 1.0
+QUIET_SECONDS_ON_TERMINAL, QUIET_SECONDS_IN_LOG = 1.0, 3.0
 # A log gets a line when a stage is first seen, and after that only this often.
 LOG_SECONDS = 15.0
 
@@ -32,7 +32,7 @@ class Meter:
             self._shares[stage] = share_done
 
     def draw(self, seconds: float) -> None:
-        if seconds < QUIET_SECONDS:
+        if seconds < (QUIET_SECONDS_ON_TERMINAL if self._on_terminal else QUIET_SECONDS_IN_LOG):
             return
         shares = self._shares.copy()
         line = ": ".join(f"{stage} {done:.0%}" if done else stage for stage, done in shares.items())

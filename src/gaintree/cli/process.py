@@ -20,7 +20,9 @@ _IN_ASCII = {"│": "|", "├": "|", "└": "`", "─": "-", "■": "#", "…": 
 
 
 def launch() -> NoReturn:
-    gc.disable()
+    # Imports make many objects and little garbage, and BLAS threads would only spin.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _set_up_streams()
     _end_soon_after_interrupt()
     try:

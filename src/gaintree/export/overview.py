@@ -17,11 +17,11 @@ from gaintree.tree.wording import class_names
 _MOST_NAMED = 6
 _MOST_RANKED = 10
 _KINDS = {
-    "number": ("number", ""),
-    "category": ("category", "categories"),
-    "ordered": ("ordered category", "ordered categories"),
-    "date": ("date", ""),
-    "datetime": ("date and time", "dates and times"),
+    "number": "numeric",
+    "category": "categorical",
+    "ordered": "ordered",
+    "date": "of dates",
+    "datetime": "of dates and times",
 }
 
 
@@ -64,8 +64,8 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     schema, tree = fitted.schema, fitted.tree
     leaves = counted(tree.n_leaves, "leaf", "leaves")
     title = f"{schema.label.name}: a tree of {leaves} ({fitted.recipe.algorithm})"
-    kinds = Counter(column.kind for column in schema.columns)
-    typed = ", ".join(counted(kinds[kind], *_KINDS[kind]) for kind in _KINDS if kinds[kind])
+    kinds = Counter[str](column.kind for column in schema.columns)
+    typed = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
     rows = counted(tree.weight[0], "row") + (f" (by {schema.weight})" if schema.weight else "")
     names, shares = class_names(schema), tree.counts[0] / tree.weight[0]
     classes = [f"{names[k]} {percent(shares[k])}" for k in np.argsort(-shares, kind="stable")]

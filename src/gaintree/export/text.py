@@ -79,7 +79,7 @@ class _Figures:
         colour = _CLASS_COLOURS[predicted % len(_CLASS_COLOURS)]
         if self.positive is not None:
             colour = WARM if predicted == self.positive else COOL
-        return _Cell(self.names[predicted], colour)
+        return _Cell(self.names[predicted], colour if self.tree.column[node] == LEAF else DIM)
 
 
 class _Errors(_Figures):
@@ -180,9 +180,10 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
     ]
     lengths = [len(line.guides) + width(line.words) + len(line.marks) for line in lines]
     room = look.columns - number_width - 2 - sum(widths) - 2 * len(widths)
-    if len(widths) > 1 and room < max(lengths):  # the bars are the first to go
+    # Bars give way to words, unless only a few lines are too long.
+    if len(widths) > 1 and sum(length > room for length in lengths) > len(lines) // 10:
         room += widths.pop() + 2
-    tree_width = min(max(lengths), max(room, look.columns // 2))
+    tree_width = max(length for length in lengths if length <= max(room, look.columns // 2))
     for line, length in zip(lines, lengths, strict=True):
         text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
         text += line.words + look.paint(line.marks, DIM)

@@ -98,12 +98,12 @@ def _check_shape(tree: Tree) -> None:
 
 def _check_figures(tree: Tree) -> None:
     counts, probabilities = tree.counts, tree.probabilities
-    counted = ((counts >= 0) & (counts <= _MOST_WEIGHT)).all(axis=1)
+    counted = (counts.min(axis=1) >= 0) & (counts.max(axis=1) <= _MOST_WEIGHT)
     require_of_nodes(counted, "has a count that is negative or too large")
     require_of_nodes(tree.weight > 0, "holds no rows")
     below = np.bincount(tree.parent[1:], tree.weight[1:], tree.n_nodes)
     require_of_nodes(below <= tree.weight * (1 + _ROUNDING), "holds fewer rows than its children")
-    bounded = ((probabilities >= 0) & (probabilities <= 1 + _ROUNDING)).all(axis=1)
+    bounded = (probabilities.min(axis=1) >= 0) & (probabilities.max(axis=1) <= 1 + _ROUNDING)
     require_of_nodes(bounded, "has a probability that is not between 0 and 1")
     whole = abs(probabilities.sum(axis=1) - 1) <= _ROUNDING
     require_of_nodes(whole, "has probabilities that do not add up to 1")
