@@ -26,6 +26,7 @@ LEARNERS = {
     "ID3": {"algorithm": "id3"},
     "ID3 with gain / n": {"algorithm": "id3", "criterion": "gain-per-branch"},
     "ID3 with k-means": {"algorithm": "id3", "number_split": "k-means"},
+    # As in improved ID3, a branch then needs one whole row, or slivers of rows would be split.
     "ID3 with shared missing rows": {"algorithm": "id3", "missing_policy": "share", "min_leaf": 1},
     "ID3 with pruning": {"algorithm": "id3", "pruning": "error-bound"},
     "improved ID3": {"algorithm": "improved-id3"},

@@ -25,6 +25,10 @@ def customers():
     return table.fill_nan(None)
 
 
+def rows(part):
+    return part.values[0].astype(int)
+
+
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_cross_validation_is_train_and_predict_on_each_fold(customers, algorithm):
     """So bins and everything else come from the training folds alone."""
@@ -32,8 +36,8 @@ def test_cross_validation_is_train_and_predict_on_each_fold(customers, algorithm
     numbered = customers.with_row_index("row")
     truths, guesses, areas = [], [], []
     for training, test in split(prepare(numbered, "churn", Options(numeric=["row"])), 3, 7):
-        model = gaintree.train(customers[training.values[0]], "churn", algorithm=algorithm)
-        held = customers[test.values[0]]
+        model = gaintree.train(customers[rows(training)], "churn", algorithm=algorithm)
+        held = customers[rows(test)]
         truths.append(held["churn"].to_numpy())
         guesses.append(model.predict(held))
         areas.append(metrics.roc_auc_score(held["churn"], model.predict_proba(held)[:, 1]))
@@ -93,6 +97,16 @@ def test_a_test_table_and_a_saved_model_score_as_predict_does(customers, simplif
         assert (result.confusion == confusion).all()
         assert result.interval[0] < result.accuracy < result.interval[1]
         assert (result.leaves is None, result.rules is None) == (simplify, not simplify)
+
+
+def test_labels_may_come_as_arrays():
+    cells = np.random.default_rng(0).random((200, 2))
+    labels = cells[:, 0] + cells[:, 1] > 1
+    model = gaintree.TreeClassifier().fit(cells[:150], labels[:150])
+    expected = pytest.approx(model.score(cells[150:], labels[150:]))
+    assert gaintree.evaluate(cells[150:], labels[150:], model=model).accuracy == expected
+    tested = gaintree.evaluate(cells[:150], labels[:150], test=(cells[150:], labels[150:]))
+    assert tested.accuracy == expected
 
 
 def test_simplified_rules_are_cross_validated(customers):

@@ -43,7 +43,7 @@ def test_markdown_shows_a_name_as_typed(name):
     html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown)
     elements = list(ElementTree.fromstring(f"<root>{html}</root>").iter())
     assert {each.tag for each in elements} <= PLAIN_TAGS
-    texts = [each.text for each in elements if each.text.strip()]
+    texts = [each.text for each in elements if (each.text or "").strip()]
     assert texts == [name, name, name, "n", name, "1", f"{name} $= 1$"]
     assert len(re.findall(r"(?<!\\)\$", markdown)) == 2
 

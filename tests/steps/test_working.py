@@ -78,7 +78,7 @@ def test_each_pruning_comparison_is_a_row(algorithm):
 
 def test_labor_shows_a_raised_branch(shared):
     steps = gaintree.steps(shared / "j48/labor.arff", "class", algorithm="c45", full=True)
-    assert "raise the largest branch" in str(steps)
+    assert "the raised test" in str(steps)
     assert "bad (15.27/2.27)" in str(steps)
     for node in range(5):
         alone = gaintree.steps(shared / "j48/labor.arff", "class", algorithm="c45", node=node)
@@ -108,7 +108,6 @@ def test_a_large_tree_is_cut_short_with_a_note(examples):
     with pytest.warns(gaintree.GaintreeNote, match="The steps stop at depth"):
         steps = gaintree.steps(examples / "churn.csv", "churn", algorithm="id3")
     assert len(str(steps).splitlines()) < 1500
-    assert "40 more branches" not in str(steps)
     assert "39 more branches" in str(steps)
     assert len(steps.to_dict()["nodes"][0]["candidates"][0]["branches"]) == 51
     whole = gaintree.steps(examples / "churn.csv", "churn", algorithm="id3", depth=0, full=True)

@@ -29,8 +29,9 @@ def evaluate(
 ) -> Evaluation:
     """Cross-validate the tree that `train` would grow: by default 5 folds, with seed 0.
 
-    With `test`, train on `data` and score on that table. With `model` (a tree, simplified rules
-    or the path of either), score it on `data`. `simplify` scores the tree's simplified rules.
+    With `test` (a table, or a pair of a table and its labels), train on `data` and score on that.
+    With `model` (a tree, simplified rules or the path of either), score it on `data`.
+    `simplify` scores the tree's simplified rules.
     """
     settings = Options.from_keywords(options)
     folding = _given({"folds": folds, "seed": seed})

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaintree import display
+from gaintree.assess.gains import Gain
 from gaintree.display import amount, counted, printable
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.tree.wording import class_name
@@ -150,39 +151,23 @@ def _gains(result: "Evaluation") -> list[Block]:
     if not result.gains:
         lacks_class = result.positive is None and len(result.classes) > 2
         return ["For a gains table, name the positive class."] if lacks_class else []
-    by_share = [
-        [
-            f"{gain.share:.0%}",
-            size_text(gain.rows),
-            percent(gain.cutoff),
-            size_text(gain.found),
-            percent(gain.recall),
-            percent(gain.precision),
-            f"{gain.lift:.2f}",
-        ]
-        for gain in result.gains
-    ]
-    by_risk = [
-        [
-            f"{gain.cutoff:.0%}",
-            size_text(gain.rows),
-            percent(gain.share),
-            size_text(gain.found),
-            percent(gain.recall),
-            percent(gain.precision),
-            f"{gain.lift:.2f}",
-        ]
-        for gain in result.cutoffs
-    ]
-    scores = ["found", "recall", "precision", "lift"]
+    places = 0 if result.rows >= 1000 else 1  # a shared tie leaves fractions of a row
+
+    def cells(gain: Gain) -> list[str]:
+        counts = (f"{count:,.{places}f}" for count in (gain.rows, gain.found))
+        return [*counts, percent(gain.recall), percent(gain.precision), f"{gain.lift:.2f}"]
+
+    by_share = [[f"{gain.share:.0%}", percent(gain.cutoff), *cells(gain)] for gain in result.gains]
+    by_risk = [[f"{gain.cutoff:.0%}", percent(gain.share), *cells(gain)] for gain in result.cutoffs]
+    scores = ["rows", "found", "recall", "precision", "lift"]
     blocks: list[Block] = [
         Heading(f"Gains for {_positive(result)}", 2),
         f"{_top_tenth(result)} A cut among rows of equal risk takes its share of them.",
-        Table(["top", "rows", "down to risk", *scores], by_share, words=()),
+        Table(["top", "down to risk", *scores], by_share, words=()),
     ]
     if by_risk:
         blocks.append(Heading("Precision and recall at each cut-off", 2))
-        blocks.append(Table(["risk at least", "rows", "share", *scores], by_risk, words=()))
+        blocks.append(Table(["risk at least", "top", *scores], by_risk, words=()))
     return blocks
 
 

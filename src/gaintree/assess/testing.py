@@ -27,19 +27,23 @@ _FEWEST_TELLING_ROWS = 10
 
 
 def train_and_test(dataset: Dataset, test: Any, options: Options, simplify: bool) -> Evaluation:
-    result = score_model(learn(dataset, options, simplify), test, None, options)
+    """`test` is a table with the label column, or a pair of a table and its labels."""
+    data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    result = score_model(learn(dataset, options, simplify), data, labels, options)
     return replace(result, method="test", notes=(*dataset.notes, *result.notes))
 
 
 def score_model(fitted: Classifier, data: Any, target: Any, options: Options) -> Evaluation:
+    """`target` is an array of labels, if the table does not hold them."""
     schema, trained_on = fitted.schema, training_counts(fitted)
-    if target is not None:
+    if isinstance(target, str):
         _check_target(target, schema.label.name)
+        target = None
     positive = fitted.positive
     if options.positive is not None:
         positive = resolve_positive(options.positive, schema, trained_on)
     reading = {name: getattr(options, name) for name in _READ_OPTIONS}
-    test = encode_labelled(data, schema, fitted.used_columns, reading)
+    test = encode_labelled(data, schema, fitted.used_columns, reading, labels=target)
     notes = [*test.notes, *_class_notes(test, trained_on)]
     card = Scorecard(test.schema.label, positive)
     notes += card.add_model(fitted, test, options.threads)
@@ -47,16 +51,13 @@ def score_model(fitted: Classifier, data: Any, target: Any, options: Options) ->
     return card.evaluation(name, "model", notes=notes)
 
 
-def _check_target(target: Any, label: str) -> None:
-    refusal = GaintreeError(
-        f"The model predicts the column {label!r}, so the table needs it. Leave `target` out."
-    )
-    if not isinstance(target, str):
-        raise refusal
+def _check_target(target: str, label: str) -> None:
     try:
         find_column(target, [label])
     except GaintreeError:
-        raise refusal from None
+        raise GaintreeError(
+            f"The model predicts the column {label!r}, not {target!r}. Leave `target` out."
+        ) from None
 
 
 def _class_notes(test: Dataset, trained_on: np.ndarray) -> list[str]:

@@ -120,7 +120,7 @@ def _score(working: Working, node: NodeTrace, candidate: Candidate) -> list[Bloc
     if candidate.search_cost:
         price = f"log2({candidate.n_tried}) / {bare(weight)}"
         net = bits(candidate.gain - candidate.search_cost)
-        formulas.append(Formula(f"Gain({name}) less search cost", [f"{gain} - {price}", net]))
+        formulas.append(Formula(f"NetGain({name})", [f"{gain} - {price}", net]))
         gain = net
     if recipe.criterion == "gain-per-branch":
         formulas.append(Formula(f"Score({name})", [f"{gain}/{n_known_branches(candidate)}", score]))

@@ -2,6 +2,7 @@
 
 from gaintree.display import amount, counted
 from gaintree.explain.document import Block, Heading, Table
+from gaintree.explain.steps.arithmetic import entropy
 from gaintree.explain.steps.nodes import leaf_label
 from gaintree.explain.steps.working import Working
 from gaintree.learn.trace import Comparison
@@ -9,7 +10,7 @@ from gaintree.tree.arrays import LEAF
 from gaintree.tree.conditions import path_conditions
 
 _MOST_LEAVES = 40
-_OUTCOMES = {"keep": "keep the split", "leaf": "make a leaf", "raise": "raise the largest branch"}
+_OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}
 _BOUND = (
     "A leaf with E errors in N rows is expected to make N × U errors on new rows, where U is the "
     "upper bound of its error rate at confidence {confidence}. A subtree is expected to make the "
@@ -22,9 +23,15 @@ _RULES = {
     "largest branch raised to take all the rows. If not, the branch is raised when it is within "
     "0.1 of the subtree.",
     "errors-and-bits": "A leaf costs its errors, plus {bit_price} for each bit of entropy in its "
-    "rows, plus {leaf_price} for being a leaf. A subtree costs the sum over its leaves. From the "
-    "bottom up, a subtree becomes a leaf if that costs no more.",
-    "max-leaves": "The tree is then cut back to the best one of at most {max_leaves} leaves.",
+    "rows, plus {leaf_price} for being a leaf. A subtree costs the sum over its leaves, plus "
+    "{bit_price} for each bit of its splits' search costs. From the bottom up, a subtree becomes a "
+    "leaf if that costs no more.",
+    "chance": "The tree must then beat chance. Each split is charged the bits that the best of all "
+    "the columns would gain from noise, and some part of the tree must still leave fewer bits than "
+    "one leaf has.",
+    "max-leaves": "The tree is cut back to the one of at most {max_leaves} leaves that costs least, "
+    "where a leaf costs its errors, plus {bit_price} for each bit of entropy, plus {leaf_price}. "
+    "A subtree also pays for its splits' search costs.",
 }
 
 
@@ -55,7 +62,9 @@ def _comparison_table(working: Working, comparisons: list[Comparison]) -> Table:
     for each in comparisons:
         winner = working.grown[each.path].winner
         test = "-" if winner is None else working.name(winner)
-        rows.append(_comparison_cells(working, each, "(raised)" if each.path in raised else test))
+        rows.append(
+            _comparison_cells(working, each, "the raised test" if each.path in raised else test)
+        )
         if each.outcome == "raise":
             raised.add(each.path)
     return Table(list(rows[0]), [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
@@ -64,14 +73,23 @@ def _comparison_table(working: Working, comparisons: list[Comparison]) -> Table:
 def _comparison_cells(working: Working, comparison: Comparison, test: str) -> dict[str, str]:
     cells = {"step": str(working.step_numbers[comparison.path]), "split on": test}
     rows, errors = amount(comparison.weight), amount(comparison.errors)
-    if comparison.rule in ("error-bound", "raising"):
-        cells |= {"N": rows, "E": errors, "U": f"{comparison.as_leaf / comparison.weight:.4f}"}
+    as_leaf = f"{comparison.as_leaf:,.3f}"
+    node = working.grown[comparison.path]
+    if comparison.rule == "collapse":
+        cells |= {"rows": rows, "errors as a leaf": as_leaf}
+    elif comparison.rule == "chance":
+        cells |= {"rows": rows, "bits as a leaf": as_leaf}
+    elif comparison.rule in ("error-bound", "raising"):
+        bound = f"{comparison.as_leaf / comparison.weight:.4f}"
+        cells |= {"N": rows, "E": errors, "U": bound, "leaf": as_leaf}
     else:
-        cells |= {"rows": rows, "errors": errors}
-    cells |= {"as a leaf": f"{comparison.as_leaf:,.3f}", "subtree": f"{comparison.as_subtree:,.3f}"}
+        total_bits = f"{entropy(node.counts) * comparison.weight:,.2f}"
+        cells |= {"rows": rows, "errors": errors, "bits": total_bits, "leaf": as_leaf}
+    cells["subtree"] = f"{comparison.as_subtree:,.3f}"
     if comparison.rule == "raising":
         cells["raised"] = "-" if comparison.as_raised is None else f"{comparison.as_raised:,.3f}"
-    return cells | {"decision": _OUTCOMES[comparison.outcome]}
+    asked = node.chosen_by == "split-first" and comparison.outcome == "keep"
+    return cells | {"decision": "keep, as asked" if asked else _OUTCOMES[comparison.outcome]}
 
 
 def final_leaves(working: Working) -> list[int]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.display import amount, counted
-from gaintree.explain.document import Block, Formula, Heading, Table
+from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps import candidates
 from gaintree.explain.steps.arithmetic import (
     bits,
@@ -21,8 +21,13 @@ _SCORE_NAMES = {"gain": "gain", "gain-ratio": "gain ratio"}
 _BARRED = {
     "small-branches": "branches too small",
     "no-gain": "no gain",
-    "below-average": "below average gain",
+    "below-average": "below average",
 }
+_AVERAGE = (
+    "The average net gain is {}, and a column within 0.001 of it qualifies. The average leaves out "
+    "the splits that are not allowed, thresholds of no net gain, and categories with very many "
+    "values."
+)
 _STOPS = {
     "pure": "Every row has the same class",
     "too-few-rows": "There are too few rows to give two branches {min_leaf} each",
@@ -97,19 +102,21 @@ def _standings(working: Working, node: NodeTrace, shown: list[Candidate]) -> lis
     if hidden := len(node.candidates) - len(shown):
         result.append(f"Not shown: {counted(hidden, 'weaker column')}.")
     if node.average_gain is not None and node.winner is not None:
-        result.append(Formula("Average gain", [bits(node.average_gain)]))
+        result.append(_AVERAGE.format(bits(node.average_gain)))
     return result
 
 
 def _figures(working: Working, candidate: Candidate) -> dict[str, str]:
     criterion, score = working.fitted.recipe.criterion, bits(candidate.score)
     gain = {"E": bits(expected_entropy(candidate.table)), "gain": bits(candidate.gain)}
-    cost = {"search cost": bits(candidate.search_cost)}
     if criterion == "gain-per-branch":
         return gain | {"branches": str(n_known_branches(candidate)), "score": score}
     if criterion == "gain-ratio":
-        return gain | cost | {"split info": bits(candidate.split_info), "gain ratio": score}
-    return gain | cost | {"score": score} if criterion == "gain-less-cost" else gain
+        net = {"net gain": bits(candidate.gain - candidate.search_cost)}
+        return gain | net | {"split info": bits(candidate.split_info), "gain ratio": score}
+    if criterion == "gain-less-cost":
+        return gain | {"search cost": bits(candidate.search_cost), "score": score}
+    return gain
 
 
 def _remark(node: NodeTrace, candidate: Candidate) -> str:
@@ -159,7 +166,7 @@ def _missing_rows(working: Working, node: NodeTrace, chosen: Candidate) -> list[
     lead = f"{working.name(chosen.column)} is missing in {counted(absent, 'row')}"
     if node.shares is None:
         taker = next(each for each in chosen.branches if each.missing)
-        return [f"{lead}, which take the branch {working.words(taker)}."]
+        return [f"{lead}. Such a row takes the branch: {working.words(taker)}."]
     known = chosen.table.sum(axis=1)
     held = [(branch, size) for branch, size in zip(chosen.branches, known, strict=True) if size]
     shares = node.shares[node.shares > 0]

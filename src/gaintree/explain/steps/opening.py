@@ -13,7 +13,8 @@ _CRITERIA = {
     "gain-per-branch": "The score is the gain divided by the number of branches, which corrects "
     "gain's liking for columns with many values. The highest score wins.",
     "gain-ratio": "The gain ratio is the gain divided by the split information, the entropy of "
-    "the branch sizes. Of the columns with at least average gain, the highest ratio wins.",
+    "the branch sizes. A threshold chosen from T cuts among N rows first pays log2(T)/N, which "
+    "leaves its net gain. Of the columns with at least average net gain, the highest ratio wins.",
     "gain-less-cost": "The more ways there are to split a column, the more it can gain by luck, "
     "so each pays a search cost, in bits shared over the rows. The score is the gain less that "
     "cost, and the highest wins if it is above 0.",
@@ -48,7 +49,8 @@ def blocks(working: Working) -> list[Block]:
     return [
         Heading(f"{title}, step by step: predicting {schema.label.name} from {rows}"),
         "S is the set of rows at a node, and H(S) is the entropy of their classes in bits. E(A) is "
-        "the entropy expected after a split on column A, and the gain is how much lower that is.",
+        "the entropy expected after a split on column A, and the gain is how much lower that is. "
+        "Nothing is rounded until it is printed, so a last digit may differ from a sum by hand.",
         " ".join(method),
         *_bins(working),
     ]

@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 Path = tuple[int, ...]
 
 # Unless asked for more, stop at the last level that keeps within these.
-_MOST_COUNT_TABLES = 100
+_MOST_COUNT_TABLES = 130
 _MOST_STEPS = 60
 _MOST_LEVELS_NAMED = 6
 
