@@ -7,8 +7,8 @@ from gaintree.learn.choice import Chooser
 from gaintree.learn.decimals import short_between
 from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree, layers_of
 
-# auto's probabilities count the parent's as this many more rows.
-SMOOTHING = 2.0
+# Bits that any split may owe to luck, beyond the cost of its search.
+LUCKY_BITS = 4.0
 
 
 def close_gaps(branches: Branches, chooser: Chooser) -> None:
@@ -87,9 +87,13 @@ def assemble(branches: Branches, rivals: Branches, chooser: Chooser) -> Tree:
 
     probabilities = counts / counts.sum(axis=1, keepdims=True)
     if recipe.pruning == "errors-and-bits":
+        # A node moves from its parent's probabilities to its own rates as far as the split's gain
+        # stands out from what noise would gain.
+        gained = records["gain"] * counts.sum(axis=1)[records["parent"]]
+        trust = (gained / (gained + records["search_bits"] + LUCKY_BITS))[:, None]
         for layer in list(layers_of(n_children))[1:]:
-            smoothed = counts[layer] + SMOOTHING * probabilities[records["parent"][layer]]
-            probabilities[layer] = smoothed / smoothed.sum(axis=1, keepdims=True)
+            inherited = probabilities[records["parent"][layer]]
+            probabilities[layer] = inherited + trust[layer] * (probabilities[layer] - inherited)
 
     runners_up = Rivals(
         *(rivals.records[field].copy() for field in ("parent", "column", "gain", "n_siblings")),

@@ -8,7 +8,8 @@ from gaintree.learn.decimals import short_between
 from gaintree.table.schema import Column
 from gaintree.tree.recipe import Recipe
 
-COARSE_BINS = 254
+MOST_COARSE_VALUES = 254
+COARSE_BINS = 100
 MOST_EXACT_VALUES = 65_535
 FINE_BINS = 1_024  # quantiles of a column with more distinct values than that
 
@@ -30,7 +31,7 @@ class Bins:
 
 def most_exact_values(recipe: Recipe) -> int:
     """Up to this many distinct values, each has a bin to itself."""
-    return COARSE_BINS if recipe.coarse_bins else MOST_EXACT_VALUES
+    return MOST_COARSE_VALUES if recipe.coarse_bins else MOST_EXACT_VALUES
 
 
 def plan_bins(

@@ -20,6 +20,7 @@ BRANCH = np.dtype(
         ("level_start", "i8"),  # on a column whose codes are listed: this branch's
         ("level_stop", "i8"),
         ("gain", "f8"),  # of the parent's split
+        ("search_bits", "f8"),  # what that split would be expected to gain from noise, in all
         ("share", "f8"),  # of the parent's known weight
         ("exact_cut", "f8"),  # a threshold found inside the bins, or NaN
         ("takes_missing", "?"),

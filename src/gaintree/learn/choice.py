@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.learn.branches import Branches, collect
 from gaintree.learn.coding import Codebook
 from gaintree.learn.figures import POLICIES, Figures, ScanRules
-from gaintree.learn.information import GAIN_TIE
+from gaintree.learn.information import GAIN_TIE, total_bits
 from gaintree.learn.tables import CountTables
 from gaintree.learn.two_way import scan_two_way
 from gaintree.tree.recipe import Recipe
@@ -22,8 +22,9 @@ _AVERAGE_SLACK = 0.001
 _MANY_VALUES = 0.3
 _C45_TIE = 1e-6
 
-# auto's price, in bits, of the search for a split: see docs/algorithms.md.
-SEARCH_FACTOR = 1.25
+# The bits that the best split of pure noise gains. Neighbouring thresholds are alike, so theirs
+# grows only as the log of the log of their number; a category's grows with every level.
+THRESHOLD_BITS = 2.2
 BITS_PER_LEVEL = 0.8
 
 
@@ -79,7 +80,7 @@ class Chooser:
             case "gain-per-branch":
                 score = figures.gain / np.maximum(figures.n_known_branches, 1)
             case "gain-less-cost":
-                cost = self._search_bits(figures) / weight[:, None]
+                cost = self._search_bits(figures, weight) / weight[:, None]
                 score = figures.gain - cost
                 allowed &= score > self.tie
             case "gain-ratio":
@@ -97,6 +98,24 @@ class Chooser:
             best[:, 0] > -np.inf, (ranked >= best - self.tie).argmax(axis=1), NO_SPLIT
         )
         return Choice(figures, cost, score, ranked, average, winner)
+
+    def impose(
+        self, tables: CountTables, choice: Choice, node: int, column: int, goes_right: np.ndarray
+    ) -> bool:
+        """Make this two-way split, given by code, the node's winner, if both sides are large enough."""
+        cells = slice(*tables.start[node, column : column + 2])
+        code, label = np.divmod(tables.key[cells], 1 << self.rules.class_bits)
+        side = goes_right[code].astype(np.int32)
+        sides = np.zeros((2, self.rules.n_classes))
+        np.add.at(sides, (side, label), tables.weight[cells])
+        # A branch for missing values alone must come last.
+        if sides.sum(axis=1).min() < self.rules.min_leaf or not code[side == 0].any():
+            return False
+        figures, at = choice.figures, (node, column)
+        figures.branch[cells], figures.n_branches[at], choice.winner[node] = side, 2, column
+        figures.gain[at] = (total_bits(sides.sum(axis=0)) - total_bits(sides).sum()) / sides.sum()
+        choice.score[at] = figures.gain[at] - choice.search_cost[at]
+        return True
 
     def branches(
         self, tables: CountTables, figures: Figures, nodes: np.ndarray, columns: np.ndarray
@@ -127,14 +146,15 @@ class Chooser:
                 scan_clusters(tables, self._clusters, self.rules, figures, self._centres, k, most)
         return figures
 
-    def _search_bits(self, figures: Figures) -> np.ndarray:
-        """About the gain that the best of so many splits of pure noise would show."""
+    def _search_bits(self, figures: Figures, weight: np.ndarray) -> np.ndarray:
         cuts = np.maximum(figures.n_values - 1, 1)
-        bits = np.where(self.by_threshold, np.log2(cuts), BITS_PER_LEVEL * (cuts - 1))
+        # Levels with a row or two each can be sorted into the classes perfectly, so cost double.
+        per_level = BITS_PER_LEVEL * (1 + figures.n_values / weight[:, None])
+        by_level = per_level * (cuts - 1)
         if self.once.any():
-            per_class = (self.rules.n_classes - 1) * BITS_PER_LEVEL
-            bits = np.where(self.once, per_class * (figures.n_branches - 2), bits)
-        return SEARCH_FACTOR * bits
+            freedom = (self.rules.n_classes - 1) * (figures.n_branches - 2)
+            by_level = np.where(self.once, per_level * freedom, by_level)
+        return np.where(self.by_threshold, THRESHOLD_BITS * np.log2(1 + np.log2(cuts)), by_level)
 
     @cached_property
     def _places(self) -> np.ndarray:

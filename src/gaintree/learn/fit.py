@@ -13,7 +13,8 @@ from gaintree.learn.assemble import assemble, close_gaps
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.coding import code_dataset
-from gaintree.learn.grow import Grower, Grown
+from gaintree.learn.grow import Grower, Grown, Plan
+from gaintree.learn.hindsight import Attempt, improved
 from gaintree.learn.prices import Prices
 from gaintree.learn.prune import Pruner
 from gaintree.learn.rows import Rows, weigh
@@ -46,7 +47,7 @@ def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[
     job = replace(job, prices=replace(job.prices, leaf=job.prices.leaf / 10))
     grown = Grower(job.rows, job.chooser, job.prices).grow(job.class_weights, job.threads)
     whole = Pruner(grown.branches, job.prices)
-    whole.prune(msgspec.structs.replace(job.recipe, pruning="none"))
+    whole.prune(msgspec.structs.replace(job.recipe, pruning="none"), len(dataset.values))
     results = []
     for size in sizes:
         pruner = copy(whole)
@@ -95,16 +96,24 @@ class Job:
         return self.chooser.recipe
 
     def learn(self, recorder: "Recorder | None" = None) -> Tree:
-        grower = Grower(self.rows, self.chooser, self.prices, recorder and recorder.observe)
+        if self.recipe.is_auto:
+            best = improved(self.attempt, self.chooser)
+            best = self.attempt(best.plan, recorder) if recorder else best
+        else:
+            best = self.attempt({}, recorder)
+        return self.tree(best.pruner, best.grown)
+
+    def attempt(self, plan: Plan, recorder: "Recorder | None" = None) -> Attempt:
+        grower = Grower(self.rows, self.chooser, self.prices, plan, recorder and recorder.observe)
         grown = grower.grow(self.class_weights, self.threads)
         if recorder:
             recorder.grown(grown.branches, grower)
-        return self.tree(self.prune(grown, recorder), grown)
+        return Attempt(plan, grown, self.prune(grown, recorder))
 
     def prune(self, grown: Grown, recorder: "Recorder | None" = None) -> Pruner:
         recipe = self.recipe
         pruner = Pruner(grown.branches, self.prices, recorder and recorder.witness)
-        pruner.prune(recipe)
+        pruner.prune(recipe, len(self.chooser.once))
         if recipe.pruning == "raising" and len(pruner.origins) > 1:
             self._raise(pruner, recorder)
         if recipe.max_leaves:

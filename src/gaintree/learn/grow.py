@@ -49,6 +49,18 @@ class Batch:
         )
 
 
+class Test(NamedTuple):
+    """A two-way split that is asked for."""
+
+    column: int
+    side: np.ndarray  # by code: -1 left, 1 right, 0 where no training row showed which
+    exact_cut: float
+
+
+Path = tuple[int, ...]  # branches from the root
+Plan = dict[Path, Test]
+
+
 class Grown(NamedTuple):
     branches: Branches
     rivals: Branches  # the first branch of each runner-up split
@@ -62,9 +74,17 @@ class Grower:
     batch_cells = _BATCH_CELLS
 
     def __init__(
-        self, rows: Rows, chooser: Chooser, prices: Prices, observer: Observer | None = None
+        self,
+        rows: Rows,
+        chooser: Chooser,
+        prices: Prices,
+        plan: Plan | None = None,
+        observer: Observer | None = None,
     ) -> None:
+        """`plan` holds the tests that hindsight wants at some nodes."""
         self.rows, self.chooser, self.prices, self.observer = rows, chooser, prices, observer
+        self.plan = plan or {}
+        self.paths: dict[int, Path] = {0: ()} if plan else {}  # of the nodes at or above those
         self.recipe = recipe = chooser.recipe
         self.max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
         if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
@@ -127,11 +147,17 @@ class Grower:
         partners: dict[int, int] = {}
         if self._looks_ahead and forced is None and batch.depth + 2 <= self.max_depth:
             partners = look_ahead(self.rows, chooser, batch.places, tables, batch.counts, choice)
+        planned = self._follow_plan(batch, tables, choice)
         nodes = (choice.winner != NO_SPLIT).nonzero()[0]
         branches = chooser.branches(tables, choice.figures, nodes, choice.winner[nodes])
         parents = branches.records["parent"].copy()
+        if self.recipe.criterion == "gain-less-cost":
+            cost = choice.search_cost[parents, branches.records["column"]]
+            branches.records["search_bits"] = cost * weight[parents]
         if forced is not None:
             branches.records["forced"] = forced[parents]
+        for node, test in planned.items():
+            branches.records["exact_cut"][parents.searchsorted(node)] = test.exact_cut
         if len(nodes):
             with sharpened(self.rows, chooser, batch.places, tables, branches):
                 places = self.rows.divide(batch.places, branches, chooser.listed)
@@ -148,6 +174,8 @@ class Grower:
         rivals.records["parent"] = batch.ids[rivals.records["parent"]]
         branches.records["parent"] = batch.ids[parents]
         ids = self.record(branches, rivals)
+        if self.plan:
+            self._extend_paths(ids, branches)
 
         skipped = batch.skipped
         if len(skipped):
@@ -176,6 +204,20 @@ class Grower:
         forced = choice.figures.n_branches[:, column] > 0
         choice.winner[forced] = column
         return forced
+
+    def _follow_plan(self, batch: Batch, tables: CountTables, choice: Choice) -> dict[int, Test]:
+        planned = {}
+        for node, number in enumerate(batch.ids.tolist() if self.plan else ()):
+            test = self.plan.get(self.paths.get(number, (-1,)))
+            if test and self.chooser.impose(tables, choice, node, test.column, test.side > 0):
+                planned[node] = test
+        return planned
+
+    def _extend_paths(self, ids: np.ndarray, pairs: Branches) -> None:
+        for index, parent in enumerate(pairs.records["parent"].tolist()):
+            path = (*self.paths.get(parent, (-1,)), index % 2)
+            if any(at[: len(path)] == path for at in self.plan):
+                self.paths[int(ids[index])] = path
 
     def _by_subtraction(
         self, pairs: Batch, is_open: np.ndarray, parents: CountTables, threads: int

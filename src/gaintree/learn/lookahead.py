@@ -99,23 +99,14 @@ class _PairSearch:
 
     def adopt(self, pair: tuple[int, int], choice: Choice, counts: np.ndarray) -> bool:
         """Make the winner the split of either column that leaves least once the other is known."""
-        weight, figures = counts.sum(), choice.figures
+        weight = counts.sum()
         bits, column, goes_right = self._best_split(*pair)
         other = self._best_split(*pair[::-1])
         if other[0] < bits - GAIN_TIE * weight:
             bits, column, goes_right = other
-        if bits == np.inf:
-            return False
-        cells = slice(*self.tables.start[self.node, column : column + 2])
-        code, label = np.divmod(self.tables.key[cells], 1 << self.chooser.rules.class_bits)
-        figures.branch[cells] = side = goes_right[code].astype(np.int32)
-        sides = np.zeros((2, len(counts)))
-        np.add.at(sides, (side, label), self.tables.weight[cells])
-        at = self.node, column
-        figures.gain[at] = (total_bits(counts) - total_bits(sides).sum()) / weight
-        choice.score[at] = figures.gain[at] - choice.search_cost[at]
-        choice.winner[self.node] = column
-        return True
+        return bits < np.inf and self.chooser.impose(
+            self.tables, choice, self.node, column, goes_right
+        )
 
     def _best_split(self, column: int, partner: int) -> tuple[float, int, np.ndarray]:
         """The bits left, the column, and which of its codes go to the second branch."""

@@ -6,11 +6,15 @@ import numpy as np
 
 from gaintree.jit import kernel
 from gaintree.learn.branches import Branches, reachable
-from gaintree.learn.prices import Prices, error_bounds
+from gaintree.learn.information import total_bits
+from gaintree.learn.prices import BIT_PRICE, Prices, error_bounds
 from gaintree.tree.recipe import Recipe
 
 _COLLAPSE_SLACK = 0.001
 _TIE = 1e-9
+# With these bits to spare for each split, noise passes for a pattern about one time in fifty.
+_CHANCE_BITS = 3.0
+_CHANCE_BITS_PER_CLASS = 1.2
 
 # Told the rule, the nodes' grown numbers, their counts, costs as leaf and as subtree, and outcome.
 Witness = Callable[[str, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
@@ -23,14 +27,16 @@ class Pruner:
         self.branches, self.prices, self.witness = branches, prices, witness
         self.origins = np.arange(len(branches.records))
 
-    def prune(self, recipe: Recipe) -> None:
+    def prune(self, recipe: Recipe, n_columns: int) -> None:
         """By the recipe's rule. Raising, which needs the rows, is only prepared for."""
         counts, prices = self.branches.counts, self.prices
         match recipe.pruning:
             case "none":
                 self._keep(np.zeros(len(counts), bool))
             case "errors-and-bits":
-                self._cut_back("errors-and-bits", prices.impurity(counts) + prices.leaf, _TIE)
+                as_leaf = prices.impurity(counts) + prices.leaf
+                self._cut_back("errors-and-bits", as_leaf, _TIE, BIT_PRICE * self._search_bits())
+                self._test_against_chance(n_columns)
             case "error-bound":
                 bounds = error_bounds(counts, prices.bound(recipe.confidence))
                 self._cut_back("error-bound", bounds, _TIE)
@@ -43,22 +49,30 @@ class Pruner:
         if len(parents) - len(np.unique(parents[1:])) <= max_leaves:
             return
         as_leaf = self.prices.impurity(self.branches.counts) + leaf_price
-        as_subtree, is_leaf = np.zeros(len(parents)), np.ones(len(parents), bool)
+        as_split, is_leaf = BIT_PRICE * self._search_bits(), np.ones(len(parents), bool)
         size = np.zeros((2, len(parents)), np.int64)
         _count_choices(parents, max_leaves, size)
         start = np.append(0, (size[1] + 1).cumsum())
         # The user's own splits go last.
         costs = as_leaf + self._forced() * (2 * as_leaf[0] + leaf_price * max_leaves)
         _best_within(
-            parents, costs, size, start, np.full(start[-1], np.inf),
+            parents, costs, as_split, size, start, np.full(start[-1], np.inf),
             np.zeros(start[-1], np.int32), np.zeros(len(parents), np.int64), is_leaf,
         )  # fmt: skip
         if self.witness:
+            as_subtree = as_split.copy()
             _sum_upwards(parents, as_leaf, -np.inf, as_subtree, np.empty(len(parents), bool))
             self.witness(
                 "max-leaves", self.origins, self.branches.counts, as_leaf, as_subtree, is_leaf
             )
         self._keep(is_leaf)
+
+    def cost(self) -> float:
+        """The tree's errors, bits and leaves, in one figure."""
+        records, counts = self.branches.records, self.branches.counts
+        leaves = np.delete(counts, records["parent"][1:], axis=0)
+        at_leaves = self.prices.impurity(leaves).sum() + self.prices.leaf * len(leaves)
+        return at_leaves + BIT_PRICE * self._search_bits().sum()
 
     def _forced(self) -> np.ndarray:
         records = self.branches.records
@@ -66,14 +80,44 @@ class Pruner:
         forced[records["parent"][records["forced"]]] = True
         return forced
 
-    def _cut_back(self, rule: str, as_leaf: np.ndarray, slack: float) -> None:
-        parents = self.branches.records["parent"].astype(np.int64)
-        as_subtree, is_leaf = np.zeros(len(parents)), np.empty(len(parents), bool)
-        forced = self._forced()
-        _sum_upwards(parents, np.where(forced, np.inf, as_leaf), slack, as_subtree, is_leaf)
+    def _search_bits(self) -> np.ndarray:
+        """Of each node's own split."""
+        records = self.branches.records
+        bits = np.zeros(len(records))
+        bits[records["parent"][1:]] = records["search_bits"][1:]
+        return bits
+
+    def _test_against_chance(self, n_columns: int) -> None:
+        """Keep only the root unless some part of the tree gains more than noise would.
+
+        Errors alone cannot tell: where classes are even, any split of noise seems to save some.
+        """
+        counts = self.branches.counts
+        if len(counts) == 1:
+            return
+        spare = _CHANCE_BITS + _CHANCE_BITS_PER_CLASS * (np.count_nonzero(counts[0]) - 2)
+        as_leaf, as_subtree = total_bits(counts), self._search_bits() + np.log2(n_columns) + spare
+        is_leaf = self._compare(as_leaf, _TIE, as_subtree)
+        if self.witness:
+            self.witness("chance", self.origins[:1], counts[:1], as_leaf, as_subtree, is_leaf)
+        if is_leaf[0]:
+            self._keep(is_leaf)
+
+    def _cut_back(
+        self, rule: str, as_leaf: np.ndarray, slack: float, as_split: np.ndarray | None = None
+    ) -> None:
+        as_subtree = np.zeros(len(as_leaf)) if as_split is None else as_split
+        is_leaf = self._compare(as_leaf, slack, as_subtree)
         if self.witness:
             self.witness(rule, self.origins, self.branches.counts, as_leaf, as_subtree, is_leaf)
         self._keep(is_leaf)
+
+    def _compare(self, as_leaf: np.ndarray, slack: float, as_subtree: np.ndarray) -> np.ndarray:
+        """Which nodes are best as leaves. Adds the children's costs to `as_subtree`."""
+        parents = self.branches.records["parent"].astype(np.int64)
+        is_leaf = np.empty(len(parents), bool)
+        _sum_upwards(parents, np.where(self._forced(), np.inf, as_leaf), slack, as_subtree, is_leaf)
+        return is_leaf
 
     def _keep(self, is_leaf: np.ndarray) -> None:
         self.branches, kept = reachable(self.branches, is_leaf)
@@ -113,6 +157,7 @@ def _count_choices(parents: np.ndarray, most: int, size: np.ndarray) -> None:
 def _best_within(
     parents: np.ndarray,
     as_leaf: np.ndarray,
+    as_split: np.ndarray,
     size: np.ndarray,
     start: np.ndarray,
     cost: np.ndarray,
@@ -129,7 +174,7 @@ def _best_within(
     for node in range(n_nodes - 1, -1, -1):
         has_later = node + 1 < n_nodes and parents[node + 1] == parents[node]
         for mine in range(1, size[0, node] + 1):
-            alone = as_leaf[node] if mine == 1 else cost[start[link[node]] + mine]
+            alone = as_leaf[node] if mine == 1 else as_split[node] + cost[start[link[node]] + mine]
             most_later = min(size[1, node + 1], size[1, node] - mine) if has_later else 0
             for later in range(np.int64(has_later), most_later + 1):
                 together = alone + (cost[start[node + 1] + later] if has_later else 0.0)

@@ -73,6 +73,10 @@ def _move_cut(
     before, weight = bits[cuts.searchsorted(present)], pair.counts.sum()
     bits[(sides.sum(axis=2) < chooser.recipe.min_leaf).any(axis=0) & (cuts != present)] = np.inf
     best = int((bits <= bits.min() + GAIN_TIE * weight).argmax())
+    if not np.isnan(record["exact_cut"]):  # hindsight knows where
+        best = int(
+            np.where(bits < np.inf, abs(values[cuts] - record["exact_cut"]), np.inf).argmin()
+        )
     cut = int(cuts[best])
 
     is_time = chooser.codebook.schema.columns[column].kind == "datetime"
@@ -80,7 +84,7 @@ def _move_cut(
         0
     ]
     pair.counts[...] = sides[:, best]
-    pair.records["gain"] += max(before - bits[best], 0) / weight
+    pair.records["gain"] = max(record["gain"] + (before - bits[best]) / weight, 0)
     if cut < present:
         return near[cut + 1 : present + 1], column, below, above
     return near[present + 1 : cut + 1], column, above, below
@@ -110,6 +114,7 @@ def _mark_sharp(
     for branch in range(len(records)):
         record = records[branch]
         if not (inexact[record.column] and record.next_first):
+            record.exact_cut = np.nan
             continue
         first = tables.start[record.parent, record.column]
         stop = tables.start[record.parent, record.column + 1]
@@ -136,4 +141,6 @@ def _mark_sharp(
             left, right = left + one, right + two
         gained += w_log_w(left + right) - w_log_w(left) - w_log_w(right)
         enough = min(_SHARP_BITS, _SHARP_BITS_PER_ROW * (left + right))
-        sharp[branch] = n_touching > 2 and gained >= enough
+        sharp[branch] = (
+            n_touching > 2 and gained >= enough
+        ) or record.exact_cut == record.exact_cut

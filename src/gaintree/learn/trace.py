@@ -50,7 +50,9 @@ class Comparison:
     """One pruning decision. Children come before their parents."""
 
     path: tuple[int, ...]
-    rule: Literal["collapse", "error-bound", "raising", "errors-and-bits", "max-leaves"]
+    # "chance" is made once, at the root, in bits: its entropy against the least that any part of
+    # the tree leaves when each split is charged what the best of all columns gains from noise.
+    rule: Literal["collapse", "error-bound", "raising", "errors-and-bits", "chance", "max-leaves"]
     weight: float
     errors: float  # training errors of the node as a leaf
     as_leaf: float
@@ -67,5 +69,7 @@ class Trace:
     nodes: list[NodeTrace] = field(default_factory=list)  # depth first
     comparisons: list[Comparison] = field(default_factory=list)
     bin_edges: dict[int, list[float]] = field(default_factory=dict)  # equal-width cuts by column
-    leaf_price: float | None = None  # errors-and-bits: a leaf costs errors + bit_price * bits + this
+    # In errors-and-bits a leaf costs errors + bit_price x its bits + leaf_price, and a split
+    # costs bit_price x its search bits.
+    leaf_price: float | None = None
     bit_price: float | None = None

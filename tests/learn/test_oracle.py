@@ -1,0 +1,123 @@
+"""The scans and the size limit against brute force."""
+
+import itertools
+import math
+
+import numpy as np
+import polars as pl
+import pytest
+from random_tables import random_table
+
+import gaintree
+from gaintree.learn.fit import fit
+from gaintree.learn.prices import Prices
+from gaintree.learn.trace import Trace
+from gaintree.options import Options
+from gaintree.table.preparing import prepare
+
+
+def entropy(labels):
+    return -sum(p * math.log2(p) for p in np.bincount(labels) / max(len(labels), 1) if p)
+
+
+def gain(labels, branch):
+    parts = [labels[branch == each] for each in set(branch.tolist())]
+    return entropy(labels) - sum(len(part) * entropy(part) for part in parts) / len(labels)
+
+
+def two_way_splits(column):
+    known = column.drop_nulls().unique().sort().to_list()
+    if column.dtype.is_numeric():
+        lefts = [known[:size] for size in range(1, len(known) + 1)]
+    else:
+        lefts = [c for size in range(len(known)) for c in itertools.combinations(known, size + 1)]
+    return [column.is_in(list(left)).fill_null(False).to_numpy() for left in lefts]
+
+
+def best_gain(column, labels, policy):
+    absent, gains = column.is_null().to_numpy(), [0.0]
+    for left in two_way_splits(column):
+        if policy == "share":
+            gains.append(gain(labels[~absent], left[~absent]) * np.mean(~absent))
+        elif policy == "branch":
+            gains.append(gain(labels, np.where(absent, 2, left)))
+        else:
+            gains += [gain(labels, left), gain(labels, left | absent)]
+    return max(gains)
+
+
+def root_candidates(table, **options):
+    settings, trace = Options(max_depth=1, min_leaf=0.5, **options), Trace()
+    fit(prepare(table, "label", settings), settings, trace)
+    return {table.columns[each.column]: each for each in trace.nodes[0].candidates}
+
+
+@pytest.mark.parametrize("policy", ["learn", "share", "branch"])
+@pytest.mark.parametrize("seed", range(8))
+def test_two_way_splits_are_the_best_there_are(seed, policy):
+    table = random_table(seed, n_rows=90)
+    labels = table["label"].to_numpy()
+    found = root_candidates(table, missing_policy=policy, criterion="gain", pruning="none")
+    for name, candidate in found.items():
+        best = best_gain(table[name], labels, policy)
+        if name == "kind":
+            # Sorting categories by a smoothed rate is a heuristic.
+            assert 0.85 * best <= candidate.gain <= best + 1e-9
+        else:
+            assert candidate.gain == pytest.approx(best, abs=1e-9)
+    assert len(found) == 4
+
+
+@pytest.mark.parametrize("policy", ["learn", "share", "branch"])
+@pytest.mark.parametrize("seed", range(5))
+def test_multiway_gains(seed, policy):
+    table = random_table(seed, n_rows=90)
+    labels, absent = table["label"].to_numpy(), table["kind"].is_null().to_numpy()
+    kind = table["kind"].fill_null("").to_numpy()
+    expected = {
+        "branch": gain(labels, kind),
+        "share": gain(labels[~absent], kind[~absent]) * np.mean(~absent),
+        "learn": max(gain(labels, np.where(absent, host, kind)) for host in set(kind[~absent])),
+    }
+    found = root_candidates(table, algorithm="id3", missing_policy=policy)
+    assert found["kind"].gain == pytest.approx(expected[policy], abs=1e-9)
+
+
+@pytest.mark.parametrize("k", [2, 3, 4, 5])
+@pytest.mark.parametrize("seed", range(6))
+def test_k_means_is_the_exact_optimum(seed, k):
+    rng = np.random.default_rng(seed)
+    values = rng.choice(rng.lognormal(size=14).round(4), 60)
+    table = pl.DataFrame({"x": values, "label": rng.integers(0, 2, 60)})
+
+    def squared_error(cuts):
+        cluster = np.searchsorted(cuts, values)
+        return sum(values[cluster == c].var() * np.sum(cluster == c) for c in range(k))
+
+    found = root_candidates(table, algorithm="improved-id3", intervals=k)["x"]
+    best = min(map(squared_error, itertools.combinations(np.unique(values)[:-1], k - 1)))
+    assert squared_error([each.high for each in found.branches[:-1]]) == pytest.approx(best)
+
+
+def every_pruning(tree, node=0):
+    yield [node]
+    if tree.n_children[node]:
+        below = [list(every_pruning(tree, child)) for child in tree.children(node)]
+        yield from ([leaf for part in mix for leaf in part] for mix in itertools.product(*below))
+
+
+@pytest.mark.parametrize(
+    "options", [{"criterion": "gain", "pruning": "none"}, {"algorithm": "id3"}]
+)
+@pytest.mark.parametrize("seed", range(4))
+def test_max_leaves_keeps_the_best_pruning(seed, options):
+    table = random_table(seed, blanks=0)
+    options = {**options, "max_depth": 2 if "algorithm" in options else 4}
+    whole = gaintree.train(table, "label", **options).fitted.tree
+    cost = Prices(None, 0).impurity
+    prunings = [(len(leaves), cost(whole.counts[leaves]).sum()) for leaves in every_pruning(whole)]
+    for most in (2, 3, 5, 8):
+        tree = gaintree.train(table, "label", max_leaves=most, **options).fitted.tree
+        assert tree.n_leaves <= most
+        best = min(total for size, total in prunings if size <= most)
+        assert cost(tree.counts[tree.n_children == 0]).sum() == pytest.approx(best)
