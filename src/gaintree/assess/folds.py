@@ -23,6 +23,17 @@ def n_copies(dataset: Dataset) -> int:
     return dataset.n_rows if dataset.weights is None else int(_copies(dataset.weights).sum())
 
 
+def fold_notes(dataset: Dataset) -> tuple[str, ...]:
+    """Weights that are not whole may not be counts at all."""
+    weights = dataset.weights
+    if weights is None or not (weights[weights >= 2] % 1).any():
+        return ()
+    return (
+        "Weights are counts, so a row of weight 2 or more was split across the folds. If yours "
+        "mean importance, that flatters the scores: evaluate with a `test` table instead.",
+    )
+
+
 def split(
     dataset: Dataset, folds: int = FOLDS, seed: int = SEED
 ) -> Iterator[tuple[Dataset, Dataset]]:

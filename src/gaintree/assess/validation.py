@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from gaintree import progress
-from gaintree.assess.evaluation import Evaluation
-from gaintree.assess.folds import FOLDS, SEED, n_copies, split
+from gaintree.assess.evaluation import Evaluation, Method
+from gaintree.assess.folds import FOLDS, SEED, fold_notes, n_copies, split
 from gaintree.assess.scoring import Scorecard
 from gaintree.learn.fit import fit
 from gaintree.learn.settings import resolve_positive
@@ -26,7 +26,7 @@ def cross_validate(
     """Stratified k-fold. Each tree learns everything, its bins too, from its training folds."""
     card = _validate(dataset, options, watched(split(dataset, folds, seed), folds), simplify)
     name = learner_name(options.algorithm, simplify)
-    return card.evaluation(name, "cross-validation", seed, dataset.notes)
+    return card.evaluation(name, "cross-validation", seed, dataset.notes + fold_notes(dataset))
 
 
 def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
@@ -34,8 +34,8 @@ def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
     if n_copies(dataset) < FOLDS:
         return None
     card = _validate(dataset, options, quick_pairs(dataset), simplify=False)
-    large = dataset.n_rows >= HOLD_OUT_FROM_ROWS
-    return card.evaluation(options.algorithm, "hold-out" if large else "cross-validation", SEED)
+    method: Method = "hold-out" if dataset.n_rows >= HOLD_OUT_FROM_ROWS else "cross-validation"
+    return card.evaluation(options.algorithm, method, SEED, fold_notes(dataset))
 
 
 def quick_pairs(dataset: Dataset) -> Iterator[Pair]:

@@ -7,6 +7,8 @@ from gaintree.display import printable
 from gaintree.explain.document.blocks import FRACTION, Block, Formula, Heading, Table
 
 STYLE = """
+.gaintree-document h4 { font-size: 1.1em; }
+.gaintree-document h5 { font-size: 1em; margin: 1.2em 0 .4em; }
 .gaintree-document table { border-collapse: collapse; margin: .6em 0; width: auto; }
 .gaintree-document th, .gaintree-document td { padding: .15em .7em; text-align: right; }
 .gaintree-document th { border-bottom: 1px solid; }

@@ -43,8 +43,8 @@ def shared_weight(candidate: Candidate, policy: str) -> float:
 
 
 def n_known_branches(candidate: Candidate) -> int:
-    held = zip(candidate.branches, candidate.table.any(axis=1), strict=True)
-    return sum(bool(has_rows and branch.takes_known) for branch, has_rows in held)
+    held = zip(candidate.branches, candidate.table, strict=True)
+    return sum(branch.takes_known and bool(counts.any()) for branch, counts in held)
 
 
 def listed(words: Sequence[str]) -> str:

@@ -27,8 +27,8 @@ _RULES = {
     "{bit_price} for each bit of its splits' search costs. From the bottom up, a subtree becomes a "
     "leaf if that costs no more.",
     "chance": "The tree must then beat chance. Each split is charged the bits that the best of all "
-    "the columns would gain from noise, and some part of the tree must still leave fewer bits than "
-    "one leaf has.",
+    "the columns would gain from noise, and some part of the tree must still leave fewer bits "
+    "than one leaf has.",
     "max-leaves": "The tree is cut back to the one of at most {max_leaves} leaves that costs least, "
     "where a leaf costs its errors, plus {bit_price} for each bit of entropy, plus {leaf_price}. "
     "A subtree also pays for its splits' search costs.",
