@@ -136,3 +136,11 @@ def test_an_ascii_terminal_gets_ascii_and_colour(chinese_model):
     shown = os.read(screen, 65536).decode("ascii")
     os.close(screen)
     assert "|- \x1b[0m\\u5e74\\u9f84" in shown
+
+
+def test_it_runs_where_no_cache_can_be_written(churn, churn_model):
+    # Root may write anywhere, so Numba is left only the one place that is not set up.
+    environment = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": ""}
+    process = spawn("predict", churn_model, churn, environment=environment)
+    out, err = process.communicate()
+    assert (process.returncode, out.count(b"\n")) == (0, 5001), err

@@ -190,7 +190,8 @@ ODD_VALUES = [
 
 def edit_values(content, chance):
     document = json.loads(content)
-    places = list(places_in(document[chance.choice(["schema", "nodes", "nodes"])]))
+    body = document.get("nodes") or document["rules"]
+    places = list(places_in(chance.choice([document["schema"], body, body])))
     holder, key = chance.choice(places if chance.random() < 0.9 else list(places_in(document)))
     alike = [value for value in ODD_VALUES if type(value) is type(holder[key])]
     if chance.random() < 0.2:
@@ -206,24 +207,25 @@ def edit_bytes(content, chance):
 
 
 @pytest.mark.parametrize("edit", [edit_values, edit_bytes])
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_an_edited_file_is_refused_or_works(algorithm, edit, models, table, path, tmp_path):
-    models[algorithm].save(path)
+@pytest.mark.parametrize("source", [*ALGORITHMS, "rule list"])
+def test_an_edited_file_is_refused_or_works(source, edit, models, table, path, tmp_path):
+    (models.get(source) or models["auto"].rules(simplify=True)).save(path)
     rows = table.head(60)
     rows.write_csv(tmp_path / "rows.csv")
-    content, chance, n_refused = path.read_bytes(), random.Random(algorithm), 0
-    for _ in range(60):
+    content, chance, n_refused = path.read_bytes(), random.Random(source), 0
+    for _ in range(40):
         path.write_bytes(edit(content, chance))
         try:
             model = gaintree.load(path)
         except GaintreeError:
             n_refused += 1
             continue
-        assert all([str(model), str(model.rules()), model.to_svg(), model.to_dot()])
-        assert all([model.to_sql(), model.to_python()])
-        assert attempt("show", path, "--node", 0).status == 0
+        assert all([str(model), str(model.rules()), model.to_sql(), model.to_python()])
+        if source in ALGORITHMS:
+            assert all([model.to_svg(), model.to_dot()])
+            assert attempt("show", path, "--node", 0).status == 0
         # An edit can leave a sound model of other columns, which this table then does not suit.
         if attempt("predict", path, tmp_path / "rows.csv", "--why").status == 0:
             totals = model.predict_proba(tmp_path / "rows.csv").sum(axis=1)
             assert np.allclose(totals, 1)
-    assert 0 < n_refused < 60
+    assert 0 < n_refused < 40

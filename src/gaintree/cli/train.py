@@ -55,6 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     if prints_early:
         _print_tree(fitted, arguments)
     evaluation = None if arguments.no_estimate else estimate(dataset, options)
+    tell(evaluation.notes if evaluation else ())
     if arguments.report:
         from gaintree.atomic import write_text
         from gaintree.page.render import render_page
