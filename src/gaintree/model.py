@@ -211,10 +211,7 @@ class Model(Predictor):
     @property
     def importances(self) -> dict[str, float]:
         """Each tested column's share of the information gained, largest first."""
-        columns, tree = self.fitted.schema.columns, self.fitted.tree
-        shares = tree.importances(len(columns))
-        ranked = sorted(tree.used_columns, key=lambda column: -shares[column])
-        return {columns[column].name: float(shares[column]) for column in ranked}
+        return self.fitted.importances
 
     def report(
         self, data: Any = None, *, path: PathName | None = None, **read_options: Any

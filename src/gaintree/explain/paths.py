@@ -1,9 +1,10 @@
-"""The conditions that lead to many nodes at once, each branch worded only once."""
+"""The conditions that lead to many nodes at once, each worded only once."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from gaintree.tree.conditions import Condition, branch_condition
+from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.decision_list import Classifier, DecisionList
 from gaintree.tree.wording import describe
 
@@ -18,28 +19,16 @@ def clauses_of(
 ) -> Iterator[tuple[int, list[Clause]]]:
     """Each node with a clause per column on its path, depth first; or each rule of a list."""
 
+    @cache
     def worded(condition: Condition) -> Clause:
         return Clause(condition, describe(condition, fitted.schema, most_levels=most_levels))
 
     wanted = set(nodes)
     if isinstance(fitted, DecisionList):
-        for place in sorted(wanted):
-            yield place, [worded(condition) for condition in fitted.rules[place]]
-        return
-
-    tree, on_the_way = fitted.tree, {0}
+        return ((place, list(map(worded, fitted.rules[place]))) for place in sorted(wanted))
+    parents, ancestors = fitted.tree.parent, {-1}
     for node in wanted:
-        while node not in on_the_way:
-            on_the_way.add(node)
-            node = int(tree.parent[node])
-    waiting: list[tuple[int, dict[int, Clause]]] = [(0, {})]
-    while waiting:
-        node, clauses = waiting.pop()
-        if node:
-            condition = branch_condition(tree, node)
-            if earlier := clauses.get(condition.column):
-                condition = earlier.condition & condition  # type: ignore[operator]
-            clauses = {**clauses, condition.column: worded(condition)}
-        if node in wanted:
-            yield node, list(clauses.values())
-        waiting.extend((each, clauses) for each in tree.children(node)[::-1] if each in on_the_way)
+        while (node := parents.item(node)) not in ancestors:
+            ancestors.add(node)
+    paths = walk_conditions(fitted.tree, ancestors.__contains__)
+    return ((node, list(map(worded, path))) for node, _, path in paths if node in wanted)

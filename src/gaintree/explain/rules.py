@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gaintree.display import amount, counted, printable
+from gaintree.display import amount, counted, percent, printable, times
 from gaintree.errors import GaintreeError
 from gaintree.explain.document import Block, Document, Table
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
 from gaintree.explain.wilson import wilson_interval
 from gaintree.table.schema import ClassValue
-from gaintree.tree.arrays import BLEND, LEAF
-from gaintree.tree.decision_list import Classifier, DecisionList, counts_of, first_number
+from gaintree.tree.arrays import LEAF
+from gaintree.tree.decision_list import Classifier, DecisionList, blends, counts_of, first_number
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name, class_names
 
@@ -97,8 +97,8 @@ class RuleList(Document):
             lines += [
                 f"{rule.number:>{width}}  {'ELSE ' * (self.ordered and rule.number > 1)}{test}",
                 f"{'':>{width}}  THEN {label} is {class_name(rule.prediction)}: "
-                f"{counted(rule.rows, 'row')} ({rule.share:.1%}), "
-                f"{rule.rate:.1%} {rule.rate_class} ({_interval(rule)}), {rule.lift:.1f}x average",
+                f"{counted(rule.rows, 'row')} ({percent(rule.share, 1)}), "
+                f"{_rate(rule)} ({_interval(rule)}), {times(rule.lift)} average",
             ]
         return "\n".join(map(printable, lines))
 
@@ -108,8 +108,8 @@ class RuleList(Document):
         rows = [
             (
                 str(rule.number), self._when(rule), class_name(rule.prediction), amount(rule.rows),
-                f"{rule.share:.1%}", f"{rule.rate:.1%} {rule.rate_class}", _interval(rule),
-                f"{rule.lift:.1f}",
+                percent(rule.share, 1), _rate(rule), _interval(rule),
+                times(rule.lift),
             )
             for rule in self
         ]  # fmt: skip
@@ -149,11 +149,11 @@ class RuleList(Document):
         )
         if fitted.positive is not None:
             name = class_names(fitted.schema)[fitted.positive]
-            summary += f" ({totals[fitted.positive] / totals.sum():.1%} {name})"
+            summary += f" ({percent(totals[fitted.positive] / totals.sum(), 1)} {name})"
         lines = [f"{summary}. Each rate has its 95% interval."]
         if isinstance(fitted, DecisionList):
             lines.append("A row takes the first rule that fits it.")
-        elif np.any(fitted.tree.missing[fitted.tree.column != LEAF] == BLEND):
+        elif blends(fitted):
             lines.append("A row with a missing value is shared among the rules that it could fit.")
         if fitted.costs is not None:
             lines.append("Each rule predicts the class of least cost, not always the commonest.")
@@ -197,6 +197,10 @@ def _make_rules(fitted: Classifier) -> list[Rule]:
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
+
+
+def _rate(rule: Rule) -> str:
+    return f"{percent(rule.rate, 1)} {rule.rate_class}"
 
 
 def _interval(rule: Rule) -> str:

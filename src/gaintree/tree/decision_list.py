@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gaintree.table.schema import Schema
+from gaintree.tree.arrays import BLEND, LEAF
 from gaintree.tree.conditions import Condition
 from gaintree.tree.fitted import Fitted, decide
 from gaintree.tree.recipe import Recipe
@@ -46,3 +47,10 @@ def first_number(fitted: Classifier) -> int:
 
 def counts_of(fitted: Classifier) -> np.ndarray:
     return fitted.counts if isinstance(fitted, DecisionList) else fitted.tree.counts
+
+
+def blends(fitted: Classifier) -> bool:
+    """Whether a missing value can send a row down several branches."""
+    if isinstance(fitted, DecisionList):
+        return False
+    return bool(np.any(fitted.tree.missing[fitted.tree.column != LEAF] == BLEND))

@@ -8,26 +8,25 @@ import numpy as np
 
 from gaintree.atomic import PathName
 from gaintree.table.schema import Schema
-from gaintree.tree import checks, envelope
+from gaintree.tree import envelope
 from gaintree.tree.checks import require
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.decision_list import DecisionList
-from gaintree.tree.recipe import Recipe
+from gaintree.tree.file import Index, ModelFile, shared_fields
 from gaintree.tree.wording import describe
 
 KIND = "rules"
 
-_Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _Count = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
-_Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+_Probability = Annotated[float, msgspec.Meta(ge=0)]
 
 
 class _Condition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """With neither a range nor levels, it takes only missing values."""
 
-    column: _Index
+    column: Index
     range: tuple[float | None, float | None] | None = None  # null at an open end
-    levels: tuple[_Index, ...] = ()
+    levels: tuple[Index, ...] = ()
     negated: bool = False
     missing: bool = False
 
@@ -38,37 +37,20 @@ class _Rule(msgspec.Struct, forbid_unknown_fields=True):
     probabilities: tuple[_Probability, ...]
 
 
-class _ListFile(envelope.Header, kw_only=True, forbid_unknown_fields=True):
-    schema: Schema
-    recipe: Recipe
-    positive: _Index | None
-    costs: list[tuple[float, ...]] | None
-    notes: tuple[str, ...]
+class _ListFile(ModelFile, kw_only=True):
     rules: list[_Rule]
 
 
 def save(fitted: DecisionList, path: PathName) -> None:
     conditions = [tuple(map(_record, rule)) for rule in fitted.rules]
     rules = list(map(_Rule, conditions, fitted.counts.tolist(), fitted.probabilities.tolist()))
-    fields = {
-        "schema": msgspec.structs.asdict(fitted.schema) | {"columns": list(fitted.schema.columns)},
-        "recipe": fitted.recipe,
-        "positive": fitted.positive,
-        "costs": None if fitted.costs is None else fitted.costs.tolist(),
-        "notes": list(fitted.notes),
-        "rules": rules,
-    }
-    envelope.write(path, KIND, fields)
+    envelope.write(path, KIND, {**shared_fields(fitted), "rules": rules})
 
 
 def from_document(document: envelope.Document) -> DecisionList:
     with document.checked(_ListFile) as body:
         schema, n_classes = body.schema, len(body.schema.label.classes)
-        checks.check_schema(schema)
-        checks.check_recipe(body.recipe, schema)
-        costs = None if body.costs is None else _by_class(body.costs, n_classes)
-        require(costs is None or len(costs) == n_classes, "costs needs a row for each class")
-        checks.check_decision(body.positive, costs, schema)
+        costs = body.check()
         rules = tuple(
             tuple(_condition(each, schema) for each in rule.conditions) for rule in body.rules
         )

@@ -1,0 +1,192 @@
+"""The first steps of the query, which clean each column, and the tests on the cleaned values."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+from gaintree.errors import GaintreeError
+from gaintree.explain.outputs import free_names
+from gaintree.export import reading
+from gaintree.export.sql_dialects import Dialect
+from gaintree.export.sql_query import SOURCE, Lines, Step, case
+from gaintree.table.schema import Column
+from gaintree.table.spellings import number_in
+from gaintree.tree.conditions import Condition, Membership
+from gaintree.tree.decision_list import Classifier
+
+# SQLite's parser allows little nesting, so longer runs of REPLACE take several steps.
+_REPLACEMENTS_PER_STEP = 8
+_ISO = re.compile(r"%Y-%m-%d(?:[ T]%H:%M(?::%S(?:\.%f)?)?(?:%z)?)?")
+_MONTHS = "janfebmaraprmayjunjulaugsepoctnovdec"
+
+
+class Inputs:
+    """A working column for each tested column: a float64, a date or a level, or NULL."""
+
+    def __init__(self, fitted: Classifier, dialect: Dialect, taken: Sequence[str]) -> None:
+        self._schema, self._dialect = fitted.schema, dialect
+        self.prefix = "gt_"
+        while any(name.lower().startswith(self.prefix) for name in taken):
+            self.prefix += "_"
+        tested = reading.tested_levels(fitted)
+        slugs = free_names((_slug(self._schema.columns[place].name) for place in tested), ())
+        self._names = {
+            place: f"{self.prefix}in_{slug}" for place, slug in zip(tested, slugs, strict=True)
+        }
+        drafts: list[dict[str, Lines]] = []
+        cleaned = {}
+        for (place, levels), slug in zip(tested.items(), slugs, strict=True):
+            stem = f"{self.prefix}text{{0}}_{slug}"
+            *earlier, last = self._cleaning(self._schema.columns[place], levels, stem)
+            drafts += [{} for _ in earlier[len(drafts) :]]
+            for stage, lines in enumerate(earlier):
+                drafts[stage][stem.format(stage)] = lines
+            cleaned[self._names[place]] = last
+        self.steps = [Step(f"texts_{stage}", columns) for stage, columns in enumerate(drafts)]
+        if cleaned:
+            self.steps.append(Step("inputs", cleaned, [name for each in drafts for name in each]))
+
+    def name(self, column: int) -> str:
+        return self._names[column]
+
+    def test(self, condition: Condition) -> str:
+        if not condition.takes_known:
+            return f"{self.name(condition.column)} IS NULL" if condition.missing else "1 = 0"
+        known = self.known_test(condition)
+        return f"({known} OR {self.name(condition.column)} IS NULL)" if condition.missing else known
+
+    def known_test(self, condition: Condition) -> str:
+        name, column = self.name(condition.column), self._schema.columns[condition.column]
+        if isinstance(condition, Membership):
+            levels = [self._dialect.literal(column.levels[at]) for at in sorted(condition.levels)]
+            return (
+                self._dialect.among(name, levels, condition.negated)
+                if levels
+                else f"{name} IS NOT NULL"
+            )
+        sides = ((">", condition.low), ("<=", condition.high))
+        tests = [
+            f"{name} {sign} {self._bound(at, column)}" for sign, at in sides if math.isfinite(at)
+        ]
+        return " AND ".join(tests) or f"{name} IS NOT NULL"
+
+    def _bound(self, value: float, column: Column) -> str:
+        if column.kind == "number":
+            return self._dialect.bound(value)
+        moment = reading.last_moment(value, column)
+        if column.kind == "date":
+            return self._dialect.date_literal.format(moment.date())
+        return self._dialect.moment_literal.format(moment)
+
+    def _cleaning(self, column: Column, levels: set[int], stem: str) -> list[Lines]:
+        """An expression for each step. The result of step n is named `stem.format(n)`."""
+        raw = f"{SOURCE}.{self._dialect.name(column.name)}"
+        text = f"TRIM({self._dialect.text.format(raw)})"
+        if column.has_levels:
+            return [[text], self._level(column, levels, stem.format(0))]
+        if column.kind == "number":
+            return list(self._number(column, raw, text, stem))
+        return [[text], *self._date(column, stem)]
+
+    def _among(self, name: str, texts: Sequence[str]) -> str:
+        return self._dialect.among(name, [self._dialect.literal(text) for text in texts])
+
+    def _level(self, column: Column, levels: set[int], text: str) -> Lines:
+        dialect = self._dialect
+        tests = [(self._among(text, reading.blank_words(column, self._schema)), "NULL")]
+        for level, spellings in reading.other_spellings(column, levels).items():
+            tests.append((self._among(text, spellings), dialect.literal(level)))
+        if column.source == "number":  # a database may write 2.5 as 2.50 or 2.5e+00
+            for level in (column.levels[at] for at in sorted(levels)):
+                if (value := number_in(level)) is not None and abs(value) <= 2**53:
+                    is_level = f"{dialect.number.format(text)} = {dialect.bound(value)}"
+                    tests.append((is_level, dialect.literal(level)))
+        return case(tests, text)
+
+    def _number(self, column: Column, raw: str, text: str, stem: str) -> Iterator[Lines]:
+        dialect, tests = self._dialect, []
+        if column.source == "boolean":
+            for value, words in enumerate(reading.TRUTH_WORDS):
+                tests.append((self._among(f"LOWER({text})", words), str(value)))
+            yield case(tests, "NULL")
+            return
+        # Other words have no digit, and so are no number anyway.
+        if words := [w for w in reading.blank_words(column, self._schema) if re.search(r"\d", w)]:
+            tests.append((self._among(text, words), "NULL"))
+
+        def value_of(operand: str) -> str:
+            value = dialect.number.format(operand)
+            for blank in reading.missing_numbers(self._schema):
+                value = f"NULLIF({value}, {dialect.bound(blank)})"
+            return value
+
+        repairs = reading.number_repairs(column)
+        for stage, start in enumerate(range(0, len(repairs), _REPLACEMENTS_PER_STEP)):
+            for old, new in repairs[start : start + _REPLACEMENTS_PER_STEP]:
+                text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
+            yield [text]
+            text = stem.format(stage)
+        if repairs:  # the database may hold the numbers themselves
+            tests.append((dialect.is_text.format(raw), value_of(text)))
+        yield case(tests, value_of(raw))
+
+    def _date(self, column: Column, stem: str) -> Iterator[Lines]:
+        """Dates and timestamps become ISO text, so one expression reads both them and text."""
+        dialect, text, form = self._dialect, stem.format(0), column.date_format or "%Y-%m-%d"
+        finish = dialect.day.format if column.kind == "date" else str
+        moment = (dialect.zoned if "%z" in form else dialect.moment).format(text)
+        tests = [
+            (self._among(text, reading.blank_words(column, self._schema)), "NULL"),
+            (f"{text} LIKE '____-__-__%'", finish(moment)),
+        ]
+        if not _ISO.fullmatch(form):
+            self._check_format(column, form)
+            if dialect.parsed:
+                style = 103 if form.startswith("%d") else 101
+                written = dialect.parsed.format(text, self._format_literal(form), style)
+            else:
+                remainders, written = _sqlite_date(form, stem)
+                yield from ([each] for each in remainders)
+            tests.append((f"{text} LIKE '______%'", finish(written)))  # longer than NA or null
+        yield case(tests, "NULL")
+
+    def _check_format(self, column: Column, form: str) -> None:
+        known = set(re.findall("%(.)", form)) <= self._dialect.date_fields.keys()
+        if not known or re.search("[A-SU-Za-z]", re.sub("%.", "", form)):
+            raise GaintreeError(
+                f"The {self._dialect.title} export cannot read column {column.name!r}, whose dates "
+                f"are written as {form}. Train on real dates, or on ones written as 2024-01-31."
+            )
+
+    def _format_literal(self, form: str) -> str:
+        def word(found: re.Match[str]) -> str:
+            if found[1]:
+                return self._dialect.date_fields[found[1]]
+            return self._dialect.date_letter.format(found[0])
+
+        return self._dialect.literal(re.sub(r"%(.)|[^\W\d]", word, form))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")[:40] or "column"
+
+
+def _sqlite_date(form: str, stem: str) -> tuple[list[str], str]:
+    """SQLite has no strptime. Peel off a field a step, and write them back in ISO order."""
+    parts = {"m": "1", "d": "1", "H": "0", "M": "0", "S": "0"}
+    letters, remainders = [each for each in re.findall("%(.)", form) if each not in "fp"], []
+    for stage, letter in enumerate(letters):
+        rest = stem.format(stage)
+        number = f"CAST({rest} AS {'REAL' if letter == 'S' else 'INTEGER'})"
+        month = f"(instr('{_MONTHS}', lower(substr({rest}, 1, 3))) + 2) / 3"
+        part, value = {
+            "y": ("Y", f"1969 + ({number} + 31) % 100"),
+            "b": ("m", month),
+            "B": ("m", month),
+            "I": ("H", f"{number} % 12 + 12 * ({rest} LIKE '%pm%')"),
+        }.get(letter, (letter, number))
+        parts[part] = value
+        skipped = "abcdefghijlmnoprstuvy" if letter in "bB" else "0123456789"
+        remainders.append(f"ltrim(ltrim(lower({rest}), '{skipped}'), ' -/.,:t年月日')")
+    values = ", ".join(parts[letter] for letter in "YmdHMS")
+    return remainders[:-1], f"julianday(printf('%04d-%02d-%02d %02d:%02d:%06.3f', {values}))"
