@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from awkward_tables import awkward_rows, dated_table
+from awkward_rows import awkward_rows, dated_table
 from exports.engines import assert_agrees
 from random_tables import ALGORITHMS, random_table
 

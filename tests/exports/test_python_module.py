@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from awkward_tables import awkward_rows, dated_table
+from awkward_rows import awkward_rows, dated_table
 from exports.engines import as_module
 
 import gaintree

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
-from awkward_tables import HOSTILE
+from awkward_rows import HOSTILE
 from exports.engines import assert_agrees
 
 import gaintree

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 import sqlglot
-from awkward_tables import HOSTILE, dated_table
+from awkward_rows import HOSTILE, dated_table
 from sqlglot import exp
 
 import gaintree
