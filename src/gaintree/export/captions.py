@@ -89,7 +89,7 @@ class Captions:
     def rows(self, node: int) -> str:
         """'1,036 rows'. The fraction that shared blanks leave matters only in a small group."""
         weight = float(self.tree.weight[node])
-        return counted(round(weight) if weight >= 100 else weight, "row")
+        return counted(round(weight) if weight >= 10 else weight, "row")
 
     def support(self, node: int) -> str:
         """'1,036 rows, 2.6x average'."""

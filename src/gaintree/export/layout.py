@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gaintree.export.folding import View
 
-BEND = 40  # the stretch in which an edge curves from its parent's row to its own
+BEND = 34  # the stretch in which an edge curves from its parent's row to its own
 ROW_GAP = 10
 
 

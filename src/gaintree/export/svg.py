@@ -30,17 +30,16 @@ def notebook_svg(fitted: Fitted) -> str:
     view = view_of(fitted.tree)
     whole = len(view.nodes()) == fitted.tree.n_nodes
     remark = "" if whole else "Only the largest groups are shown. to_svg() draws every leaf."
-    return Picture(fitted, view, remark=remark).markup()
+    return Picture(fitted, view, remark).markup()
 
 
 class Picture:
-    """The nodes in `view`. Given `folded`, a script can fold any split, and those start so."""
+    """The nodes in `view`, drawn and placed."""
 
-    def __init__(
-        self, fitted: Fitted, view: View, folded: Set[int] | None = None, remark: str = ""
-    ) -> None:
+    def __init__(self, fitted: Fitted, view: View, remark: str = "") -> None:
         self.tree, self.view, self.captions = fitted.tree, view, Captions(fitted)
-        self.foldable, self.folded = folded is not None, folded or frozenset()
+        self.foldable = False
+        self.folded: Set[int] = frozenset()
         self.conditions = dict(view.walk())
         self.drawings = {
             node: draw_node(self.captions, node, condition, len(view.branches(node)))
@@ -50,6 +49,11 @@ class Picture:
         self.lefts = layout.left_sides(view, self.sizes)
         self.middles, self.height = layout.middles(view, self.sizes, self.folded)
         self.header, self.header_width, self.header_height = self._draw_header(remark)
+
+    def fold(self, folded: Set[int]) -> None:
+        """Hide what is below these nodes, in such a way that a script can fold and unfold."""
+        self.foldable, self.folded = True, folded
+        self.middles, self.height = layout.middles(self.view, self.sizes, folded)
 
     def right_side(self, node: int) -> int:
         """Where the node ends when it is the last of its row."""
@@ -93,7 +97,7 @@ class Picture:
         return shapes.placed(markup, self.lefts[node], self.middles.get(node, 0), attributes)
 
     def _fold_tag(self, node: int) -> Line:
-        return Line(f"{counted(self.view.leaves_below[node], 'leaf', 'leaves')} inside", _NOTE)
+        return Line(counted(self.view.leaves_below[node], "leaf", "leaves"), _NOTE)
 
     def _draw_header(self, remark: str) -> tuple[str, int, int]:
         lines = lines_of(self.captions.title(), Type(22, bold=True), _HEADER_WIDTH, 2)
@@ -119,7 +123,7 @@ class Picture:
         named.sort(key=lambda label: label != focus)
         keys = [(colours[label], names[label]) for label in named]
         if len(named) < len(colours):
-            rest = counted(len(colours) - len(named), "rarer class", "rarer classes")
+            rest = counted(len(colours) - len(named), "other class", "other classes")
             keys.append((NO_COLOUR, rest))
         legend = [
             (shapes.rectangle(-5, -5, 10, 10, f'rx="2" fill="{colour}"'), name)

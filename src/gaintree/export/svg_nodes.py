@@ -10,12 +10,12 @@ from gaintree.export.layout import Size
 from gaintree.export.svg_shapes import BORDER, MUTED, Type, extent, lines_of
 from gaintree.tree.conditions import Condition
 
-_PADDING = 9
+_PADDING = 8
 _MARK = 12
-_LABEL_MARGIN = 9
+_LABEL_MARGIN = 6
 _MOST_LEVELS = 5
-_HEADLINE, _COLUMN, _BRANCH = Type(15, bold=True), Type(14, bold=True), Type(13)
-_SUPPORT, _SMALL = Type(12), Type(11, colour=MUTED)
+_HEADLINE, _COLUMN, _BRANCH = Type(16, bold=True), Type(14, bold=True), Type(14)
+_SUPPORT, _SMALL = Type(13), Type(12, colour=MUTED)
 
 
 class Drawing(NamedTuple):
@@ -41,8 +41,8 @@ def draw_node(captions: Captions, node: int, condition: Condition | None, n_show
 def _card(captions: Captions, node: int, n_shown: int) -> tuple[str, int, int]:
     headline, rows = captions.headline(node), captions.rows(node)
     if n_branches := captions.tree.n_children[node]:
-        lines = lines_of(captions.column(node), _COLUMN, 150, 3)
-        lines += lines_of(headline, _SMALL, 150) + lines_of(rows, _SMALL, 150)
+        lines = lines_of(captions.column(node), _COLUMN, 156, 3)
+        lines += lines_of(headline, _SMALL, 220) + lines_of(rows, _SMALL, 220)
         if 0 < n_shown < n_branches:
             lines += lines_of(f"{n_shown:,} of {n_branches:,} branches shown", _SMALL, 260)
         tip = [captions.column(node), f"{headline}, {rows}"]
@@ -53,7 +53,7 @@ def _card(captions: Captions, node: int, n_shown: int) -> tuple[str, int, int]:
         lines += lines_of(support, _SUPPORT, 260) + lines_of(verdict, _SMALL, 260)
         tip = [f"{headline}, {support}", verdict]
         colour = captions.colours[captions.predicted(node)]
-        least_width, look = 168, f'fill="{shapes.tint(colour, 0.13)}" stroke="{colour}"'
+        least_width, look = 180, f'fill="{shapes.tint(colour, 0.13)}" stroke="{colour}"'
     inner_width, text_height = extent(lines)
     inner_width = max(inner_width, least_width)
     width, height = inner_width + 2 * _PADDING, text_height + shapes.BAR_HEIGHT + 16
@@ -78,9 +78,9 @@ def _class_shares(captions: Captions, node: int) -> list[tuple[float, str]]:
 def _label(
     captions: Captions, condition: Condition, marks: tuple[str, ...]
 ) -> tuple[str, int, int]:
-    lines = lines_of(captions.branch(condition, _MOST_LEVELS), _BRANCH, 150, 4)
+    lines = lines_of(captions.branch(condition, _MOST_LEVELS), _BRANCH, 140, 5)
     text_width, text_height = extent(lines)
-    width, height = text_width + 14 + _MARK * len(marks), text_height + 6
+    width, height = text_width + 10 + _MARK * len(marks), text_height + 6
     left = -width - _LABEL_MARGIN
     tip = [captions.condition(condition)]
     tip += ["A blank follows this branch."] * condition.missing
@@ -88,8 +88,8 @@ def _label(
     markup = (
         shapes.tooltip(*tip)
         + shapes.rectangle(left, -height / 2, width, height, 'rx="5" fill="#eef2f6"')
-        + shapes.text(lines, left + 7, 3.5 - height / 2)
+        + shapes.text(lines, left + 6, 3.5 - height / 2)
     )
     for index, mark in enumerate(marks):
-        markup += shapes.placed(mark, left + text_width + 14 + _MARK * index, 0)
+        markup += shapes.placed(mark, left + text_width + 13 + _MARK * index, 0)
     return f'<g data-part="label">{markup}</g>', width, height

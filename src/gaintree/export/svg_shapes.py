@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gaintree.export.layout_text import legible, text_width, wrap
 
-INK, MUTED, BORDER, EDGE = "#1c2733", "#566270", "#c3ccd6", "#d5dde6"
+INK, MUTED, BORDER, EDGE = "#1c2733", "#566270", "#b7c2ce", "#c5d0dc"
 FONTS = "'Helvetica Neue',Helvetica,Arial,'Liberation Sans',sans-serif"
 BAR_HEIGHT = 6
 

@@ -77,10 +77,11 @@ def _overall(captions: Captions) -> Finding:
     counts, positive = captions.tree.counts[0], captions.fitted.positive
     label = int(np.argmax(counts)) if positive is None else positive
     share, name = percent(captions.averages[label]), captions.outcomes[label]
-    evidence = f"That is {amount(counts[label])} of {captions.rows(0)}"
+    rows = f"{amount(counts[label])} of {captions.rows(0)}"
     if positive is None and len(counts) > 1:
-        evidence += f", and no other of the {len(counts):,} classes is more common"
-    return Finding(f"Overall, {share} {name}.", f"{evidence}.")
+        claim = f"The commonest of the {len(counts):,} classes is {name}."
+        return Finding(claim, f"It has {rows}, or {share}.")
+    return Finding(f"Overall, {share} {name}.", f"That is {rows}.")
 
 
 def _concentration(captions: Captions, rules: Sequence[Rule]) -> Finding | None:
@@ -101,12 +102,12 @@ def _drivers(captions: Captions) -> Finding:
     ranked = list(captions.fitted.importances.items())
     if not ranked:
         return Finding(
-            "The tree found no groups that differ.",
-            "It has one leaf, so it gives every row the same prediction.",
+            "The tree does not split.",
+            "It gives every row the same prediction. The notes on the data say why.",
         )
     (first, share), others = ranked[0], [name for name, _ in ranked[1:3]]
     if not others:
-        return Finding(f"{first} decides it.", "The tree needs no other column.")
+        return Finding(f"{first} is the one column that the tree uses.", "")
     return Finding(
         f"{first} matters most.",
         f"It supplies {percent(share)} of what the tree learned, followed by "

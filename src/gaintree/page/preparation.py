@@ -15,7 +15,7 @@ def column_rows(fitted: Fitted) -> list[tuple[str, str, str]]:
     schema, tested = fitted.schema, set(fitted.used_columns)
     rows: dict[bool, list[tuple[str, str, str]]] = {True: [], False: []}
     for index, column in enumerate(schema.columns):
-        fate = "tested" if index in tested else "not needed"
+        fate = "tested" if index in tested else "not used"
         rows[index in tested].append((column.name, _kind(column), fate))
     left_out = [
         (name, without_values(reason, schema), "left out")

@@ -17,11 +17,10 @@ from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.rules import leaf_rules
 from gaintree.export.captions import with_symbols
-from gaintree.export.folding import heaviest_view
 from gaintree.export.layout_text import legible
-from gaintree.export.svg import Picture
 from gaintree.options import Options
 from gaintree.page import charts, details, discretion, findings, form, preparation
+from gaintree.page.opening import opening_picture
 from gaintree.table.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
@@ -30,9 +29,6 @@ _FOLDER = Path(__file__).parent
 _SCRIPTS = ("route.js", "picture.js", "page.js")
 
 # Limits that keep the page of any tree quick to open. The page says when one cuts it short.
-_MOST_NODES = 3000
-_MOST_NODES_UNFOLDED = 33
-_MOST_BRANCHES = 100
 _MOST_RULES = 1500
 _MOST_LEVELS = 12
 
@@ -41,7 +37,7 @@ def render_page(
     fitted: Fitted, dataset: Dataset | None, options: Options | None, evaluation: Evaluation | None
 ) -> str:
     """One offline HTML file. Accuracy by size and the worked steps need the rows and options."""
-    picture, rules = _picture(fitted), list(leaf_rules(fitted))
+    picture, rules = opening_picture(fitted), list(leaf_rules(fitted))
     captions = picture.captions
     groups = findings.notable_groups(captions, rules)
     listed = heapq.nlargest(_MOST_RULES, rules, key=lambda rule: rule.rows)
@@ -85,15 +81,6 @@ def render_page(
             "routing": form.routing_data(fitted) if form.has_form(fitted) else None,
         },
     )
-
-
-def _picture(fitted: Fitted) -> Picture:
-    drawn = heaviest_view(fitted.tree, 0, _MOST_NODES, _MOST_BRANCHES)
-    at_first = heaviest_view(fitted.tree, 0, _MOST_NODES_UNFOLDED, _MOST_BRANCHES)
-    folded = {
-        node for node in drawn.nodes() if drawn.branches(node) and not at_first.branches(node)
-    }
-    return Picture(fitted, drawn, folded)
 
 
 def _asset(name: str) -> str:

@@ -57,7 +57,7 @@ function connectLinks() {
     event.preventDefault();
     const node = picture.nodes.get(Number(link.dataset.rule));
     if (!node) return byId(link.getAttribute("href").slice(1)).scrollIntoView();
-    picture.reveal([node]);
+    picture.reveal(node);
     showDetails(node);
     node.group.scrollIntoView({ block: "center", inline: "center" });
   });
@@ -83,8 +83,10 @@ function valueOf(field) {
 
 function describeEnds(ends) {
   if (ends.length > 1) return `A blank spreads this case over ${ends.length} branches, by their rows.`;
-  if (!data.routing.nChildren[ends[0]]) return `Rule ${ends[0]} applies.`;
-  return `No branch of node ${ends[0]} fits, so the case takes that node's own rates.`;
+  const [end] = ends;
+  if (data.routing.nChildren[end]) return `No branch of node ${end} fits, so the case stops there.`;
+  const drawn = picture.nodes.get(end);
+  return `Rule ${end} applies${drawn ? `. In training: ${drawn.title}` : ""}.`;
 }
 
 function predictCase(fields) {
@@ -107,14 +109,18 @@ function predictCase(fields) {
     item.hidden = ranked.indexOf(label) >= 4 && label !== prediction;
   });
   const path = visited.map((id) => picture.nodes.get(id)).filter(Boolean);
-  if (ends.length === 1) picture.reveal(path);
+  picture.reveal(ends.length === 1 ? path.at(-1) : null);
   picture.light(path);
   picture.centre(path.findLast((node) => node.visible));
 }
 
 function connectForm(form) {
   const fields = [...form.querySelectorAll("[data-column]")];
-  const update = () => (byId("case").open ? predictCase(fields) : picture.light([]));
+  const update = () => {
+    if (byId("case").open) return predictCase(fields);
+    picture.reveal(null);
+    picture.light([]);
+  };
   form.addEventListener("input", update);
   form.addEventListener("submit", (event) => event.preventDefault());
   byId("case").addEventListener("toggle", update);

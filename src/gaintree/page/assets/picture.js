@@ -2,11 +2,13 @@
 // folding only restacks the rows.
 
 const SVG = "http://www.w3.org/2000/svg";
-const SMALLEST_LEGIBLE_SCALE = 0.62;
+// A phone has to pan in any case, so it may as well have larger text.
+const SMALLEST_LEGIBLE_SCALE = innerWidth < 640 ? 0.8 : 0.55;
 
 class Picture {
   constructor(viewport, data, onChoose) {
     Object.assign(this, { viewport, data, svg: viewport.querySelector("svg"), scale: 1 });
+    this.revealed = [];
     this.nodes = new Map(data.nodes.map((node) => [node.id, node]));
     for (const edge of this.svg.querySelectorAll("[data-edge]")) {
       this.nodes.get(Number(edge.dataset.edge)).edge = edge;
@@ -19,8 +21,7 @@ class Picture {
       asButton(group.querySelector("[data-part=card]"), () => onChoose(node));
       if (node.children.length) this.addToggle(node);
     }
-    this.restack();
-    this.fit(SMALLEST_LEGIBLE_SCALE);
+    this.refit();
     this.listenForPanAndZoom();
   }
 
@@ -29,12 +30,13 @@ class Picture {
     node.toggle.dataset.part = "toggle";
     node.toggle.setAttribute("transform", `translate(${node.width} 0)`);
     node.toggle.setAttribute("aria-label", `Branches of node ${node.id}`);
-    node.toggle.innerHTML = '<circle r="9"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
+    node.toggle.innerHTML = '<circle r="8"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
     asButton(node.toggle, () => {
       const before = node.y;
       node.folded = !node.folded;
       this.restack();
       this.viewport.scrollTop += (node.y - before) * this.scale;
+      if (!node.folded) node.children[0].group.scrollIntoView({ block: "nearest", inline: "nearest" });
     });
     node.group.append(node.toggle);
   }
@@ -72,15 +74,25 @@ class Picture {
 
   foldWhere(test) {
     for (const node of this.data.nodes) node.folded = test(node);
-    this.restack();
-    this.fit(SMALLEST_LEGIBLE_SCALE);
+    this.revealed = [];
+    this.zoomed = false;
+    this.refit();
   }
 
-  reveal(nodes) {
-    for (const node of nodes) {
-      for (let above = node.parent; above; above = above.parent) above.folded = false;
+  // Unfolds the way to a node, and folds again what the last call unfolded.
+  reveal(node) {
+    for (const each of this.revealed.splice(0)) each.folded = true;
+    for (let above = node?.parent; above; above = above.parent) {
+      if (above.folded) this.revealed.push(above);
+      above.folded = false;
     }
+    this.refit();
+  }
+
+  // After a change of shape, unless the reader has chosen a zoom.
+  refit() {
     this.restack();
+    if (!this.zoomed) this.fit(SMALLEST_LEGIBLE_SCALE);
   }
 
   // Marks these nodes and the edges into them with a class, and no others.
@@ -111,7 +123,8 @@ class Picture {
   }
 
   fit(smallest = 0) {
-    this.resize(Math.max(smallest, Math.min(1.15, this.viewport.clientWidth / this.width)));
+    this.zoomed = false;
+    this.resize(Math.max(smallest, Math.min(1, this.viewport.clientWidth / this.width)));
     this.centre(this.data.nodes[0]);
   }
 
@@ -119,6 +132,7 @@ class Picture {
   zoom(factor, x = this.viewport.clientWidth / 2, y = this.viewport.clientHeight / 2) {
     const { scrollLeft, scrollTop } = this.viewport;
     const before = this.scale;
+    this.zoomed = true;
     this.resize(Math.min(3, Math.max(0.02, before * factor)));
     const growth = this.scale / before;
     this.viewport.scrollTo((scrollLeft + x) * growth - x, (scrollTop + y) * growth - y);
