@@ -59,6 +59,14 @@ def test_the_steps_are_those_of_the_trained_tree(algorithm):
         assert np.array([kept[node] for node in range(tree.n_nodes)]) == pytest.approx(tree.counts)
 
 
+def test_a_split_that_did_not_win_on_its_score_says_why():
+    cells = np.random.default_rng(0).integers(0, 2, (400, 3))
+    table = pl.DataFrame(cells, ["a", "b", "c"]).with_columns(y=cells[:, 1] ^ cells[:, 2])
+    assert "looking ahead shows that it gains with" in flat(gaintree.steps(table, "y"))
+    forced = gaintree.steps(table, "y", split_first=["a"])
+    assert "Split on a: it was asked for at this level." in flat(forced)
+
+
 def test_missing_rows_are_shown_being_shared():
     table = pl.DataFrame({"x": ["a"] * 6 + ["b"] * 2 + [None] * 2, "y": [0] * 6 + [1] * 2 + [0, 1]})
     text = flat(gaintree.steps(table, "y", algorithm="c45"))
@@ -79,6 +87,7 @@ def test_each_pruning_comparison_is_a_row(algorithm):
 def test_labor_shows_a_raised_branch(shared):
     steps = gaintree.steps(shared / "j48/labor.arff", "class", algorithm="c45", full=True)
     assert "the raised test" in str(steps)
+    assert "Pruning will raise its largest branch in its place." in flat(steps)
     assert "bad (15.27/2.27)" in str(steps)
     for node in range(5):
         alone = gaintree.steps(shared / "j48/labor.arff", "class", algorithm="c45", node=node)
@@ -94,6 +103,9 @@ def test_depth_and_node_choose_the_steps():
     assert paths(depth=0) == {0: []}
     assert paths(depth=1) == {node: path for node, path in everything.items() if len(path) <= 1}
     assert paths(node=2) == {2: [1]}
+    whole = gaintree.steps(noisy_table(0), "y", full=True).to_dict()["nodes"]
+    [alone] = gaintree.steps(noisy_table(0), "y", node=2).to_dict()["nodes"]
+    assert alone["candidates"] == next(n["candidates"] for n in whole if n["node"] == 2) != []
     below = {node: path for node, path in everything.items() if path[:1] == [1] and len(path) <= 2}
     assert paths(node=2, depth=1) == below
 

@@ -24,7 +24,9 @@ def bits(value: float) -> str:
 
 def bare(weight: float) -> str:
     """A weight inside a formula, where a comma would read as a separator."""
-    return amount(weight).replace(",", "") if weight >= 0.005 else f"{weight:.6f}"
+    if weight < 1:
+        return np.format_float_positional(weight, 3, fractional=False, trim="-")
+    return amount(weight).replace(",", "")
 
 
 def ratio(part: float, whole: float) -> str:

@@ -24,12 +24,12 @@ _RULES = {
     "0.1 of the subtree.",
     "errors-and-bits": "A leaf costs its errors, plus {bit_price} for each bit of entropy in its "
     "rows, plus {leaf_price} for being a leaf. A subtree costs the sum over its leaves, plus "
-    "{bit_price} for each bit of its splits' search costs. From the bottom up, a subtree becomes a "
-    "leaf if that costs no more.",
-    "chance": "The tree must then beat chance. Each split is charged the bits that the best of all "
-    "the columns would gain from noise, and some part of the tree must still leave fewer bits "
+    "{bit_price} for each bit of its splits' search costs. From the bottom up, a subtree becomes "
+    "a leaf if that costs no more.",
+    "chance": "The tree must then beat chance. Each split is charged the bits that the best of "
+    "all the columns would gain from noise, and some part of the tree must still leave fewer bits "
     "than one leaf has.",
-    "max-leaves": "The tree is cut back to the one of at most {max_leaves} leaves that costs least, "
+    "max-leaves": "The tree is cut back to the cheapest one of at most {max_leaves} leaves, "
     "where a leaf costs its errors, plus {bit_price} for each bit of entropy, plus {leaf_price}. "
     "A subtree also pays for its splits' search costs.",
 }

@@ -136,6 +136,10 @@ def _leaf(working: Working, node: NodeTrace) -> str:
 def _split(working: Working, node: NodeTrace, winner: int) -> list[Block]:
     chosen = next(each for each in node.candidates if each.column == winner)
     verdict = f"Split on {working.name(winner)}: {_why(working, node, chosen)}."
+    if (node.path, "leaf") in working.outcomes:
+        verdict += " Pruning will undo this split."
+    elif (node.path, "raise") in working.outcomes:
+        verdict += " Pruning will raise its largest branch in its place."
     return [verdict, *_missing_rows(working, node, chosen)]
 
 
@@ -146,6 +150,11 @@ def _why(working: Working, node: NodeTrace, chosen: Candidate) -> str:
     if node.chosen_by == "look-ahead":
         partner = "another column" if node.partner is None else working.name(node.partner)
         return f"it gains little alone, but looking ahead shows that it gains with {partner}"
+    if node.chosen_by == "hindsight":
+        return (
+            "a first growth repeated this test under both sides of another, and the pruned tree "
+            "costs less with it moved up to here"
+        )
     if criterion == "order":
         return "it is next in the order given"
     best = f"the highest {_SCORE_NAMES.get(criterion, 'score')}, {bits(chosen.score)}"

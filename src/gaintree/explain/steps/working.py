@@ -1,6 +1,6 @@
 """Runs the grower with its trace on, and picks the nodes to show."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -13,7 +13,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.trace import Comparison, NodeTrace, Trace
 from gaintree.options import Options
 from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import MAX_DEPTH
+from gaintree.tree.arrays import MAX_DEPTH, Tree
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_names, describe
@@ -53,6 +53,10 @@ class Working:
     def comparisons(self) -> list[Comparison]:
         return [each for each in self.trace.comparisons if each.path in self.step_numbers]
 
+    @cached_property
+    def outcomes(self) -> set[tuple[Path, str]]:
+        return {(each.path, each.outcome) for each in self.comparisons}
+
     def name(self, column: int) -> str:
         return self.fitted.schema.columns[column].name
 
@@ -81,63 +85,70 @@ def follow_grower(
         if value is not None and not (is_whole and value >= 0):
             raise GaintreeError(f"`{name}` is {value!r}; give a whole number, 0 or more.")
     top = () if node is None else _path_of(node, dataset, options)
-    notes: tuple[str, ...] = ()
-    if depth is not None or full or node is not None:
-        last = len(top) + (depth if depth is not None else MAX_DEPTH if full else 0)
-        fitted, trace = _traced(dataset, options, last)
+    by_default = depth is None and node is None and not full
+    if by_default:
+        last = _readable_depth(dataset, options)
     else:
-        fitted, trace, last = _traced_while_readable(dataset, options)
-        if _goes_below(trace, last):
-            notes = (f"The steps stop at depth {last}. See more with `depth`, `node` or `full`.",)
-    below_top = [each for each in trace.nodes if each.path[: len(top)] == top]
-    shown = [each for each in below_top if len(each.path) <= last]
+        last = len(top) + (depth if depth is not None else MAX_DEPTH if full else 0)
+    trace = Trace(max_depth=last)
+    if top:
+        trace.only = {each.number for each in _below(top, _shape(dataset, options, last)[1])}
+    fitted = fit(dataset, options, trace)
+    # The trace also holds the bare nodes of one level more.
+    reached = _below(top, trace)
+    shown = [each for each in reached if len(each.path) <= last]
+    goes_deeper = len(shown) < len(reached)
+    note = f"The steps stop at depth {last}. See more with `depth`, `node` or `full`."
+    notes = (note,) if by_default and goes_deeper else ()
     ranges = {column: _range(dataset.values[column]) for column in trace.bin_edges}
-    return Working(fitted, trace, shown, len(shown) < len(below_top), ranges, full, notes)
+    return Working(fitted, trace, shown, goes_deeper, ranges, full, notes)
 
 
-def _traced(dataset: Dataset, options: Options, depth: int) -> tuple[Fitted, Trace]:
-    """Count tables down to that depth, and the bare nodes of one level more."""
-    trace = Trace(max_depth=depth)
-    return fit(dataset, options, trace), trace
+def _below(top: Path, trace: Trace) -> list[NodeTrace]:
+    return [node for node in trace.nodes if node.path[: len(top)] == top]
 
 
-def _goes_below(trace: Trace, depth: int) -> bool:
-    return any(len(node.path) > depth for node in trace.nodes)
+def _shape(dataset: Dataset, options: Options, depth: int) -> tuple[Tree, Trace]:
+    """The finished tree, and the top of the grown one without its count tables, which are slow."""
+    trace = Trace(max_depth=depth, only=set())
+    return fit(dataset, options, trace).tree, trace
 
 
-def _traced_while_readable(dataset: Dataset, options: Options) -> tuple[Fitted, Trace, int]:
-    """Growing again for each level costs less than recording a level too many of a bushy tree."""
-    depth = 0
+def _deeper_shapes(dataset: Dataset, options: Options) -> Iterator[tuple[Tree, Trace]]:
+    depth = 2
     while True:
-        fitted, trace = _traced(dataset, options, depth)
-        n_tables = sum(node.winner is not None for node in trace.nodes) * len(dataset.values)
-        too_long = len(trace.nodes) > _MOST_STEPS or n_tables > _MOST_COUNT_TABLES
-        if too_long or not _goes_below(trace, depth):
-            return fitted, trace, depth
-        depth += 1
+        tree, trace = _shape(dataset, options, depth)
+        yield tree, trace
+        if all(len(node.path) <= depth for node in trace.nodes):
+            return
+        depth *= 2
+
+
+def _readable_depth(dataset: Dataset, options: Options) -> int:
+    for _, trace in _deeper_shapes(dataset, options):
+        depths = [len(node.path) for node in trace.nodes]
+        n_splits = np.bincount(depths, [node.winner is not None for node in trace.nodes]).cumsum()
+        fitting = np.bincount(depths).cumsum() <= _MOST_STEPS
+        fitting &= n_splits * len(dataset.values) <= _MOST_COUNT_TABLES
+        if not fitting.all():
+            break
+    return max(0, int(fitting.sum()) - 1)
 
 
 def _path_of(node: int, dataset: Dataset, options: Options) -> Path:
     """Where a node of the finished tree was grown, which is deeper if pruning raised it."""
-    tree = fit(dataset, options).tree
-    if node >= tree.n_nodes:
-        raise GaintreeError(
-            f"The tree has no node {node}. Give `node` a number from 0 to {tree.n_nodes - 1}."
-        )
-    if node == 0:
-        return ()
-    depth = int(tree.depth[node]) - 1
-    while True:
-        _, trace = _traced(dataset, options, depth)
+    for tree, trace in _deeper_shapes(dataset, options):
+        if node >= tree.n_nodes:
+            raise GaintreeError(
+                f"The tree has no node {node}. Give `node` a number from 0 to {tree.n_nodes - 1}."
+            )
         for each in trace.nodes:
             if each.final_node == node:
                 return each.path
-        if not _goes_below(trace, depth):
-            raise GaintreeError(
-                f"Node {node} was added by pruning, so it has no working of its own. "
-                f"Give `node` its parent, {tree.parent[node]}."
-            )
-        depth += 1
+    raise GaintreeError(
+        f"Node {node} was added by pruning, so it has no working of its own. "
+        f"Give `node` its parent, {tree.parent[node]}."
+    )
 
 
 def _range(values: np.ndarray) -> tuple[float, float]:
