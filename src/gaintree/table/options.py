@@ -1,9 +1,12 @@
 """Options for reading a file and for typing its columns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any
 
 from gaintree.declare import option
+from gaintree.errors import GaintreeError
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -11,14 +14,62 @@ class ReadOptions:
     sheet: str | None = option("the sheet of a workbook to read")
     encoding: str | None = option("the text encoding, if not UTF-8 (gb18030, cp1252, utf-16)")
     missing: Sequence[str] | None = option("more words that mean a missing value", "names")
+    separator: str | None = option("what separates cells: a character, tab or space")
+    header: bool | str | None = option(
+        "whether the table starts with column names", choices=("yes", "no")
+    )
+    skip_rows: int | None = option("how many rows lie above the table", "integer")
+    decimal: str | None = option("the decimal mark of numbers", choices=("point", "comma"))
+    date_order: str | None = option(
+        "how to read a date such as 01/02/2024", choices=("day-first", "month-first")
+    )
+
+    @classmethod
+    def of(cls, given: "ReadOptions | Mapping[str, Any] | None") -> "ReadOptions":
+        """Checked options, from keywords or as they are."""
+        if not isinstance(given, ReadOptions):
+            if not given:
+                return _DEFAULTS
+            known = [field.name for field in fields(ReadOptions)]
+            for name in given.keys() - known:
+                raise GaintreeError(f"There is no option {name!r}. Options: {', '.join(known)}.")
+            given = ReadOptions(**given)
+        for name, choices in _CHOICES.items():
+            value = getattr(given, name)
+            if value not in (None, *choices) and (name, type(value)) != ("header", bool):
+                raise GaintreeError(f"`{name}` must be {' or '.join(choices)}, not {value!r}.")
+        if given.skip_rows is not None and not (
+            isinstance(given.skip_rows, Integral) and given.skip_rows >= 0
+        ):
+            raise GaintreeError("`skip_rows` must be a whole number, 0 or more.")
+        return given
+
+    def refuse(self, names: Iterable[str], what: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                raise GaintreeError(f"`{name}` does not apply to {what}. Leave it out.")
+
+
+# The options that say where the table is in a file.
+FILE_OPTIONS = ("sheet", "encoding", "separator", "header", "skip_rows")
+_DEFAULTS = ReadOptions()
+_CHOICES = {
+    field.name: field.metadata["choices"]
+    for field in fields(ReadOptions)
+    if field.metadata["choices"]
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ColumnOptions:
     weight: str | None = option("a column that says how many rows each row stands for")
     ignore: Sequence[str] | None = option("columns to leave out", "names")
-    categorical: Sequence[str] | None = option("columns to treat as categories", "names")
-    numeric: Sequence[str] | None = option("columns to treat as numbers", "names")
+    categorical: Sequence[str] | None = option(
+        "columns to treat as categories, even if they look like IDs", "names"
+    )
+    numeric: Sequence[str] | None = option(
+        "columns to treat as numbers, even if they look like IDs", "names"
+    )
     ordered: Mapping[str, Sequence[str]] | None = option(
         "categories that have an order, as size=S,M,L", "mapping"
     )

@@ -1,5 +1,6 @@
 """What a model remembers about the columns it was trained on."""
 
+from functools import cached_property
 from typing import Literal
 
 import msgspec
@@ -13,7 +14,7 @@ MISSING = -1
 UNSEEN = -2
 
 
-class Column(msgspec.Struct, frozen=True, omit_defaults=True):
+class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """One input column.
 
     Kernels see a number as itself, a date as days and a datetime as seconds since 1970, and a
@@ -25,16 +26,24 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True):
     # How the training table held it, after a text file's plain numbers were parsed.
     source: Source
     has_missing: bool = False
-    # Sorted for a category; in their own order when ordered. Booleans are "false" and "true".
+    # Sorted for a category (numbers by value); in their own order when ordered.
+    # Booleans are "false" and "true".
     levels: tuple[str, ...] = ()
     # Every other spelling seen in training, exactly as typed, with its level or MISSING.
     spellings: dict[str, int] = {}
     decimal_mark: Literal[".", ","] = "."
+    # What numbers held as text had besides digits and a sign, such as "$,." or "%". 12% is 0.12.
+    number_marks: str = ""
     date_format: str | None = None
 
     @property
     def has_levels(self) -> bool:
         return self.kind in ("category", "ordered")
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The code of every spelling seen in training."""
+        return {level: code for code, level in enumerate(self.levels)} | self.spellings
 
 
 class Label(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -53,3 +62,7 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     # Every input column but the label, in order: how a table with no names is matched.
     input_names: tuple[str, ...] = ()
     missing_words: tuple[str, ...] = ()
+    # False when the table had no names of its own, as with a NumPy array.
+    named: bool = True
+    # Where the label stood among the input columns, if it was one of them.
+    label_position: int | None = None

@@ -1,0 +1,34 @@
+"""A file's cells as they came, with what reading it found out."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Declared = Literal["number", "category", "ignore"]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the source of a table says about its cells."""
+
+    named: bool = True
+    # True when the source has no types of its own, so that a label of 0 and 1 is numbers.
+    untyped: bool = False
+    separator: str | None = None
+    # The types that an ARFF or .names file states.
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    # Where a row lies in the file, as "line 13".
+    locate: Callable[[int], str] | None = None
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1} ({self.locate(row)})" if self.locate else f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Cells:
+    frame: "pl.DataFrame"
+    notes: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)

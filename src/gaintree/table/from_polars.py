@@ -1,0 +1,73 @@
+"""Polars columns in raw form. Arrow tables and files come this way too."""
+
+import numpy as np
+import polars as pl
+
+from gaintree.table.raw import Coded, Raw, Text, Unusable, code_type, from_array, from_objects
+from gaintree.table.schema import MISSING
+
+# Up to here Python hashes strings sooner than Polars starts to.
+_FEW_ROWS = 64
+_SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
+
+
+def raw_column(series: pl.Series, exact: bool = False) -> Raw:
+    dtype = series.dtype
+    if dtype.is_float():
+        return series.to_numpy()
+    if dtype == pl.String:
+        return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+        if not series.null_count():
+            return series.to_numpy()
+        return from_objects(series.to_list(), True) if exact else series.cast(pl.Float64).to_numpy()
+    if isinstance(dtype, pl.Enum):
+        levels = dtype.categories.to_list()
+        return Coded(_codes(series, len(levels)), levels, "ordered")
+    if dtype == pl.Categorical:
+        coded = _code_categorical(series)
+        return Coded(coded.codes, coded.distinct, "category")
+    if dtype == pl.Boolean:
+        return Coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
+    if dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return from_array(series.to_numpy())
+    if dtype == pl.Time:
+        return series.to_physical().to_numpy() / 1e9
+    if dtype.is_numeric() or dtype == pl.Null:
+        return series.cast(pl.Float64).to_numpy()
+    if dtype in (pl.Object, pl.Binary):
+        return from_objects(series.to_list(), exact)
+    return Unusable("lists or records")
+
+
+def code_strings(series: pl.Series) -> Coded:
+    return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
+
+
+def _code_categorical(series: pl.Series) -> Coded:
+    assert isinstance(series.dtype, pl.Categorical)
+    pool = series.dtype.categories.to_series()
+    if len(pool) > len(series):  # the pool is shared with other columns
+        return code_strings(series.cast(pl.String))
+    return Coded(_codes(series, len(pool)), pool.fill_null("").to_list())
+
+
+def _codes(series: pl.Series, n_levels: int) -> np.ndarray:
+    codes = series.to_physical().cast(_SIGNED[code_type(n_levels)])
+    return (codes.fill_null(MISSING) if codes.null_count() else codes).to_numpy()
+
+
+def plain_numbers(series: pl.Series) -> tuple[np.ndarray, list[str]]:
+    """Strings as floats, and the distinct strings (up to a few) that are not plain numbers."""
+    numbers = series.cast(pl.Float64, strict=False)
+    others = []
+    if numbers.null_count() > series.null_count():
+        others = series.filter(numbers.is_null()).drop_nulls().unique().head(50).to_list()
+    return numbers.to_numpy(), others
+
+
+def has_padded_digits(series: pl.Series) -> bool:
+    """Whether a value such as 007 occurs."""
+    cells = pl.first()
+    padded = cells.str.starts_with("0") & (cells.str.len_bytes() > 1)
+    return series.to_frame().select(padded.any()).item()

@@ -1,0 +1,58 @@
+"""Finds a model's columns in a new table: by name, or by position when either has no names."""
+
+from collections.abc import Sequence
+
+from gaintree.errors import GaintreeError
+from gaintree.table.names import listing, loose, suggestion
+from gaintree.table.schema import Schema
+from gaintree.table.sources import Table
+
+
+def find_positions(
+    table: Table, schema: Schema, wanted: Sequence[str], required: bool = True
+) -> list[int | None]:
+    """Where each wanted column is. One that is absent is an error, or None if not `required`."""
+    names = _names_in_model(table, schema)
+    index = dict(zip(names, range(len(names)), strict=True))
+    positions = [index.get(name) for name in wanted]
+    if None not in positions:
+        return positions
+    # A column that training knew under its exact name cannot stand in for another.
+    spare: dict[str, int | None] = {}
+    for name in index.keys() - {*schema.input_names, schema.label.name}:
+        spare[loose(name)] = None if loose(name) in spare else index[name]
+    positions = [index.get(name, spare.get(loose(name))) for name in wanted]
+    absent = [name for name, position in zip(wanted, positions, strict=True) if position is None]
+    if absent and required:
+        others = [name for name in names if name not in schema.input_names]
+        hint = suggestion(absent[0], others)
+        cure = hint if hint.startswith("Did") else "Add it under the name it had in training."
+        raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
+    return positions
+
+
+def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
+    """The table's columns, under the names that the model would know them by."""
+    names, inputs = table.names, schema.input_names
+    if table.origin.named and (schema.named or not set(names).isdisjoint(inputs)):
+        return names
+    if len(names) == len(inputs):
+        return inputs
+    with_label = list(inputs)
+    at = len(inputs) if schema.label_position is None else schema.label_position
+    with_label.insert(at, schema.label.name)
+    layouts = [
+        [name for name in inputs if name != schema.weight],
+        [column.name for column in schema.columns],
+        *([with_label] if schema.label_position is not None else []),
+    ]
+    for layout in layouts:
+        if len(layout) == len(names):
+            return layout
+    if not names and not table.n_rows:
+        return inputs[:0]
+    cure = "Give the same columns in the same order"
+    raise GaintreeError(
+        f"The table has {len(names):,} columns, but the model was trained on {len(inputs):,}. "
+        f"{cure}{', or give them names' * schema.named}."
+    )

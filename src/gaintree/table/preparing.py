@@ -1,0 +1,166 @@
+"""From any table to the Dataset that a tree is trained on."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.table import identifiers
+from gaintree.table.dataset import Dataset
+from gaintree.table.inferring import Typed, infer_category, infer_measure
+from gaintree.table.labels import infer_classes
+from gaintree.table.limits import check_width
+from gaintree.table.matrix import type_matrix
+from gaintree.table.names import listing, quoted
+from gaintree.table.options import ReadOptions, TableOptions
+from gaintree.table.parsing import Parser
+from gaintree.table.raw import Coded, Text, Unusable, as_coded
+from gaintree.table.roles import Roles, assign_roles
+from gaintree.table.rows import keep_counted_rows
+from gaintree.table.schema import Schema
+from gaintree.table.sources import open_table
+from gaintree.threads import map_threads, thread_count
+
+_IGNORED, _EMPTY = "ignored", "empty"
+# Threads pay only when columns are long enough for NumPy and Polars to free the GIL for a while.
+_ROWS_FOR_THREADS = 50_000
+
+
+def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = None) -> Dataset:
+    """Type a table's columns. `target` names the label column, or is an array of labels."""
+    if target is None:
+        raise GaintreeError("Name the column to predict in `target`.")
+    if sample_weight is not None and options.weight is not None:
+        raise GaintreeError("Give either `weight` or sample_weight, not both.")
+    table = open_table(data, ReadOptions.of(options))
+    names = table.names
+    check_width(len(names))
+    roles = assign_roles(table, target, options)
+    parser = Parser(table, options)
+    name = roles.target if roles.target is not None else _name_of_labels(target, names)
+    position = None if roles.target is None else names.index(roles.target)
+    weight = options.weight if sample_weight is None else sample_weight
+    if roles.weight is not None:
+        weight = names.index(roles.weight)
+    elif isinstance(weight, int | float):
+        weight = np.full(table.n_rows, weight)
+    rows = keep_counted_rows(parser, name, target if position is None else position, weight)
+    label, labels, label_notes = infer_classes(name, rows.labels, rows.weights)
+    asked = getattr(options, "threads", None)
+    threads = thread_count(asked if isinstance(asked, int) else None)
+    results = _type_columns(parser, roles, labels, rows.weights, threads)
+    kept = [each for each in results.values() if isinstance(each, Typed)]
+    left_out = {name: why for name, why in results.items() if isinstance(why, str)}
+    schema = Schema(
+        tuple(each.column for each in kept),
+        label,
+        roles.weight,
+        left_out,
+        tuple(each for each in names if each != roles.target),
+        parser.missing_words,
+        table.origin.named,
+        position,
+    )
+    notes = (*table.notes, *rows.notes, *label_notes, *_left_out_notes(left_out), *remarks(kept))
+    return Dataset(schema, [each.values for each in kept], labels, rows.weights, notes)
+
+
+def _name_of_labels(labels: Any, taken: Iterable[str]) -> str:
+    name = getattr(labels, "name", None)
+    name = name if isinstance(name, str) and name else "class"
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _type_columns(
+    parser: Parser, roles: Roles, labels: np.ndarray, weights: np.ndarray | None, threads: int
+) -> dict[str, Typed | str]:
+    """Each column but the target and the weight: typed, or the reason for leaving it out."""
+    table, names = parser.table, parser.table.names
+    positions = [at for at, name in enumerate(names) if name not in (roles.target, roles.weight)]
+    results: dict[int, Any] = dict.fromkeys(positions)
+    if table.matrix is not None and not parser.missing_words:
+        plain = [at for at in positions if names[at] not in roles.by_name]
+        results.update(zip(plain, type_matrix(parser, plain, threads), strict=True))
+        positions = [at for at in positions if results[at] is None]
+    if positions:
+        threads = threads if table.n_rows >= _ROWS_FOR_THREADS else 1
+        read = map_threads(lambda at: _read(parser, roles, at, weights), positions, threads)
+        results.update(zip(positions, read, strict=True))
+        usable = [each for each in read if not isinstance(each, str)]
+        arrays = [each.codes if isinstance(each, Coded) else each.values for each in usable]
+        rows = identifiers.Rows(arrays, labels, weights)
+        done = map_threads(
+            lambda at: _finish(parser, roles, names[at], results[at], rows), positions, threads
+        )
+        results.update(zip(positions, done, strict=True))
+    return {names[at]: result for at, result in results.items()}
+
+
+def _read(parser: Parser, roles: Roles, at: int, weights: np.ndarray | None) -> Typed | Coded | str:
+    name = parser.table.names[at]
+    role = roles.by_name.get(name)
+    if role == "ignore":
+        return _IGNORED
+    raw = parser.table.column(at, role in ("categorical", "ordered"))
+    if isinstance(raw, Unusable):
+        if role or parser.table.is_array:
+            raise GaintreeError(f"Column {quoted(name)} holds {raw.holds}, not strings or numbers.")
+        return raw.holds
+    if role in ("categorical", "ordered"):
+        return as_coded(raw)
+    if not role and isinstance(raw, Text) and identifiers.is_plainly_identifier(raw, weights):
+        return identifiers.IDENTIFIER
+    codes = not isinstance(raw, np.ndarray) and identifiers.is_named_as_id(name)
+    return infer_measure(name, raw, parser, weights, forced=role == "numeric", may_be_codes=codes)
+
+
+def _finish(
+    parser: Parser, roles: Roles, name: str, read: Typed | Coded | str, rows: identifiers.Rows
+) -> Typed | str:
+    if isinstance(read, str):
+        return read
+    judged = name not in roles.by_name and not parser.table.is_array
+    if isinstance(read, Typed):
+        values = read.values
+        if judged and np.isnan(values[0]) and np.isnan(values).all():
+            return _EMPTY
+        numbers = judged and read.column.kind == "number"
+        return (numbers and rows.judge_numbers(name, values)) or read
+    counts = read.counts(rows.weights)
+    if judged and read.declared != "ordered":
+        blanks = [index for index, text in enumerate(read.texts) if parser.is_blank(text)]
+        if np.count_nonzero(counts[:-1]) == np.count_nonzero(counts[blanks]):
+            return _EMPTY
+        if reason := rows.judge_text(name, read, counts, blanks):
+            return reason
+    return infer_category(name, read, counts, parser, roles.orders.get(name))
+
+
+def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+    by_reason = defaultdict(list)
+    for name, reason in left_out.items():
+        by_reason[reason].append(name)
+    by_reason.pop(_IGNORED, None)
+    notes = []
+    for reason, names in by_reason.items():
+        note = f"Left out {listing(names)}: {reason}."
+        if reason in (identifiers.IDENTIFIER, identifiers.ROW_NUMBER, identifiers.FREE_TEXT):
+            cure = {identifiers.ROW_NUMBER: "`numeric`", identifiers.FREE_TEXT: "`categorical`"}
+            option = cure.get(reason, "`categorical` or `numeric`")
+            note = f"Left out {listing(names)}: it looks like {reason}. To keep it, name it in {option}."
+        notes.append(note)
+    return notes
+
+
+def remarks(columns: Iterable[Typed]) -> list[str]:
+    by_remark = defaultdict(list)
+    for each in columns:
+        if each.remark:
+            by_remark[each.remark].append(each.column.name)
+        if each.infinite:
+            by_remark["Took infinity as the largest or smallest value"].append(each.column.name)
+    return [f"{remark} in {listing(names)}." for remark, names in by_remark.items()]

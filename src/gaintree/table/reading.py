@@ -1,0 +1,117 @@
+"""One reader for every file. A format is known by its content, not by its extension."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gaintree.display import printable
+from gaintree.errors import GaintreeError
+from gaintree.table import declared
+from gaintree.table.cells import Cells
+from gaintree.table.contents import Contents, open_contents
+from gaintree.table.delimited import read_delimited
+from gaintree.table.options import FILE_OPTIONS, ReadOptions
+from gaintree.table.raw import Coded, Raw, Text
+from gaintree.table.sources import is_path, library_of, open_table, polars_frame
+
+__all__ = ["Cells", "read_cells"]
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LAYOUT_OPTIONS = ("sheet", "separator", "header", "skip_rows")
+
+
+def read_cells(data: Any, read_options: ReadOptions | Mapping[str, Any] | None = None) -> Cells:
+    """The cells of a file, of standard input (-) or of a table in memory, as they came."""
+    options = ReadOptions.of(read_options)
+    if isinstance(data, Cells):
+        return data
+    if not is_path(data):
+        return _from_memory(data, options)
+    name = os.fspath(data)
+    shown = "standard input" if name == "-" else printable(name)
+    try:
+        return _read_file(name, options)
+    except FileNotFoundError:
+        raise GaintreeError(f"There is no file {shown}. Check the name and the folder.") from None
+    except OSError as error:
+        raise GaintreeError(f"Cannot read {shown}: {error.strerror or error}.") from None
+    except GaintreeError as error:
+        raise GaintreeError(f"Cannot read {shown}. {error}") from None
+
+
+def _read_file(name: str, options: ReadOptions) -> Cells:
+    contents = open_contents(name)
+    if contents.start.startswith((b"PAR1\x15", b"ARROW1\0")):
+        options.refuse(FILE_OPTIONS, "a Parquet or Arrow file")
+        return _read_columnar(contents)
+    if contents.start.startswith(_WORKBOOKS):
+        from gaintree.table.workbook import read_workbook
+
+        options.refuse(("encoding", "separator"), "a workbook")
+        return read_workbook(contents.bytes(), options)
+    contents = contents.as_utf8(options.encoding)
+    if declared.is_arff(contents.start):
+        options.refuse(_LAYOUT_OPTIONS, "an ARFF file")
+        return declared.read_arff(contents.text())
+    if pair := _c45_pair(name, contents, options):
+        options.refuse(_LAYOUT_OPTIONS, "a C4.5 data file")
+        return declared.read_c45(*pair)
+    options.refuse(["sheet"], "a text file")
+    return read_delimited(contents, options)
+
+
+def _read_columnar(contents: Contents) -> Cells:
+    try:
+        if contents.start.startswith(b"PAR1"):
+            return Cells(pl.read_parquet(contents.source, glob=False))
+        return Cells(pl.read_ipc(contents.bytes()))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise GaintreeError("It is damaged or cut short. Write or copy it again.") from None
+
+
+def _c45_pair(name: str, contents: Contents, options: ReadOptions) -> tuple[str, str] | None:
+    """The text of a .names file and of its data, whichever of the two was named."""
+    path = Path(name.removesuffix(".gz")).expanduser()
+    if path.suffix not in (".names", ".data", ".test"):
+        return None
+    other = path.with_suffix(".data" if path.suffix == ".names" else ".names")
+    if not other.is_file():
+        if path.suffix == ".names":
+            raise GaintreeError(
+                f"Its rows should be in {printable(other.name)}, which is not there."
+            )
+        return None
+    beside = open_contents(str(other)).as_utf8(options.encoding)
+    if path.suffix == ".names":
+        return contents.text(), beside.text()
+    names = beside.bytes().decode("utf-8-sig", "replace")
+    return (names, contents.text()) if declared.is_c45_names(names) else None
+
+
+def _from_memory(data: Any, options: ReadOptions) -> Cells:
+    if library_of(data) in ("polars", "pyarrow"):
+        options.refuse(FILE_OPTIONS, "a table in memory")
+        return Cells(polars_frame(data))
+    table = open_table(data, options)
+    columns = {
+        name: _series(table.column(at, True), table.n_rows) for at, name in enumerate(table.names)
+    }
+    return Cells(pl.DataFrame(columns), origin=table.origin)
+
+
+def _series(raw: Raw, n_rows: int) -> pl.Series:
+    if isinstance(raw, np.ndarray):
+        coarse = raw.dtype.kind == "M" and np.datetime_data(raw.dtype)[0] not in ("D", "ms", "ns")
+        return pl.Series(raw.astype("datetime64[us]") if coarse else raw, nan_to_null=True)
+    if isinstance(raw, Coded):
+        values = pl.Series([*raw.distinct, None], strict=False)
+        if raw.declared and values.dtype == pl.String:
+            values = values.cast(
+                pl.Enum(raw.texts) if raw.declared == "ordered" else pl.Categorical
+            )
+        return values.gather(raw.codes.astype(np.int64))
+    return raw.series if isinstance(raw, Text) else pl.repeat(None, n_rows, eager=True)

@@ -1,0 +1,99 @@
+"""Which rows count, and how much: those with a label and a weight above zero."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gaintree.display import counted, exact_number
+from gaintree.errors import GaintreeError
+from gaintree.table.inferring import Typed, infer_measure
+from gaintree.table.labels import read_labels
+from gaintree.table.names import quoted
+from gaintree.table.parsing import Parser
+from gaintree.table.raw import Coded, Raw, Unusable
+from gaintree.table.sources import open_column
+
+# Beyond this a float no longer counts one by one.
+_MOST_WEIGHT = 2.0**53
+
+
+@dataclass
+class Counted:
+    labels: Coded
+    weights: np.ndarray | None
+    notes: list[str]
+
+
+def keep_counted_rows(
+    parser: Parser, name: str, target: int | Any, weight: int | Any | None
+) -> Counted:
+    """Narrow the parser's table to the rows that count.
+
+    `target` and `weight` are each a column's position, or values given apart from the table.
+    """
+    table = parser.table
+    if not table.n_rows:
+        raise GaintreeError("The table has no rows. At least one is needed.")
+    in_table = isinstance(target, int)
+    declared = in_table and table.origin.declared.get(table.names[target]) == "category"
+    untyped = in_table and table.origin.untyped and not declared
+    labels = read_labels(name, _fetch(parser, target, "labels", True), parser, untyped)
+    keep = labels.codes >= 0
+    notes = []
+    if not keep.any():
+        raise GaintreeError(f"The target {quoted(name)} is empty. Choose a column that has labels.")
+    if n_unlabelled := table.n_rows - np.count_nonzero(keep):
+        notes.append(f"Left out {counted(n_unlabelled, 'row')} with no value for {quoted(name)}.")
+    weights = None
+    if weight is not None:
+        weights = _read_weights(parser, weight, keep)
+        keep &= weights > 0
+        if not keep.any():
+            raise GaintreeError("Every weight is zero. At least one row must count.")
+    if not keep.all():
+        parser.rows = rows = np.flatnonzero(keep)
+        parser.table = table.take(rows)
+        labels = Coded(labels.codes[rows], labels.distinct)
+        weights = None if weights is None else weights[rows]
+    if weights is not None and weights.sum() < 1.02 and weights.max() < 1:
+        total = math.fsum(weights)
+        weights = np.maximum(np.round(weights / total * len(weights), 10), 1e-10)
+        notes.append(f"The weights add up to {total:.3g}, so they were rescaled to average 1.")
+    return Counted(labels, None if weights is None or (weights == 1).all() else weights, notes)
+
+
+def _fetch(parser: Parser, source: int | Any, what: str, exact: bool) -> Raw:
+    if isinstance(source, int):
+        return parser.table.column(source, exact)
+    raw, length = open_column(source, f"the {what}", exact)
+    if length != parser.table.n_rows:
+        raise GaintreeError(
+            f"Got {length:,} {what} for {counted(parser.table.n_rows, 'row')}. "
+            "Give one for each row: the numbers are inconsistent."
+        )
+    return raw
+
+
+def _read_weights(parser: Parser, source: int | Any, labelled: np.ndarray) -> np.ndarray:
+    name = parser.table.names[source] if isinstance(source, int) else "sample_weight"
+    raw = _fetch(parser, source, "weights", False)
+    typed = (
+        None if isinstance(raw, Unusable) else infer_measure(name, raw, parser, None, forced=True)
+    )
+    if not isinstance(typed, Typed) or typed.column.kind != "number":
+        raise GaintreeError(f"The weights in {quoted(name)} must be numbers.")
+    weights = np.asarray(typed.values, np.float64)
+    if typed.infinite:
+        raise GaintreeError(f"A weight in {quoted(name)} is infinite. Weights must be finite.")
+    if (wrong := labelled & ~(weights >= 0)).any():
+        row = int(wrong.argmax())
+        fault = "missing" if np.isnan(weights[row]) else f"negative ({exact_number(weights[row])})"
+        raise GaintreeError(
+            f"The weight {quoted(name)} is {fault} in {parser.place(row)}. "
+            "Give every row a weight of 0 or more."
+        )
+    if weights.sum(where=labelled) > _MOST_WEIGHT:
+        raise GaintreeError(f"The weights in {quoted(name)} are too large. Scale them down.")
+    return weights
