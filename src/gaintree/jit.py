@@ -3,6 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import event, types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from gaintree import progress
@@ -32,7 +34,14 @@ def _checksum(module: str) -> int:
     return total
 
 
-def kernel(function: Kernel, allocates: bool = False) -> Kernel:
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own would first import its whole compiler, which takes a third of a second."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def kernel(function: Kernel) -> Kernel:
     """A loop that Python calls. It is compiled on first use, cached, and frees the GIL.
 
     Kernels write to arrays that NumPy made. That spares them Numba's reference counting, which
@@ -40,15 +49,12 @@ def kernel(function: Kernel, allocates: bool = False) -> Kernel:
     """
     # Numba's cache watches only the kernel's own file, so the name carries the rest.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
-    try:
-        return numba.njit(cache=True, **settings)(function)
-    except RuntimeError:  # no folder can hold the cache
-        return numba.njit(**settings)(function)
-
-
-def allocating_kernel(function: Kernel) -> Kernel:
-    return kernel(function, allocates=True)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(
+        function
+    )
+    with suppress(RuntimeError):  # no folder can hold the cache
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def helper(function: Kernel) -> Kernel:

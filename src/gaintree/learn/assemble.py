@@ -5,10 +5,8 @@ import numpy as np
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.decimals import short_between
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree, layers_of
-
-# Bits that any split may owe to luck, beyond the cost of its search.
-LUCKY_BITS = 4.0
+from gaintree.learn.smoothing import inherited_probabilities
+from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree
 
 
 def close_gaps(branches: Branches, chooser: Chooser) -> None:
@@ -85,16 +83,10 @@ def assemble(branches: Branches, rivals: Branches, chooser: Chooser) -> Tree:
     for target, flag in ((missing, "takes_missing"), (other, "takes_other")):
         target[parents[records[flag][1:]]] = branch[records[flag][1:]]
 
-    probabilities = counts / counts.sum(axis=1, keepdims=True)
     if recipe.pruning == "errors-and-bits":
-        # A node moves from its parent's probabilities to its own rates as far as the split's gain
-        # stands out from what noise would gain.
-        gained = records["gain"] * counts.sum(axis=1)[records["parent"]]
-        trust = (gained / (gained + records["search_bits"] + LUCKY_BITS))[:, None]
-        for layer in list(layers_of(n_children))[1:]:
-            inherited = probabilities[records["parent"][layer]]
-            probabilities[layer] = inherited + trust[layer] * (probabilities[layer] - inherited)
-
+        probabilities = inherited_probabilities(branches)
+    else:
+        probabilities = counts / counts.sum(axis=1, keepdims=True)
     runners_up = Rivals(
         *(rivals.records[field].copy() for field in ("parent", "column", "gain", "n_siblings")),
         _edges_or_none(rivals, chooser),

@@ -150,6 +150,20 @@ def reachable(branches: Branches, is_leaf: np.ndarray) -> tuple[Branches, np.nda
     return kept, order[:n_kept]
 
 
+def relinked(
+    branches: Branches, alive: np.ndarray, place: np.ndarray
+) -> tuple[Branches, np.ndarray]:
+    """As `reachable`, after parents were changed and some branches died. `place` orders siblings."""
+    live = alive.nonzero()[0]
+    live = live[np.lexsort((place[live], branches.records["parent"][live]))]
+    number = np.full(len(alive), -1)  # what hung from a dead branch gets no parent
+    number[live] = np.arange(len(live))
+    tree = branches.take(live)
+    tree.records["parent"][1:] = number[tree.records["parent"][1:]]
+    tree, kept = reachable(tree, np.zeros(len(live), bool))
+    return tree, live[kept]
+
+
 @kernel
 def _breadth_first(
     records: np.ndarray,
@@ -159,7 +173,8 @@ def _breadth_first(
     parents: np.ndarray,
 ) -> int:
     for node in range(len(records) - 1, 0, -1):
-        first_child[records[node].parent] = node
+        if records[node].parent >= 0:
+            first_child[records[node].parent] = node
     done, n_found = 0, 1
     while done < n_found:
         node = order[done]

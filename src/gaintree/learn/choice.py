@@ -14,7 +14,6 @@ from gaintree.learn.two_way import scan_two_way
 from gaintree.tree.recipe import Recipe
 
 NO_SPLIT = -1
-N_RIVALS = 3
 
 # C4.5's constants.
 _SIDE_SHARE = 0.1
@@ -29,7 +28,7 @@ BITS_PER_LEVEL = 0.8
 
 
 class Choice(NamedTuple):
-    """The arrays are (nodes, columns) but for the last two."""
+    """The arrays are (nodes, columns) but for the last three."""
 
     figures: Figures
     search_cost: np.ndarray  # bits per row
@@ -37,9 +36,12 @@ class Choice(NamedTuple):
     ranked: np.ndarray  # the score, or -inf where the column may not win
     average_gain: np.ndarray | None
     winner: np.ndarray  # a column, or NO_SPLIT
+    imposed: np.ndarray  # the winner was not chosen by its score
 
 
 class Chooser:
+    n_rivals = 3
+
     def __init__(self, recipe: Recipe, codebook: Codebook, total_weight: float) -> None:
         self.recipe, self.codebook, self.total_weight = recipe, codebook, total_weight
         columns = codebook.schema.columns
@@ -97,7 +99,7 @@ class Chooser:
         winner = np.where(
             best[:, 0] > -np.inf, (ranked >= best - self.tie).argmax(axis=1), NO_SPLIT
         )
-        return Choice(figures, cost, score, ranked, average, winner)
+        return Choice(figures, cost, score, ranked, average, winner, np.zeros(len(winner), bool))
 
     def impose(
         self, tables: CountTables, choice: Choice, node: int, column: int, goes_right: np.ndarray
@@ -115,6 +117,7 @@ class Chooser:
         figures.branch[cells], figures.n_branches[at], choice.winner[node] = side, 2, column
         figures.gain[at] = (total_bits(sides.sum(axis=0)) - total_bits(sides).sum()) / sides.sum()
         choice.score[at] = figures.gain[at] - choice.search_cost[at]
+        choice.imposed[node] = True
         return True
 
     def branches(
@@ -126,7 +129,7 @@ class Chooser:
         """The first branch of each runner-up split at these nodes, best first."""
         ranked = np.where(choice.figures.large_enough[nodes], choice.score[nodes], -np.inf)
         ranked[np.arange(len(nodes)), choice.winner[nodes]] = -np.inf
-        best = np.argsort(-ranked.round(10), axis=1, kind="stable")[:, :N_RIVALS]
+        best = np.argsort(-ranked.round(10), axis=1, kind="stable")[:, : self.n_rivals]
         which, rank = (ranked[np.arange(len(nodes))[:, None], best] > -np.inf).nonzero()
         nodes, columns = nodes[which], best[which, rank]
         sizes = choice.figures.n_branches[nodes, columns].astype(np.int64)

@@ -170,7 +170,9 @@ class Grower:
             return []
 
         large = nodes[weight[nodes] >= _RIVAL_SHARE * chooser.total_weight]
-        rivals = chooser.rivals(tables, choice, large)
+        rivals = (
+            chooser.rivals(tables, choice, large) if chooser.n_rivals else branches.take(slice(0))
+        )
         rivals.records["parent"] = batch.ids[rivals.records["parent"]]
         branches.records["parent"] = batch.ids[parents]
         ids = self.record(branches, rivals)

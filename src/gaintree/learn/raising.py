@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.jit import helper, kernel
-from gaintree.learn.branches import BRANCH, Branches, reachable
+from gaintree.learn.branches import BRANCH, Branches, relinked
 from gaintree.learn.counting import Coded, Places, piece_weight
 from gaintree.learn.dividing import SHARED, assign, map_levels, scatter, settle
 from gaintree.learn.figures import OWN_BRANCH, WEIGHT_SLACK
@@ -96,15 +96,9 @@ def _gather(work: _Work, n_before: int) -> tuple[Branches, np.ndarray]:
     new = records[n_before:]
     new["level_stop"] = new["level_start"] + (new["first"] > 0)
     levels = np.append(levels, new["first"])
-    live = np.append(0, 1 + (counts[1:].sum(axis=1) > 0).nonzero()[0])
-    first = records["first"][live]
-    live = live[np.lexsort((first, first == 0, records["parent"][live]))]
-    number = np.full(n_nodes, -1)  # what hung from a branch that was cut off gets no parent
-    number[live] = np.arange(len(live))
-    tree = Branches(records, counts, levels).take(live)
-    tree.records["parent"][1:] = number[tree.records["parent"][1:]]
-    tree, kept = reachable(tree, work.first_child[live] == 0)
-    return tree, np.where(live[kept] < n_before, live[kept], -1)
+    place = np.where(records["first"] == 0, len(work.by_code), records["first"])
+    tree, kept = relinked(Branches(records, counts, levels), counts.sum(axis=1) > 0, place)
+    return tree, np.where(kept < n_before, kept, -1)
 
 
 @helper

@@ -32,6 +32,8 @@ class Recorder:
         if batch.depth > self.max_depth:
             return
         for node, number in enumerate(batch.ids.tolist()):
+            if self.trace.only is not None and number not in self.trace.only:
+                continue
             entry = self._nodes[number] = NodeTrace((), batch.counts[node])
             winner = int(choice.winner[node])
             for column in choice.figures.n_branches[node].nonzero()[0].tolist():
@@ -59,6 +61,8 @@ class Recorder:
             entry.chosen_by = "split-first"
         elif partner is not None:
             entry.chosen_by = "look-ahead"
+        elif choice.imposed[node]:
+            entry.chosen_by = "hindsight"
         else:
             level = choice.ranked[node] >= choice.ranked[node, entry.winner] - self.chooser.tie
             entry.tied = tuple(each for each in level.nonzero()[0].tolist() if each != entry.winner)
@@ -114,7 +118,7 @@ class Recorder:
         while waiting:
             node, path, condition = waiting.pop()
             entry = self._nodes.setdefault(node, NodeTrace((), branches.counts[node]))
-            entry.path, entry.condition = path, condition
+            entry.path, entry.condition, entry.number = path, condition, node
             self._paths[node] = path
             self.trace.nodes.append(entry)
             children = self._children.get(node, [])

@@ -33,12 +33,13 @@ class NodeTrace:
 
     path: tuple[int, ...]  # branch indices from the root
     counts: np.ndarray
+    number: int = 0  # the same in every traced fit of the same rows and options
     condition: Condition | None = None  # the branch into it
     candidates: list[Candidate] = field(default_factory=list)  # columns that still vary here
     average_gain: float | None = None  # gain ratio only
     winner: int | None = None  # a column
     tied: tuple[int, ...] = ()  # the other columns with the winner's score
-    chosen_by: Literal["score", "split-first", "look-ahead"] = "score"
+    chosen_by: Literal["score", "split-first", "look-ahead", "hindsight"] = "score"
     partner: int | None = None  # the column with which look-ahead found the winner to gain
     shares: np.ndarray | None = None  # how missing rows were divided among the branches
     stop: Stop | None = None  # "cannot-pay": no subtree could save the price of one more leaf
@@ -66,6 +67,7 @@ class Trace:
     """Pass an empty one to `fit`, which fills it."""
 
     max_depth: int | None = None  # candidates are recorded down to this depth
+    only: set[int] | None = None  # and, if given, only for the nodes with these numbers
     nodes: list[NodeTrace] = field(default_factory=list)  # depth first
     comparisons: list[Comparison] = field(default_factory=list)
     bin_edges: dict[int, list[float]] = field(default_factory=dict)  # equal-width cuts by column
