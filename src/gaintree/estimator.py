@@ -1,5 +1,6 @@
 """The scikit-learn estimator."""
 
+from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
@@ -37,7 +38,7 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
         if y is None:
             raise GaintreeError("TreeClassifier requires y to be passed, but the target y is None.")
         table, labels = _as_table(X), _as_labels(y)
-        options = Options(**self.get_params(deep=False))
+        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
         dataset = prepare(table, labels, options, sample_weight)
         fitted = fit(dataset, options)
         tell(fitted.notes)

@@ -52,3 +52,18 @@ def test_a_leaf_says_what_it_predicts(churn_model):
 
 def test_a_table_given_as_the_model_is_refused(churn):
     assert "not a gaintree model" in refusal("show", churn)
+
+
+def test_a_rule_list_is_shown_as_rules(churn_model, tmp_path):
+    rules = gaintree.load(churn_model).rules(simplify=True)
+    rules.save(tmp_path / "rules.json")
+    assert run("show", tmp_path / "rules.json").out.strip() == str(rules).strip()
+    assert len(run("show", tmp_path / "rules.json", "--json").json()["rules"]) == len(rules)
+    assert "--node" in refusal("show", tmp_path / "rules.json", "--node", 1)
+
+
+def test_the_legend_says_when_costs_decide(churn, churn_model):
+    assert (
+        "least cost" in run("train", churn, "--target", "churn", "--costs", 5, "--no-estimate").out
+    )
+    assert "least cost" not in run("show", churn_model).out

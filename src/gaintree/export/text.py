@@ -15,7 +15,7 @@ from gaintree.tree.wording import describe
 _MOST_GUIDES = 24
 _BAR_CELLS = 10
 
-# Terminal styles. The colours are told apart with any kind of colour vision.
+# Terminal styles. Yellow and cyan carry the meaning, as colour-blind readers confuse red and green.
 PLAIN, DIM, BOLD, WARM, COOL = "", "2", "1", "33", "36"
 _CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
 
@@ -43,7 +43,7 @@ class _Line(NamedTuple):
     number: str
     guides: str
     words: str
-    marks: str = ""  # and what is folded below
+    marks: str = ""  # * and +, then what is folded below
     figures: tuple[_Cell, ...] = ()
     guides_below: str = ""  # for figures that have to move to a line of their own
 
@@ -55,7 +55,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     lines = list(_lines(fitted, view, figures))
     heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in figures.heading))
     table = _laid_out([heading, *lines], figures.right_aligned, look)
-    legend = [figures.legend, _legend_of_marks(fitted, {mark for x in lines for mark in x.marks})]
+    legend = [figures.legend, _footnotes(fitted, {mark for x in lines for mark in x.marks})]
     return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each)])
 
 
@@ -164,15 +164,18 @@ def _marks(fitted: Fitted, condition: Condition) -> str:
     return marks and f" {marks}"
 
 
-def _legend_of_marks(fitted: Fitted, used: set[str]) -> str:
+def _footnotes(fitted: Fitted, marks: set[str]) -> str:
     meanings = {"*": "* takes blanks too.", "+": "+ takes new categories too."}
-    sentences = [meaning for mark, meaning in meanings.items() if mark in used]
+    sentences = [meaning for mark, meaning in meanings.items() if mark in marks]
     if (fitted.tree.missing[fitted.tree.column != LEAF] == BLEND).any():
         sentences.append("A blank is shared among the branches by their weights.")
+    if fitted.costs is not None:
+        sentences.append("A leaf predicts the class of least cost.")
     return " ".join(sentences)
 
 
 def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -> Iterator[str]:
+    """Figures line up within the terminal's width: after long words they move down a line."""
     number_width = max(len(line.number) for line in lines)
     widths = [
         max(width(line.figures[place].text) for line in lines if len(line.figures) > place)
