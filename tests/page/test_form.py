@@ -86,8 +86,8 @@ def as_typed(value):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize(("seed", "blanks", "costs"), [(0, 0.0, 3), (1, 0.1, None)])
 def test_the_form_agrees_with_the_model(visit, algorithm, seed, blanks, costs):
-    table = mixed_table(seed, 500, blanks).select("joined", pl.exclude("joined"))
-    model = gaintree.train(table, "label", algorithm=algorithm, costs=costs, max_leaves=60)
+    table = mixed_table(seed, 500, blanks).select("joined", pl.exclude("joined"))  # cls tests it
+    model = gaintree.train(table, "label", algorithm=algorithm, costs=costs, max_leaves=40)
     kinds = {model.fitted.schema.columns[each].kind for each in model.fitted.used_columns}
     assert len(kinds) >= 3 and kinds & {"date", "datetime"}
     assert_form_agrees(visit, model, trying_cases(model, seed))

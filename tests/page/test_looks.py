@@ -77,6 +77,11 @@ def test_text_still_fits_in_a_wider_font(visit, churn):
         assert page.evaluate(FAULTS) == []
 
 
+def test_the_measuring_notices_text_that_does_not_fit(visit, churn):
+    page = visit(f"<meta charset=utf-8><style>text{{font-size:20px}}</style>{churn.to_svg()}")
+    assert any(fault.startswith("spills") for fault in page.evaluate(FAULTS))
+
+
 def test_eight_leaves_are_legible_on_a_slide(visit, churn):
     style = "<style>body{margin:0} svg{width:100vw;height:100vh}</style>"
     page = visit(f"<meta charset=utf-8>{style}{churn.to_svg()}", width=1920, height=1080)

@@ -63,8 +63,9 @@ def _count_table(picture: Picture, node: int) -> Rows:
         return [name, *map(amount, [*weights[labels].tolist(), *rest, weights.sum()])]
 
     branches = [
-        row(captions.branch(picture.conditions[child], _MOST_LEVELS), counts[child])
+        row(captions.branch(condition, _MOST_LEVELS), counts[child])
         for child in picture.view.branches(node)
+        if (condition := picture.conditions[child])
     ]
     corner = captions.column(node) if branches else ""
     header = [corner, *(captions.classes[label] for label in labels), *["others"] * lumped, "rows"]
