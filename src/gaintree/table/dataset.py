@@ -13,6 +13,8 @@ from gaintree.table.schema import Schema
 # At predict time a column that is not needed is None.
 Values = Sequence[np.ndarray | None]
 
+_BLOCK_ROWS = 4096
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -39,5 +41,17 @@ class Dataset:
         """Those rows, under the same schema, with new weights if any are given."""
         if weights is None and self.weights is not None:
             weights = self.weights[rows]
-        values = [column[rows] for column in self.values]
+        values = _gather(self.values, rows)
         return replace(self, values=values, labels=self.labels[rows], weights=weights)
+
+
+def _gather(columns: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
+    """Columns of a row-major array are read a block of rows at a time, while it is in cache."""
+    if rows.dtype == bool or all(column.flags.contiguous for column in columns):
+        return [column[rows] for column in columns]
+    gathered = [np.empty(len(rows), column.dtype) for column in columns]
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        for column, out in zip(columns, gathered, strict=True):
+            out[block] = column[rows[block]]
+    return gathered

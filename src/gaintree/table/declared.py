@@ -34,7 +34,7 @@ def is_arff(start: bytes) -> bool:
 
 def read_arff(text: str) -> Cells:
     lines = ((number, _arff_code(line)) for number, line in enumerate(text.split("\n"), 1))
-    attributes = []
+    attributes: list[Attribute] = []
     for number, line in lines:
         if line.lower() == "@data":
             rows = ((number, _arff_row(line, attributes, number)) for number, line in lines if line)

@@ -97,7 +97,7 @@ def _without_filler(
         frame, filler = frame.head(end), filler.head(end)
         if dialect.width == 1:  # there, a blank line is a missing value
             return frame, [], None
-        notes = [f"Skipped {counted(filler.sum(), 'empty row')}."] if filler.any() else []
+        notes = [f"Skipped {counted(int(filler.sum()), 'empty row')}."] if filler.any() else []
     if dialect.top.header and dialect.width > 1:
         repeats = ~filler
         for column, name in zip(frame.iter_columns(), dialect.top.header, strict=False):
@@ -105,7 +105,7 @@ def _without_filler(
             if not repeats.any():
                 break
         else:
-            notes.append(f"Skipped {counted(repeats.sum(), 'repeat')} of the header.")
+            notes.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
             filler |= repeats
     return (frame.filter(~filler), notes, ~filler) if notes else (frame, [], None)
 

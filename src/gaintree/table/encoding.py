@@ -22,7 +22,6 @@ from gaintree.table.sources import open_table
 from gaintree.table.spellings import match_levels
 from gaintree.threads import map_threads, thread_count
 
-_ROWS_FOR_THREADS = 50_000
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
 Options = Mapping[str, Any] | ReadOptions | None
 
@@ -73,7 +72,7 @@ def encode_labelled(
     rows = keep_counted_rows(parser, name, label_at if labels is None else labels, sample_weight)
     label, classes = match_classes(schema.label, rows.labels)
     values, more = _encode_table(parser, schema, columns)
-    blank = {True: np.int8(MISSING), False: np.float64("nan")}
+    blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
     filled = [
         np.broadcast_to(blank[column.has_levels], len(classes)) if found is None else found
         for column, found in zip(schema.columns, values, strict=True)
@@ -121,7 +120,7 @@ def _encode_table(
         column, position = job
         return _encode_column(column, table.column(position, column.has_levels), parser, respelled)
 
-    threads = thread_count(None) if table.n_rows >= _ROWS_FOR_THREADS else 1
+    threads = thread_count(None) if table.is_long else 1
     arrays = map_threads(encode_one, list(zip(wanted, positions, strict=True)), threads)
     values: list[np.ndarray | None] = [None] * len(schema.columns)
     for index, array in zip(columns, arrays, strict=True):

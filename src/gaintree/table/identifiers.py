@@ -74,13 +74,13 @@ class Rows:
         return None if self.weights is None else np.maximum(self.weights, 1)
 
     def _total(self, known: np.ndarray) -> float:
-        return np.count_nonzero(known) if self._copies is None else self._copies[known].sum()
+        return float(np.count_nonzero(known) if self._copies is None else self._copies[known].sum())
 
     def judge_text(self, name: str, coded: Coded, counts: np.ndarray, blanks: list[int]) -> str:
         """The reason to leave the column out, or nothing. `blanks` are indexes into its values."""
         used = counts[:-1] > 0
         used[blanks] = False
-        n_values = np.count_nonzero(used)
+        n_values = int(used.sum())
         named = n_values >= _FEWEST_IF_NAMED and is_named_as_id(name)
         if n_values < _FEWEST and not named:
             return ""
@@ -104,7 +104,7 @@ class Rows:
         if not (named or consecutive) or (values % 1 > 0).any():
             return ""
         ordered = np.sort(values)
-        n_values = 1 + np.count_nonzero(ordered[1:] > ordered[:-1])
+        n_values = 1 + int((ordered[1:] > ordered[:-1]).sum())
         if n_values < (_FEWEST_IF_NAMED if named else _FEWEST):
             return ""
         if n_values < _NEARLY_ALL * total:
@@ -116,7 +116,7 @@ class Rows:
 
     def _separates_classes(self, values: np.ndarray) -> bool:
         in_order = self.labels[np.lexsort((self.labels, values))]
-        return 0 < np.count_nonzero(np.diff(in_order)) <= self.labels.max()
+        return bool(0 < np.count_nonzero(np.diff(in_order)) <= self.labels.max())
 
     def _repeats_whole_rows(self, coded: Coded, n_values: int, named: bool) -> bool:
         """Whether a value recurs only in copies of one row, as an ID does under weights."""

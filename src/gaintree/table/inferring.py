@@ -1,6 +1,7 @@
 """Decides what a training column holds, and describes it for the schema."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.table.dates import DAY, seconds_of
 from gaintree.table.limits import check_categories
 from gaintree.table.names import listing, quoted
+from gaintree.table.numbers import narrowed
 from gaintree.table.parsing import Parser, Reading
 from gaintree.table.raw import Coded, Text, as_coded, text_of
 from gaintree.table.schema import MISSING, UNSEEN, Column, Source
@@ -120,7 +122,7 @@ def _numbers(
         has_missing = bool(np.isnan(values).any())
         if np.isinf(values).any():
             values, infinite = clipped(values), True
-    if marks := fields.get("number_marks"):
+    if (marks := narrowed(fields.get("number_marks", ""))).strip("0123456789.+-"):
         mark = "comma" if fields["decimal_mark"] == "," else "point"
         remark = f"Read as numbers with a decimal {mark}{', and 12% as 0.12' * ('%' in marks)}"
     spellings = _blank_spellings(blanks)
@@ -200,3 +202,14 @@ def _spellings_in_order(column: Column, seen: dict[str, float], parser: Parser) 
             "List every value in `ordered`, or add it to `missing`."
         )
     return spellings
+
+
+def remarks(columns: Iterable[Typed]) -> list[str]:
+    """Notes on how the columns were read."""
+    by_remark = defaultdict(list)
+    for each in columns:
+        if each.remark:
+            by_remark[each.remark].append(each.column.name)
+        if each.infinite:
+            by_remark["Took infinity as the largest or smallest value"].append(each.column.name)
+    return [f"{remark} in {listing(names)}." for remark, names in by_remark.items()]

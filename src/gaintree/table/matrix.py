@@ -51,5 +51,6 @@ def _scan(matrix: np.ndarray) -> np.ndarray:
 
 def _any_by_column(flags: np.ndarray) -> np.ndarray:
     if len(flags) % _FOLD == 0:
-        flags = flags.reshape(-1, _FOLD * flags.shape[1]).any(axis=0).reshape(_FOLD, -1)
-    return flags.any(axis=0)
+        folded = flags.reshape(-1, _FOLD * flags.shape[1])
+        flags = np.logical_or.reduce(folded).reshape(_FOLD, -1)
+    return np.logical_or.reduce(flags)

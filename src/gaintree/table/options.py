@@ -1,9 +1,10 @@
 """Options for reading a file and for typing its columns."""
 
+import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 from gaintree.declare import option
 from gaintree.errors import GaintreeError
@@ -25,15 +26,22 @@ class ReadOptions:
     )
 
     @classmethod
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in keywords:
+            if name not in known:
+                near = difflib.get_close_matches(name, known, n=1)
+                cure = f"Did you mean `{near[0]}`?" if near else f"Options: {', '.join(known)}."
+                raise GaintreeError(f"There is no option {name!r}. {cure}")
+        return cls(**keywords)
+
+    @classmethod
     def of(cls, given: "ReadOptions | Mapping[str, Any] | None") -> "ReadOptions":
         """Checked options, from keywords or as they are."""
         if not isinstance(given, ReadOptions):
             if not given:
                 return _DEFAULTS
-            known = [field.name for field in fields(ReadOptions)]
-            for name in given.keys() - known:
-                raise GaintreeError(f"There is no option {name!r}. Options: {', '.join(known)}.")
-            given = ReadOptions(**given)
+            given = ReadOptions.from_keywords(given)
         for name, choices in _CHOICES.items():
             value = getattr(given, name)
             if value not in (None, *choices) and (name, type(value)) != ("header", bool):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from gaintree.table.raw import Coded, Text, as_coded, text_of
 from gaintree.table.schema import Column
 from gaintree.table.sources import Table
 
-_MISSING_IN_TEXT = frozenset(("", "?"))
-_MISSING_AMONG_NUMBERS = frozenset((
+MISSING_IN_TEXT = frozenset(("", "?"))
+MISSING_AMONG_NUMBERS = frozenset((
     "na", "n/a", "n.a.", "null", "nan", "none", "nat", "<na>", "\\n", "-", "--", "—", ".",
     "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!", "#name?",
 ))  # fmt: skip
@@ -38,7 +39,7 @@ class Reading:
 def is_no_number(text: str) -> bool:
     """Whether the text stands for a missing value among numbers or dates."""
     word = narrowed(text).strip().lower()
-    return word in _MISSING_IN_TEXT or word in _MISSING_AMONG_NUMBERS
+    return word in MISSING_IN_TEXT or word in MISSING_AMONG_NUMBERS
 
 
 class Parser:
@@ -57,7 +58,7 @@ class Parser:
 
     def is_blank(self, text: str) -> bool:
         word = text.strip()
-        return word in _MISSING_IN_TEXT or word in self.missing_words
+        return word in MISSING_IN_TEXT or word in self.missing_words
 
     @cached_property
     def missing_numbers(self) -> dict[str, float]:
@@ -109,6 +110,9 @@ class Parser:
                 "decimals. Set `decimal` to point (for thousands) or comma."
             )
         marks = "" if (found.marks, mark) == (".", ".") else found.marks
+        if not (read := "".join(compress(texts, found.fitting(mark)))).isascii():
+            wide = (each for each in set(read) if narrowed(each) != each)
+            marks = found.marks + "".join(sorted(wide))
         reading.fields = {"number_marks": marks, "decimal_mark": mark if marks else "."}
         return reading
 

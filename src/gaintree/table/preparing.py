@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.table import identifiers
 from gaintree.table.dataset import Dataset
-from gaintree.table.inferring import Typed, infer_category, infer_measure
+from gaintree.table.inferring import Typed, infer_category, infer_measure, remarks
 from gaintree.table.labels import infer_classes
 from gaintree.table.limits import check_width
 from gaintree.table.matrix import type_matrix
@@ -24,8 +24,11 @@ from gaintree.table.sources import open_table
 from gaintree.threads import map_threads, thread_count
 
 _IGNORED, _EMPTY = "ignored", "empty"
-# Threads pay only when columns are long enough for NumPy and Polars to free the GIL for a while.
-_ROWS_FOR_THREADS = 50_000
+_EXPLANATIONS = {
+    identifiers.IDENTIFIER: "looks like an ID. To keep it, name it in `categorical` or `numeric`",
+    identifiers.ROW_NUMBER: "looks like a row number. To keep it, name it in `numeric`",
+    identifiers.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
+}
 
 
 def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = None) -> Dataset:
@@ -87,8 +90,8 @@ def _type_columns(
         results.update(zip(plain, type_matrix(parser, plain, threads), strict=True))
         positions = [at for at in positions if results[at] is None]
     if positions:
-        threads = threads if table.n_rows >= _ROWS_FOR_THREADS else 1
-        read = map_threads(lambda at: _read(parser, roles, at, weights), positions, threads)
+        threads = threads if table.is_long else 1
+        read = map_threads(lambda at: read_column(parser, roles, at, weights), positions, threads)
         results.update(zip(positions, read, strict=True))
         usable = [each for each in read if not isinstance(each, str)]
         arrays = [each.codes if isinstance(each, Coded) else each.values for each in usable]
@@ -100,7 +103,10 @@ def _type_columns(
     return {names[at]: result for at, result in results.items()}
 
 
-def _read(parser: Parser, roles: Roles, at: int, weights: np.ndarray | None) -> Typed | Coded | str:
+def read_column(
+    parser: Parser, roles: Roles, at: int, weights: np.ndarray | None
+) -> Typed | Coded | str:
+    """A column as numbers or dates, as hashed values, or as the reason why it is of no use."""
     name = parser.table.names[at]
     role = roles.by_name.get(name)
     if role == "ignore":
@@ -144,23 +150,8 @@ def _left_out_notes(left_out: dict[str, str]) -> list[str]:
     by_reason = defaultdict(list)
     for name, reason in left_out.items():
         by_reason[reason].append(name)
-    by_reason.pop(_IGNORED, None)
-    notes = []
-    for reason, names in by_reason.items():
-        note = f"Left out {listing(names)}: {reason}."
-        if reason in (identifiers.IDENTIFIER, identifiers.ROW_NUMBER, identifiers.FREE_TEXT):
-            cure = {identifiers.ROW_NUMBER: "`numeric`", identifiers.FREE_TEXT: "`categorical`"}
-            option = cure.get(reason, "`categorical` or `numeric`")
-            note = f"Left out {listing(names)}: it looks like {reason}. To keep it, name it in {option}."
-        notes.append(note)
-    return notes
-
-
-def remarks(columns: Iterable[Typed]) -> list[str]:
-    by_remark = defaultdict(list)
-    for each in columns:
-        if each.remark:
-            by_remark[each.remark].append(each.column.name)
-        if each.infinite:
-            by_remark["Took infinity as the largest or smallest value"].append(each.column.name)
-    return [f"{remark} in {listing(names)}." for remark, names in by_remark.items()]
+    return [
+        f"Left out {listing(names)}: {_EXPLANATIONS.get(reason, reason)}."
+        for reason, names in by_reason.items()
+        if reason != _IGNORED
+    ]

@@ -19,7 +19,7 @@ class Roles:
     weight: str | None
     # Column name to the option that names it: target, weight, ignore, numeric and so on.
     by_name: dict[str, str]
-    orders: dict[str, Sequence[Any]]
+    orders: Mapping[str, Sequence[Any]]
 
 
 def is_column_name(given: Any) -> bool:

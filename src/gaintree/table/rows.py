@@ -44,7 +44,7 @@ def keep_counted_rows(
     notes = []
     if not keep.any():
         raise GaintreeError(f"The target {quoted(name)} is empty. Choose a column that has labels.")
-    if n_unlabelled := table.n_rows - np.count_nonzero(keep):
+    if n_unlabelled := table.n_rows - int(np.count_nonzero(keep)):
         notes.append(f"Left out {counted(n_unlabelled, 'row')} with no value for {quoted(name)}.")
     weights = None
     if weight is not None:

@@ -30,6 +30,11 @@ class Table:
     # A bare array's columns are all features: none is taken for an ID.
     is_array: bool = False
 
+    @property
+    def is_long(self) -> bool:
+        """Whether work on a column frees the GIL for long enough that threads pay."""
+        return self.n_rows >= 50_000
+
     def take(self, rows: np.ndarray) -> "Table":
         if self.matrix is not None:
             return _from_matrix(self.matrix[rows])
@@ -81,7 +86,8 @@ def open_table(data: Any, options: ReadOptions) -> Table:
 def open_column(data: Any, what: str, exact: bool = False) -> tuple[Raw, int]:
     """Labels or weights given apart from the table, and how many there are."""
     library = library_of(data)
-    if len(shape := getattr(data, "shape", ())) == 2 and shape[1] == 1:
+    shape: Any = getattr(data, "shape", ())
+    if len(shape) == 2 and shape[1] == 1:
         table = open_table(data, ReadOptions())
         return table.column(0, exact), table.n_rows
     if len(shape) <= 1 and library == "pandas":

@@ -91,7 +91,7 @@ def _write_text(
         return []
     return [
         f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would run as a "
-        "formula. Set `escape_formulas=False` to write them as they are."
+        "formula. Use `escape_formulas=False` to write them as they are."
     ]
 
 
