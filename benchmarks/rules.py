@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 import polars as pl
-from corpus import folds, tables
+from corpus import folds, measure, tables
 
 import gaintree
 
@@ -29,13 +29,14 @@ def score_corpus(algorithm: str) -> pl.DataFrame:
             }
             truth = test["class"].to_numpy()
             for kind, rules in lists.items():
-                given = (rules.predict_proba(test) * (truth[:, None] == rules.classes)).sum(axis=1)
+                accuracy, log_loss, auc = measure(truth, rules.classes, rules.predict_proba(test))
                 records.append(
                     {
                         "table": table,
                         "list": kind,
-                        "accuracy": np.mean(rules.predict(test) == truth),
-                        "log loss": -np.log(np.maximum(given, 1e-15)).mean(),
+                        "accuracy": accuracy,
+                        "log loss": log_loss,
+                        "AUC": auc,
                         "rules": len(rules),
                         "conditions": rules.n_conditions,
                     }
@@ -46,7 +47,7 @@ def score_corpus(algorithm: str) -> pl.DataFrame:
         by_table.with_columns(saved.fill_nan(0).alias("conditions saved"))
         .group_by("list", maintain_order=True)
         .agg(
-            pl.mean("accuracy", "log loss", "conditions", "conditions saved"),
+            pl.mean("accuracy", "log loss", "AUC", "conditions", "conditions saved"),
             pl.col("rules").log().mean().exp().alias("rules (geometric mean)"),
         )
     )

@@ -45,7 +45,8 @@ class Rule:
         return " AND ".join(self.conditions)
 
     def __str__(self) -> str:
-        return f"IF {self.text or 'any row'} THEN {class_name(self.prediction)}"
+        opening = f"IF {self.text} THEN" if self.conditions else "OTHERWISE"
+        return f"{opening} {class_name(self.prediction)}"
 
 
 class RuleList(Document):
@@ -93,9 +94,10 @@ class RuleList(Document):
         width = max(len(str(rule.number)) for rule in self)
         lines = [*self._heading(), ""]
         for rule in self:
-            test = f"IF {self._when(rule)}" if rule.conditions else self._when(rule).upper()
+            opening = "ELSE IF" if self.ordered and rule.number > 1 else "IF"
+            test = f"{opening} {rule.text}" if rule.conditions else self._when(rule).upper()
             lines += [
-                f"{rule.number:>{width}}  {'ELSE ' * (self.ordered and rule.number > 1)}{test}",
+                f"{rule.number:>{width}}  {test}",
                 f"{'':>{width}}  THEN {label} is {class_name(rule.prediction)}: "
                 f"{counted(rule.rows, 'row')} ({percent(rule.share, 1)}), "
                 f"{_rate(rule)} ({_interval(rule)}), {times(rule.lift)} average",
@@ -139,7 +141,7 @@ class RuleList(Document):
         }
 
     def _when(self, rule: Rule) -> str:
-        return rule.text or ("any other row" if len(self) > 1 else "any row")
+        return rule.text or ("otherwise" if len(self) > 1 else "always")
 
     def _heading(self) -> list[str]:
         fitted, totals = self.fitted, _class_totals(self.fitted)

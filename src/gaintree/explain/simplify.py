@@ -5,18 +5,20 @@ Putting the largest branch last saves most of the conditions and changes no pred
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.explain.worth import Worth
 from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import LEAF, Tree, layers_of
+from gaintree.tree.arrays import Tree, layers_of
 from gaintree.tree.conditions import Condition, Interval, Membership, merged, shown_condition
-from gaintree.tree.decision_list import DecisionList
+from gaintree.tree.decision_list import Conditions, DecisionList
 from gaintree.tree.fitted import Fitted
 
 MOST_RULES = 1000
+_MOST_REORDERED = 200
 _LEAST_PRIOR_ROWS = 2
 
 
@@ -30,6 +32,13 @@ class _Branch:
     counts: np.ndarray
 
 
+class _Leaf(NamedTuple):
+    node: int
+    counts: np.ndarray
+    alone: Conditions  # its whole path
+    in_turn: Conditions  # what is left to test once the leaves before it have had their turn
+
+
 def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -> DecisionList:
     """The list's notes are about the simplifying alone."""
     tree, notes = fitted.tree, []
@@ -39,17 +48,23 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
         price *= 2
     if price > worth.price:
         notes.append(f"The tree was cut back harder, to keep within {MOST_RULES:,} rules.")
-    rules, nodes, counts = _unrolled(fitted, n_leaves, worth)
+    leaves = _leaves(fitted, n_leaves, worth)
     if rows is None:
-        notes.append("Simplified from the tree's counts. With its training rows as `data`, the "
-                     "list is often shorter.")  # fmt: skip
+        notes.append(
+            "Simplified from the tree's counts. With its training rows as `data`, "
+            "the list is often shorter."
+        )
+        rules, counts = (
+            [leaf.in_turn for leaf in leaves],
+            np.array([leaf.counts for leaf in leaves]),
+        )
     else:
-        from gaintree.explain.trimming import trim
-
         _check_classes(rows, fitted)
-        rules, kept, counts = trim(rules, rows, fitted.costs, threads)
-        nodes = nodes[kept]
-    smoothed = counts + _prior_counts(tree, nodes)
+        rules, leaves, counts = _trimmed(fitted, leaves, rows, threads)
+    nodes = np.array([leaf.node for leaf in leaves])
+    # A rule that now takes other rows is less sure to be like its leaf.
+    changed = ~np.isclose(counts, [leaf.counts for leaf in leaves]).all(axis=1, keepdims=True)
+    smoothed = counts + _prior_counts(tree, nodes) + changed * tree.probabilities[0]
     probabilities = smoothed / smoothed.sum(axis=1, keepdims=True)
     return DecisionList(
         fitted.schema, fitted.recipe, tuple(rules), counts, probabilities,
@@ -76,28 +91,39 @@ def _leaves_worth_keeping(tree: Tree, worth: Worth, price: float) -> np.ndarray:
     return n_leaves
 
 
-def _unrolled(
-    fitted: Fitted, n_leaves: np.ndarray, worth: Worth
-) -> tuple[list[tuple[Condition, ...]], np.ndarray, np.ndarray]:
-    """A rule for each leaf or group of leaves, with the node it came from and its counts."""
-    tree, rules, nodes, counts = fitted.tree, [], [], []
-    waiting: list[tuple[int, np.ndarray, tuple[Condition, ...]]] = [(0, tree.counts[0], ())]
+def _leaves(fitted: Fitted, n_leaves: np.ndarray, worth: Worth) -> list[_Leaf]:
+    """Each leaf or group of leaves, depth first, with every node's largest branch last."""
+    leaves, waiting = [], [_Leaf(0, fitted.tree.counts[0], (), ())]
     while waiting:
-        node, held, conditions = waiting.pop()
-        if tree.column[node] == LEAF or n_leaves[node] == 1:
-            rules.append(conditions)
-            nodes.append(node)
-            counts.append(held)
+        here = waiting.pop()
+        if n_leaves[here.node] == 1:
+            leaves.append(here)
             continue
-        branches = _branches(fitted, node, n_leaves, worth)
+        branches = _branches(fitted, here.node, n_leaves, worth)
         last = max(branches, key=lambda branch: (branch.n_leaves, branch.counts.sum()))
-        waiting.append((last.node, last.counts, conditions))
-        waiting.extend(
-            (branch.node, branch.counts, tuple(merged([*conditions, branch.condition])))
-            for branch in reversed(branches)
-            if branch is not last
-        )
-    return rules, np.array(nodes), np.array(counts)
+        for branch in [last, *(each for each in reversed(branches) if each is not last)]:
+            alone = merged([*here.alone, branch.condition])
+            in_turn = here.in_turn if branch is last else merged([*here.in_turn, branch.condition])
+            waiting.append(_Leaf(branch.node, branch.counts, tuple(alone), tuple(in_turn)))
+    return leaves
+
+
+def _trimmed(
+    fitted: Fitted, leaves: list[_Leaf], rows: Dataset, threads: int | None
+) -> tuple[list[Conditions], list[_Leaf], np.ndarray]:
+    """Trim the leaves in the tree's order, and with a common class last. Keep the best list."""
+    from gaintree.explain.trimming import trim
+
+    starts = [(leaves, [leaf.in_turn for leaf in leaves])]
+    totals = fitted.tree.counts[0]
+    for usual in np.argsort(-totals, kind="stable")[:2]:
+        if totals[usual] >= totals.max() / 2 and len(leaves) <= _MOST_REORDERED:
+            chances = fitted.probabilities[[leaf.node for leaf in leaves], usual]
+            ranked = [leaves[place] for place in np.argsort(chances, kind="stable")]
+            starts.append((ranked, [*(leaf.alone for leaf in ranked[:-1]), ()]))
+    results = [(trim(rules, rows, fitted.costs, threads), order) for order, rules in starts]
+    best, order = min(results, key=lambda result: result[0].cost)
+    return best.rules, [order[place] for place in best.places], best.counts
 
 
 def _branches(fitted: Fitted, node: int, n_leaves: np.ndarray, worth: Worth) -> list[_Branch]:
@@ -151,5 +177,5 @@ def _prior_counts(tree: Tree, nodes: np.ndarray) -> np.ndarray:
     """
     counts, probabilities = tree.counts[nodes], tree.probabilities[nodes]
     implied = np.divide(counts, probabilities, out=np.zeros(counts.shape), where=probabilities > 0)
-    total = np.maximum(tree.weight[nodes] + _LEAST_PRIOR_ROWS, implied.max(axis=1))
+    total = implied.max(axis=1) + _LEAST_PRIOR_ROWS
     return np.maximum(probabilities * total[:, None] - counts, 0)

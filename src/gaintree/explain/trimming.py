@@ -8,10 +8,8 @@ import numpy as np
 from gaintree import progress
 from gaintree.explain.worth import Worth
 from gaintree.table.dataset import Dataset
-from gaintree.tree.conditions import Condition
+from gaintree.tree.decision_list import Conditions
 from gaintree.tree.matching import RowSets, first_matches, rows_in
-
-Conditions = tuple[Condition, ...]
 
 # The search reads an even sample beyond this many rows. The final counts are of every row.
 _MOST_SEARCHED_ROWS = 1_000_000
@@ -20,10 +18,16 @@ _MOST_SWEEPS = 4
 _GLIMPSED_WORDS = 128
 
 
+class Trimmed(NamedTuple):
+    rules: list[Conditions]
+    places: np.ndarray  # of those rules in the longer list
+    counts: np.ndarray
+    cost: float  # the loss on the rows, plus the price of the list
+
+
 def trim(
     rules: Sequence[Conditions], rows: Dataset, costs: np.ndarray | None, threads: int | None
-) -> tuple[list[Conditions], np.ndarray, np.ndarray]:
-    """The shorter list, the place that each of its rules had before, and their class counts."""
+) -> Trimmed:
     search = _Search(rules, rows, costs, threads)
     for sweep in range(_MOST_SWEEPS):
         progress.advance("Simplifying", sweep / _MOST_SWEEPS)
@@ -33,7 +37,15 @@ def trim(
     kept = np.flatnonzero(search.alive)
     shorter = [search.rules[place] for place in kept]
     taken = first_matches(rows.schema, shorter, rows.values, rows.n_rows, threads)
-    return shorter, kept, _count(taken, rows.labels, rows.weights, (len(kept), rows.n_classes))
+    counts = _count(taken, rows.labels, rows.weights, (len(kept), rows.n_classes))
+    worth = Worth(counts.sum(axis=0), costs)
+    cost = worth.loss(counts).sum() + worth.price * sum(map(_size, shorter))
+    return Trimmed(shorter, kept, counts, cost)
+
+
+def _size(rule: Conditions) -> int:
+    """A rule's outcome takes as much reading as one of its conditions."""
+    return len(rule) + 1
 
 
 def _count(
@@ -72,7 +84,7 @@ class _Search:
         self._counts = _count(self._taken, self._labels, self._weights, shape)
         self._worth = Worth(self._counts.sum(axis=0), costs)
         self._covers = np.array([self._sets.meeting(rule) for rule in rules])
-        self._lengths = np.array([len(rule) for rule in rules])
+        self._sizes = np.array([_size(rule) for rule in rules])
         self.rules = list(rules)
         self.alive = np.ones(len(rules), bool)
 
@@ -127,7 +139,7 @@ class _Search:
         losses = self._worth.loss(np.array([after[touched], before[touched]])).sum(axis=1)
         # A rule that loses all its rows will go too, in its own turn.
         emptied = touched[after[touched].sum(axis=1) <= 1e-9 * before[touched].sum(axis=1)]
-        n_saved = self._lengths[place] if rule is None else 1 + self._lengths[emptied].sum()
+        n_saved = self._sizes[place] if rule is None else 1 + self._sizes[emptied].sum()
         saving = n_saved * self._worth.price - (losses[0] - losses[1])
         return _Change(float(saving), rule, rows, takers, after)
 
@@ -136,7 +148,7 @@ class _Search:
         if change.rule is None:
             self.alive[place], self._covers[place] = False, 0
             return
-        self.rules[place], self._lengths[place] = change.rule, len(change.rule)
+        self.rules[place], self._sizes[place] = change.rule, _size(change.rule)
         self._covers[place] = self._sets.meeting(change.rule)
         if not change.rule:  # it is the default now
             self.alive[place + 1 :], self._covers[place + 1 :] = False, 0

@@ -4,9 +4,9 @@ import numpy as np
 
 # Errors alone would merge groups at 2% and 40% risk, so their entropy counts too.
 _ERRORS_PER_BIT = 0.15
-_PRICE_AT_1000_ROWS = 1.0
+_PRICE_AT_1000_ROWS = 0.75
 # In a textbook table of a dozen rows, a rule that gets one more right is worth keeping.
-_MOST_PRICE_PER_ROW = 1 / 400
+_MOST_PRICE_PER_ROW = 0.002
 
 
 class Worth:

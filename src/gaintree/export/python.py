@@ -8,7 +8,7 @@ from gaintree.display import exact_number, printable
 from gaintree.export import branching, python_readers, reading
 from gaintree.export.branching import Test
 from gaintree.export.remarks import heading, outcome
-from gaintree.table.parsing import _MISSING_AMONG_NUMBERS as MISSING_AMONG_NUMBERS
+from gaintree.table.parsing import MISSING_AMONG_NUMBERS
 from gaintree.table.schema import Column, Schema
 from gaintree.tree.arrays import LEAF
 from gaintree.tree.conditions import Condition, Membership, branch_condition

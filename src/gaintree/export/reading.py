@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from gaintree.display import exact_number
 from gaintree.table.numbers import NumberText, narrowed
-from gaintree.table.parsing import _MISSING_IN_TEXT as MISSING_IN_TEXT
+from gaintree.table.parsing import MISSING_IN_TEXT
 from gaintree.table.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.table.spellings import match_levels, number_in
 from gaintree.tree.conditions import Membership

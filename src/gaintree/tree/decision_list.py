@@ -11,6 +11,8 @@ from gaintree.tree.conditions import Condition
 from gaintree.tree.fitted import Fitted, decide
 from gaintree.tree.recipe import Recipe
 
+Conditions = tuple[Condition, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class DecisionList:
@@ -21,7 +23,7 @@ class DecisionList:
 
     schema: Schema
     recipe: Recipe  # of the tree that the list came from
-    rules: tuple[tuple[Condition, ...], ...]
+    rules: tuple[Conditions, ...]
     counts: np.ndarray  # float64 (rules, classes): the real weight that each rule decides
     probabilities: np.ndarray  # float64 (rules, classes)
     positive: int | None
