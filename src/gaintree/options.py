@@ -1,12 +1,10 @@
 """Options for learning. None means the algorithm's own setting."""
 
-import difflib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from gaintree.declare import option
-from gaintree.errors import GaintreeError
 from gaintree.table.options import TableOptions
 
 ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45")
@@ -53,13 +51,3 @@ class LearnOptions:
 @dataclass(kw_only=True, eq=False, repr=False)
 class Options(LearnOptions, TableOptions):
     """Every option of training. Values are checked where they are used, not here."""
-
-    @classmethod
-    def from_keywords(cls, keywords: Mapping[str, Any]) -> Self:
-        known = [field.name for field in fields(cls)]
-        for name in keywords:
-            if name not in known:
-                near = difflib.get_close_matches(name, known, n=1)
-                cure = f"Did you mean `{near[0]}`?" if near else f"Options: {', '.join(known)}."
-                raise GaintreeError(f"There is no option {name!r}. {cure}")
-        return cls(**keywords)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree.learn.decimals import short_between
+from gaintree.jit import kernel
+from gaintree.learn.decimals import shortest
 from gaintree.table.schema import Column
 from gaintree.tree.recipe import Recipe
 
@@ -48,36 +49,72 @@ def plan_bins(
 
 def tally(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The distinct known values, rising, and the weight of each."""
-    order = None if weights is None else np.argsort(values)
-    rising = (np.sort(values) if order is None else values[order]).astype(np.float64, copy=False)
-    rising = rising[: rising.searchsorted(np.inf, "right")]
-    ends = np.ones(len(rising), bool)
-    np.not_equal(rising[1:], rising[:-1], out=ends[:-1])
-    last = ends.nonzero()[0]
-    mass = last + 1.0 if weights is None else weights[order].cumsum()[last]
-    mass[1:] -= mass[:-1].copy()
-    return rising[last] + 0.0, mass
+    if weights is None:
+        rising, mass = values.astype(np.float64), np.ones(len(values))
+        rising.sort()
+    else:
+        # NumPy's fast argsort gives up on meeting a NaN.
+        known = (values == values).nonzero()[0]
+        order = known[values[known].argsort()]
+        rising, mass = values[order].astype(np.float64, copy=False), weights[order]
+    n_distinct = _merge_equal(rising, mass)
+    if n_distinct < len(rising) // 2:
+        return rising[:n_distinct].copy(), mass[:n_distinct].copy()
+    return rising[:n_distinct], mass[:n_distinct]
+
+
+@kernel
+def _merge_equal(rising: np.ndarray, mass: np.ndarray) -> int:
+    """In place. Returns how many values are left."""
+    at, previous, so_far = np.uint64(0), np.nan, 0.0
+    for index in range(len(rising)):
+        value = rising[index] + 0.0
+        if value != value:
+            break
+        at += np.uint64(value != previous)
+        so_far = mass[index] + so_far * (value == previous)
+        rising[at - np.uint64(1)], mass[at - np.uint64(1)], previous = value, so_far, value
+    return np.int64(at)  # type: ignore[return-value]
 
 
 def quantile_bins(distinct: np.ndarray, mass: np.ndarray, column: Column, recipe: Recipe) -> Bins:
-    n_bins = COARSE_BINS if recipe.coarse_bins else FINE_BINS
+    coarse = recipe.coarse_bins
+    tops = np.empty(COARSE_BINS if coarse else FINE_BINS)
+    n_bins = _quantiles(distinct, mass, coarse, column.kind == "datetime", tops)
+    return Bins(tops[:n_bins], exact=False)
+
+
+@kernel
+def _quantiles(
+    distinct: np.ndarray, mass: np.ndarray, rounded: bool, is_time: bool, tops: np.ndarray
+) -> int:
     # A very common value needs one bin, not the many that its weight would claim.
-    for _ in range(3):
-        fair = mass.sum() / n_bins
-        if mass.max() <= fair:
+    cap = width = np.inf
+    for _ in range(4):
+        cap, total, capped = width, 0.0, False
+        for weight in mass:
+            total += min(weight, cap)
+        width = total / len(tops)
+        for weight in mass:
+            capped |= weight > width
+        if not capped:
             break
-        mass = np.minimum(mass, fair)
-    reached = mass.cumsum()
-    width = reached[-1] / n_bins
-    marks = np.arange(1, n_bins) * width
-    if recipe.coarse_bins:
-        # Each edge may move a quarter of a bin to land on a round number.
-        below = np.minimum(reached.searchsorted(marks - width / 4), len(distinct) - 2)
-        above = np.minimum(reached.searchsorted(marks + width / 4) + 1, len(distinct) - 1)
-        edges = short_between(distinct[below], distinct[above], column.kind == "datetime")
-    else:
-        edges = distinct[reached.searchsorted(marks)]
-    return Bins(np.unique(np.append(edges, distinct[-1])), exact=False)
+    # A rounded edge may move a quarter of a bin to land on a short number.
+    leeway, last = width / 4 * rounded, len(distinct) - 1
+    n_bins, at, reached = 0, 0, min(mass[0], cap)
+    for mark in range(1, len(tops)):
+        below = 0
+        for target in (mark * width - leeway, mark * width + leeway):
+            below = at
+            while reached < target * (1 - 1e-12) and at < last - 1:
+                at += 1
+                reached += min(mass[at], cap)
+        edge = shortest(distinct[below], distinct[at + 1], is_time) if rounded else distinct[at]
+        if not n_bins or edge > tops[n_bins - 1]:
+            tops[n_bins] = edge
+            n_bins += 1
+    tops[n_bins] = distinct[last]
+    return n_bins + 1
 
 
 def _equal_width(values: np.ndarray, column: Column, intervals: int) -> Bins:

@@ -9,6 +9,7 @@ from gaintree.learn.branches import Branches, collect
 from gaintree.learn.coding import Codebook
 from gaintree.learn.figures import POLICIES, Figures, ScanRules
 from gaintree.learn.information import GAIN_TIE, total_bits
+from gaintree.learn.prices import leaf_price
 from gaintree.learn.tables import CountTables
 from gaintree.learn.two_way import scan_two_way
 from gaintree.tree.recipe import Recipe
@@ -25,6 +26,7 @@ _C45_TIE = 1e-6
 # grows only as the log of the log of their number; a category's grows with every level.
 THRESHOLD_BITS = 2.2
 BITS_PER_LEVEL = 0.8
+LEAST_BITS = 0.5
 
 
 class Choice(NamedTuple):
@@ -64,6 +66,10 @@ class Chooser:
             _SIDE_SHARE / codebook.n_classes if recipe.criterion == "gain-ratio" else 0.0,
         )
         self.tie = _C45_TIE if recipe.criterion == "gain-ratio" else GAIN_TIE
+        # Where leaves are dear, a split that barely beats noise never leads to one that pays.
+        self.least_bits = 0.0
+        if recipe.pruning == "errors-and-bits":
+            self.least_bits = LEAST_BITS * (leaf_price(total_weight) - leaf_price(0))
         self._two_way = (~self.once).nonzero()[0]
         self._each = (self.once & ~self.clustered).nonzero()[0]
         self._clusters = self.clustered.nonzero()[0]
@@ -84,7 +90,7 @@ class Chooser:
             case "gain-less-cost":
                 cost = self._search_bits(figures, weight) / weight[:, None]
                 score = figures.gain - cost
-                allowed &= score > self.tie
+                allowed &= score > self.tie + self.least_bits / weight[:, None]
             case "gain-ratio":
                 cost = self.by_threshold * np.log2(np.maximum(figures.n_tried, 1)) / weight[:, None]
                 gain = figures.gain - cost

@@ -60,6 +60,11 @@ class Codebook:
         return np.append(0, sizes.cumsum())
 
     @cached_property
+    def widest(self) -> int:
+        """The most cells that one column has in a dense count table."""
+        return int(self.n_codes.max(initial=1)) << self.class_bits
+
+    @cached_property
     def numeric(self) -> np.ndarray:
         return np.array([each is not None for each in self.bins], bool)
 

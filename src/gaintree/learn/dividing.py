@@ -148,6 +148,7 @@ def halve(
     numbers: np.ndarray,
     by_code: np.ndarray,
     spare: np.ndarray,
+    sides: np.ndarray,
     out: Places,
 ) -> None:
     """Two-way splits of whole rows, in place and without a branch in the loop."""
@@ -160,12 +161,15 @@ def halve(
         map_levels(branches, numbers[first : first + 2], by_code)
         start, stop = np.uint64(places.start[left.parent]), np.uint64(places.stop[left.parent])
         column, middle, n_spare = np.uint64(left.column), start, np.uint64(0)
-        for piece in range(start, stop):
-            row = rows[piece]
-            side = np.uint64(by_code[codes[row, column]])
-            rows[middle] = spare[n_spare] = row
-            n_spare += side
-            middle += np.uint64(1) - side
+        for block in range(start, stop, np.uint64(len(sides))):
+            size = min(np.uint64(len(sides)), stop - block)
+            # The loads miss the cache; in a loop of their own they overlap.
+            for index in range(size):
+                sides[index] = by_code[codes[rows[block + index], column]]
+            for index in range(size):
+                rows[middle] = spare[n_spare] = rows[block + index]
+                n_spare += np.uint64(sides[index])
+                middle += np.uint64(1) - np.uint64(sides[index])
         for piece in range(n_spare):
             rows[middle + piece] = spare[piece]
         out.start[first], out.stop[first] = start, middle

@@ -229,7 +229,7 @@ class Grower:
         weight = pairs.counts.sum(axis=1)
         lighter = 2 * wanted + (weight[2 * wanted + 1] < weight[2 * wanted])
         counted = self.rows.count(pairs.places.take(lighter), pairs.skipped, threads)
-        tables = with_siblings(counted, parents.take(wanted))
+        tables = with_siblings(counted, parents.take(wanted), self.chooser.codebook.widest)
         order = np.concatenate([lighter, lighter ^ 1])
         kept = is_open[order].nonzero()[0]
         children = pairs.take(order[kept])

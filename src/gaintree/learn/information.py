@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.jit import helper, reinterpret
+from gaintree.jit import helper, kernel, reinterpret
 
 # Gains this close, in bits per row, are a tie.
 GAIN_TIE = 1e-10
@@ -15,8 +15,19 @@ _TWO_OVER_LN2 = 2 / math.log(2)
 
 def total_bits(counts: np.ndarray) -> np.ndarray:
     """Over the last axis, which holds the classes."""
-    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
-    return -(counts * np.log2(np.maximum(shares, 1e-300))).sum(axis=-1)
+    bits = np.empty(counts.shape[:-1])
+    _total_bits(np.ascontiguousarray(counts).reshape(-1, counts.shape[-1]), bits.reshape(-1))
+    return bits
+
+
+@kernel
+def _total_bits(counts: np.ndarray, bits: np.ndarray) -> None:
+    for row in range(len(counts)):
+        total = terms = 0.0
+        for weight in counts[row]:
+            total += weight
+            terms += w_log_w(weight) if weight > 0 else 0.0
+        bits[row] = max(w_log_w(total) - terms, 0.0)
 
 
 @helper

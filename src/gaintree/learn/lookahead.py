@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaintree.jit import kernel
 from gaintree.learn.choice import Choice, Chooser
 from gaintree.learn.counting import N_GROUPS
 from gaintree.learn.information import GAIN_TIE, total_bits
@@ -14,11 +15,10 @@ if TYPE_CHECKING:
     from gaintree.learn.counting import Places
     from gaintree.learn.rows import Rows
 
-# A node is searched when its best split scores fewer bits than this,
-_WEAK_BITS = 12.0
-# and it holds this share of the weight: each search costs about ten counts.
-_LEAST_SHARE = 1 / 12
-_LEAST_WEIGHT = 24
+# A node is searched when its best split scores under this many bits and this share of its own,
+_WEAK_BITS, _WEAK_SHARE = 12.0, 0.1
+# and it is large: each search costs about ten counts, and a pair must show many bits to be believed.
+_LEAST_SHARE, _LEAST_BITS = 1 / 12, 32.0
 # Pairs are tried among this many columns: the more, the lighter the table.
 _FEWEST_COLUMNS, _MOST_COLUMNS, _PAIR_VISITS = 24, 64, 20_000_000
 # Noise gains 0.72 bits per degree of freedom on average; the rest is a margin.
@@ -31,9 +31,11 @@ def look_ahead(
     choice: Choice,
 ) -> dict[int, int]:  # fmt: skip
     """Change the choice at weak nodes where a pair of columns gains. Returns the second columns."""
-    weight = counts.sum(axis=1)
-    weak = choice.ranked.max(axis=1) * weight < _WEAK_BITS
-    weak &= weight >= max(_LEAST_WEIGHT, _LEAST_SHARE * chooser.total_weight)
+    weight, bits = counts.sum(axis=1), total_bits(counts)
+    large = (weight >= _LEAST_SHARE * chooser.total_weight) & (bits >= _LEAST_BITS)
+    if not large.any():
+        return {}
+    weak = large & (choice.ranked.max(axis=1) * weight < np.minimum(_WEAK_BITS, _WEAK_SHARE * bits))
     partners = {}
     for node in weak.nonzero()[0].tolist():
         search = _PairSearch(rows, chooser, places.take(slice(node, node + 1)), tables, node)
@@ -41,6 +43,28 @@ def look_ahead(
         if pair and search.adopt(pair, choice, counts[node]):
             partners[node] = pair[0] + pair[1] - int(choice.winner[node])
     return partners
+
+
+@kernel
+def _group_codes(
+    tables: CountTables, node: int, class_bits: int, first_code: np.ndarray, groups: np.ndarray
+) -> None:
+    """A group for every code: its rank in a column of few values, else its quartile at the node."""
+    for column in range(len(first_code) - 1):
+        cells = range(tables.start[node, column], tables.start[node, column + 1])
+        total, n_values, previous = 0.0, 0, -1
+        for cell in cells:
+            total += tables.weight[cell]
+            n_values += tables.key[cell] >> class_bits != previous
+            previous = tables.key[cell] >> class_bits
+        reached, before, rank, previous = 0.0, 0.0, -1, -1
+        for cell in cells:
+            code = tables.key[cell] >> class_bits
+            if code != previous:
+                before, rank, previous = reached, rank + 1, code
+            reached += tables.weight[cell]
+            quartile = min(int((before + reached) / 2 / total * N_GROUPS), N_GROUPS - 1)
+            groups[first_code[column] + code] = rank if n_values <= N_GROUPS else quartile
 
 
 class _PairSearch:
@@ -54,24 +78,9 @@ class _PairSearch:
             tables,
             node,
         )
-        self.groups = self._quarters()
-
-    def _quarters(self) -> np.ndarray:
-        """A group for every code: its rank in a column of few values, else its quartile here."""
-        codebook, start = self.chooser.codebook, self.tables.start[self.node]
-        cells, sizes = slice(start[0], start[-1]), np.diff(start)
-        column = np.repeat(np.arange(len(sizes)), sizes)
-        code = codebook.first_code[column] + (self.tables.key[cells] >> codebook.class_bits)
-        firsts = np.append(True, code[1:] != code[:-1]).nonzero()[0]
-        mass, column = np.add.reduceat(self.tables.weight[cells], firsts), column[firsts]
-        n_values = np.bincount(column)
-        rank = np.arange(len(firsts)) - (n_values.cumsum() - n_values)[column]
-        quartile = ((mass.cumsum() - mass / 2) * (len(sizes) / mass.sum()) - column) * N_GROUPS
-        groups = np.zeros(codebook.first_code[-1], np.uint8)
-        groups[code[firsts]] = np.where(
-            n_values[column] <= N_GROUPS, rank, np.clip(quartile, 0, N_GROUPS - 1)
-        )
-        return groups
+        codebook = chooser.codebook
+        self.groups = np.zeros(codebook.first_code[-1], np.uint8)
+        _group_codes(tables, node, codebook.class_bits, codebook.first_code, self.groups)
 
     def best_pair(self, choice: Choice, counts: np.ndarray) -> tuple[int, int] | None:
         figures, weight = choice.figures, counts.sum()
@@ -81,15 +90,15 @@ class _PairSearch:
         columns = np.sort(varying[by_score[: min(max(most, _FEWEST_COLUMNS), _MOST_COLUMNS)]])
         if len(columns) < 2:
             return None
-        first, second = np.triu_indices(len(columns), 1)
+        first, second = (columns[:, None] < columns).nonzero()
         joint = self.rows.count_pairs(self.place, columns, self.groups, fine=False)[
             first, :, second
         ]
-        sizes = joint.sum(axis=-1)
+        sizes = joint.reshape(len(first), N_GROUPS**2, -1) @ np.ones(len(counts))
         bits = total_bits(counts) - total_bits(joint).sum(axis=(1, 2))
         # What the two columns gain apart, the greedy search would find by itself.
         alone = figures.gain[self.node, columns] * weight
-        freedom = (np.count_nonzero(sizes, axis=(1, 2)) - 1) * (np.count_nonzero(counts) - 1)
+        freedom = ((sizes > 0).sum(axis=1) - 1) * (np.count_nonzero(counts) - 1)
         score = bits - alone[first] - alone[second] - _BITS_PER_FREEDOM * freedom
         score -= _BITS_PER_DOUBLING * np.log2(2 * len(first))
         best = int((score >= score.max() - GAIN_TIE * weight).argmax())

@@ -17,6 +17,10 @@ LEAF_PRICE = 3.4
 PRICE_GROWTH = 0.3
 
 
+def leaf_price(total_weight: float) -> float:
+    return LEAF_PRICE * max(1.0, total_weight / 1000) ** PRICE_GROWTH
+
+
 @dataclass(frozen=True)
 class Prices:
     # costs[true, predicted], scaled so that the average row's worst error costs 1.
@@ -28,7 +32,7 @@ class Prices:
         total = class_weights.sum()
         if costs is not None:
             costs = costs * (total / max(class_weights @ costs.max(axis=1), 1e-300))
-        return cls(costs, LEAF_PRICE * max(1.0, total / 1000) ** PRICE_GROWTH)
+        return cls(costs, leaf_price(total))
 
     def errors(self, counts: np.ndarray) -> np.ndarray:
         if self.costs is None:

@@ -60,7 +60,7 @@ class Rows:
     def _count(self, places: Places, skipped: np.ndarray) -> CountTables:
         first_cell, n_columns = self.codebook.first_cell, len(self.codebook.n_codes)
         if not hasattr(self._scratch, "counting"):
-            widest = int(np.diff(first_cell).max())
+            widest = self.codebook.widest
             self._scratch.counting = (
                 np.zeros(max(widest, min(first_cell[-1], counting.MOST_DENSE_CELLS))),
                 np.zeros((widest >> 6) + 1, np.uint64),
@@ -97,8 +97,8 @@ class Rows:
         by_code = np.empty(self.codebook.n_codes.max(), np.int32)
         out = Places(places.rows[:0], _NONE, *np.empty((2, n_branches), np.int64))
         if not len(places.fractions) and branches.records["n_siblings"].max() == 2:
-            spare = np.empty(places.sizes.max(), np.uint32)
-            dividing.halve(self.coded.codes, places, branches, listed, numbers, by_code, spare, out)
+            scratch = by_code, np.empty(places.sizes.max(), np.uint32), np.empty(512, np.uint8)
+            dividing.halve(self.coded.codes, places, branches, listed, numbers, *scratch, out)
             return out._replace(rows=places.rows)
         branch_of = np.empty(places.sizes.sum(), np.int32)
         dividing.divide(self.coded, places, branches, listed, numbers, by_code, branch_of, out)

@@ -14,9 +14,10 @@ from gaintree.learn.information import GAIN_TIE, total_bits, w_log_w
 from gaintree.learn.rows import Rows
 from gaintree.learn.tables import CountTables
 
-# A cut is sharp when it gains this many bits, or this many per row, within two bins of itself.
-_SHARP_BITS = 6.0
-_SHARP_BITS_PER_ROW = 0.3
+# A cut is sharp when it gains this many bits within two bins of itself,
+_SHARP_BITS = 12.0
+# or when a side of at least this many bins is pure but for the bin at the cut.
+_PURE_BINS = 3
 
 
 @contextmanager
@@ -79,7 +80,7 @@ def _move_cut(
         )
     cut = int(cuts[best])
 
-    is_time = chooser.codebook.schema.columns[column].kind == "datetime"
+    is_time = chooser.codebook.is_time[column : column + 1]
     record["exact_cut"] = short_between(values[cut : cut + 1], values[cut + 1 : cut + 2], is_time)[
         0
     ]
@@ -124,23 +125,28 @@ def _mark_sharp(
         for label in range(sides.shape[1]):
             sides[0, label] = sides[1, label] = 0.0
         n_touching = 0  # cells in the two bins at the cut; two means that both are pure
+        nearly_pure = False
         for side in range(2):
-            cell, n_codes, previous = across - 1 + side, 0, 0
-            while first <= cell < stop:
+            cell, n_codes, previous, n_here, beyond = across - 1 + side, 0, 0, 0, -1
+            while first <= cell < stop and tables.key[cell] >> class_bits:
                 code = tables.key[cell] >> class_bits
+                label = tables.key[cell] - (code << class_bits)
                 n_codes += code != previous
-                if code == 0 or n_codes > 2:
+                n_here += n_codes == 1
+                if n_codes <= 2:
+                    sides[side, label] += tables.weight[cell]
+                if n_codes > 1 and beyond != label:
+                    beyond = label if beyond == -1 else -2  # the one class past the first bin
+                if n_codes > 2 and beyond == -2:
                     break
-                sides[side, tables.key[cell] - (code << class_bits)] += tables.weight[cell]
-                n_touching += n_codes == 1
                 cell, previous = cell + 2 * side - 1, code
+            n_touching += n_here
+            nearly_pure |= n_here > 1 and beyond >= 0 and n_codes >= _PURE_BINS
         gained = left = right = 0.0
         for label in range(sides.shape[1]):
             one, two = sides[0, label], sides[1, label]
             gained += w_log_w(one) + w_log_w(two) - w_log_w(one + two)
             left, right = left + one, right + two
         gained += w_log_w(left + right) - w_log_w(left) - w_log_w(right)
-        enough = min(_SHARP_BITS, _SHARP_BITS_PER_ROW * (left + right))
-        sharp[branch] = (
-            n_touching > 2 and gained >= enough
-        ) or record.exact_cut == record.exact_cut
+        known = record.exact_cut == record.exact_cut
+        sharp[branch] = known or nearly_pure or (n_touching > 2 and gained >= _SHARP_BITS)

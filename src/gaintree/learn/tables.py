@@ -44,42 +44,65 @@ def add_tables(parts: Sequence[CountTables]) -> CountTables:
     for part in parts[1:]:
         n_nodes, width = total.start.shape
         result = CountTables.empty(n_nodes, width - 1, total.n_cells + part.n_cells)
-        _merge(total, part, 1.0, result, 0)
+        _add(total, part, result)
         total = result
     return total
 
 
-def with_siblings(children: CountTables, parents: CountTables) -> CountTables:
-    """The tables of these children, then of each one's only sibling: parent less child."""
+def with_siblings(children: CountTables, parents: CountTables, widest: int) -> CountTables:
+    """The tables of these children, then of each one's only sibling: parent less child.
+
+    No key reaches `widest`.
+    """
     n_nodes, width = children.start.shape
-    used = int(children.start[:, -1].max())
-    result = CountTables.empty(2 * n_nodes, width - 1, used + parents.n_cells)
-    result.start[:n_nodes] = children.start
-    result.key[:used], result.weight[:used] = children.key[:used], children.weight[:used]
-    _merge(parents, children, -1.0, result.take(slice(n_nodes, None)), used)
+    result = CountTables.empty(2 * n_nodes, width - 1, 2 * parents.n_cells)
+    _subtract(parents, children, np.zeros(widest), result)
     return result
 
 
 @kernel
-def _merge(one: CountTables, two: CountTables, sign: float, out: CountTables, first: int) -> None:
-    at = np.uint64(first)
-    n_columns = out.start.shape[1] - 1
+def _subtract(
+    parents: CountTables, children: CountTables, dense: np.ndarray, out: CountTables
+) -> None:
+    n_nodes, n_columns = len(children.start), out.start.shape[1] - 1
+    at = np.uint64(0)
+    for node in range(n_nodes):
+        first, stop = children.start[node, 0], children.start[node, n_columns]
+        for column in range(n_columns + 1):
+            out.start[node, column] = children.start[node, column] - first + np.int64(at)
+        for cell in range(np.uint64(first), np.uint64(stop)):
+            out.key[at], out.weight[at] = children.key[cell], children.weight[cell]
+            at += np.uint64(1)
+        for column in range(n_columns):
+            out.start[n_nodes + node, column] = at
+            mine, theirs = children.start[node, column:], parents.start[node, column:]
+            for cell in range(np.uint64(mine[0]), np.uint64(mine[1])):
+                dense[np.uint32(children.key[cell])] = children.weight[cell]
+            for cell in range(np.uint64(theirs[0]), np.uint64(theirs[1])):
+                key = np.uint32(parents.key[cell])
+                weight, dense[key] = parents.weight[cell] - dense[key], 0.0
+                out.key[at], out.weight[at] = key, weight
+                at += np.uint64(weight > 0)
+        out.start[n_nodes + node, n_columns] = at
+
+
+@kernel
+def _add(one: CountTables, two: CountTables, out: CountTables) -> None:
+    at, n_columns = 0, out.start.shape[1] - 1
     for node in range(len(out.start)):
         for column in range(n_columns):
             out.start[node, column] = at
-            i, i_stop = np.uint64(one.start[node, column]), np.uint64(one.start[node, column + 1])
-            j, j_stop = np.uint64(two.start[node, column]), np.uint64(two.start[node, column + 1])
-            while (i < i_stop) | (j < j_stop):
-                key_one, key_two = one.key[i], two.key[j]
-                weight_one, weight_two = one.weight[i], two.weight[j]
-                key_one = key_one if i < i_stop else _NO_KEY
-                key_two = key_two if j < j_stop else _NO_KEY
-                from_one, from_two = key_one <= key_two, key_two <= key_one
-                weight = (weight_one if from_one else 0.0) + sign * (
-                    weight_two if from_two else 0.0
-                )
-                out.key[at], out.weight[at] = min(key_one, key_two), weight
-                at += np.uint64(weight > 0)
-                i += np.uint64(from_one)
-                j += np.uint64(from_two)
+            i, i_stop = one.start[node, column], one.start[node, column + 1]
+            j, j_stop = two.start[node, column], two.start[node, column + 1]
+            while i < i_stop or j < j_stop:
+                key_one = one.key[i] if i < i_stop else _NO_KEY
+                key_two = two.key[j] if j < j_stop else _NO_KEY
+                out.key[at], out.weight[at] = min(key_one, key_two), 0.0
+                if key_one <= key_two:
+                    out.weight[at] += one.weight[i]
+                    i += 1
+                if key_two <= key_one:
+                    out.weight[at] += two.weight[j]
+                    j += 1
+                at += 1
         out.start[node, n_columns] = at

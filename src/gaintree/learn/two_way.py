@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from gaintree.jit import helper, kernel
+from gaintree.jit import helper, kernel, reinterpret
 from gaintree.learn.figures import LEARN, OWN_BRANCH, SHARE, WEIGHT_SLACK, Figures, ScanRules
 from gaintree.learn.information import GAIN_TIE, w_log_w
 from gaintree.learn.tables import CountTables
 
-_CHUNK = 128
+_CHUNK = 256
 _CLASSES_TRIED = 4
 _RATE_SMOOTHING = 2.0
 # Rows of the per-class scratch.
-_NODE, _MISSING, _LEFT, _RIGHT, _TERM = range(5)
+_NODE, _MISSING, _LEFT, _BOTH, _TERM = range(5)
 
 
 def scan_two_way(
@@ -25,7 +25,7 @@ def scan_two_way(
     """`grouped` says, by column, that the codes have no order. None has over `most_cells` cells."""
     _scan(
         tables, columns, grouped, rules, figures,
-        np.empty((5, rules.n_classes)), np.empty(6 * _CHUNK),
+        np.empty((5, rules.n_classes)), np.zeros((4, _CHUNK)), np.zeros(_CHUNK + 1, np.int32),
         np.empty((4, most_cells + 1), np.int32), np.empty((2, most_cells + 1)),
     )  # fmt: skip
 
@@ -39,53 +39,59 @@ def _best_cut(
     least: float,
     by_class: np.ndarray,
     buffer: np.ndarray,
+    ends: np.ndarray,
 ) -> tuple[float, int, float, int]:
     """The cut of these ordered cells that leaves the fewest bits; the first of equals.
 
     Missing rows are on side 0, side 1 or neither. Returns the bits, the number of cells on the
     left (0 when no cut is admissible), the weight there, and how many cuts were admissible.
     """
-    left, right, term = by_class[_LEFT], by_class[_RIGHT], by_class[_TERM]
+    left, both, term = by_class[_LEFT], by_class[_BOTH], by_class[_TERM]
     left_weight = total = terms = 0.0
     for label in range(rules.n_classes):
         absent = by_class[_MISSING, label]
         left[label] = absent if missing_side == 0 else 0.0
-        right[label] = by_class[_NODE, label] - (0.0 if missing_side == 1 else absent)
-        term[label] = w_log_w(left[label]) + w_log_w(right[label]) if by_class[_NODE, label] else 0
+        both[label] = by_class[_NODE, label] - (absent if missing_side > 1 else 0.0)
+        if both[label]:
+            term[label] = w_log_w(left[label]) + w_log_w(both[label] - left[label])
+            terms += term[label]
         left_weight += left[label]
-        total += left[label] + right[label]
-        terms += term[label]
+        total += both[label]
     best, best_cut, best_weight, n_tried = np.inf, 0, 0.0, 0
-    mask, tie, one = np.uint32((1 << rules.class_bits) - 1), GAIN_TIE * total, np.uint64(1)
-    n_cells = np.uint64(len(key))
-    for chunk in range(np.uint64(0), n_cells, np.uint64(_CHUNK)):
-        size = min(np.uint64(_CHUNK), n_cells - chunk)
-        # Moving one cell to the left changes four weights. Their logs are taken in bulk.
-        for index in range(size):
-            label, moved = np.uint32(key[chunk + index]) & mask, weight[chunk + index]
-            left[label] += moved
-            right[label] -= moved
-            left_weight += moved
-            at = index * np.uint64(4)
-            buffer[at], buffer[at + one] = left[label], right[label]
-            buffer[at + np.uint64(2)], buffer[at + np.uint64(3)] = left_weight, total - left_weight
-            buffer[np.uint64(4 * _CHUNK) + index] = left_weight
-        for at in range(size * np.uint64(4)):
-            buffer[at] = w_log_w(buffer[at])
-        for index in range(size):
-            cell, at = chunk + index, index * np.uint64(4)
-            label = np.uint32(key[cell]) & mask
-            changed = buffer[at] + buffer[at + one]
-            terms += changed - term[label]
-            term[label] = changed
-            bits = buffer[at + np.uint64(2)] + buffer[at + np.uint64(3)] - terms
-            reached = buffer[np.uint64(4 * _CHUNK) + index]
-            following = key[min(cell + one, n_cells - one)]
-            value_ends = (np.uint32(key[cell] ^ following) > mask) | (cell + one == n_cells)
-            admissible = value_ends & (reached >= least) & (total - reached >= least)
+    mask, tie = np.uint32((1 << rules.class_bits) - 1), GAIN_TIE * total
+    inner, of_class, reached, bits = buffer[0], buffer[1], buffer[2], buffer[3]
+    # Four short loops, two of which vectorise, are much faster than one long one.
+    for chunk in range(0, len(key), _CHUNK):
+        keys, weights = key[chunk:], weight[chunk:]
+        size = np.uint64(min(_CHUNK, len(keys)))
+        for cell in range(size):
+            label = np.uint32(keys[cell]) & mask
+            left[label] = inner[cell] = left[label] + weights[cell]
+            of_class[cell] = both[label]
+            left_weight = reached[cell] = left_weight + weights[cell]
+            ends[cell] = keys[cell]
+        ends[size] = keys[size] if len(keys) > _CHUNK else -1
+        for cell in range(np.uint64((np.int64(size) + 7) // 8 * 8)):
+            inner[cell] = w_log_w(inner[cell]) + w_log_w(of_class[cell] - inner[cell])
+            so_far = reached[cell]
+            admissible = np.uint32(ends[cell] ^ ends[cell + np.uint64(1)]) > mask
+            admissible &= (so_far >= least) & (total - so_far >= least) & (cell < size)
+            outer = w_log_w(so_far) + w_log_w(total - so_far)
+            bits[cell] = outer if admissible else np.inf
             n_tried += admissible
-            if admissible & (bits < best - tie):
-                best, best_cut, best_weight = bits, np.int64(cell) + 1, reached
+        for cell in range(size):
+            label = np.uint32(keys[cell]) & mask
+            terms += inner[cell] - term[label]
+            term[label] = inner[cell]
+            bits[cell] -= terms
+        lowest = reinterpret(np.inf, np.int64)
+        for cell in range(size):  # positive floats order as their bits do
+            lowest = min(lowest, reinterpret(abs(bits[cell]), np.int64))
+        if reinterpret(lowest, np.float64) < best - tie:
+            best, at = reinterpret(lowest, np.float64), np.uint64(0)
+            while bits[at] > best + tie:
+                at += np.uint64(1)
+            best_cut, best_weight = chunk + np.int64(at) + 1, reached[at]
     return best, best_cut, best_weight, n_tried
 
 
@@ -156,6 +162,7 @@ def _scan(
     figures: Figures,
     by_class: np.ndarray,
     buffer: np.ndarray,
+    ends: np.ndarray,
     whole: np.ndarray,
     real: np.ndarray,
 ) -> None:
@@ -207,14 +214,17 @@ def _scan(
                     ordered_key, ordered_weight = whole[0, : len(key)], real[0, : len(key)]
                 for side in range(0 if learns else 2, 2 if learns else 3):
                     bits, cut, left, n_tried = _best_cut(
-                        ordered_key, ordered_weight, rules, side, least, by_class, buffer
+                        ordered_key, ordered_weight, rules, side, least, by_class, buffer, ends
                     )
                     figures.n_tried[node, column] += n_tried
                     if bits < best - GAIN_TIE * total:
                         best, best_weight, missing_side = bits, left, side
-                        for cell in range(np.uint64(len(key))):
-                            origin = np.uint64(whole[1, cell]) if reorders else cell
-                            branch[origin] = np.int64(cell) >= cut
+                        if reorders:
+                            for cell in range(len(key)):
+                                branch[whole[1, cell]] = cell >= cut
+                        else:
+                            for cell in range(len(key)):
+                                branch[cell] = cell >= cut
             known_bits, node_bits = w_log_w(total - absent), w_log_w(total)
             for label in range(rules.n_classes):
                 if by_class[_NODE, label]:
