@@ -1,5 +1,6 @@
 """Exports read a table's cells as `predict` does, and users' text stays text."""
 
+import re
 from datetime import datetime, timedelta
 
 import polars as pl
@@ -88,11 +89,15 @@ def test_ordered_categories(engine):
     [
         "%Y-%m-%d", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S+02:00", "%d/%m/%Y", "%m/%d/%Y %H:%M",
         "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%Y年%m月%d日", "%m/%d/%Y %I:%M:%S %p",
+        "%Y-%m", "%Y-%m-%d %I:%M %p", "%Y-%m-%d %H:%M",
     ],
 )  # fmt: skip
-def test_dates_held_as_text(engine, form):
+@pytest.mark.parametrize("padded", [True, False])
+def test_dates_held_as_text(engine, form, padded):
     moments = [datetime(2023, 12, 25) + timedelta(days=17 * n, hours=5 * n) for n in range(8)]
     cells = [*(moment.strftime(form) for moment in moments), "", "NA"]
+    if not padded and "+" not in form:  # a time with an offset must be exact ISO
+        cells = [re.sub(r"(?<![\d:+])0(?=\d[-/. 月日:])", "", cell) for cell in cells]
     model, table = one_class_each(cells, algorithm="c45", pruning="none", min_leaf=1)
     assert model.fitted.schema.columns[0].kind in ("date", "datetime")
     assert_agrees(engine, model, table)

@@ -74,7 +74,7 @@ def test_listing_simplifying_and_exporting_load_no_heavy_library(files):
     script = """if True:
         import sys
         from gaintree.cli.main import main
-        for verb, *more in ["rules", "--simplify"], ["export", "--to=sql"], ["export", "--to=python"]:
-            assert main([verb, sys.argv[1], *more]) == 0
+        for words in "rules --simplify", "export --to=sql", "export --to=python":
+            assert main([*words.split(), sys.argv[1]]) == 0
         assert not {"numba", "sklearn", "polars"} & sys.modules.keys()"""
     subprocess.run([sys.executable, "-c", script, files[1]], check=True, stdout=subprocess.DEVNULL)

@@ -1,6 +1,7 @@
 """gaintree export: a saved model as SQL, Python or a picture."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from gaintree.cli import output
@@ -50,8 +51,11 @@ def run(arguments: argparse.Namespace) -> None:
             f"{arguments.model} is a rule list, which has no picture. "
             "Draw the tree that it came from, or use 'gaintree rules --format markdown'."
         )
+    text = export(**settings)
     if path:
-        write_text(path, export(**settings))
+        write_text(path, text)
         output.say(f"Saved {printable(path)}.")
+    elif sys.stdout.isatty():  # a quoted SQL name must hold its control characters as they are
+        output.emit("\n".join(map(printable, text.split("\n"))))
     else:
-        output.emit(export(**settings))
+        output.emit(text)

@@ -22,7 +22,7 @@ def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
     from gaintree.learn.settings import resolve_positive
 
     place = resolve_positive(positive, fitted.schema, counts_of(fitted)[0])
-    return replace(fitted, positive=place)  # type: ignore[return-value]
+    return replace(fitted, positive=place)
 
 
 def risk_class(fitted: Classifier) -> int:

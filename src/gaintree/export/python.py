@@ -122,7 +122,8 @@ def _splits(fitted: Fitted) -> Iterator[str]:
         yield f"    {node}: ({column.name!r}, ["
         for child in tree.children(node):
             test = _known_test(branch_condition(tree, child), column, "value")
-            yield f"        ({child}, {branching.missing_share(tree, child)}, lambda value: {test}),"
+            share = branching.missing_share(tree, child)
+            yield f"        ({child}, {share}, lambda value: {test}),"
         yield "    ]),"
     yield "}"
 

@@ -11,7 +11,8 @@ from gaintree.display import exact_number, printable
 from gaintree.errors import GaintreeError
 from gaintree.table.schema import ClassValue
 
-_CONTROL = "\x00-\x1f\x7f"
+_CONTROL = r"\x00-\x1f\x7f"
+_ODD = _CONTROL + r"\\"
 
 
 def _fields(spelled: str) -> dict[str, str]:
@@ -49,9 +50,9 @@ class Dialect:
     date_letter: str = "{0}"  # a letter of a format that stands for itself
 
     def name(self, name: str) -> str:
-        opening, closing = self.quotes
+        opening, closing = self.quotes[0], self.quotes[1]
         if self.title == "BigQuery":
-            return f"`{_escaped(name, '`')}`"
+            return _escaped(name, "`")
         return opening + _checked(name).replace(closing, closing * 2) + closing
 
     def usable_name(self, name: str) -> str:
@@ -60,15 +61,16 @@ class Dialect:
 
     def literal(self, text: str) -> str:
         if self.escapes:
-            return f"'{_escaped(text, chr(39))}'"
+            return _escaped(text, "'")
         # Settings change what a backslash means in MySQL and PostgreSQL, so none is written.
+        runs = re.findall(f"([{_ODD}])|([^{_ODD}]+)", _checked(text).replace("'", "''"))
         pieces = [
-            self.character.format(ord(piece)) if odd else self.string.format(piece)
-            for place, piece in enumerate(
-                re.split(rf"([{_CONTROL}\\])", _checked(text).replace("'", "''"))
-            )
-            if (odd := place % 2) or piece or not text
+            self.character.format(ord(odd)) if odd else self.string.format(plain)
+            for odd, plain in runs or [("", "")]
         ]
+        return self.join(pieces)
+
+    def join(self, pieces: Sequence[str]) -> str:
         wrapper, separator = self.joined
         return wrapper.format(separator.join(pieces)) if len(pieces) > 1 else pieces[0]
 
@@ -106,7 +108,8 @@ class Dialect:
 def _escaped(text: str, quote: str) -> str:
     text = text.replace("\\", "\\\\").replace(quote, f"\\{quote}")
     # Spark would substitute a variable for ${...}.
-    return re.sub(rf"[{_CONTROL}]|\$(?={{)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    text = re.sub(rf"[{_CONTROL}]|\$(?={{)", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return quote + text + quote
 
 
 def _checked(text: str) -> str:
@@ -197,7 +200,6 @@ DIALECTS = {
     ),
     "bigquery": Dialect(
         title="BigQuery",
-        quotes="``",
         escapes=True,
         float64="{0}",
         layout="exclude",
@@ -218,7 +220,7 @@ DIALECTS = {
         keyword="EXCLUDE",
         text="COLLATE(CAST({0} AS VARCHAR), '')",
         is_text="SYSTEM$TYPEOF({0}) LIKE 'VARCHAR%'",
-        number="CASE WHEN CAST({0} AS VARCHAR) RLIKE '.*[0-9].*|-?inf' THEN CAST({0} AS DOUBLE) END",
+        number="CASE WHEN {0}::VARCHAR RLIKE '.*[0-9].*|-?inf' THEN {0}::DOUBLE END",
         moment="CAST({0} AS TIMESTAMP_NTZ)",
         zoned="CAST(CONVERT_TIMEZONE('UTC', CAST({0} AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)",
         moment_literal="CAST('{0}' AS TIMESTAMP_NTZ)",

@@ -111,8 +111,9 @@ class Inputs:
             yield case(tests, "NULL")
             return
         # Other words have no digit, and so are no number anyway.
-        if words := [w for w in reading.blank_words(column, self._schema) if re.search(r"\d", w)]:
-            tests.append((self._among(text, words), "NULL"))
+        blanks = reading.blank_words(column, self._schema)
+        if with_digits := [word for word in blanks if re.search(r"\d", word)]:
+            tests.append((self._among(text, with_digits), "NULL"))
 
         def value_of(operand: str) -> str:
             value = dialect.number.format(operand)
@@ -132,39 +133,48 @@ class Inputs:
 
     def _date(self, column: Column, stem: str) -> Iterator[Lines]:
         """Dates and timestamps become ISO text, so one expression reads both them and text."""
-        dialect, text, form = self._dialect, stem.format(0), column.date_format or "%Y-%m-%d"
+        dialect, text, form = self._dialect, stem.format(0), column.date_format or ""
         finish = dialect.day.format if column.kind == "date" else str
         moment = (dialect.zoned if "%z" in form else dialect.moment).format(text)
-        tests = [
-            (self._among(text, reading.blank_words(column, self._schema)), "NULL"),
-            (f"{text} LIKE '____-__-__%'", finish(moment)),
-        ]
-        if not _ISO.fullmatch(form):
-            self._check_format(column, form)
+        is_iso = f"{text} LIKE '____-__-__%'"
+        if "%p" in form:
+            is_iso += f" AND LOWER({text}) NOT LIKE '%m'"
+        if form and not dialect.parsed:
+            is_iso += f" AND {moment} IS NOT NULL"  # it reads 09:30, but not 9:30
+        blanks = reading.blank_words(column, self._schema)
+        tests = [(self._among(text, blanks), "NULL"), (is_iso, finish(moment))]
+        if form and self._can_read(column, form):
             if dialect.parsed:
-                style = 103 if form.startswith("%d") else 101
-                written = dialect.parsed.format(text, self._format_literal(form), style)
+                written = self._parsed(text, form)
             else:
                 remainders, written = _sqlite_date(form, stem)
                 yield from ([each] for each in remainders)
             tests.append((f"{text} LIKE '______%'", finish(written)))  # longer than NA or null
         yield case(tests, "NULL")
 
-    def _check_format(self, column: Column, form: str) -> None:
+    def _can_read(self, column: Column, form: str) -> bool:
+        """A format that the dialect cannot read is an error, unless it is ISO anyway."""
         known = set(re.findall("%(.)", form)) <= self._dialect.date_fields.keys()
-        if not known or re.search("[A-SU-Za-z]", re.sub("%.", "", form)):
+        readable = known and not re.search("[A-SU-Za-z]", re.sub("%.", "", form))
+        if not readable and not _ISO.fullmatch(form):
             raise GaintreeError(
                 f"The {self._dialect.title} export cannot read column {column.name!r}, whose dates "
                 f"are written as {form}. Train on real dates, or on ones written as 2024-01-31."
             )
+        return readable
 
-    def _format_literal(self, form: str) -> str:
+    def _parsed(self, text: str, form: str) -> str:
+        dialect = self._dialect
+        if "%d" not in form:  # a month stands for its first day
+            text, form = dialect.join([text, "'-01'"]), f"{form}-%d"
+
         def word(found: re.Match[str]) -> str:
-            if found[1]:
-                return self._dialect.date_fields[found[1]]
-            return self._dialect.date_letter.format(found[0])
+            return (
+                dialect.date_fields[found[1]] if found[1] else dialect.date_letter.format(found[0])
+            )
 
-        return self._dialect.literal(re.sub(r"%(.)|[^\W\d]", word, form))
+        pattern = dialect.literal(re.sub(r"%(.)|[^\W\d]", word, form))
+        return dialect.parsed.format(text, pattern, 103 if form.startswith("%d") else 101)
 
 
 def _slug(name: str) -> str:
