@@ -1,9 +1,11 @@
 """Side-by-side timing, and tables of the results."""
 
+import ctypes
 import gc
 import statistics
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from gaintree.display import aligned
@@ -53,3 +55,17 @@ def versus(times: Mapping[str, float]) -> list[str]:
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     print(*aligned(rows), sep="\n", end="\n\n", flush=True)
+
+
+def peak_memory(run: Callable[[], Any]) -> tuple[Any, int]:
+    """The result, and the most bytes that were resident beyond those at the start. Linux only."""
+
+    def resident(field: str) -> int:
+        return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or memory freed earlier would be used again, unseen
+    Path("/proc/self/clear_refs").write_text("5")
+    before = resident("VmRSS:")
+    result = run()
+    return result, resident("VmHWM:") - before

@@ -118,10 +118,10 @@ def _quantiles(
 
 
 def _equal_width(values: np.ndarray, column: Column, intervals: int) -> Bins:
-    finite = values[np.isfinite(values)]
-    if not len(finite):
+    values = np.ascontiguousarray(values)
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if not np.isfinite(low) or not np.isfinite(high):
         return Bins(np.array([np.inf]), exact=False)
-    low, high = float(finite.min()), float(finite.max())
     edges = [low + (high / intervals - low / intervals) * step for step in range(1, intervals)]
     if column.kind == "date" or (column.kind == "datetime" and high - low >= intervals):
         edges = [float(np.floor(edge + 1e-6)) for edge in edges]

@@ -9,6 +9,8 @@ from gaintree.learn.branches import Branches, collect
 from gaintree.learn.coding import Codebook
 from gaintree.learn.figures import POLICIES, Figures, ScanRules
 from gaintree.learn.information import GAIN_TIE, total_bits
+from gaintree.learn.k_means import cluster
+from gaintree.learn.multiway import scan_clusters, scan_each
 from gaintree.learn.prices import leaf_price
 from gaintree.learn.tables import CountTables
 from gaintree.learn.two_way import scan_two_way
@@ -146,13 +148,12 @@ class Chooser:
         most = min(self._most_cells, len(tables.key))
         if len(self._two_way):
             scan_two_way(tables, self._two_way, self.grouped, self.rules, figures, most)
-        if len(self._each) or len(self._clusters):
-            from gaintree.learn.multiway import scan_clusters, scan_each
-
+        if len(self._each):
             scan_each(tables, self._each, self.rules, figures)
-            if len(self._clusters):
-                k = self.recipe.intervals
-                scan_clusters(tables, self._clusters, self.rules, figures, self._centres, k, most)
+        if len(self._clusters):
+            bits, k = self.rules.class_bits, self.recipe.intervals
+            cluster(tables, self._clusters, bits, *self._centres, k, most, figures.branch)
+            scan_clusters(tables, self._clusters, self.rules, figures)
         return figures
 
     def _search_bits(self, figures: Figures, weight: np.ndarray) -> np.ndarray:

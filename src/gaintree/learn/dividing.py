@@ -35,17 +35,25 @@ def assign(
 ) -> None:
     """Each piece's branch, or SHARED. `map_levels` has filled `by_code`."""
     column = np.uint64(branches.records[children[0]].column)
-    for piece in range(np.uint64(len(rows))):
-        code = codes[rows[piece], column]
-        if listed:
-            branch_of[piece] = by_code[code]
-        else:
-            branch = 0
-            for child in children:
-                record = branches.records[child]
-                branch += (code > record.last) & (record.next_first > 0)
-            missing = by_code[0]
-            branch_of[piece] = branch if code else missing
+    pieces = range(np.uint64(len(rows)))
+    # The loads miss the cache; in a loop of their own they overlap.
+    for piece in pieces:
+        branch_of[piece] = codes[rows[piece], column]
+    if listed:
+        for piece in pieces:
+            branch_of[piece] = by_code[np.uint32(branch_of[piece])]
+        return
+    # Codes turn negative as they find their branch: -2 is the first, and -1 is SHARED.
+    missing = -2 - by_code[0]
+    for piece in pieces:
+        branch_of[piece] = branch_of[piece] or missing
+    for branch in range(len(children)):
+        record = branches.records[children[branch]]
+        last, found = np.uint32(record.last if record.next_first else 2**31 - 1), -2 - branch
+        for piece in pieces:
+            branch_of[piece] = found if np.uint32(branch_of[piece]) <= last else branch_of[piece]
+    for piece in pieces:
+        branch_of[piece] = -2 - branch_of[piece]
 
 
 @helper
