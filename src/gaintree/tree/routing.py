@@ -40,6 +40,8 @@ class Routes:
     blends: Blends | None
     # By column name: the rows with a category that a node on their path had never seen.
     unseen: dict[str, int]
+    # False when no test on any row's path met a missing number.
+    met_nan: bool = True
 
     def probabilities(self) -> np.ndarray:
         result = self.fitted.probabilities.take(self.nodes, axis=0)
@@ -80,22 +82,22 @@ class Router:
         places = addresses([np.asarray(values[column]) for column in used])
         ends = np.empty(n_rows, np.int32)
 
-        def descend(bounds: tuple[int, int]) -> tuple[int, np.ndarray]:
+        def descend(bounds: tuple[int, int]) -> tuple[int, bool, list[int]]:
             unseen = np.zeros((len(used), 2), np.int64)  # a count, and the last row counted
             cells = np.zeros(max(1, len(used)) * walk.BLOCK)
-            n_blended = walk.descend(
+            n_blended, met_nan = walk.descend(
                 self._tests, self._steps, self._jumps, places, bounds[0], ends[slice(*bounds)],
                 unseen, cells, np.empty(walk.BLOCK, np.uint32),
             )  # fmt: skip
-            return n_blended, unseen[:, 0]
+            return n_blended, met_nan, unseen[:, 0].tolist()
 
         threads = thread_count(threads)
         results = map_threads(descend, row_slices(n_rows, len(used), threads), threads)
-        blends = self._blend(places, ends, threads) if any(n for n, _ in results) else None
-        totals = np.sum([counts for _, counts in results], axis=0).tolist()
-        columns = self.fitted.schema.columns
+        n_blended, met_nan, counts = zip(*results, strict=True)
+        blends = self._blend(places, ends, threads) if any(n_blended) else None
+        columns, totals = self.fitted.schema.columns, map(sum, zip(*counts, strict=True))
         unseen = {columns[column].name: n for column, n in zip(used, totals, strict=True) if n}
-        return Routes(self.fitted, ends, blends, unseen)
+        return Routes(self.fitted, ends, blends, unseen, any(met_nan))
 
     def _blend(self, places: np.ndarray, ends: np.ndarray, threads: int) -> Blends:
         tree = self.fitted.tree

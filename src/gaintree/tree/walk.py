@@ -82,12 +82,14 @@ def descend(
     unseen: np.ndarray,
     cells: np.ndarray,
     active: np.ndarray,
-) -> int:
-    """Write each row's last node, or its complement where blending starts. Count those rows.
+) -> tuple[int, bool]:
+    """Write each row's last node, or its complement where blending starts.
+
+    Returns the number of blended rows, and whether any test may have met a NaN.
 
     A block of rows steps down together, without branching, so that their loads overlap.
     """
-    n_blended = 0
+    n_blended, entries = 0, 0
     for block in range(0, len(ends), BLOCK):
         size = min(BLOCK, len(ends) - block)
         for slot in range(len(places)):
@@ -104,6 +106,7 @@ def descend(
                 step = steps[at]
                 value = cells[np.uint64(step.cell + place)]
                 entry = (value > step.threshold) + 2 * (value != value)
+                entries |= entry
                 entry += np.int32(value if step.threshold != step.threshold else UNSEEN) - UNSEEN
                 target = jumps[np.uint64(step.start + entry)]
                 ends[np.uint64(block + place)] = target
@@ -114,7 +117,9 @@ def descend(
             node = np.int64(ends[block + row])
             while tests.slot[node] != LEAF:
                 slot = tests.slot[node]
-                branch, known = _branch(tests, node, cells[slot * BLOCK + row])
+                value = cells[slot * BLOCK + row]
+                entries |= 2 * (value != value)
+                branch, known = _branch(tests, node, value)
                 if not known and unseen[slot, 1] != block + row + 1:
                     unseen[slot, 0] += 1
                     unseen[slot, 1] = block + row + 1
@@ -124,7 +129,7 @@ def descend(
                     break
                 node = tests.first_child[node] + branch
             ends[block + row] = node
-    return n_blended
+    return n_blended, entries > 1
 
 
 @kernel
