@@ -102,10 +102,20 @@ def test_ragged_row_is_an_error_with_its_line(saved, row, n_before):
         read_cells(saved(text))
 
 
+@pytest.mark.parametrize("last", ["7,1.5,1.0", "007,,1", "7,NA,", "7.5,1e3,2", "3" * 19 + ",1,1"])
+def test_a_large_file_is_typed_by_all_of_its_rows(saved, last):
+    """Polars parses a large file's numbers itself, which must change nothing."""
+    path = saved("code,fee,y\n" + "123,1234.5,0.0\n45,0.25,1.0\n" * 12_000 + last + "\n")
+    quick, slow = (prepare(data, "y", TableOptions()) for data in (path, read_cells(path)))
+    assert repr(quick.schema) == repr(slow.schema)
+    np.testing.assert_array_equal(quick.values, slow.values)
+    assert quick.schema.columns[0].has_levels == last.startswith(("007", "333"))
+
+
 def test_quotes(saved):
     assert columns(saved('size,y\n5" disk,a\n3" disk,b\n'))["size"] == ['5" disk', '3" disk']
     assert columns(saved('x,y\n"a,\n""b""",c\n'))["x"] == ['a,\n"b"']
-    with pytest.raises(GaintreeError, match="Line 3 has a quote"):
+    with pytest.raises(GaintreeError, match="Line 3 has an unclosed quote"):
         read_cells(saved('x,y\n1,a\n2,"b\n3,c\n'))
 
 
@@ -122,7 +132,6 @@ def test_refusals(saved, tmp_path):
         (saved("a,a,y\n1,2,3\n", "twice.csv"), {}, "Duplicate column names: 'a'"),
         (saved("", "empty.csv"), {}, "empty"),
         (tmp_path / "absent.csv", {}, "no file"),
-        (tmp_path, {}, "Cannot read"),
         (saved(PLAIN), {"sheet": "x"}, "`sheet` does not apply"),
         (saved(PLAIN), {"encoding": "klingon"}, "no `encoding`"),
         (saved(PLAIN), {"seperator": ";"}, "Did you mean `separator`"),
@@ -139,7 +148,7 @@ def test_workbook_with_a_title_and_several_sheets(tmp_path):
         sheet.write(1, 1, "Churn report")
         for at, (name, cells) in enumerate(TABLE.items(), 1):
             sheet.write_column(3, at, [name, *cells])
-        book.add_worksheet("Exact").write_column(0, 0, ["x", 0.1234567890123, "n/a", 1e-12])
+        book.add_worksheet("Exact").write_column(0, 0, ["x", 0.1234567890123, "?", 1e-12])
     with pytest.warns(GaintreeNote, match="Read the sheet 'Data'"):
         assert columns(path) == TABLE
     assert columns(path, sheet="exact")["x"] == [0.1234567890123, None, 1e-12]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gaintree.errors import GaintreeError
 
+GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 1 << 18
 _HEAD_LINES = 12
 _NOT_UTF8 = (
@@ -75,7 +76,7 @@ def open_contents(name: str) -> Contents:
             contents = (
                 Contents(file.read(_HEAD_BYTES + 1), path) if large else Contents(file.read())
             )
-    if not contents.start.startswith(b"\x1f\x8b"):
+    if not contents.start.startswith(GZIP):
         return contents
     try:
         return Contents(gzip.decompress(contents.bytes()))

@@ -2,7 +2,9 @@
 
 from functools import partial
 from itertools import dropwhile
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from gaintree.display import counted
@@ -12,11 +14,25 @@ from gaintree.table.contents import Contents
 from gaintree.table.dialect import Dialect, find_dialect, split_lines
 from gaintree.table.layout import blank_rows, filled, with_names
 from gaintree.table.options import ReadOptions
+from gaintree.threads import map_threads, thread_count
+
+Types = dict[str, type[pl.DataType]]
+
+_BLOCK_BYTES = 1 << 18
 
 
-def read_delimited(contents: Contents, options: ReadOptions) -> Cells:
+def read_delimited(contents: Contents, options: ReadOptions, parse_numbers: bool) -> Cells:
     dialect = find_dialect(contents.head(options.skip_rows or 0), options)
-    frame = None if dialect.irregular else _parse(contents, dialect)
+    return read_in_dialect(contents, dialect, parse_numbers)
+
+
+def read_in_dialect(contents: Contents, dialect: Dialect, parse_numbers: bool = False) -> Cells:
+    """Cells are strings, unless `parse_numbers` lets Polars save a pass over plain numbers."""
+    frame = None
+    if parse_numbers and contents.path and (types := _number_types(contents.path, dialect)):
+        frame = _parse(contents, dialect, types)
+    if frame is None and not dialect.irregular:
+        frame = _parse(contents, dialect, {})
     if frame is None:
         frame = _parse_by_line(contents, dialect)
     elif dialect.spaced:
@@ -27,32 +43,57 @@ def read_delimited(contents: Contents, options: ReadOptions) -> Cells:
         named=dialect.top.header is not None,
         untyped=True,
         separator=dialect.separator,
-        locate=partial(_locate, frame, kept, dialect.skip_lines),
+        locate=partial(_locate, frame, kept, dialect.skip_lines + dialect.lines_before),
     )
     return Cells(frame, (*dialect.notes, *notes, *column_notes), origin)
 
 
-def scan(source: str | bytes, dialect: Dialect) -> pl.LazyFrame:
+def scan(source: str | bytes, dialect: Dialect, types: Types) -> pl.LazyFrame:
     """The rows of data as strings. Polars pads short rows, which is for the caller to check."""
     return pl.scan_csv(
         source,
         has_header=False,
         separator=dialect.separator,
         skip_lines=dialect.skip_lines,
-        schema=_strings(dialect.width),
+        schema=_strings(dialect.width) | types,
         raise_if_empty=False,
         glob=False,
     )
 
 
-def _strings(width: int) -> dict[str, type[pl.String]]:
+def _number_types(path: Path, dialect: Dialect) -> Types:
+    types: Types = {f"column_{at}": pl.Float64 for at in dialect.fractions}
+    if dialect.integers and not _has_padded_digits(path, dialect.separator):
+        types |= {f"column_{at}": pl.Int32 for at in dialect.integers}
+    return types
+
+
+def _has_padded_digits(path: Path, separator: str) -> bool:
+    """Whether any cell might start like 007, which Polars would read as 7."""
+    data = np.asarray(np.memmap(path, np.uint8, "r"))
+
+    def search(starts: range) -> bool:
+        for start in starts:
+            block = data[start : start + _BLOCK_BYTES + 2]
+            edges = block[:-2] <= ord(",")  # a line break, a quote, a space or a comma
+            if separator > ",":
+                edges |= block[:-2] == ord(separator)
+            if (edges & (block[1:-1] == ord("0")) & (block[2:] - ord("0") <= 9)).any():
+                return True
+        return False
+
+    threads, starts = thread_count(None), range(0, len(data), _BLOCK_BYTES)
+    return any(map_threads(search, [starts[each::threads] for each in range(threads)], threads))
+
+
+def _strings(width: int) -> Types:
     return {f"column_{at}": pl.String for at in range(width)}
 
 
-def _parse(contents: Contents, dialect: Dialect) -> pl.DataFrame | None:
+def _parse(contents: Contents, dialect: Dialect, types: Types) -> pl.DataFrame | None:
     """None if the file needs a closer look."""
     try:
-        frame = scan(contents.source, dialect).collect()
+        frame = scan(contents.source, dialect, types).collect()
     except pl.exceptions.PolarsError:
         return None
     last = frame[:, -1]
@@ -64,8 +105,8 @@ def _parse(contents: Contents, dialect: Dialect) -> pl.DataFrame | None:
     n_rows = frame.height - (data.count(b"\n", len(data.rstrip(b"\r\n"))) or 1) + 1
     expected = n_rows * (dialect.width - 1)
     if b'"' in body:
-        inside = frame.select(pl.all().str.count_matches(separator, literal=True).sum())
-        expected += sum(inside.row(0))
+        inside = frame.select(pl.col(pl.String).str.count_matches(separator, literal=True).sum())
+        expected += sum(map(sum, inside.rows()))
     return frame if body.count(separator.encode()) == expected else None
 
 
@@ -73,14 +114,14 @@ def _parse_by_line(contents: Contents, dialect: Dialect) -> pl.DataFrame:
     """The slow way, which names a faulty line and copes with stray quotes such as 5" disk."""
     lines = contents.text().split("\n", dialect.skip_lines)
     text = "\n" * dialect.skip_lines + "".join(lines[dialect.skip_lines :])
-    found = split_lines(text, dialect.separator, strict=True)
+    found = split_lines(text, dialect.separator, True, dialect.lines_before)
     rows, width = [], dialect.width
     for line, row in dropwhile(lambda each: each[0] <= dialect.skip_lines, found):
         if len(row) != width and filled(row):
             cure = "Put quotes around a cell that holds the separator"
             raise GaintreeError(
-                f"Line {line} has {counted(len(row), 'cell')}, but the table has "
-                f"{counted(width, 'column')}. "
+                f"Line {line + dialect.lines_before} has {counted(len(row), 'cell')}, "
+                f"but the table has {counted(width, 'column')}. "
                 f"{cure if len(row) > width else 'Complete the line or remove it'}."
             )
         rows.append([cell or None for cell in row] if len(row) == width else [None] * width)
@@ -98,7 +139,7 @@ def _without_filler(
         if dialect.width == 1:  # there, a blank line is a missing value
             return frame, [], None
         notes = [f"Skipped {counted(int(filler.sum()), 'empty row')}."] if filler.any() else []
-    if dialect.top.header and dialect.width > 1:
+    if dialect.top.header and dialect.width > 1 and set(frame.schema.dtypes()) == {pl.String()}:
         repeats = ~filler
         for column, name in zip(frame.iter_columns(), dialect.top.header, strict=False):
             repeats &= column.eq_missing(name or None)
@@ -113,4 +154,4 @@ def _without_filler(
 def _locate(frame: pl.DataFrame, kept: pl.Series | None, skip_lines: int, row: int) -> str:
     breaks = frame.head(row).select(pl.col(pl.String).str.count_matches("\n").sum())
     above = row if kept is None else kept.arg_true()[row]
-    return f"line {skip_lines + above + sum(breaks.row(0) if breaks.width else ()) + 1}"
+    return f"line {skip_lines + above + sum(map(sum, breaks.rows())) + 1}"

@@ -12,6 +12,7 @@ from gaintree.errors import GaintreeError
 from gaintree.table.layout import SAMPLE_ROWS, Top, filled, find_top
 from gaintree.table.limits import check_width
 from gaintree.table.options import ReadOptions
+from gaintree.table.parsing import PLAIN_FRACTION
 
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 _BY_NAME = {name: mark for mark, name in _SEPARATORS.items()} | {"space": " ", "\\t": "\t"}
@@ -27,9 +28,16 @@ class Dialect:
     # Whether Polars would misread it: quotes after spaces, or runs of spaces as the separator.
     irregular: bool
     notes: tuple[str, ...]
+    # The columns whose first rows are all plain numbers: with a decimal point, and without.
+    fractions: tuple[int, ...] = ()
+    integers: tuple[int, ...] = ()
+    # For a batch cut from a larger file: the lines that come before it.
+    lines_before: int = 0
 
 
-def split_lines(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def split_lines(
+    text: str, separator: str, strict: bool = False, lines_before: int = 0
+) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line that it starts on, counting from 1."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
     lines = io.StringIO(text, newline="")
@@ -46,7 +54,7 @@ def split_lines(text: str, separator: str, strict: bool = False) -> Iterator[tup
             line = reader.line_num + 1
     except csv.Error:
         raise GaintreeError(
-            f"Line {line} has a quote that is not closed, or text after its closing quote. "
+            f"Line {line + lines_before} has an unclosed quote, or text after a closing quote. "
             'Write a quote inside a cell twice, as "".'
         ) from None
 
@@ -86,9 +94,22 @@ def find_dialect(head: str, options: ReadOptions) -> Dialect:
     ]
     spaced = first_line.count(separator + " ") >= max(1, width - 1)
     irregular = separator == " " or f'{separator} "' in head
+    notes += top.notes
+    plain = _plain_columns([] if spaced or irregular else body[:20])
     return Dialect(
-        separator, spaced, top, starts[top.first_row], width, irregular, (*notes, *top.notes)
+        separator, spaced, top, starts[top.first_row], width, irregular, tuple(notes), *plain
     )
+
+
+def _plain_columns(rows: list[list[str]]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    fractions, integers = [], []
+    for at, cells in enumerate(zip(*rows, strict=False)):
+        joined = "".join(cells)
+        if not joined.strip("0123456789.-e") and any(map(PLAIN_FRACTION.fullmatch, cells)):
+            fractions.append(at)
+        elif joined.replace("-", "").isdigit() and max(map(len, cells)) < 9:
+            integers.append(at)
+    return tuple(fractions), tuple(integers)
 
 
 def _checked(separator: str | None) -> str | None:

@@ -40,7 +40,7 @@ def encode(
         return quick
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    values, notes = _encode_table(Parser(table, options, schema.missing_words), schema, columns)
+    values, notes = encode_table(Parser(table, options, schema.missing_words), schema, columns)
     return Encoded(values, table.n_rows, (*table.notes, *notes))
 
 
@@ -71,7 +71,7 @@ def encode_labelled(
             notes.append(f"There is no column {quoted(schema.weight)}, so each row counts once.")
     rows = keep_counted_rows(parser, name, label_at if labels is None else labels, sample_weight)
     label, classes = match_classes(schema.label, rows.labels)
-    values, more = _encode_table(parser, schema, columns)
+    values, more = encode_table(parser, schema, columns)
     blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
     filled = [
         np.broadcast_to(blank[column.has_levels], len(classes)) if found is None else found
@@ -108,7 +108,7 @@ def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | Non
     return Encoded(values, 1)
 
 
-def _encode_table(
+def encode_table(
     parser: Parser, schema: Schema, columns: Sequence[int]
 ) -> tuple[Values, list[str]]:
     table = parser.table

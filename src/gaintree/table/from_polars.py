@@ -24,7 +24,7 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     if isinstance(dtype, pl.Enum):
         levels = dtype.categories.to_list()
         return Coded(_codes(series, len(levels)), levels, "ordered")
-    if dtype == pl.Categorical:
+    if isinstance(dtype, pl.Categorical):
         coded = _code_categorical(series)
         return Coded(coded.codes, coded.distinct, "category")
     if dtype == pl.Boolean:
@@ -41,6 +41,12 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
 
 
 def code_strings(series: pl.Series) -> Coded:
+    # Looking up a few known values is quicker than gathering them.
+    few = series.gather_every(1 + len(series) // 2000).drop_nulls().unique().sort()
+    if 0 < len(few) < 100:
+        known = series.cast(pl.Enum(few), strict=False)
+        if known.null_count() == series.null_count():
+            return Coded(_codes(known, len(few)), few.to_list())
     return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
 
 
@@ -58,7 +64,11 @@ def _codes(series: pl.Series, n_levels: int) -> np.ndarray:
 
 
 def plain_numbers(series: pl.Series) -> tuple[np.ndarray, list[str]]:
-    """Strings as floats, and the distinct strings (up to a few) that are not plain numbers."""
+    """Strings as numbers, and the distinct strings (up to a few) that are not plain numbers."""
+    if not series.head(16).cast(pl.Int32, strict=False).null_count():
+        whole = series.cast(pl.Int32, strict=False)
+        if not whole.null_count():
+            return whole.to_numpy(), []
     numbers = series.cast(pl.Float64, strict=False)
     others = []
     if numbers.null_count() > series.null_count():
@@ -71,3 +81,7 @@ def has_padded_digits(series: pl.Series) -> bool:
     cells = pl.first()
     padded = cells.str.starts_with("0") & (cells.str.len_bytes() > 1)
     return series.to_frame().select(padded.any()).item()
+
+
+def whole_if_possible(floats: pl.Series) -> pl.Series:
+    return floats.cast(pl.Int64) if ((floats % 1 == 0) & (floats.abs() < 2**53)).all() else floats

@@ -99,7 +99,8 @@ class Rows:
         if not named and (len(self.columns) == 1 or _MEASURE_NAME.search(_words(name))):
             return ""
         total = self._total(values == values)
-        span = float(np.fmax.reduce(values)) - float(np.fmin.reduce(values)) + 1
+        least, most = (np.fmin, np.fmax) if values.dtype.kind == "f" else (np.minimum, np.maximum)
+        span = float(most.reduce(values)) - float(least.reduce(values)) + 1
         consecutive = _NEARLY_ALL * total <= span <= 1.25 * total
         if not (named or consecutive) or (values % 1 > 0).any():
             return ""

@@ -29,6 +29,8 @@ def read_labels(name: str, raw: Raw, parser: Parser, untyped: bool) -> Coded:
         values = [None if parser.is_blank(text_of(value)) else value for value in values]
     if untyped and coded.texts is coded.distinct:
         values = _typed(values)
+    elif untyped and all(isinstance(value, float) and value.is_integer() for value in values):
+        values = list(map(int, values))
     if values is coded.distinct:
         return coded
     index = {value: code for code, value in enumerate(dict.fromkeys(filter(_is_known, values)))}

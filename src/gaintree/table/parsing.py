@@ -23,7 +23,8 @@ MISSING_AMONG_NUMBERS = frozenset((
     "na", "n/a", "n.a.", "null", "nan", "none", "nat", "<na>", "\\n", "-", "--", "—", ".",
     "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!", "#name?",
 ))  # fmt: skip
-_PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
+# A number whose point cannot be a thousands mark.
+PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 
 
 @dataclass
@@ -88,12 +89,16 @@ class Parser:
         values, others = plain_numbers(text.series)
         if not all(self._is_gap(other) for other in others) or len(others) >= 50:
             return None
-        if not any(map(_PLAIN_FRACTION.fullmatch, head)):
+        if not any(map(PLAIN_FRACTION.fullmatch, head)):
             settled = self.table.origin.separator == "," and not (known and known.number_marks)
-            if not settled and text.series.str.contains(".", literal=True).any():
+            if (
+                not settled
+                and values.dtype.kind == "f"
+                and text.series.str.contains(".", literal=True).any()
+            ):
                 return None
-            largest = np.fmax.reduce(np.abs(values))
-            if not known and (not largest < 2**53 or has_padded_digits(text.series)):
+            exact = values.dtype.kind == "i" or np.fmax.reduce(np.abs(values)) < 2**53
+            if not known and (not exact or has_padded_digits(text.series)):
                 return None
         return values, others
 
@@ -187,10 +192,12 @@ class Parser:
     @cached_property
     def _mark_of_table(self) -> Mark | None:
         """What the other columns use, or failing that what goes with the separator."""
-        marks = set()
+        marks: set[Mark] = set()
         for position in range(len(self.table.names)):
             raw = self.table.column(position, False)
-            if isinstance(raw, Text | Coded) and (coded := as_coded(raw)).texts is coded.distinct:
+            if isinstance(raw, np.ndarray) and self.table.origin.separator:
+                marks.update(["."] if (raw % 1 > 0).any() else [])  # parsed by the reader
+            elif isinstance(raw, Text | Coded) and (coded := as_coded(raw)).texts is coded.distinct:
                 found = NumberText([text for text in coded.texts if not self._is_gap(text)])
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)

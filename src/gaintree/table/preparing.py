@@ -37,12 +37,13 @@ def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = 
         raise GaintreeError("Name the column to predict in `target`.")
     if sample_weight is not None and options.weight is not None:
         raise GaintreeError("Give either `weight` or sample_weight, not both.")
-    table = open_table(data, ReadOptions.of(options))
+    as_typed = options.categorical is not None or options.ordered is not None or options.decimal
+    table = open_table(data, ReadOptions.of(options), parse_numbers=not as_typed)
     names = table.names
     check_width(len(names))
     roles = assign_roles(table, target, options)
     parser = Parser(table, options)
-    name = roles.target if roles.target is not None else _name_of_labels(target, names)
+    name = roles.target if roles.target is not None else name_of_labels(target, names)
     position = None if roles.target is None else names.index(roles.target)
     weight = options.weight if sample_weight is None else sample_weight
     if roles.weight is not None:
@@ -66,11 +67,11 @@ def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = 
         table.origin.named,
         position,
     )
-    notes = (*table.notes, *rows.notes, *label_notes, *_left_out_notes(left_out), *remarks(kept))
+    notes = (*table.notes, *rows.notes, *label_notes, *left_out_notes(left_out), *remarks(kept))
     return Dataset(schema, [each.values for each in kept], labels, rows.weights, notes)
 
 
-def _name_of_labels(labels: Any, taken: Iterable[str]) -> str:
+def name_of_labels(labels: Any, taken: Iterable[str]) -> str:
     name = getattr(labels, "name", None)
     name = name if isinstance(name, str) and name else "class"
     while name in taken:
@@ -97,7 +98,9 @@ def _type_columns(
         arrays = [each.codes if isinstance(each, Coded) else each.values for each in usable]
         rows = identifiers.Rows(arrays, labels, weights)
         done = map_threads(
-            lambda at: _finish(parser, roles, names[at], results[at], rows), positions, threads
+            lambda at: finish_column(parser, roles, names[at], results[at], rows),
+            positions,
+            threads,
         )
         results.update(zip(positions, done, strict=True))
     return {names[at]: result for at, result in results.items()}
@@ -106,7 +109,7 @@ def _type_columns(
 def read_column(
     parser: Parser, roles: Roles, at: int, weights: np.ndarray | None
 ) -> Typed | Coded | str:
-    """A column as numbers or dates, as hashed values, or as the reason why it is of no use."""
+    """A column as numbers or dates, as hashed values, or the reason to leave it out."""
     name = parser.table.names[at]
     role = roles.by_name.get(name)
     if role == "ignore":
@@ -124,7 +127,7 @@ def read_column(
     return infer_measure(name, raw, parser, weights, forced=role == "numeric", may_be_codes=codes)
 
 
-def _finish(
+def finish_column(
     parser: Parser, roles: Roles, name: str, read: Typed | Coded | str, rows: identifiers.Rows
 ) -> Typed | str:
     if isinstance(read, str):
@@ -146,7 +149,7 @@ def _finish(
     return infer_category(name, read, counts, parser, roles.orders.get(name))
 
 
-def _left_out_notes(left_out: dict[str, str]) -> list[str]:
+def left_out_notes(left_out: dict[str, str]) -> list[str]:
     by_reason = defaultdict(list)
     for name, reason in left_out.items():
         by_reason[reason].append(name)

@@ -1,7 +1,8 @@
 """One reader for every file. A format is known by its content, not by its extension."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,31 +11,50 @@ import polars as pl
 
 from gaintree.display import printable
 from gaintree.errors import GaintreeError
-from gaintree.table import declared
+from gaintree.table import declared, folders
 from gaintree.table.cells import Cells
-from gaintree.table.contents import Contents, open_contents
+from gaintree.table.contents import GZIP, Contents, open_contents
 from gaintree.table.delimited import read_delimited
 from gaintree.table.options import FILE_OPTIONS, ReadOptions
 from gaintree.table.raw import Coded, Raw, Text
 from gaintree.table.sources import is_path, library_of, open_table, polars_frame
 
-__all__ = ["Cells", "read_cells"]
-
+DAMAGED = "It is damaged or cut short. Write or copy it again."
+_COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
+_C45_SUFFIXES = (".names", ".data", ".test")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LAYOUT_OPTIONS = ("sheet", "separator", "header", "skip_rows")
 
 
-def read_cells(data: Any, read_options: ReadOptions | Mapping[str, Any] | None = None) -> Cells:
-    """The cells of a file, of standard input (-) or of a table in memory, as they came."""
+def read_cells(
+    data: Any,
+    read_options: ReadOptions | Mapping[str, Any] | None = None,
+    *,
+    parse_numbers: bool = False,
+) -> Cells:
+    """The cells of a file, of standard input (-) or of a table in memory, as they came.
+
+    `parse_numbers` is quicker, for a caller that has no use for how 1.50 was written.
+    """
     options = ReadOptions.of(read_options)
     if isinstance(data, Cells):
         return data
     if not is_path(data):
         return _from_memory(data, options)
     name = os.fspath(data)
-    shown = "standard input" if name == "-" else printable(name)
+    if folders.is_many(name):
+        from gaintree.table import batches, parts
+
+        return parts.joined_cells([part.read() for part in batches.file_parts(name, options)])
+    with reading("standard input" if name == "-" else printable(name)):
+        return _read_file(name, options, parse_numbers)
+
+
+@contextmanager
+def reading(shown: str) -> Iterator[None]:
+    """Names the file in any error."""
     try:
-        return _read_file(name, options)
+        yield
     except FileNotFoundError:
         raise GaintreeError(f"There is no file {shown}. Check the name and the folder.") from None
     except OSError as error:
@@ -43,9 +63,16 @@ def read_cells(data: Any, read_options: ReadOptions | Mapping[str, Any] | None =
         raise GaintreeError(f"Cannot read {shown}. {error}") from None
 
 
-def _read_file(name: str, options: ReadOptions) -> Cells:
+def is_delimited(path: Path, start: bytes) -> bool:
+    """Whether a file that starts so is plain CSV or its kin, which can be cut between lines."""
+    packed = start.startswith((*_COLUMNAR, *_WORKBOOKS, GZIP))
+    paired = path.suffix in _C45_SUFFIXES and path.with_suffix(".names").is_file()
+    return not (packed or paired or declared.is_arff(start))
+
+
+def _read_file(name: str, options: ReadOptions, parse_numbers: bool) -> Cells:
     contents = open_contents(name)
-    if contents.start.startswith((b"PAR1\x15", b"ARROW1\0")):
+    if contents.start.startswith(_COLUMNAR):
         options.refuse(FILE_OPTIONS, "a Parquet or Arrow file")
         return _read_columnar(contents)
     if contents.start.startswith(_WORKBOOKS):
@@ -61,7 +88,7 @@ def _read_file(name: str, options: ReadOptions) -> Cells:
         options.refuse(_LAYOUT_OPTIONS, "a C4.5 data file")
         return declared.read_c45(*pair)
     options.refuse(["sheet"], "a text file")
-    return read_delimited(contents, options)
+    return read_delimited(contents, options, parse_numbers)
 
 
 def _read_columnar(contents: Contents) -> Cells:
@@ -70,13 +97,13 @@ def _read_columnar(contents: Contents) -> Cells:
             return Cells(pl.read_parquet(contents.source, glob=False))
         return Cells(pl.read_ipc(contents.bytes()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise GaintreeError("It is damaged or cut short. Write or copy it again.") from None
+        raise GaintreeError(DAMAGED) from None
 
 
 def _c45_pair(name: str, contents: Contents, options: ReadOptions) -> tuple[str, str] | None:
     """The text of a .names file and of its data, whichever of the two was named."""
     path = Path(name.removesuffix(".gz")).expanduser()
-    if path.suffix not in (".names", ".data", ".test"):
+    if path.suffix not in _C45_SUFFIXES:
         return None
     other = path.with_suffix(".data" if path.suffix == ".names" else ".names")
     if not other.is_file():

@@ -48,7 +48,7 @@ def keep_counted_rows(
         notes.append(f"Left out {counted(n_unlabelled, 'row')} with no value for {quoted(name)}.")
     weights = None
     if weight is not None:
-        weights = _read_weights(parser, weight, keep)
+        weights = read_weights(parser, weight, keep)
         keep &= weights > 0
         if not keep.any():
             raise GaintreeError("Every weight is zero. At least one row must count.")
@@ -76,7 +76,7 @@ def _fetch(parser: Parser, source: int | Any, what: str, exact: bool) -> Raw:
     return raw
 
 
-def _read_weights(parser: Parser, source: int | Any, labelled: np.ndarray) -> np.ndarray:
+def read_weights(parser: Parser, source: int | Any, labelled: np.ndarray) -> np.ndarray:
     name = parser.table.names[source] if isinstance(source, int) else "sample_weight"
     raw = _fetch(parser, source, "weights", False)
     typed = (

@@ -55,11 +55,11 @@ def library_of(data: Any) -> str:
     return next((home for home in homes if home in ("pandas", "polars", "pyarrow")), homes[0])
 
 
-def open_table(data: Any, options: ReadOptions) -> Table:
+def open_table(data: Any, options: ReadOptions, *, parse_numbers: bool = False) -> Table:
     if type(data) is not np.ndarray and (is_path(data) or isinstance(data, Cells)):
         from gaintree.table.reading import read_cells
 
-        cells = read_cells(data, options)
+        cells = read_cells(data, options, parse_numbers=parse_numbers)
         return replace(_from_polars(cells.frame), origin=cells.origin, notes=cells.notes)
     options.refuse(FILE_OPTIONS, "a table in memory")
     if isinstance(data, np.ndarray):
@@ -73,6 +73,10 @@ def open_table(data: Any, options: ReadOptions) -> Table:
         return _from_pandas(data) if data.ndim == 2 else _from_mapping(data.to_dict())
     if library == "polars" or hasattr(data, "__arrow_c_stream__"):
         return _from_polars(polars_frame(data))
+    if library.startswith("dask"):
+        raise GaintreeError(
+            "This needs the table in memory. Call .compute() on the Dask frame or on a sample."
+        )
     if hasattr(data, "toarray"):
         raise GaintreeError("A sparse matrix is not supported. Make it dense with .toarray().")
     if hasattr(data, "__array__"):
@@ -121,7 +125,9 @@ def polars_frame(data: Any) -> Any:
     refuse_duplicates(data.column_names)
     frame = pl.DataFrame(data)
     for position, field in enumerate(data.schema):
-        if getattr(field.type, "ordered", False) and frame.dtypes[position] == pl.Categorical:
+        if getattr(field.type, "ordered", False) and isinstance(
+            frame.dtypes[position], pl.Categorical
+        ):
             column = data.column(position)
             parts = getattr(column, "chunks", [column])
             levels = dict.fromkeys(each for part in parts for each in part.dictionary.to_pylist())

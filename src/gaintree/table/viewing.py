@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from gaintree.table.from_polars import whole_if_possible
 from gaintree.table.inferring import Typed, infer_category, remarks
 from gaintree.table.options import TableOptions
 from gaintree.table.parsing import Parser
@@ -51,5 +52,4 @@ def _series(typed: Typed, is_categorical: bool) -> pl.Series:
         return numbers.cast(pl.Int32).cast(pl.Date)
     if column.kind == "datetime":
         return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
-    whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-    return numbers.cast(pl.Int64) if whole else numbers
+    return whole_if_possible(numbers.cast(pl.Float64))

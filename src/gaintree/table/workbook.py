@@ -1,14 +1,21 @@
 """Reads one sheet of an Excel or OpenDocument workbook."""
 
+import logging
+from functools import partial
+
 import fastexcel
 import polars as pl
 
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.table.cells import Cells, Origin
+from gaintree.table.from_polars import whole_if_possible
 from gaintree.table.layout import SAMPLE_ROWS, blank_rows, find_top, with_names
 from gaintree.table.names import listing, loose, quoted
 from gaintree.table.options import ReadOptions
+
+# It would otherwise print a line for each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
@@ -29,9 +36,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         notes.append(f"Read the sheet {quoted(sheet)}. Set `sheet` for another: {others}.")
     top = find_top(rows, options)
     if top.first_row < len(rows):
-        frame = book.load_sheet(
-            sheet, header_row=None, skip_rows=top.first_row, schema_sample_rows=None
-        ).to_polars()
+        frame = _load(book, sheet, top.first_row)
     else:
         frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
     kept = (~blank_rows(frame)).arg_true()
@@ -45,6 +50,22 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
     )
     return Cells(frame, (*top.notes, *notes, *column_notes), origin)
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, first_row: int) -> pl.DataFrame:
+    load = partial(book.load_sheet, sheet, header_row=None, skip_rows=first_row)
+    frame = load(schema_sample_rows=None).to_polars()
+    # Where a column mixes text and numbers, fastexcel rounds the numbers to nine places.
+    mixed = [
+        at
+        for at, column in enumerate(frame.iter_columns())
+        if column.dtype == pl.String and column.str.contains(r"^-?(0|\d+\.\d+)$").any()
+    ]
+    exact = load(dtypes="float").to_polars() if mixed else frame
+    for at in mixed:
+        rounded = (frame[:, at].cast(pl.Float64, strict=False) != exact[:, at]).fill_null(False)
+        frame.replace_column(at, exact[:, at].cast(pl.String).zip_with(rounded, frame[:, at]))
+    return frame
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[str, list[list[str]]]:
@@ -70,8 +91,8 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[st
 
 def _narrowest(column: pl.Series) -> pl.Series:
     """A workbook holds whole numbers as floats and dates as midnights."""
-    if column.dtype == pl.Float64 and ((column % 1 == 0) & (column.abs() < 2**53)).all():
-        return column.cast(pl.Int64)
+    if column.dtype == pl.Float64:
+        return whole_if_possible(column)
     if column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all():
         return column.cast(pl.Date)
     return column

@@ -99,7 +99,7 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Every column as something that a cell can hold."""
     changed = []
     for column in frame.iter_columns():
-        if column.dtype in (pl.Categorical, pl.Enum):
+        if isinstance(column.dtype, pl.Categorical | pl.Enum):
             changed.append(column.cast(pl.String))
         elif column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
             texts = [None if cell is None else str(cell) for cell in column.to_list()]
