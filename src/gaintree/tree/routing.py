@@ -1,7 +1,7 @@
 """Which node each row ends at, and the probabilities and classes that follow."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
+_SLICE = 16_384
+_NO_PLACES = addresses([])
 _STEP = np.dtype([("threshold", "f8"), ("cell", "u4"), ("start", "u4")], align=True)
 
 
@@ -32,7 +34,7 @@ class Blends:
     shares: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass
 class Routes:
     fitted: "Classifier"
     # A leaf, or the inner node at which the row found no branch. A blended row's leading end.
@@ -44,7 +46,7 @@ class Routes:
     met_nan: bool = True
 
     def probabilities(self) -> np.ndarray:
-        result = self.fitted.probabilities.take(self.nodes, axis=0)
+        result = _gather(self.fitted.probabilities, self.nodes)
         if self.blends:
             result[self.blends.rows] = self.blends.probabilities
         return result
@@ -53,13 +55,28 @@ class Routes:
         """Each row's predicted class: its index, or its entry in `names`."""
         if names is None:
             names = np.arange(len(self.fitted.schema.label.classes))
-        result = names.take(self.fitted.node_classes).take(self.nodes)
+        of_node = self.fitted.node_classes
+        if len(self.nodes) > len(of_node):
+            result = _gather(names.take(of_node), self.nodes)
+        else:
+            result = names.take(of_node.take(self.nodes))
         if self.blends:
             result[self.blends.rows] = names[decide(self.blends.probabilities, self.fitted.costs)]
         return result
 
     def notes(self) -> list[str]:
         return unseen_notes(self.unseen)
+
+
+def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """by_node[nodes], in slices: NumPy would first copy all the indices to int64."""
+    if len(nodes) <= _SLICE:
+        return by_node.take(nodes, axis=0)
+    result = np.empty((len(nodes), *by_node.shape[1:]), by_node.dtype)
+    for start in range(0, len(nodes), _SLICE):
+        rows = slice(start, start + _SLICE)
+        by_node.take(nodes[rows], axis=0, out=result[rows], mode="wrap")
+    return result
 
 
 def unseen_notes(unseen: dict[str, int]) -> list[str]:
@@ -78,26 +95,38 @@ class Router:
         self._steps, self._jumps = _tabulate(fitted, self._tests)
 
     def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
-        used = self.fitted.tree.used_columns
-        places = addresses([np.asarray(values[column]) for column in used])
-        ends = np.empty(n_rows, np.int32)
+        used, ends = self.fitted.tree.used_columns, np.empty(n_rows, np.int32)
+        columns: list[Any] = [values[column] for column in used]
+        if n_rows == 1 and used:
+            # Handing the cells over is quicker than finding their addresses.
+            cells = np.empty(len(used) * walk.BLOCK)
+            np.concatenate(columns, out=cells[:: walk.BLOCK])
+            n_blended, met_nan, counts = self._descend(_NO_PLACES, 0, ends, cells)
+        else:
+            places, threads = addresses(columns), thread_count(threads)
 
-        def descend(bounds: tuple[int, int]) -> tuple[int, bool, list[int]]:
-            unseen = np.zeros((len(used), 2), np.int64)  # a count, and the last row counted
-            cells = np.zeros(max(1, len(used)) * walk.BLOCK)
-            n_blended, met_nan = walk.descend(
-                self._tests, self._steps, self._jumps, places, bounds[0], ends[slice(*bounds)],
-                unseen, cells, np.empty(walk.BLOCK, np.uint32),
-            )  # fmt: skip
-            return n_blended, met_nan, unseen[:, 0].tolist()
+            def descend(bounds: tuple[int, int]) -> tuple[int, bool, np.ndarray]:
+                cells = np.zeros(max(1, len(used)) * walk.BLOCK)
+                return self._descend(places, bounds[0], ends[slice(*bounds)], cells)
 
-        threads = thread_count(threads)
-        results = map_threads(descend, row_slices(n_rows, len(used), threads), threads)
-        n_blended, met_nan, counts = zip(*results, strict=True)
-        blends = self._blend(places, ends, threads) if any(n_blended) else None
-        columns, totals = self.fitted.schema.columns, map(sum, zip(*counts, strict=True))
-        unseen = {columns[column].name: n for column, n in zip(used, totals, strict=True) if n}
-        return Routes(self.fitted, ends, blends, unseen, any(met_nan))
+            results = map_threads(descend, row_slices(n_rows, len(used), threads), threads)
+            n_blended, met_nan, counts = map(sum, zip(*results, strict=True))
+        blends = self._blend(addresses(columns), ends, thread_count(threads)) if n_blended else None
+        unseen = {}
+        if np.count_nonzero(counts):
+            names = (self.fitted.schema.columns[column].name for column in used)
+            unseen = {name: n for name, n in zip(names, counts[:, 0].tolist(), strict=True) if n}
+        return Routes(self.fitted, ends, blends, unseen, bool(met_nan))
+
+    def _descend(
+        self, places: np.ndarray, first_row: int, ends: np.ndarray, cells: np.ndarray
+    ) -> tuple[int, bool, np.ndarray]:
+        unseen = np.zeros((len(cells) // walk.BLOCK, 2), np.int64)  # a count; the last row counted
+        active = np.empty(walk.BLOCK, np.uint32)
+        n_blended, met_nan = walk.descend(
+            self._tests, self._steps, self._jumps, places, first_row, ends, unseen, cells, active
+        )
+        return n_blended, met_nan, unseen
 
     def _blend(self, places: np.ndarray, ends: np.ndarray, threads: int) -> Blends:
         tree = self.fitted.tree
