@@ -85,6 +85,7 @@ def seconds(work, *arguments, repeats: int = 1, **keywords) -> float:
 def time_large_tables() -> pl.DataFrame:
     """The first explain also words each rule; later calls reuse the words."""
     records = []
+    gaintree.train({"x": [0, 1]}, [0, 1]).explain({"x": [0, 1]})  # imports are not timed
     for name, (data, labels) in large_tables().items():
         for options in ({"max_leaves": 16}, {}, {"algorithm": "c45", "max_depth": 8}):
             model = gaintree.train(data, labels, **options)

@@ -62,7 +62,7 @@ class Reasons:
         nodes, case_of = _renumbered(ends, len(self._tested))
         self._learn([node for node in nodes if node not in self._usual])
         cases = [_Case(node) for node in nodes]
-        for oddity, odd in self._odd_rows(values, n_rows, threads).items():
+        for oddity, odd in self._odd_rows(routes, values, threads).items():
             if blends:
                 odd = np.concatenate([odd, np.tile(odd[blends.rows], lesser.shape[1])])
             self._set_apart(oddity, np.flatnonzero(odd), cases, case_of)
@@ -80,19 +80,19 @@ class Reasons:
             self._usual[node] = self._word(_Case(node))
 
     def _odd_rows(
-        self, values: Values, n_rows: int, threads: int | None
+        self, routes: Routes, values: Values, threads: int | None
     ) -> dict[_Oddity, np.ndarray]:
         """A mask of the rows with each watched oddity that occurs at all."""
-        columns, tests = self._fitted.schema.columns, []
+        columns, n_rows, tests = self._fitted.schema.columns, len(routes.nodes), []
         for oddity in self._watched:
             cells = np.asarray(values[oddity.column])
-            if columns[oddity.column].has_levels or cells.dtype.kind == "f":
+            if columns[oddity.column].has_levels or (cells.dtype.kind == "f" and routes.met_nan):
                 tests.append((oddity, cells, np.zeros(n_rows, bool)))
         found = set()
+        strided = any(not cells.flags.contiguous for _, cells, _ in tests)
+        step = _SCANNED_ROWS if strided else max(1, n_rows)
 
         def scan(bounds: tuple[int, int]) -> None:
-            strided = any(not cells.flags.contiguous for _, cells, _ in tests)
-            step = _SCANNED_ROWS if strided else max(1, n_rows)
             for start in range(*bounds, step):
                 part = slice(start, min(start + step, bounds[1]))
                 for oddity, cells, mask in tests:

@@ -50,10 +50,9 @@ def beside_cells(
     if keep is not None:
         asked = [keep] if isinstance(keep, str) else keep
         cells = cells[list(dict.fromkeys(find_column(name, cells.columns) for name in asked))]
-    # Classes that differ only in case are no clash here.
-    ours = predictions.columns
-    renamed = {name: free_names([name], [*cells.columns, *ours])[0] for name in ours}
-    renamed = {name: free for name, free in renamed.items() if name in cells.columns}
+    clashing = [name for name in predictions.columns if name in cells.columns]
+    taken = [*cells.columns, *predictions.columns]
+    renamed = dict(zip(clashing, free_names(clashing, taken), strict=True))
     notes = [
         f"The table already has a column {name!r}, so the new one is {free!r}."
         for name, free in renamed.items()
