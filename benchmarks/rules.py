@@ -83,14 +83,14 @@ def seconds(work, *arguments, repeats: int = 1, **keywords) -> float:
 
 
 def time_large_tables() -> pl.DataFrame:
-    """The first explain also words each rule; later calls reuse the words."""
+    """Best of five. A model's first explain also words each rule; later calls reuse the words."""
     records = []
-    gaintree.train({"x": [0, 1]}, [0, 1]).explain({"x": [0, 1]})  # imports are not timed
     for name, (data, labels) in large_tables().items():
         for options in ({"max_leaves": 16}, {}, {"algorithm": "c45", "max_depth": 8}):
             model = gaintree.train(data, labels, **options)
             predicting = seconds(model.predict_proba, data, repeats=5)
-            first, later = seconds(model.explain, data), seconds(model.explain, data, repeats=5)
+            first = min(seconds(gaintree.Model(model.fitted).explain, data) for _ in range(5))
+            later = seconds(model.explain, data, repeats=5)
             records.append(
                 {
                     "table": name,

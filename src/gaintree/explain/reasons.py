@@ -84,9 +84,10 @@ class Reasons:
     ) -> dict[_Oddity, np.ndarray]:
         """A mask of the rows with each watched oddity that occurs at all."""
         columns, n_rows, tests = self._fitted.schema.columns, len(routes.nodes), []
+        may_hold_nan = routes.met_nan or routes.blends is not None
         for oddity in self._watched:
             cells = np.asarray(values[oddity.column])
-            if columns[oddity.column].has_levels or (cells.dtype.kind == "f" and routes.met_nan):
+            if columns[oddity.column].has_levels or (cells.dtype.kind == "f" and may_hold_nan):
                 tests.append((oddity, cells, np.zeros(n_rows, bool)))
         found = set()
         strided = any(not cells.flags.contiguous for _, cells, _ in tests)
