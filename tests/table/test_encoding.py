@@ -74,3 +74,10 @@ def test_labelled_rows_bring_their_weights_and_new_classes():
     assert dataset.schema.label.classes == (0, 1, -5)
     assert dataset.labels.tolist() == [1, 2, 0]
     assert dataset.weights.tolist() == [2, 3, 5]
+
+
+def test_a_header_of_numbers_is_not_predicted_as_a_row(tmp_path):
+    schema = prepare({"2023": [1], "2024": [2], "y": [0]}, "y", TableOptions()).schema
+    (tmp_path / "rows.csv").write_text("2024,2023\n5,6\n")
+    with pytest.raises(GaintreeError, match="`header`"):
+        encode(tmp_path / "rows.csv", schema, [0])

@@ -87,6 +87,8 @@ def test_header_is_guessed_and_can_be_overridden(saved):
     assert len(columns(saved(PLAIN), header=False)["column_1"]) == 4
     years = "2022,2023,2024,churn\n" + "1,2,3,no\n4,5,6,yes\n" * 5
     assert list(columns(saved(years))) == ["2022", "2023", "2024", "churn"]
+    assert list(columns(saved("a,y\n" + "a,n\nb,y\n" * 5))) == ["a", "y"]
+    assert list(columns(saved(",x,y\n0,1,rare\n" + "1,2,no\n" * 9))) == ["unnamed_1", "x", "y"]
 
 
 def test_separator_and_skipped_rows_can_be_given(saved):

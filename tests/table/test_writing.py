@@ -6,6 +6,7 @@ import zipfile
 import polars as pl
 import pytest
 
+import gaintree
 from gaintree import GaintreeError
 from gaintree.table.reading import read_cells
 from gaintree.table.writing import write_table
@@ -48,3 +49,8 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(GaintreeError, match="end the name in"):
         write_table(pl.DataFrame({"x": [1]}), tmp_path / "t.docx")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_name_is_never_taken_for_a_pattern(tmp_path):
+    write_table(pl.DataFrame({"^a.*$": ["=1", "b"] * 50, "*": ["1", "2"] * 50}), tmp_path / "t.csv")
+    assert gaintree.read_table(tmp_path / "t.csv").row(0, named=True) == {"^a.*$": "'=1", "*": 1}

@@ -9,6 +9,7 @@ import polars as pl
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.table.cells import Cells, Declared, Origin
+from gaintree.table.from_polars import nameless
 from gaintree.table.limits import check_width
 from gaintree.table.names import quoted, refuse_duplicates
 
@@ -149,7 +150,7 @@ def _cells(attributes: list[Attribute], rows: Iterable[tuple[int, list[str]]]) -
         lines.append(number)
         table.append(row)
     frame = pl.DataFrame(table, dict.fromkeys(names, pl.String), orient="row")
-    for attribute, column in zip(attributes, frame.iter_columns(), strict=True):
+    for attribute, column in zip(attributes, map(nameless, frame.iter_columns()), strict=True):
         if attribute.values and not (listed := column.is_in([*attribute.values, "?", ""])).all():
             at = (~listed).arg_true()[0]
             raise GaintreeError(

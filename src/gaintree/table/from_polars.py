@@ -11,10 +11,16 @@ _FEW_ROWS = 64
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
 
 
+def nameless(series: pl.Series) -> pl.Series:
+    """Polars takes a name such as ^a.*$ for a pattern, even in a method of the Series."""
+    return series.alias("") if series.name.startswith(("^", "*")) else series
+
+
 def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     dtype = series.dtype
     if dtype.is_float():
         return series.to_numpy()
+    series = nameless(series)
     if dtype == pl.String:
         return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
@@ -42,11 +48,11 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
 
 def code_strings(series: pl.Series) -> Coded:
     # Looking up a few known values is quicker than gathering them.
-    few = series.gather_every(1 + len(series) // 2000).drop_nulls().unique().sort()
+    few = sorted(set(series.head(1000).to_list()) - {None})
     if 0 < len(few) < 100:
         known = series.cast(pl.Enum(few), strict=False)
         if known.null_count() == series.null_count():
-            return Coded(_codes(known, len(few)), few.to_list())
+            return Coded(_codes(known, len(few)), few)
     return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
 
 

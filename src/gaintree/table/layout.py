@@ -61,6 +61,8 @@ def _count_titles(rows: Sequence[Row]) -> int:
     if sizes[0] >= width:
         return 0
     start = next(at for at, size in enumerate(sizes) if 2 * size > width)
+    if sizes[start] == width - 1 and not rows[start][0].strip() and rows[-1][0].strip():
+        return start  # a header with no name for the row numbers, as pandas writes it
     for at in range(start, min(len(sizes), _MOST_TITLE_ROWS)):
         if sizes[at] >= width:
             # A full row of names outranks a shorter line above it. A full row of data does not.
@@ -77,8 +79,9 @@ def _count_titles(rows: Sequence[Row]) -> int:
 def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     """Positive if the top row looks like names, negative if like data, and 0 if nothing tells."""
     top = [cell.strip() for cell in top]
-    if len(top) > 2 and top[:-1] == [str(number) for number in range(len(top) - 1)]:
-        return 1
+    numbering = [str(number) for number in range(len(top))]
+    if len(top) > 2 and (top == numbering or (len(top) > 4 and top[:-1] == numbering[:-1])):
+        return 1  # pandas names columns so
     body = [row for row in body if len(row) >= len(top) - 1]
     body = [row for row in body if len(set(top)) < len(top) or list(row) != top]
     judged = list(range(len(top)))
@@ -101,7 +104,9 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
             novel += 1
     if novel > recurring:
         return 1
-    return -1 if 2 * (measures + recurring) > len(judged) and (measures or not novel) else 0
+    # Words alone prove little: a column named a may well hold the value a.
+    telling = measures or (recurring > 3 and not novel)
+    return -1 if telling and 2 * (measures + recurring) > len(judged) else 0
 
 
 def _are_measures(texts: list[str]) -> list[bool]:

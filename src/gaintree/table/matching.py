@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from gaintree.errors import GaintreeError
 from gaintree.table.names import listing, loose, suggestion
+from gaintree.table.raw import Unusable, as_coded
 from gaintree.table.schema import Schema
 from gaintree.table.sources import Table
 
@@ -36,6 +39,8 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
     names, inputs = table.names, schema.input_names
     if table.origin.named and (schema.named or not set(names).isdisjoint(inputs)):
         return names
+    if table.origin.untyped and schema.named and _starts_with_names(table, inputs):
+        raise GaintreeError("The first row holds the model's column names. Set `header` to yes.")
     if len(names) == len(inputs):
         return inputs
     with_label = list(inputs)
@@ -49,10 +54,16 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
     for layout in layouts:
         if len(layout) == len(names):
             return layout
-    if not names and not table.n_rows:
-        return inputs[:0]
     cure = "Give the same columns in the same order"
     raise GaintreeError(
         f"The table has {len(names):,} columns, but the model was trained on {len(inputs):,}. "
         f"{cure}{', or give them names' * schema.named}."
     )
+
+
+def _starts_with_names(table: Table, names: Sequence[str]) -> bool:
+    """A header of numbers, such as years, is easily taken for data."""
+    top = table.take(np.arange(min(1, table.n_rows)))
+    cells = (top.column(at, True) for at in range(len(table.names)))
+    coded = (as_coded(cell) for cell in cells if not isinstance(cell, Unusable))
+    return {each.texts[code] for each in coded for code in each.codes if code >= 0} >= set(names)

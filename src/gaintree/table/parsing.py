@@ -17,6 +17,7 @@ from gaintree.table.options import ReadOptions
 from gaintree.table.raw import Coded, Text, as_coded, text_of
 from gaintree.table.schema import Column
 from gaintree.table.sources import Table
+from gaintree.table.spellings import number_in
 
 MISSING_IN_TEXT = frozenset(("", "?"))
 MISSING_AMONG_NUMBERS = frozenset((
@@ -164,9 +165,7 @@ class Parser:
         return is_no_number(text) or text.strip() in self.missing_words
 
     def _is_plain(self, text: str) -> bool:
-        return (
-            text.lstrip("-").replace(".", "", 1).isdigit() or "e" in text[-4:] or self._is_gap(text)
-        )
+        return number_in(text) is not None or self._is_gap(text)
 
     def _reading(self, texts: list[str], values: np.ndarray) -> Reading:
         strays = np.isnan(values)

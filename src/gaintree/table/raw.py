@@ -14,7 +14,6 @@ from gaintree.table.schema import MISSING
 
 # NumPy widens an index array before using it. In blocks of this size that copy stays in cache.
 _BLOCK = 1 << 16
-_NUMBER_TYPES = (int, float, Decimal, np.integer, np.floating)
 
 
 @dataclass
@@ -177,7 +176,9 @@ def _plain(value: Any) -> Any:
         return value.decode(errors="backslashreplace")
     if isinstance(value, timedelta):
         return value.total_seconds()
-    if isinstance(value, _NUMBER_TYPES) and not isinstance(value, int):
+    if isinstance(value, int):
+        return value if abs(value) < 2**64 else str(value)
+    if isinstance(value, float | Decimal):
         return None if value != value else float(value)
     return value
 

@@ -10,6 +10,7 @@ import polars as pl
 from gaintree.atomic import PathName, replacing
 from gaintree.display import counted, printable
 from gaintree.errors import GaintreeError
+from gaintree.table.from_polars import nameless
 
 _FORMATS = {
     "": "csv", ".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv",
@@ -114,9 +115,10 @@ def _escaped(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     suspects = frame.select(pl.col(pl.String).str.contains(_FORMULA).any()).row(0)
     changed, n_cells = [], 0
     for column in (frame[:, at] for at, suspect in zip(texts, suspects, strict=True) if suspect):
-        risky = column.str.contains(_FORMULA) & ~column.str.contains(_HARMLESS)
+        cells = nameless(column)
+        risky = cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)
         n_cells += int(risky.sum())
-        changed.append(("'" + column).zip_with(risky.fill_null(False), column).alias(column.name))
+        changed.append(("'" + cells).zip_with(risky.fill_null(False), cells).alias(column.name))
     return frame.with_columns(changed), n_cells
 
 
