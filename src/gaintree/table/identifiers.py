@@ -16,6 +16,8 @@ from gaintree.table.numbers import NumberText
 from gaintree.table.raw import Coded, Text, as_coded
 
 IDENTIFIER, ROW_NUMBER, FREE_TEXT = "an ID", "a row number", "free text"
+# Numbered 1 to n, yet it separates the classes: a measurement, or a file sorted by class.
+IN_DOUBT = "Kept what may be row numbers of a sorted file (if so, use `ignore`)"
 
 # The share of rows that must have a value of their own.
 _NEARLY_ALL = 0.9
@@ -112,7 +114,7 @@ class Rows:
             repeated = named and self._repeats_whole_rows(as_coded(values), n_values, named)
             return IDENTIFIER if repeated else ""
         if not named and n_values >= 1000 and self._separates_classes(values):
-            return ""
+            return IN_DOUBT
         return ROW_NUMBER if consecutive else IDENTIFIER
 
     def _separates_classes(self, values: np.ndarray) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -138,7 +139,8 @@ def finish_column(
         if judged and np.isnan(values[0]) and np.isnan(values).all():
             return _EMPTY
         numbers = judged and read.column.kind == "number"
-        return (numbers and rows.judge_numbers(name, values)) or read
+        reason = rows.judge_numbers(name, values) if numbers else ""
+        return replace(read, remark=reason) if reason == identifiers.IN_DOUBT else reason or read
     counts = read.counts(rows.weights)
     if judged and read.declared != "ordered":
         blanks = [index for index, text in enumerate(read.texts) if parser.is_blank(text)]
