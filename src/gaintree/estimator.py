@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from gaintree.api.opening import training_table
 from gaintree.errors import GaintreeError, tell
-from gaintree.learn.fit import fit
 from gaintree.model import Model
 from gaintree.options import Options
-from gaintree.table.preparing import prepare
+from gaintree.stream.sizing import is_dask
 
 
 class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
@@ -39,11 +39,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
             raise GaintreeError("TreeClassifier requires y to be passed, but the target y is None.")
         table, labels = _as_table(X), _as_labels(y)
         options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
-        dataset = prepare(table, labels, options, sample_weight)
-        fitted = fit(dataset, options)
+        with training_table(table, labels, options, sample_weight) as rows:
+            fitted = rows.fit()
         tell(fitted.notes)
 
-        self.model_ = Model(fitted, training=dataset, options=options, threads=self.threads)
+        self.model_ = Model(fitted, training=rows.dataset, options=options, threads=self.threads)
         self.classes_ = _in_dtype_of(labels, self.model_.classes)
         names, shares = fitted.schema.input_names, fitted.importances
         self.n_features_in_ = len(names)
@@ -57,6 +57,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
     def predict(self, X: Any) -> np.ndarray:
         """The class of least expected cost for each row."""
         table = self._checked(X)
+        if is_dask(table):
+            return self.model_.predict(table)
         return self.model_.route(table).classes(self.classes_)
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -96,6 +98,8 @@ def _as_table(X: Any) -> Any:
 
 def _as_labels(y: Any) -> Any:
     """A series keeps its name, which the printed tree uses."""
+    if is_dask(y):
+        return y
     if isinstance(y, list | tuple) and any(isinstance(each, str) for each in y):
         y = np.array(y, dtype=object)  # or NumPy would make a class named "nan"
     return y if hasattr(y, "name") and len(y.shape) == 1 else column_or_1d(y, warn=True)

@@ -1,7 +1,8 @@
 """Trained models as users hold them: a tree, or a list of rules."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gaintree.errors import GaintreeError, tell
 from gaintree.explain.ranking import with_positive
 from gaintree.explain.rules import RuleList
 from gaintree.options import Options
+from gaintree.stream.sizing import is_dask, predicts_in_parts
 from gaintree.table.dataset import Dataset
 from gaintree.tree.decision_list import Classifier, DecisionList
 from gaintree.tree.fitted import Fitted
@@ -20,11 +22,17 @@ if TYPE_CHECKING:
 
     from gaintree.explain.reasons import Reasons
     from gaintree.page.report import Report
+    from gaintree.stream.predicting import Answer
     from gaintree.table.encoding import Encoded
     from gaintree.tree.matching import ListRouter
     from gaintree.tree.routing import Router, Routes
 
 # Methods import what they need, so that showing a model never loads Numba.
+
+
+def _joined(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    first, *more = arrays
+    return np.concatenate([first, *more]) if more else first
 
 
 class Predictor:
@@ -53,27 +61,25 @@ class Predictor:
 
     def predict(self, data: Any, **read_options: Any) -> np.ndarray:
         """A label for each row, in the label's own type."""
-        _, routes, notes = self._routed(data, read_options)
-        tell(notes)
-        return routes.classes(self.classes)
+        if is_dask(data):
+            return self._lazily(data, partial(self.predict, **read_options), "prediction")
+        return _joined(self._answers(data, read_options, self._classes))
 
     def predict_proba(self, data: Any, **read_options: Any) -> np.ndarray:
         """A row of probabilities for each row, in the order of `classes`."""
-        _, routes, notes = self._routed(data, read_options)
-        tell(notes)
-        return routes.probabilities()
+        if is_dask(data):
+            return self._lazily(data, partial(self.predict_proba, **read_options), self.classes)
+        return _joined(self._answers(data, read_options, self._probabilities))
 
     def route(self, data: Any, **read_options: Any) -> "Routes":
         """Where each row ends."""
-        _, routes, notes = self._routed(data, read_options)
-        tell(notes)
+        encoded, routes = self._routed(data, read_options)
+        tell([*encoded.notes, *routes.notes()])
         return routes
 
     def explain(self, data: Any, **read_options: Any) -> "pl.DataFrame":
         """For each row: prediction, p_<class>..., the rule that it took, and the reason."""
-        frame, notes = self._predictions(data, read_options, why=True)
-        tell(notes)
-        return frame
+        return self.predict_table(data, why=True, keep=[], **read_options)
 
     def predict_table(
         self,
@@ -90,16 +96,47 @@ class Predictor:
         `why` adds the rule and the reason. `top` keeps that many rows, highest risk first; risk
         is the probability of `positive`, which by default is the model's class of interest.
         """
-        from gaintree.explain.scoring import beside_cells, check_ranking
+        from gaintree.table.parts import stacked
+
+        asked = {"why": why, "keep": keep, "top": top, "positive": positive, **read_options}
+        if not is_dask(data):
+            return stacked(list(self.predict_batches(data, **asked)))
+        if top is not None:
+            raise GaintreeError(
+                "`top` does not apply to a Dask frame. Use .nlargest on the result."
+            )
+        return self._lazily(data, partial(self.predict_table, **asked), None)
+
+    def predict_batches(
+        self,
+        data: Any,
+        *,
+        why: bool = False,
+        keep: Sequence[str] | None = None,
+        top: int | None = None,
+        positive: Any = None,
+        **read_options: Any,
+    ) -> Iterator["pl.DataFrame"]:
+        """The rows of `predict_table` in one or more frames. A large file is never held whole."""
+        from gaintree.explain.scoring import beside_cells, check_ranking, prediction_frame
+        from gaintree.stream.predicting import riskiest
         from gaintree.table.reading import read_cells
 
         fitted = with_positive(self.fitted, positive)
         check_ranking(fitted, top, positive)
-        cells = read_cells(data, read_options)
-        predictions, notes = self._predictions(cells, read_options, why)
-        frame, more_notes = beside_cells(cells.frame, predictions, fitted, keep, top)
-        tell(notes + more_notes)
-        return frame
+        only_ours = isinstance(keep, list) and not keep
+
+        def answer(cells: Any, encoded: "Encoded", routes: "Routes") -> tuple[Any, list[str]]:
+            reasons = self._reasons.of(routes, encoded.values, self._threads) if why else None
+            predictions = prediction_frame(routes, reasons)
+            return (
+                beside_cells(cells.frame, predictions, keep) if not only_ours else (predictions, [])
+            )
+
+        if not only_ours and not predicts_in_parts(data):
+            data = read_cells(data, read_options)
+        frames = self._answers(data, read_options, answer)
+        return iter(frames if top is None else [riskiest(frames, fitted, why, int(top))])
 
     def rules(
         self, simplify: bool = False, *, data: Any = None, positive: Any = None, **read_options: Any
@@ -144,23 +181,37 @@ class Predictor:
 
         return to_python(self.fitted)
 
-    def _routed(
-        self, data: Any, read_options: Mapping[str, Any]
-    ) -> tuple["Encoded", "Routes", list[str]]:
+    def _routed(self, data: Any, read_options: Mapping[str, Any]) -> tuple["Encoded", "Routes"]:
         from gaintree.table.encoding import encode
 
         encoded = encode(data, self.fitted.schema, self.fitted.used_columns, read_options)
-        routes = self._router.route(encoded.values, encoded.n_rows, self._threads)
-        return encoded, routes, [*encoded.notes, *routes.notes()]
+        return encoded, self._router.route(encoded.values, encoded.n_rows, self._threads)
 
-    def _predictions(
-        self, data: Any, read_options: Mapping[str, Any], why: bool
-    ) -> tuple["pl.DataFrame", list[str]]:
-        from gaintree.explain.scoring import prediction_frame
+    def _answers(
+        self, data: Any, read_options: Mapping[str, Any], answer: "Answer"
+    ) -> Iterable[Any]:
+        """One answer for the table, or one for each batch of a large file."""
+        if isinstance(data, str | PathLike) and predicts_in_parts(data):
+            from gaintree.stream.predicting import each_batch
 
-        encoded, routes, notes = self._routed(data, read_options)
-        reasons = self._reasons.of(routes, encoded.values, self._threads) if why else None
-        return prediction_frame(routes, reasons), notes
+            return each_batch(data, read_options, self._threads, self._routed, answer)
+        encoded, routes = self._routed(data, read_options)
+        result, notes = answer(data, encoded, routes)
+        tell([*encoded.notes, *routes.notes(), *notes])
+        return [result]
+
+    def _classes(self, _data: Any, _encoded: "Encoded", routes: "Routes") -> tuple[Any, list[str]]:
+        return routes.classes(self.classes), []
+
+    def _probabilities(
+        self, _data: Any, _encoded: "Encoded", routes: "Routes"
+    ) -> tuple[Any, list[str]]:
+        return routes.probabilities(), []
+
+    def _lazily(self, frame: Any, predict: Callable[[Any], Any], columns: Any) -> Any:
+        from gaintree.cluster.frames import lazily
+
+        return lazily(frame, predict, columns)
 
     def _labelled(self, data: Any, read_options: Mapping[str, Any]) -> Dataset | None:
         if data is None:

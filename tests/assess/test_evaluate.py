@@ -73,14 +73,6 @@ def test_rare_classes_and_leave_one_out(examples, algorithm):
     assert "name the positive class" in str(result)
 
 
-def test_splitting_weights_that_may_not_be_counts_is_noted(customers):
-    def notes(weight):
-        return gaintree.evaluate(customers.with_columns(w=weight), "churn", weight="w").notes
-
-    assert "split across the folds" in notes(2.5)[-1]
-    assert not any("folds" in note for note in notes(3) + notes(1.5))
-
-
 def test_hundreds_of_classes_print_briefly():
     labels = np.arange(3000) % 300
     result = gaintree.evaluate(pl.DataFrame({"x": labels // 2, "y": labels}), "y", algorithm="c45")

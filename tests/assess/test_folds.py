@@ -66,12 +66,11 @@ def test_huge_counts_are_split_without_being_expanded(huge):
     assert held == pytest.approx(np.tile(weights / 5, (5, 1)), rel=1e-3)
 
 
-def test_a_fractional_weight_has_as_many_copies_as_it_has_whole_rows():
-    weights = np.tile([0.3, 1.9, 2.5, 7.7], 10)
+def test_rows_stay_whole_when_any_weight_is_not_a_count():
+    weights = np.tile([0.3, 3, 2.5, 8], 10)
     held = held_out(numbered(np.arange(40) % 3, weights))
     assert held.sum(axis=0) == pytest.approx(weights)
-    assert ((held > 0).sum(axis=0)[weights < 2] == 1).all()
-    assert set(held[:, weights == 2.5].ravel()) <= {0, 1.25, 2.5}
+    assert ((held > 0).sum(axis=0) == 1).all()
 
 
 def test_classes_of_one_row_are_spread_over_the_folds():

@@ -1,15 +1,17 @@
 """Score a model on rows that it was not trained on, or compare the algorithms."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from gaintree.api.opening import score, training_table
 from gaintree.api.training import load
 from gaintree.assess import testing
 from gaintree.assess.comparing import Comparison, compare_learners
 from gaintree.assess.evaluation import Evaluation
 from gaintree.assess.folds import FOLDS, SEED
-from gaintree.assess.validation import cross_validate
+from gaintree.assess.validation import to_score
 from gaintree.errors import GaintreeError, tell
 from gaintree.model import Predictor
 from gaintree.options import Options
@@ -25,13 +27,15 @@ def evaluate(
     test: Any = None,
     model: Any = None,
     simplify: bool = False,
+    scheduler: str | None = None,
+    workers: int | None = None,
     **options: Any,
 ) -> Evaluation:
     """Cross-validate the tree that `train` would grow: by default 5 folds, with seed 0.
 
     With `test` (a table, or a pair of a table and its labels), train on `data` and score on that.
     With `model` (a tree, simplified rules or the path of either), score it on `data`.
-    `simplify` scores the tree's simplified rules.
+    `simplify` scores the tree's simplified rules. `scheduler` and `workers` are as in `train`.
     """
     settings = Options.from_keywords(options)
     folding = _given({"folds": folds, "seed": seed})
@@ -39,15 +43,19 @@ def evaluate(
         training = {k: v for k, v in options.items() if k not in testing.OPTIONS_FOR_A_MODEL}
         training |= {"test": test, "simplify": simplify or None}
         _refuse(folding | _given(training), "`model`, which is already trained")
-        result = testing.score_model(_opened(model).fitted, data, target, settings)
+        result = score(_opened(model).fitted, data, target, settings, scheduler, workers)
     elif target is None:
         raise GaintreeError("Give `target` to cross-validate, or `model` to score a saved model.")
     elif test is not None:
         _refuse(folding, "`test`, which takes the place of the folds")
-        result = testing.train_and_test(prepare(data, target, settings), test, settings, simplify)
+        with training_table(data, target, settings, None, scheduler, workers) as table:
+            fitted = to_score(table.fit(), table.dataset, settings, simplify)
+        rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+        result = score(fitted, rows, labels, settings)
+        result = replace(result, method="test", notes=(*table.notes, *result.notes))
     else:
-        dataset = prepare(data, target, settings)
-        result = cross_validate(dataset, settings, simplify=simplify, **folding)
+        with training_table(data, target, settings, None, scheduler, workers) as table:
+            result = table.cross_validate(simplify=simplify, **folding)
     tell(result.notes)
     return result
 

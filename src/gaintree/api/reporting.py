@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from gaintree.assess.validation import estimate
+from gaintree.api.opening import training_table
 from gaintree.atomic import PathName
 from gaintree.errors import GaintreeError, tell
-from gaintree.learn.fit import fit
 from gaintree.model import Model, Predictor
 from gaintree.options import Options
 from gaintree.page.render import render_page
 from gaintree.page.report import Report, checked_inputs, finished
-from gaintree.table.preparing import prepare
 
 
 def report(data: Any, target: Any = None, path: PathName | None = None, **options: Any) -> Report:
@@ -28,8 +26,8 @@ def report(data: Any, target: Any = None, path: PathName | None = None, **option
     if target is None:
         raise GaintreeError("Give `target`, the column to predict, or a model in place of `data`.")
     settings, inputs = Options.from_keywords(options), checked_inputs(path, data)
-    dataset = prepare(data, target, settings)
-    fitted = fit(dataset, settings)
-    tell(fitted.notes)
-    html = render_page(fitted, dataset, settings, estimate(dataset, settings))
+    with training_table(data, target, settings) as table:
+        fitted = table.fit()
+        tell(fitted.notes)
+        html = render_page(fitted, table.dataset, settings, table.estimate())
     return finished(html, inputs, path)

@@ -3,24 +3,30 @@
 from os import PathLike
 from typing import Any
 
+from gaintree.api.opening import training_table
 from gaintree.errors import tell
 from gaintree.model import Model, Rules
 from gaintree.options import Options
 
 
-def train(data: Any, target: Any, **options: Any) -> Model:
-    """Fit a tree to a path or to a pandas, Polars, Arrow or NumPy table.
+def train(
+    data: Any,
+    target: Any,
+    *,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    **options: Any,
+) -> Model:
+    """Fit a tree to a path or to a pandas, Polars, Arrow, NumPy or Dask table.
 
     `target` names the label column, or is an array of labels.
+    `scheduler` joins a Dask cluster, and `workers` starts one on this machine.
     """
-    from gaintree.learn.fit import fit
-    from gaintree.table.preparing import prepare
-
     settings = Options.from_keywords(options)
-    dataset = prepare(data, target, settings)
-    fitted = fit(dataset, settings)
+    with training_table(data, target, settings, None, scheduler, workers) as table:
+        fitted = table.fit()
     tell(fitted.notes)
-    return Model(fitted, training=dataset, options=settings, threads=settings.threads)
+    return Model(fitted, training=table.dataset, options=settings, threads=settings.threads)
 
 
 def load(path: str | PathLike[str]) -> Model | Rules:

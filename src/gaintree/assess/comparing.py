@@ -11,7 +11,7 @@ import numpy as np
 from gaintree.assess import layout
 from gaintree.assess.bayes import NaiveBayes
 from gaintree.assess.evaluation import Evaluation
-from gaintree.assess.folds import FOLDS, SEED, fold_notes, split
+from gaintree.assess.folds import FOLDS, SEED, split
 from gaintree.assess.scoring import Scorecard
 from gaintree.assess.tally import Tally
 from gaintree.assess.validation import pin_positive, watched
@@ -104,7 +104,7 @@ def compare_learners(
     results = {
         name: card.evaluation(name, "cross-validation", seed) for name, card in cards.items()
     }
-    return Comparison(results, seconds, dataset.notes + fold_notes(dataset))
+    return Comparison(results, seconds, dataset.notes)
 
 
 def _load_kernels(dataset: Dataset, settings: dict[str, Options]) -> None:

@@ -20,18 +20,17 @@ _MOST_DRAWN_EXACTLY = 10**9
 
 def n_copies(dataset: Dataset) -> int:
     """How many things there are to deal, and so the most folds there can be."""
-    return dataset.n_rows if dataset.weights is None else int(_copies(dataset.weights).sum())
-
-
-def fold_notes(dataset: Dataset) -> tuple[str, ...]:
-    """Weights that are not whole may not be counts at all."""
     weights = dataset.weights
-    if weights is None or not (weights[weights >= 2] % 1).any():
-        return ()
     return (
-        "Weights are counts, so a row of weight 2 or more was split across the folds. If yours "
-        "mean importance, that flatters the scores: evaluate with a `test` table instead.",
+        int(copies_of(weights).sum())
+        if weights is not None and are_counts(weights)
+        else dataset.n_rows
     )
+
+
+def are_counts(weights: np.ndarray) -> bool:
+    """Other weights say how much a row matters. Splitting such a row would leak it into a test."""
+    return not (weights % 1).any()
 
 
 def split(
@@ -42,15 +41,19 @@ def split(
     Each class is shuffled and dealt round the folds, starting where the class before it stopped,
     so that rare classes spread out and no fold is empty.
     """
-    _check_whole("folds", folds, least=2)
-    _check_whole("seed", seed, least=0)
-    if folds > (most := n_copies(dataset)):
-        cure = f"Set `folds` to {most} or fewer." if most > 1 else "Give more rows."
-        raise GaintreeError(f"Cannot make {folds} folds from {counted(most, 'row')}. {cure}")
+    check_folds(folds, seed, n_copies(dataset))
     random = np.random.default_rng(seed)
-    if dataset.weights is None or (dataset.weights < 2).all():
+    if dataset.weights is None or not are_counts(dataset.weights):
         return _split_rows(dataset, folds, random)
     return _split_copies(dataset, dataset.weights, folds, random)
+
+
+def check_folds(folds: int, seed: int, most: int) -> None:
+    _check_whole("folds", folds, least=2)
+    _check_whole("seed", seed, least=0)
+    if folds > most:
+        cure = f"Set `folds` to {most} or fewer." if most > 1 else "Give more rows."
+        raise GaintreeError(f"Cannot make {folds} folds from {counted(most, 'row')}. {cure}")
 
 
 def _check_whole(name: str, value: object, least: int) -> None:
@@ -58,9 +61,8 @@ def _check_whole(name: str, value: object, least: int) -> None:
         raise GaintreeError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
 
 
-def _copies(weights: np.ndarray) -> np.ndarray:
-    """A weight of 2.5 is two copies of 1.25; a weight below 2 is one copy."""
-    return np.clip(weights, 1, _MOST_COPIES).astype(np.int64)
+def copies_of(weights: np.ndarray) -> np.ndarray:
+    return np.minimum(weights, _MOST_COPIES).astype(np.int64)
 
 
 def _by_class(labels: np.ndarray, n_classes: int) -> np.ndarray:
@@ -82,7 +84,7 @@ def _split_rows(
 def _split_copies(
     dataset: Dataset, weights: np.ndarray, folds: int, random: np.random.Generator
 ) -> Iterator[tuple[Dataset, Dataset]]:
-    copies = _copies(weights)
+    copies = copies_of(weights)
     each_copy = weights / copies
     ends = np.cumsum(np.bincount(dataset.labels, minlength=dataset.n_classes))
     class_rows = np.split(_by_class(dataset.labels, dataset.n_classes), ends[:-1])

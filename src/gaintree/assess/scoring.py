@@ -71,12 +71,14 @@ class Scorecard:
     def add_model(self, fitted: Classifier, test: Dataset, threads: int | None = None) -> list[str]:
         """One whole test of a tree or a list of rules. Returns the notes of predicting."""
         routes = router_for(fitted).route(test.values, test.n_rows, threads)
-        tally, trained_on = tally_routes(routes, test), training_counts(fitted)
-        if isinstance(fitted, DecisionList):
-            self.add(tally, trained_on, rules=len(fitted.rules))
-        else:
-            self.add(tally, trained_on, leaves=fitted.tree.n_leaves)
+        self.add_fitted(tally_routes(routes, test), fitted)
         return routes.notes()
+
+    def add_fitted(self, tally: Tally, fitted: Classifier) -> None:
+        if isinstance(fitted, DecisionList):
+            self.add(tally, training_counts(fitted), rules=len(fitted.rules))
+        else:
+            self.add(tally, training_counts(fitted), leaves=fitted.tree.n_leaves)
 
     def evaluation(
         self, learner: str, method: Method, seed: int | None = None, notes: Sequence[str] = ()

@@ -3,18 +3,21 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import TypeVar
 
 from gaintree import progress
 from gaintree.assess.evaluation import Evaluation, Method
-from gaintree.assess.folds import FOLDS, SEED, fold_notes, n_copies, split
+from gaintree.assess.folds import FOLDS, SEED, n_copies, split
 from gaintree.assess.scoring import Scorecard
 from gaintree.learn.fit import fit
 from gaintree.learn.settings import resolve_positive
 from gaintree.options import Options
 from gaintree.table.dataset import Dataset
 from gaintree.tree.decision_list import Classifier
+from gaintree.tree.fitted import Fitted
 
 Pair = tuple[Dataset, Dataset]
+Fold = TypeVar("Fold")
 
 # From here on one fold's worth of test rows pins accuracy to about half a point.
 HOLD_OUT_FROM_ROWS = 100_000
@@ -26,7 +29,7 @@ def cross_validate(
     """Stratified k-fold. Each tree learns everything, its bins too, from its training folds."""
     card = _validate(dataset, options, watched(split(dataset, folds, seed), folds), simplify)
     name = learner_name(options.algorithm, simplify)
-    return card.evaluation(name, "cross-validation", seed, dataset.notes + fold_notes(dataset))
+    return card.evaluation(name, "cross-validation", seed, dataset.notes)
 
 
 def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
@@ -35,7 +38,7 @@ def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
         return None
     card = _validate(dataset, options, quick_pairs(dataset), simplify=False)
     method: Method = "hold-out" if dataset.n_rows >= HOLD_OUT_FROM_ROWS else "cross-validation"
-    return card.evaluation(options.algorithm, method, SEED, fold_notes(dataset))
+    return card.evaluation(options.algorithm, method, SEED)
 
 
 def quick_pairs(dataset: Dataset) -> Iterator[Pair]:
@@ -44,10 +47,10 @@ def quick_pairs(dataset: Dataset) -> Iterator[Pair]:
     return watched(islice(split(dataset), count), count)
 
 
-def watched(pairs: Iterable[Pair], count: int) -> Iterator[Pair]:
-    for done, pair in enumerate(pairs):
+def watched(folds: Iterable[Fold], count: int) -> Iterator[Fold]:
+    for done, fold in enumerate(folds):
         progress.advance("Evaluating", done / count)
-        yield pair
+        yield fold
     progress.advance("Evaluating", 1)
 
 
@@ -59,13 +62,13 @@ def pin_positive(dataset: Dataset, options: Options) -> tuple[Options, int | Non
     return replace(options, positive=dataset.schema.label.classes[positive]), positive
 
 
-def learn(dataset: Dataset, options: Options, simplify: bool) -> Classifier:
-    fitted = fit(dataset, options)
+def to_score(fitted: Fitted, rows: Dataset | None, options: Options, simplify: bool) -> Classifier:
+    """The tree, or its simplified rules."""
     if not simplify:
         return fitted
     from gaintree.explain.simplify import simplify as simplified
 
-    return simplified(fitted, dataset, options.threads)
+    return simplified(fitted, rows, options.threads)
 
 
 def learner_name(algorithm: str, simplified: bool) -> str:
@@ -78,5 +81,6 @@ def _validate(
     options, positive = pin_positive(dataset, options)
     card = Scorecard(dataset.schema.label, positive)
     for training, test in pairs:
-        card.add_model(learn(training, options, simplify), test, options.threads)
+        fitted = to_score(fit(training, options), training, options, simplify)
+        card.add_model(fitted, test, options.threads)
     return card

@@ -46,6 +46,14 @@ def add_options(
                 group.add_argument(flag(name), **_settings(declared.pop(name)))
 
 
+def add_cluster(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a Dask cluster")
+    group.add_argument("--scheduler", metavar="ADDRESS", help="use the cluster at tcp://host:port")
+    group.add_argument(
+        "--workers", type=whole_number(1), metavar="N", help="start N workers on this machine"
+    )
+
+
 def given_options(arguments: argparse.Namespace, options: type) -> dict[str, Any]:
     """The options that the user typed, as keywords for that dataclass."""
     typed = vars(arguments)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from gaintree.cli.arguments import add_options, given_options
+from gaintree.cli.arguments import add_cluster, add_options, given_options
 from gaintree.cli.results import add_folds, add_forms, emit_result, given_folds
 from gaintree.errors import GaintreeError
 from gaintree.options import Options
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "       %(prog)s DATA --target COL --test FILE [options]\n"
         "       %(prog)s DATA --model MODEL"
     )
-    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
     parser.add_argument("--target", metavar="COL", help="the column to predict")
     add_folds(parser)
     parser.add_argument("--test", metavar="FILE", help="train on DATA and score on this table")
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--simplify", action="store_true", help="score the simplified rules")
     add_forms(parser)
     add_options(parser, Options)
+    add_cluster(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -38,6 +39,8 @@ def run(arguments: argparse.Namespace) -> None:
         test=arguments.test,
         model=arguments.model,
         simplify=arguments.simplify,
+        scheduler=arguments.scheduler,
+        workers=arguments.workers,
         **given_folds(arguments),
         **given_options(arguments, Options),
     )

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from gaintree.atomic import check_writable
 from gaintree.errors import GaintreeError
+from gaintree.table.folders import all_files
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:
     """Each output that was asked for can be written, and replaces no input and no other."""
     # Standard input may itself be a file, redirected by the shell.
-    sources = ["/dev/stdin" if each == "-" else each for each in inputs]
+    sources = ["/dev/stdin" if each == "-" else each for each in all_files(inputs)]
     taken = set()
     for path in (each for each in outputs if each is not None):
         if path == "-":

@@ -14,7 +14,7 @@ SUMMARY = "predict each row of a table, with reasons and ranking if asked"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL DATA [-o OUT] [--why] [--keep COLS] [--top N] [options]"
     parser.add_argument("model", metavar="MODEL", help="a saved model")
-    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="a .csv, .parquet or .xlsx file (default: print CSV)"
     )
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs([path], [arguments.model, arguments.data])
     if path:
         output_format(path)
-    frame = load(arguments.model).predict_table(
+    batches = load(arguments.model).predict_batches(
         arguments.data,
         why=arguments.why,
         keep=arguments.keep,
@@ -58,6 +58,8 @@ def run(arguments: argparse.Namespace) -> None:
         positive=arguments.positive,
         **given_options(arguments, ReadOptions),
     )
-    tell(write_table(frame, path, escape_formulas=arguments.escape_formulas))
+    heights = []
+    counting = (heights.append(frame.height) or frame for frame in batches)  # type: ignore[func-returns-value]
+    tell(write_table(counting, path, escape_formulas=arguments.escape_formulas))
     if path:
-        output.say(f"Saved {counted(frame.height, 'row')} to {printable(path)}.")
+        output.say(f"Saved {counted(sum(heights), 'row')} to {printable(path)}.")

@@ -4,12 +4,13 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gaintree.cli import output
-from gaintree.cli.arguments import add_options, given_options
+from gaintree.cli.arguments import add_cluster, add_options, given_options
 from gaintree.display import printable
 from gaintree.errors import tell
 from gaintree.options import Options
 
 if TYPE_CHECKING:
+    from gaintree.api.opening import TrainingTable
     from gaintree.tree.fitted import Fitted
 
 SUMMARY = "learn a tree from a table, print it and estimate how well it does"
@@ -17,7 +18,7 @@ SUMMARY = "learn a tree from a table, print it and estimate how well it does"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA --target COL [-o MODEL.json] [--report PAGE.html] [options]"
-    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
+    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
     parser.add_argument("--target", required=True, metavar="COL", help="the column to predict")
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
     parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_options(parser, Options)
+    add_cluster(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -34,16 +36,17 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_outputs([arguments.output, arguments.report], [arguments.data])
 
-    from gaintree.table.preparing import prepare
+    from gaintree.api.opening import training_table
 
     options = Options(**given_options(arguments, Options))
-    dataset = prepare(arguments.data, arguments.target, options)
-    tell(dataset.notes)
+    cluster = arguments.scheduler, arguments.workers
+    with training_table(arguments.data, arguments.target, options, None, *cluster) as table:
+        _train(table, arguments)
 
-    from gaintree.assess.validation import estimate
-    from gaintree.learn.fit import fit
 
-    fitted = fit(dataset, options)
+def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
+    tell(table.notes)
+    fitted = table.fit()
     tell(fitted.notes)
     if arguments.output:
         from gaintree.tree.file import save
@@ -54,13 +57,13 @@ def run(arguments: argparse.Namespace) -> None:
     prints_early = not (arguments.json or arguments.report)
     if prints_early:
         _print_tree(fitted, arguments)
-    evaluation = None if arguments.no_estimate else estimate(dataset, options)
+    evaluation = None if arguments.no_estimate else table.estimate()
     tell(evaluation.notes if evaluation else ())
     if arguments.report:
         from gaintree.atomic import write_text
         from gaintree.page.render import render_page
 
-        write_text(arguments.report, render_page(fitted, dataset, options, evaluation))
+        write_text(arguments.report, render_page(fitted, table.dataset, table.options, evaluation))
         output.say(f"Saved the report to {printable(arguments.report)}.")
 
     if arguments.json:

@@ -42,11 +42,15 @@ def top_rows(risk: np.ndarray, top: int) -> tuple[np.ndarray, list[str]]:
     above, tied = np.flatnonzero(risk > cut), np.flatnonzero(risk == cut)
     n_kept = top - len(above)
     rows = np.concatenate([above[np.argsort(-risk[above], kind="stable")], tied[:n_kept]])
-    if n_kept == len(tied):
-        return rows, []
-    clean_cuts = [f"`top={size}`" for size in (len(above), len(above) + len(tied)) if size]
-    return rows, [
-        f"The cut falls within a tie: {counted(len(tied), 'row')} have a risk of {cut:.1%}, and "
-        f"only the first {n_kept:,} in the input made the list. "
+    return rows, tie_notes(cut, len(above), len(tied), top)
+
+
+def tie_notes(cut: float, n_above: int, n_tied: int, top: int) -> list[str]:
+    if n_above + n_tied == top:
+        return []
+    clean_cuts = [f"`top={size}`" for size in (n_above, n_above + n_tied) if size]
+    return [
+        f"The cut falls within a tie: {counted(n_tied, 'row')} have a risk of {cut:.1%}, and "
+        f"only the first {top - n_above:,} in the input made the list. "
         f"Use {' or '.join(clean_cuts)} for a clean cut."
     ]

@@ -1,4 +1,4 @@
-"""Predictions as a frame: beside the user's own cells, with reasons, highest risk first."""
+"""Predictions as a frame: beside the user's own cells, with reasons."""
 
 from collections.abc import Sequence
 from numbers import Integral
@@ -8,7 +8,7 @@ import polars as pl
 
 from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names, output_names
-from gaintree.explain.ranking import risk_class, top_rows
+from gaintree.explain.ranking import risk_class
 from gaintree.table.names import find_column
 from gaintree.tree.decision_list import Classifier, first_number
 from gaintree.tree.routing import Routes
@@ -40,13 +40,9 @@ def check_ranking(fitted: Classifier, top: int | None, positive: object) -> None
 
 
 def beside_cells(
-    cells: pl.DataFrame,
-    predictions: pl.DataFrame,
-    fitted: Classifier,
-    keep: Sequence[str] | None,
-    top: int | None,
+    cells: pl.DataFrame, predictions: pl.DataFrame, keep: Sequence[str] | None
 ) -> tuple[pl.DataFrame, list[str]]:
-    """The kept cells with the predictions after them, ranked and cut to `top`; and any notes."""
+    """The kept cells with the predictions after them; and any notes."""
     if keep is not None:
         asked = [keep] if isinstance(keep, str) else keep
         cells = cells[list(dict.fromkeys(find_column(name, cells.columns) for name in asked))]
@@ -58,7 +54,4 @@ def beside_cells(
         for name, free in renamed.items()
     ]
     frame = pl.DataFrame([*cells.get_columns(), *predictions.rename(renamed).get_columns()])
-    if top is None:
-        return frame, notes
-    rows, tie_notes = top_rows(predictions.to_series(1 + risk_class(fitted)).to_numpy(), int(top))
-    return frame[rows], notes + tie_notes
+    return frame, notes

@@ -13,6 +13,7 @@ from gaintree.errors import GaintreeError, tell
 from gaintree.options import Options
 from gaintree.page.render import render_page
 from gaintree.table.dataset import Dataset
+from gaintree.table.folders import all_files
 from gaintree.table.options import ReadOptions
 from gaintree.tree.fitted import Fitted
 
@@ -42,7 +43,7 @@ class Report:
 
 def checked_inputs(path: PathName | None, *sources: Any) -> tuple[PathName, ...]:
     """The sources that are files. Fails now if the page could not be written to `path`."""
-    inputs = tuple(source for source in sources if isinstance(source, str | PathLike))
+    inputs = tuple(all_files(each for each in sources if isinstance(each, str | PathLike)))
     if path is not None:
         check_writable(path, inputs)
     return inputs

@@ -18,7 +18,7 @@ from gaintree.table.parsing import Parser
 from gaintree.table.raw import Coded, Raw, Text, Unusable, as_coded
 from gaintree.table.rows import keep_counted_rows
 from gaintree.table.schema import MISSING, Column, Schema
-from gaintree.table.sources import open_table
+from gaintree.table.sources import Table, open_table
 from gaintree.table.spellings import match_levels
 from gaintree.threads import map_threads, thread_count
 
@@ -61,14 +61,9 @@ def encode_labelled(
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
     parser = Parser(table, options, schema.missing_words)
-    name, notes = schema.label.name, list(table.notes)
-    label_at, weight_at = find_positions(table, schema, [name, schema.weight or name], False)
-    if labels is None and label_at is None:
-        raise GaintreeError(f"The table has no column {quoted(name)}. Scoring needs true labels.")
-    if schema.weight is not None and sample_weight is None:
-        sample_weight = weight_at
-        if weight_at is None:
-            notes.append(f"There is no column {quoted(schema.weight)}, so each row counts once.")
+    name, has_labels, has_weights = schema.label.name, labels is not None, sample_weight is not None
+    label_at, weight_at, notes = find_label_and_weight(table, schema, has_labels, has_weights)
+    sample_weight = sample_weight if has_weights else weight_at
     rows = keep_counted_rows(parser, name, label_at if labels is None else labels, sample_weight)
     label, classes = match_classes(schema.label, rows.labels)
     values, more = encode_table(parser, schema, columns)
@@ -77,8 +72,22 @@ def encode_labelled(
         np.broadcast_to(blank[column.has_levels], len(classes)) if found is None else found
         for column, found in zip(schema.columns, values, strict=True)
     ]
-    all_notes = (*notes, *rows.notes, *more)
+    all_notes = (*table.notes, *notes, *rows.notes, *more)
     return Dataset(replace(schema, label=label), filled, classes, rows.weights, all_notes)
+
+
+def find_label_and_weight(
+    table: Table, schema: Schema, has_labels: bool = False, has_weights: bool = False
+) -> tuple[int | None, int | None, list[str]]:
+    """The positions of those columns of training, where they are needed, and notes."""
+    name = schema.label.name
+    label_at, weight_at = find_positions(table, schema, [name, schema.weight or name], False)
+    if not has_labels and label_at is None:
+        raise GaintreeError(f"The table has no column {quoted(name)}. Scoring needs true labels.")
+    if schema.weight is None or has_weights:
+        return label_at, None, []
+    note = f"There is no column {quoted(schema.weight)}, so each row counts once."
+    return label_at, weight_at, [note] * (weight_at is None)
 
 
 def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | None:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -32,10 +33,15 @@ def files_of(name: str | os.PathLike[str]) -> list[Path]:
     else:
         files = [Path(each) for each in glob.glob(path, recursive=True)]
         lack = f"There is no file {shown}. Check the name and the folder."
-    files = sorted(each for each in files if each.is_file())
+    files = sorted(each for each in files if each.is_file() and each.stat().st_size)
     if not files:
         raise GaintreeError(lack)
     return files
+
+
+def all_files(names: Iterable[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:
+    """These inputs, with each folder or pattern as its files: what no output may replace."""
+    return [file for name in names for file in (files_of(name) if is_many(name) else [name])]
 
 
 def _is_table(path: Path) -> bool:

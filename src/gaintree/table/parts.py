@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import Protocol
 
@@ -114,6 +115,16 @@ def merged_notes(notes: Iterable[str]) -> tuple[str, ...]:
     return (*plain, *(f"Skipped {counted(n, thing)}{rest}" for (thing, rest), n in skipped.items()))
 
 
-def without_places(cells: Cells) -> Cells:
-    """The same cells, less the link to the rest of their part, so that they can be sent."""
-    return replace(cells, origin=Origin(**{**vars(cells.origin), "locate": None}))
+def portable(cells: Cells) -> Cells:
+    """The first row alone, with no link to the rest, so that it can be kept and sent."""
+    place = partial(_always, cells.origin.place(0))
+    return Cells(detached(cells.frame.head(1)), origin=PartOrigin.of(cells.origin, place))
+
+
+def _always(place: str, _row: int) -> str:
+    return place
+
+
+def detached(frame: pl.DataFrame) -> pl.DataFrame:
+    """A true copy. A few rows taken from a batch would otherwise keep all of it in memory."""
+    return pl.read_ipc(frame.write_ipc(None).getvalue())

@@ -34,10 +34,7 @@ _EXPLANATIONS = {
 
 def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = None) -> Dataset:
     """Type a table's columns. `target` names the label column, or is an array of labels."""
-    if target is None:
-        raise GaintreeError("Name the column to predict in `target`.")
-    if sample_weight is not None and options.weight is not None:
-        raise GaintreeError("Give either `weight` or sample_weight, not both.")
+    check_target_and_weight(target, options, sample_weight)
     as_typed = options.categorical is not None or options.ordered is not None or options.decimal
     table = open_table(data, ReadOptions.of(options), parse_numbers=not as_typed)
     names = table.names
@@ -70,6 +67,13 @@ def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = 
     )
     notes = (*table.notes, *rows.notes, *label_notes, *left_out_notes(left_out), *remarks(kept))
     return Dataset(schema, [each.values for each in kept], labels, rows.weights, notes)
+
+
+def check_target_and_weight(target: Any, options: TableOptions, sample_weight: Any) -> None:
+    if target is None:
+        raise GaintreeError("Name the column to predict in `target`.")
+    if sample_weight is not None and options.weight is not None:
+        raise GaintreeError("Give either `weight` or sample_weight, not both.")
 
 
 def name_of_labels(labels: Any, taken: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from gaintree.table.parsing import Parser
 from gaintree.table.raw import Coded, Raw, Unusable
 from gaintree.table.sources import open_column
 
+NO_ROWS = "The table has no rows. At least one is needed."
 # Beyond this a float no longer counts one by one.
 _MOST_WEIGHT = 2.0**53
 
@@ -35,33 +36,57 @@ def keep_counted_rows(
     """
     table = parser.table
     if not table.n_rows:
-        raise GaintreeError("The table has no rows. At least one is needed.")
+        raise GaintreeError(NO_ROWS)
     in_table = isinstance(target, int)
     declared = in_table and table.origin.declared.get(table.names[target]) == "category"
     untyped = in_table and table.origin.untyped and not declared
     labels = read_labels(name, _fetch(parser, target, "labels", True), parser, untyped)
     keep = labels.codes >= 0
-    notes = []
-    if not keep.any():
-        raise GaintreeError(f"The target {quoted(name)} is empty. Choose a column that has labels.")
-    if n_unlabelled := table.n_rows - int(np.count_nonzero(keep)):
-        notes.append(f"Left out {counted(n_unlabelled, 'row')} with no value for {quoted(name)}.")
-    weights = None
-    if weight is not None:
+    n_labelled, weights = int(np.count_nonzero(keep)), None
+    if weight is not None and n_labelled:
         weights = read_weights(parser, weight, keep)
         keep &= weights > 0
-        if not keep.any():
-            raise GaintreeError("Every weight is zero. At least one row must count.")
-    if not keep.all():
-        parser.rows = rows = np.flatnonzero(keep)
-        parser.table = table.take(rows)
-        labels = Coded(labels.codes[rows], labels.distinct)
-        weights = None if weights is None else weights[rows]
-    if weights is not None and weights.sum() < 1.02 and weights.max() < 1:
-        total = math.fsum(weights)
-        weights = np.maximum(np.round(weights / total * len(weights), 10), 1e-10)
-        notes.append(f"The weights add up to {total:.3g}, so they were rescaled to average 1.")
+    check_counted(name, n_labelled, keep.any())
+    labels, weights = narrow(parser, keep, labels, weights)
+    notes = unlabelled_notes(table.n_rows - n_labelled, name)
+    if weights is not None and (heaviest := weights.max()) < 1:
+        scale, more = rescaling(math.fsum(weights), heaviest, len(weights))
+        weights, notes = rescaled(weights, scale), notes + more
     return Counted(labels, None if weights is None or (weights == 1).all() else weights, notes)
+
+
+def narrow(
+    parser: Parser, keep: np.ndarray, labels: Coded, weights: np.ndarray | None
+) -> tuple[Coded, np.ndarray | None]:
+    """Keep these rows of the parser's table, and give their labels and weights."""
+    if keep.all():
+        return labels, weights
+    parser.rows = rows = np.flatnonzero(keep)
+    parser.table = parser.table.take(rows)
+    return Coded(labels.codes[rows], labels.distinct), None if weights is None else weights[rows]
+
+
+def check_counted(name: str, n_labelled: int, any_counts: object) -> None:
+    if not n_labelled:
+        raise GaintreeError(f"The target {quoted(name)} is empty. Choose a column that has labels.")
+    if not any_counts:
+        raise GaintreeError("Every weight is zero. At least one row must count.")
+
+
+def unlabelled_notes(n_rows: int, name: str) -> list[str]:
+    return [f"Left out {counted(n_rows, 'row')} with no value for {quoted(name)}."] * bool(n_rows)
+
+
+def rescaling(total: float, heaviest: float, n_rows: int) -> tuple[float | None, list[str]]:
+    """Weights that are shares of one become counts: the factor, if any, and a note."""
+    if total >= 1.02 or heaviest >= 1:
+        return None, []
+    note = f"The weights add up to {total:.3g}, so they were rescaled to average 1."
+    return n_rows / total, [note]
+
+
+def rescaled(weights: np.ndarray, scale: float | None) -> np.ndarray:
+    return weights if scale is None else np.maximum(np.round(weights * scale, 10), 1e-10)
 
 
 def _fetch(parser: Parser, source: int | Any, what: str, exact: bool) -> Raw:

@@ -2,15 +2,18 @@
 
 import gzip
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from gaintree.atomic import PathName, replacing
 from gaintree.display import counted, printable
 from gaintree.errors import GaintreeError
 from gaintree.table.from_polars import nameless
+from gaintree.table.parts import cast_to, stacked
 
 _FORMATS = {
     "": "csv", ".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv",
@@ -35,26 +38,47 @@ def output_format(path: PathName) -> str:
 
 
 def write_table(
-    frame: pl.DataFrame, path: PathName | None, *, escape_formulas: bool = True
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    path: PathName | None,
+    *,
+    escape_formulas: bool = True,
 ) -> list[str]:
-    """Write to a file, or as CSV to standard output if `path` is None. Returns notes."""
+    """Write a frame, or at least one batch, to a file or as CSV to standard output. Returns notes."""
+    frames = [table] if isinstance(table, pl.DataFrame) else _like_the_first(table)
     if path is None or path == "-":
-        return _write_stdout(frame, escape_formulas)
+        return _write_stdout(frames, escape_formulas)
     kind, notes = output_format(path), []
     with replacing(path) as draft:
         if kind == "xlsx":
-            _write_workbook(_flat(frame), draft)
+            _write_workbook(_flat(_one_sheet(frames)), draft)
         else:
             with (gzip.open if str(path).lower().endswith(".gz") else open)(draft, "wb") as file:
                 if kind == "parquet":
-                    _write_parquet(frame, file)
+                    _write_parquet(iter(frames), file)
                 else:
                     separator = "\t" if kind == "tsv" else ","
-                    notes = _write_text(frame, escape_formulas, separator, file.write)
+                    notes = _write_text(frames, escape_formulas, separator, file.write)
     return notes
 
 
-def _write_stdout(frame: pl.DataFrame, escape_formulas: bool) -> list[str]:
+def _like_the_first(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    names = None
+    for frame in frames:
+        names = names or frame.columns
+        yield frame if frame.columns == names else frame[names]
+
+
+def _one_sheet(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The rows, or enough of them to show that they do not fit."""
+    kept: list[pl.DataFrame] = []
+    for frame in frames:
+        kept.append(frame)
+        if sum(map(len, kept)) > _SHEET_ROWS:
+            break
+    return stacked(kept)
+
+
+def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list[str]:
     def write(data: bytes) -> None:
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, data.decode().split("\n"))))
@@ -64,30 +88,45 @@ def _write_stdout(frame: pl.DataFrame, escape_formulas: bool) -> list[str]:
             sys.stdout.write(data.decode())
 
     sys.stdout.flush()
-    notes = _write_text(frame, escape_formulas, ",", write)
+    notes = _write_text(frames, escape_formulas, ",", write)
     sys.stdout.flush()
     return notes
 
 
-def _write_parquet(frame: pl.DataFrame, file: object) -> None:
+def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
+    first, faults = next(frames), []
+
+    def batches(*_: object) -> Iterator[pl.DataFrame]:
+        try:
+            yield first
+            yield from (cast_to(frame, dict(first.schema)) for frame in frames)
+        except GaintreeError as error:  # Polars would raise its own in place of this
+            faults.append(error)
+
     try:
-        frame.write_parquet(file)  # type: ignore[arg-type]
+        register_io_source(batches, schema=first.schema).sink_parquet(file)
     except pl.exceptions.PolarsError as error:  # how Polars reports a full disk
         raise OSError(str(error).partition("\n")[0]) from error
+    if faults:
+        raise faults[0]
 
 
 def _write_text(
-    frame: pl.DataFrame, escape_formulas: bool, separator: str, write: Callable[[bytes], object]
+    frames: Iterable[pl.DataFrame],
+    escape_formulas: bool,
+    separator: str,
+    write: Callable[[bytes], object],
 ) -> list[str]:
-    frame = _flat(frame)
-    header = pl.DataFrame({"name": frame.columns}, {"name": pl.String})
     n_escaped = 0
-    if escape_formulas:
-        (frame, n_cells), (header, n_names) = _escaped(frame), _escaped(header)
-        n_escaped = n_cells + n_names
-    write(header.transpose().write_csv(include_header=False, separator=separator).encode())
-    for part in frame.iter_slices(_ROWS_PER_WRITE):
-        write(part.write_csv(include_header=False, separator=separator).encode())
+    for number, frame in enumerate(map(_flat, frames)):
+        header = pl.DataFrame({"name": frame.columns * (not number)}, {"name": pl.String})
+        if escape_formulas:
+            (frame, n_cells), (header, n_names) = _escaped(frame), _escaped(header)
+            n_escaped += n_cells + n_names
+        if not number:
+            write(header.transpose().write_csv(include_header=False, separator=separator).encode())
+        for part in frame.iter_slices(_ROWS_PER_WRITE):
+            write(part.write_csv(include_header=False, separator=separator).encode())
     if not n_escaped:
         return []
     return [

@@ -1,0 +1,50 @@
+"""Sends work to Dask as plain futures, which the scheduler can redo if a worker is lost."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import numpy as np
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+
+class Call:
+    """A function with its first arguments, as bytes.
+
+    Dask would otherwise search the arguments for tasks, and hand over their arrays read-only,
+    for which every kernel would be compiled again.
+    """
+
+    def __init__(self, work: Callable[..., Any], *arguments: Any) -> None:
+        self.__name__ = "gaintree_" + getattr(work, "func", work).__name__.strip("_")
+        self._packed = pickle.dumps((work, arguments))
+
+    def __call__(self, *inputs: Any) -> Any:
+        work, arguments = pickle.loads(self._packed)
+        return work(*arguments, *inputs)
+
+    def on_each(self, client: Any, *inputs: Sequence[Any]) -> list[Any]:
+        """A future for each item of the inputs, taken together. Items may be futures."""
+        token = uuid4().hex
+        keys = [(f"{self.__name__}-{token}", number) for number in range(len(inputs[0]))]
+        return client.map(self, *inputs, key=keys)
+
+    def on(self, client: Any, *inputs: Any) -> Any:
+        return client.submit(self, *inputs, key=f"{self.__name__}-{uuid4().hex}")
+
+
+def shared(client: Any, value: Any) -> Any:
+    """A future of the value. Unlike scattered data, it can be made again."""
+    return Call(_itself, value).on(client)
+
+
+def _itself(value: Any) -> Any:
+    return value
+
+
+def usable(record: Record) -> Record:
+    """The same named tuple, with arrays that the compiled kernels take. Received ones may not be."""
+    fields = [np.require(f, None, "ACW") if isinstance(f, np.ndarray) else f for f in record]
+    return type(record)(*fields)

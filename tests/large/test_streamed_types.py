@@ -1,0 +1,148 @@
+"""What occurs in one batch alone still decides a column's type, or is an error with its place."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from large_tables import assert_same_model, in_memory, uneven_table
+
+import gaintree
+from gaintree import GaintreeError
+
+pytestmark = pytest.mark.usefixtures("streaming")
+
+N_ROWS = 6000
+RNG = np.random.default_rng(0)
+REALS = [f"{each:.4f}" for each in RNG.normal(size=N_ROWS)]
+WHOLES = [str(each) for each in RNG.integers(10_000, 13_000, N_ROWS)]
+DAYS = [date(2000, 1, 1) + timedelta(int(each)) for each in RNG.integers(0, 9000, N_ROWS)]
+
+
+def but(cells, cell, row=N_ROWS - 7):
+    return [*cells[:row], cell, *cells[row + 1 :]]
+
+
+COLUMNS = {
+    "one blank": but(REALS, None),
+    "one word for blank": but(REALS, "n/a"),
+    "one infinity": but(REALS, "inf"),
+    "one leading zero": but(WHOLES, "01234"),
+    "one thousands mark": but(REALS, "1,234.5"),
+    "money": but([f"${int(each):,}.50" for each in WHOLES], "-"),
+    "one spelling": but(["Yes", "No"] * (N_ROWS // 2), " yes"),
+    "one value": but([None] * N_ROWS, "here"),
+    "empty": [None] * N_ROWS,
+    "dates": but([str(each) for each in DAYS], "NA"),
+    "one telling date": but([f"{1 + d.day % 12:02}/{d:%m/%Y}" for d in DAYS], "25/03/2011"),
+    "many levels": [f"shop {each}" for each in WHOLES],
+    "unique words": [f"c-{each:06x}" for each in RNG.permutation(N_ROWS)],
+    "row numbers": [str(each) for each in range(N_ROWS)],
+    "sentences": [f"the {each}th caller did not say why" for each in range(N_ROWS)],
+    "rare values": [f"v{at % 9}" if at % 150 == 0 else None for at in range(N_ROWS)],
+}
+
+
+def file_with(tmp_path, name="c", labels=None, **columns):
+    path = tmp_path / "t.csv"
+    frame = pl.DataFrame({name: columns["cells"]}, {name: pl.String})
+    labels = labels or ["a", "b", "a"] * (N_ROWS // 3)
+    frame.with_columns(other=pl.int_range(pl.len()) % 7, label=pl.Series(labels)).write_csv(path)
+    return path
+
+
+def assert_same_reading(path, **options):
+    streamed, whole = gaintree.train(path, "label", **options), in_memory(path, **options)
+    assert streamed.training is None
+    assert streamed.fitted.schema == whole.fitted.schema
+    assert sorted(streamed.notes) == sorted(whole.notes)
+    assert streamed.fitted.tree.counts[0].tolist() == whole.fitted.tree.counts[0].tolist()
+
+
+@pytest.mark.parametrize("case", COLUMNS)
+def test_a_column_is_typed_as_in_memory(case, tmp_path):
+    assert_same_reading(file_with(tmp_path, "col", cells=COLUMNS[case]))
+
+
+@pytest.mark.parametrize("case", ["row numbers", "many levels", "one leading zero"])
+def test_a_column_named_as_an_id_is_judged_as_in_memory(case, tmp_path):
+    assert_same_reading(file_with(tmp_path, "customer_id", cells=COLUMNS[case]))
+
+
+@pytest.mark.parametrize("odd", ["nan", "", "2.0", "other", " 1"])
+def test_labels_are_typed_as_in_memory(odd, tmp_path):
+    assert_same_reading(file_with(tmp_path, cells=REALS, labels=but(["1", "2"] * 3000, odd)))
+
+
+@pytest.mark.parametrize("option", [{"categorical": "c"}, {"ignore": "c"}, {"missing": "12000"}])
+def test_column_options_apply(option, tmp_path):
+    assert_same_reading(file_with(tmp_path, cells=but(WHOLES, "12000")), **option)
+
+
+def test_a_stray_word_is_an_error_with_its_line(tmp_path):
+    path = file_with(tmp_path, cells=but(REALS, "twelve"))
+    with pytest.raises(GaintreeError, match=f"line {N_ROWS - 5} has 'twelve'"):
+        gaintree.train(path, "label")
+
+
+@pytest.mark.parametrize("line", ["1,2", "1,2,a,4", '"1,2,a'])
+def test_a_ragged_row_is_an_error_with_its_line(line, tmp_path):
+    path = file_with(tmp_path, cells=REALS)
+    path.write_text("\n".join(but(path.read_text().split("\n"), line, 5000)))
+    with pytest.raises(GaintreeError, match=r"t\.csv\. Line 5001 has"):
+        gaintree.train(path, "label")
+
+
+def test_titles_quoted_line_breaks_and_an_encoding_survive_the_cuts(tmp_path):
+    table = uneven_table().with_columns(pl.col("kind") + '\n"é"\n;')
+    path, text = tmp_path / "t.csv", table.write_csv(separator=";", line_terminator=";\r\n")
+    path.write_bytes(f"Export\r\n\r\n{text}".encode("cp1252"))
+    streamed = gaintree.train(path, "label", encoding="cp1252", ignore="unnamed_6")
+    whole = gaintree.train(table, "label")
+    assert streamed.training is None
+    assert str(streamed) == str(whole)
+
+
+def write_folder(folder, frames):
+    for at, frame in enumerate(frames):
+        frame.write_parquet(folder / f"part-{at}.parquet")
+    (folder / "_SUCCESS").write_text("done")
+    return folder
+
+
+def test_files_may_be_empty_and_differ_in_types_and_order(tmp_path):
+    table = uneven_table().with_columns(flag=pl.when(pl.int_range(pl.len()) >= 1000).then("flag"))
+    frames = [
+        table.clear().cast(pl.String),
+        table[:1000].with_columns(flag=None).cast({"label": pl.Int8, "kind": pl.Categorical}),
+        table[1000:2500].cast({"whole": pl.Float32}),
+        table[2500:].select(reversed(table.columns)),
+    ]
+    folder = write_folder(tmp_path, frames)
+    for name in (folder, folder / "part-*"):
+        assert_same_model(gaintree.train(name, "label"), in_memory(table))
+        assert str(in_memory(name)) == str(in_memory(table))
+
+
+def test_files_with_other_columns_are_refused(tmp_path):
+    folder = write_folder(tmp_path, [uneven_table(), uneven_table().drop("flag")])
+    for train in (gaintree.train, in_memory):
+        with pytest.raises(GaintreeError, match=r"part-1\.parquet.*'flag'"):
+            train(folder, "label")
+
+
+def test_folder_names_are_columns(tmp_path):
+    table = uneven_table()
+    table.write_parquet(tmp_path / "not=mine", partition_by="kind")
+    for file in tmp_path.rglob("*.parquet"):
+        pl.read_parquet(file, hive_partitioning=False).drop("kind", strict=False).write_parquet(
+            file
+        )
+    expected = in_memory(table.select(pl.exclude("kind"), "kind"))
+    assert_same_model(gaintree.train(tmp_path / "not=mine", "label"), expected)
+
+
+def test_a_file_whose_name_looks_like_a_pattern_is_read_as_it_is(tmp_path):
+    uneven_table().write_csv(tmp_path / "t[1].csv")
+    uneven_table(2, 100).write_csv(tmp_path / "t1.csv")
+    assert gaintree.train(tmp_path / "t[1].csv", "label").fitted.tree.counts[0].sum() == 4000
