@@ -64,13 +64,13 @@ class ClusterSource(Source):
     client: Any = None
 
     def futures(self, work: Callable[[Any, int], Any], items: Sequence[Any]) -> list[Any]:
-        import dask
+        from dask.delayed import Delayed, delayed
 
         call = Call(work)
-        if not dask.is_dask_collection(items[0]) or hasattr(items[0], "result"):
+        if not isinstance(items[0], Delayed):
             return call.on_each(self.client, items, range(len(items)))
         # Submitted with the frame's own graph, so that a partition is dropped once it is used.
-        task = dask.delayed(call, name=call.__name__)
+        task = delayed(call, name=call.__name__)
         return self.client.compute([task(item, number) for number, item in enumerate(items)])
 
     def map_over(

@@ -45,6 +45,8 @@ def _itself(value: Any) -> Any:
 
 
 def usable(record: Record) -> Record:
-    """The same named tuple, with arrays that the compiled kernels take. Received ones may not be."""
-    fields = [np.require(f, None, "ACW") if isinstance(f, np.ndarray) else f for f in record]
+    """The same named tuple with arrays that the kernels take, as received ones may not be."""
+    fields = [
+        np.require(f, None, ["A", "C", "W"]) if isinstance(f, np.ndarray) else f for f in record
+    ]
     return type(record)(*fields)

@@ -11,7 +11,7 @@ from gaintree.cluster.shards import Setting
 from gaintree.errors import GaintreeError
 from gaintree.learn.job import Job
 from gaintree.options import Options
-from gaintree.stream.binning import CodedPart, code_part
+from gaintree.stream.binning import CodedPart, changed_error, code_part
 from gaintree.stream.folds import Fold
 from gaintree.stream.training import Streamed
 from gaintree.tree.recipe import RECIPES
@@ -44,7 +44,8 @@ class Clustered(Streamed):
     def _parts(self) -> list[Any]:
         work = partial(code_part, self.table.reading, self.codebook)
         futures = self.source.futures(work, self.source.parts)
-        list(self.source.map_over(futures, _n_rows, "Binning the rows"))
+        if list(self.source.map_over(futures, _n_rows, "Binning the rows")) != self.table.part_rows:
+            raise changed_error()
         return futures
 
 

@@ -115,9 +115,10 @@ def _tally_part(
     reading: Reading, columns: list[int], most: int, part: Part, _number: int
 ) -> dict[int, _Tally]:
     rows = typed_part(reading, part, columns)
-    found = {}
-    for index in columns if rows else ():
-        assert rows
+    found: dict[int, _Tally] = {}
+    if rows is None:
+        return found
+    for index in columns:
         values = rows.values[index]
         known = np.isfinite(values)
         values, weights = values[known], None if rows.weights is None else rows.weights[known]
@@ -125,7 +126,7 @@ def _tally_part(
             found[index] = np.array([values.min(), values.max()], np.float64), None
         elif len(values):
             found[index] = _capped(*tally(values, weights), most)
-    return found  # type: ignore[return-value]
+    return found
 
 
 def _capped(distinct: np.ndarray, mass: np.ndarray | None, most: int) -> _Tally:

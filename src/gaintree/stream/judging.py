@@ -20,7 +20,7 @@ class SampledRows(identifiers.Rows):
         n_repeats = np.count_nonzero(known) - n_values
         most = _MOST_REPEATS.get(reason, _MOST_REPEATS_OF_ID) * np.count_nonzero(known)
         # Both rows of a pair must be drawn, so repeats are rarer in a sample by its share.
-        return n_repeats <= most * share or self._repeats_whole_rows(
+        return bool(n_repeats <= most * share) or self._repeats_whole_rows(
             as_coded(np.where(known, values, np.nan)), n_values, named=True
         )
 

@@ -141,7 +141,10 @@ def _merged(surveys: list[Survey], question: Question) -> Survey:
         weight=math.fsum(each.weight for each in surveys),
         has_counts=all(each.has_counts for each in surveys),
         heaviest=max(each.heaviest for each in surveys),
-        **{name: joined(name) for name in ("part_rows", "samples", "sample_weights", "stands_for")},
+        part_rows=joined("part_rows"),
+        samples=joined("samples"),
+        sample_weights=joined("sample_weights"),
+        stands_for=joined("stands_for"),
     )
     if total.first and total.roles:
         _check_all_alike(total.first, surveys)

@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -60,7 +60,7 @@ class FilePart:
 class _ParquetRows(FilePart):
     start: int
     length: int
-    dtypes: dict[str, pl.DataType] = field(default_factory=dict)
+    dtypes: dict[str, pl.DataType]
 
     def _cells(self) -> Cells:
         with reading(self.shown or printable(str(self.path))):
@@ -144,13 +144,13 @@ def _cut(whole: FilePart) -> Iterator[FilePart]:
         step = max(1, BATCH_CELLS // max(1, len(dtypes)))
         for first in range(0, n_rows or 1, step):
             length = min(step, n_rows - first)
-            fields = vars(whole) | {"size": length * len(dtypes)}
-            yield _ParquetRows(**fields, start=first, length=length, dtypes=dtypes)
+            sized = replace(whole, size=length * len(dtypes))
+            yield _ParquetRows(**vars(sized), start=first, length=length, dtypes=dtypes)
     elif path.stat().st_size > BATCH_BYTES and (dialect := _dialect(path, start, options)):
         for first, length, lines_before in _stretches(path, dialect.skip_lines):
-            fields = vars(whole) | {"size": length // _BYTES_PER_CELL}
+            sized = replace(whole, size=length // _BYTES_PER_CELL)
             own = replace(dialect, skip_lines=0, lines_before=lines_before) if first else dialect
-            yield _TextLines(**fields, start=first, length=length, dialect=own)
+            yield _TextLines(**vars(sized), start=first, length=length, dialect=own)
     else:
         yield replace(whole, size=_size(path))
 

@@ -43,7 +43,7 @@ def write_table(
     *,
     escape_formulas: bool = True,
 ) -> list[str]:
-    """Write a frame, or at least one batch, to a file or as CSV to standard output. Returns notes."""
+    """Write a frame or its batches to a file, or as CSV to standard output. Returns notes."""
     frames = [table] if isinstance(table, pl.DataFrame) else _like_the_first(table)
     if path is None or path == "-":
         return _write_stdout(frames, escape_formulas)
