@@ -13,11 +13,13 @@ import numpy as np
 from llvmlite import ir
 from numba.core import event, types
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic
 
 from gaintree import progress
 
 Kernel = Callable[..., Any]
+# Numba's stubs know neither all of its options nor how kernels call an intrinsic.
+njit: Any = numba.njit
+intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 
 
 @cache
@@ -49,9 +51,7 @@ def kernel(function: Kernel) -> Kernel:
     """
     # Numba's cache watches only the kernel's own file, so the name carries the rest.
     function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(
-        function
-    )
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
     with suppress(RuntimeError):  # no folder can hold the cache
         compiled._cache = _Cache(function)
     return compiled
@@ -59,7 +59,7 @@ def kernel(function: Kernel) -> Kernel:
 
 def helper(function: Kernel) -> Kernel:
     """A routine that only kernels call."""
-    return numba.njit(
+    return njit(
         error_model="numpy",
         fastmath={"contract"},
         no_cpython_wrapper=True,

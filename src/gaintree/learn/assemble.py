@@ -87,10 +87,10 @@ def assemble(branches: Branches, rivals: Branches, chooser: Chooser) -> Tree:
         probabilities = inherited_probabilities(branches)
     else:
         probabilities = counts / counts.sum(axis=1, keepdims=True)
-    runners_up = Rivals(
-        *(rivals.records[field].copy() for field in ("parent", "column", "gain", "n_siblings")),
-        _edges_or_none(rivals, chooser),
+    node, tested, gained, n_branches = (
+        rivals.records[field].copy() for field in ("parent", "column", "gain", "n_siblings")
     )
+    runners_up = Rivals(node, tested, gained, n_branches, _edges_or_none(rivals, chooser))
     edges = _edges_or_none(branches, chooser)
     return Tree(column, n_children, missing, other, edges, counts, probabilities, gain, runners_up)
 

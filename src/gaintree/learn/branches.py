@@ -1,4 +1,4 @@
-"""The growing tree: a record for each branch, in terms of codes. A branch is the node it leads to."""
+"""The growing tree, in terms of codes: a record for each branch and the node it leads to."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -98,7 +98,7 @@ def _collect(
     for split in range(len(nodes)):
         node, column = nodes[split], columns[split]
         first, stop = tables.start[node, column], tables.start[node, column + 1]
-        n_branches = np.int64(figures.n_branches[node, column])
+        n_branches = int(figures.n_branches[node, column])
         records, counts = out.records[base : base + n_branches], out.counts[base:]
         base += n_branches
         placed, missing_placed = 0.0, False
@@ -153,7 +153,7 @@ def reachable(branches: Branches, is_leaf: np.ndarray) -> tuple[Branches, np.nda
 def relinked(
     branches: Branches, alive: np.ndarray, place: np.ndarray
 ) -> tuple[Branches, np.ndarray]:
-    """As `reachable`, after parents were changed and some branches died. `place` orders siblings."""
+    """As `reachable`, after parents changed and some branches died. `place` orders siblings."""
     live = alive.nonzero()[0]
     live = live[np.lexsort((place[live], branches.records["parent"][live]))]
     number = np.full(len(alive), -1)  # what hung from a dead branch gets no parent

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.learn.branches import Branches, collect
-from gaintree.learn.coding import Codebook
+from gaintree.learn.codebook import Codebook
 from gaintree.learn.figures import POLICIES, Figures, ScanRules
 from gaintree.learn.information import GAIN_TIE, total_bits
 from gaintree.learn.k_means import cluster
@@ -112,7 +112,7 @@ class Chooser:
     def impose(
         self, tables: CountTables, choice: Choice, node: int, column: int, goes_right: np.ndarray
     ) -> bool:
-        """Make this two-way split, given by code, the node's winner, if both sides are large enough."""
+        """Make this two-way split of codes the node's winner, if both sides are large enough."""
         cells = slice(*tables.start[node, column : column + 2])
         code, label = np.divmod(tables.key[cells], 1 << self.rules.class_bits)
         side = goes_right[code].astype(np.int32)

@@ -1,19 +1,19 @@
 """The one grower. It takes nodes in batches: count, choose, divide, and again."""
 
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree import progress
+from gaintree.learn.batch import Batch
 from gaintree.learn.branches import Branches, joined
 from gaintree.learn.choice import NO_SPLIT, Choice, Chooser
-from gaintree.learn.counting import Places
 from gaintree.learn.figures import WEIGHT_SLACK
 from gaintree.learn.lookahead import look_ahead
+from gaintree.learn.plan import Path, Plan, Test
 from gaintree.learn.prices import Prices
 from gaintree.learn.rows import Rows
 from gaintree.learn.sharpen import sharpened
@@ -25,40 +25,6 @@ from gaintree.tree.arrays import MAX_DEPTH
 _BATCH_CELLS = 400_000
 # Nodes with a smaller share of the weight keep no runner-up splits.
 _RIVAL_SHARE = 1 / 5000
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Nodes of one depth that may yet split."""
-
-    depth: int
-    ids: np.ndarray
-    counts: np.ndarray
-    places: Places
-    skipped: np.ndarray  # (nodes, columns) already tested on the path; no rows if none ever is
-    tables: CountTables | None = None
-
-    def take(self, nodes: np.ndarray | slice) -> "Batch":
-        return Batch(
-            self.depth,
-            self.ids[nodes],
-            self.counts[nodes],
-            self.places.take(nodes),
-            self.skipped[nodes] if len(self.skipped) else self.skipped,
-            self.tables and self.tables.take(nodes),
-        )
-
-
-class Test(NamedTuple):
-    """A two-way split that is asked for."""
-
-    column: int
-    side: np.ndarray  # by code: -1 left, 1 right, 0 where no training row showed which
-    exact_cut: float
-
-
-Path = tuple[int, ...]  # branches from the root
-Plan = dict[Path, Test]
 
 
 class Grown(NamedTuple):
@@ -90,6 +56,7 @@ class Grower:
         if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
             self.max_depth = min(self.max_depth, recipe.max_leaves - 1)
         self._looks_ahead = recipe.is_auto
+        self._in_pairs = recipe.missing_policy == "learn" and not chooser.once.any()
         self._lock = threading.Lock()
         self._parts: list[Branches] = []
         self._rivals: list[Branches] = []
@@ -140,8 +107,36 @@ class Grower:
 
     def expand(self, batch: Batch, threads: int) -> list[Batch]:
         """Split the batch's nodes, and return their children that may split in turn."""
-        chooser, weight = self.chooser, batch.counts.sum(axis=1)
+        weight = batch.counts.sum(axis=1)
         tables = batch.tables or self.rows.count(batch.places, batch.skipped, threads)
+        choice, branches, partners = self._decide(batch, tables, weight)
+        children = None
+        if len(branches.records):
+            with sharpened(self.rows, self.chooser, batch.places, tables, branches):
+                places = self.rows.divide(batch.places, branches, self.chooser.listed)
+            if self.recipe.missing_policy == "share":
+                _match_totals(branches, batch.counts)
+        if self.observer:
+            self.observer(batch, tables, choice, branches, partners)
+        if len(branches.records):
+            parents = branches.records["parent"].copy()
+            ids = self._keep(batch, tables, choice, branches, weight)
+            skipped = batch.skipped
+            if len(skipped):
+                skipped, tested = skipped[parents], branches.records["column"]
+                skipped[np.arange(len(tested)), tested] = self.chooser.once[tested]
+            children = Batch(batch.depth + 1, ids, branches.counts, places, skipped)
+            children = self._open_children(children, parents, tables, threads)
+        self._report(weight.sum() - (children.counts.sum() if children else 0))
+        return (
+            children.portions(self.chooser.codebook, self.batch_cells, threads) if children else []
+        )
+
+    def _decide(
+        self, batch: Batch, tables: CountTables, weight: np.ndarray
+    ) -> tuple[Choice, Branches, dict[int, int]]:
+        """The choice, the branches that it makes, and the partners that look-ahead found."""
+        chooser = self.chooser
         choice = chooser.choose(tables, weight)
         forced = self._force(choice, batch.depth)
         partners: dict[int, int] = {}
@@ -150,53 +145,34 @@ class Grower:
         planned = self._follow_plan(batch, tables, choice)
         nodes = (choice.winner != NO_SPLIT).nonzero()[0]
         branches = chooser.branches(tables, choice.figures, nodes, choice.winner[nodes])
-        parents = branches.records["parent"].copy()
+        records = branches.records
+        parents = records["parent"]
         if self.recipe.criterion == "gain-less-cost":
-            cost = choice.search_cost[parents, branches.records["column"]]
-            branches.records["search_bits"] = cost * weight[parents]
+            records["search_bits"] = (
+                choice.search_cost[parents, records["column"]] * weight[parents]
+            )
         if forced is not None:
-            branches.records["forced"] = forced[parents]
+            records["forced"] = forced[parents]
         for node, test in planned.items():
-            branches.records["exact_cut"][parents.searchsorted(node)] = test.exact_cut
-        if len(nodes):
-            with sharpened(self.rows, chooser, batch.places, tables, branches):
-                places = self.rows.divide(batch.places, branches, chooser.listed)
-            if self.recipe.missing_policy == "share":
-                _match_totals(branches, batch.counts)
-        if self.observer:
-            self.observer(batch, tables, choice, branches, partners)
-        if not len(nodes):
-            self._report(weight.sum())
-            return []
+            records["exact_cut"][parents.searchsorted(node)] = test.exact_cut
+        return choice, branches, partners
 
-        large = nodes[weight[nodes] >= _RIVAL_SHARE * chooser.total_weight]
-        rivals = (
-            chooser.rivals(tables, choice, large) if chooser.n_rivals else branches.take(slice(0))
-        )
-        rivals.records["parent"] = batch.ids[rivals.records["parent"]]
-        branches.records["parent"] = batch.ids[parents]
-        ids = self.record(branches, rivals)
+    def _keep(
+        self, batch: Batch, tables: CountTables, choice: Choice, made: Branches, weight: np.ndarray
+    ) -> np.ndarray:
+        """Record the branches made and the runners-up, under their parents' numbers."""
+        rivals = made.take(slice(0))
+        if self.chooser.n_rivals:
+            large = (choice.winner != NO_SPLIT) & (
+                weight >= _RIVAL_SHARE * self.chooser.total_weight
+            )
+            rivals = self.chooser.rivals(tables, choice, large.nonzero()[0])
+        for each in (made, rivals):
+            each.records["parent"] = batch.ids[each.records["parent"]]
+        ids = self.record(made, rivals)
         if self.plan:
-            self._extend_paths(ids, branches)
-
-        skipped = batch.skipped
-        if len(skipped):
-            skipped, tested = skipped[parents], branches.records["column"]
-            skipped[np.arange(len(tested)), tested] = chooser.once[tested]
-        children = Batch(batch.depth + 1, ids, branches.counts, places, skipped)
-        is_open = self.is_open(children.counts, children.depth)
-        self._report(weight.sum() - children.counts[is_open].sum())
-        if not is_open.any():
-            return []
-        if (
-            len(ids) == 2 * len(nodes)
-            and not len(skipped)
-            and self.recipe.missing_policy != "share"
-        ):
-            children = self._by_subtraction(children, is_open, tables.take(nodes), threads)
-        else:
-            children = children.take(is_open.nonzero()[0])
-        return list(self.portions(children, threads))
+            self._extend_paths(ids, made)
+        return ids
 
     def _force(self, choice: Choice, depth: int) -> np.ndarray | None:
         """Make the user's column the winner wherever it can split."""
@@ -221,41 +197,25 @@ class Grower:
             if any(at[: len(path)] == path for at in self.plan):
                 self.paths[int(ids[index])] = path
 
-    def _by_subtraction(
-        self, pairs: Batch, is_open: np.ndarray, parents: CountTables, threads: int
-    ) -> Batch:
-        """Count the lighter of each two siblings; the other's table is the parent's less that."""
-        wanted = (is_open[::2] | is_open[1::2]).nonzero()[0]
-        weight = pairs.counts.sum(axis=1)
-        lighter = 2 * wanted + (weight[2 * wanted + 1] < weight[2 * wanted])
-        counted = self.rows.count(pairs.places.take(lighter), pairs.skipped, threads)
-        tables = with_siblings(counted, parents.take(wanted), self.chooser.codebook.widest)
+    def _open_children(
+        self, children: Batch, parents: np.ndarray, parent_tables: CountTables, threads: int
+    ) -> Batch | None:
+        """Those that may split. Where it saves work, they come with their tables."""
+        is_open = self.is_open(children.counts, children.depth)
+        if not is_open.any():
+            return None
+        if not self._in_pairs:
+            return children.take(is_open.nonzero()[0])
+        # Count the lighter of two siblings; the other's table is the parent's less that.
+        firsts = 2 * (is_open[::2] | is_open[1::2]).nonzero()[0]
+        weight = children.counts.sum(axis=1)
+        lighter = firsts + (weight[firsts + 1] < weight[firsts])
+        counted = self.rows.count(children.places.take(lighter), children.skipped, threads)
+        widest = self.chooser.codebook.widest
+        tables = with_siblings(counted, parent_tables.take(parents[firsts]), widest)
         order = np.concatenate([lighter, lighter ^ 1])
         kept = is_open[order].nonzero()[0]
-        children = pairs.take(order[kept])
-        return Batch(
-            pairs.depth, children.ids, children.counts, children.places, pairs.skipped,
-            tables.take(kept),
-        )  # fmt: skip
-
-    def portions(self, batch: Batch, threads: int) -> Iterator[Batch]:
-        """Batches small enough for the cache, and enough of them for the idle threads."""
-        n_columns = len(self.chooser.once)
-        visits = batch.places.sizes * n_columns
-        # A node's figures take about as much room as four cells a column.
-        cells = np.minimum(visits, self.chooser.codebook.first_cell[-1]) + 4 * n_columns
-        work = (visits + 8 * cells).cumsum()
-        n_portions = max(
-            int(cells.sum()) // self.batch_cells + 1,
-            min(threads, int(work[-1]) // CELLS_PER_THREAD),
-        )
-        if n_portions == 1:
-            yield batch
-            return
-        middles = work - (visits + 8 * cells) / 2
-        marks = np.unique(middles.searchsorted(np.linspace(0, work[-1], n_portions + 1))).tolist()
-        for start, stop in pairwise(marks):
-            yield batch.take(slice(start, stop))
+        return replace(children.take(order[kept]), tables=tables.take(kept))
 
     def _report(self, finished_weight: float) -> None:
         self._finished_weight += finished_weight

@@ -11,7 +11,8 @@ import numpy as np
 
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
-from gaintree.learn.grow import Grown, Path, Plan, Test
+from gaintree.learn.grow import Grown
+from gaintree.learn.plan import Path, Plan, Test
 from gaintree.learn.prune import Pruner
 
 # Larger trees are not read whole, and would take long to grow again.
@@ -120,4 +121,4 @@ def _agree(one: Test, other: Test, chooser: Chooser) -> bool:
     conflicts = np.count_nonzero(product < 0)
     if chooser.listed[one.column]:
         conflicts = min(conflicts, np.count_nonzero(product > 0))
-    return conflicts <= _MOST_DISAGREEMENT * len(product)
+    return bool(conflicts <= _MOST_DISAGREEMENT * len(product))

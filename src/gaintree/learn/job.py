@@ -10,8 +10,9 @@ from gaintree.learn.assemble import assemble, close_gaps
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.coding import code_dataset
-from gaintree.learn.grow import Grower, Grown, Plan
+from gaintree.learn.grow import Grower, Grown
 from gaintree.learn.hindsight import Attempt, improved
+from gaintree.learn.plan import Plan
 from gaintree.learn.prices import Prices
 from gaintree.learn.prune import Pruner
 from gaintree.learn.rows import Rows, weigh
@@ -77,7 +78,9 @@ class Job:
         return self.attempt(best.plan, recorder) if recorder else best
 
     def attempt(self, plan: Plan, recorder: "Recorder | None" = None) -> Attempt:
-        grower = Grower(self.rows, self.chooser, self.prices, plan, recorder and recorder.observe)
+        grower = Grower(
+            self.rows, self.chooser, self.prices, plan, recorder.observe if recorder else None
+        )
         # One thread numbers the nodes in the same way every time.
         grown = grower.grow(self.class_weights, 1 if recorder else self.threads)
         if recorder:
@@ -86,7 +89,7 @@ class Job:
 
     def prune(self, grown: Grown, recorder: "Recorder | None" = None) -> Pruner:
         recipe = self.recipe
-        pruner = Pruner(grown.branches, self.prices, recorder and recorder.witness)
+        pruner = Pruner(grown.branches, self.prices, recorder.witness if recorder else None)
         pruner.prune(recipe, len(self.chooser.once))
         if recipe.pruning == "raising" and len(pruner.origins) > 1:
             self._raise(pruner, recorder)

@@ -41,7 +41,7 @@ def _last_cluster(
     for start in range(np.uint64(low), np.uint64(high + 1)):
         spread = earlier[start] + (all_moment - moment[start]) ** 2 / (all_mass - mass[start])
         better = spread > best * (1 + _TIE)
-        best_start = start if better else best_start
+        best_start = np.uint64(start) if better else best_start
         best = spread if better else best
     return best, np.int64(best_start)  # type: ignore[return-value]
 

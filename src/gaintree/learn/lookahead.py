@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # A node is searched when its best split scores under this many bits and this share of its own,
 _WEAK_BITS, _WEAK_SHARE = 12.0, 0.1
-# and it is large: each search costs about ten counts, and a pair must show many bits to be believed.
+# and it is large: a search costs ten counts, and a pair must show many bits to be believed.
 _LEAST_SHARE, _LEAST_BITS = 1 / 12, 32.0
 # Pairs are tried among this many columns: the more, the lighter the table.
 _FEWEST_COLUMNS, _MOST_COLUMNS, _PAIR_VISITS = 24, 64, 20_000_000
@@ -121,7 +121,7 @@ class _PairSearch:
         """The bits left, the column, and which of its codes go to the second branch."""
         pair = np.array([column, partner])
         joint = self.rows.count_pairs(self.place, pair, self.groups, fine=True)[0, :, 1]
-        codes, present = np.arange(len(joint)), joint.any(axis=(1, 2))
+        codes, present = np.arange(len(joint)), joint.sum(axis=(1, 2)) > 0
         if self.chooser.grouped[column]:
             group = self.groups[self.chooser.codebook.first_code[column] + codes]
             sides = np.array(list(itertools.product([False, True], repeat=N_GROUPS)))[:, group]

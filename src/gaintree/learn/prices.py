@@ -11,7 +11,7 @@ from gaintree.jit import helper, kernel
 from gaintree.learn.information import total_bits
 
 # In auto a tree costs its errors, BIT_PRICE for each bit of entropy or of search, and a price for
-# each leaf. That is LEAF_PRICE up to 1,000 rows, and then grows, so that large tables stay readable.
+# each leaf. That is LEAF_PRICE up to 1,000 rows, and then grows to keep large trees readable.
 BIT_PRICE = 0.25
 LEAF_PRICE = 3.4
 PRICE_GROWTH = 0.3

@@ -83,7 +83,8 @@ def _lay_out(
         Branches(records, np.zeros((capacity, n_classes)), branches.levels),
         first_child, next_sibling, np.zeros(capacity), stack, np.zeros((2 * capacity, 3), np.int64),
         np.array([n_nodes, n_rows, 1, 0, 0]), listed, policy,
-        np.empty(n_codes + 1, np.int64), np.empty(n_codes + 1, np.int64), np.empty(n_codes, np.int32),
+        np.empty(n_codes + 1, np.int64), np.empty(n_codes + 1, np.int64),
+        np.empty(n_codes, np.int32),
         np.empty(n_rows, np.int32), np.empty(n_classes), np.empty((4 * capacity, 7)),
     )  # fmt: skip
 

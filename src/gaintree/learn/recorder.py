@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from gaintree.learn.assemble import edges_of
+from gaintree.learn.batch import Batch
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import NO_SPLIT, Choice, Chooser
-from gaintree.learn.grow import Batch, Grower
+from gaintree.learn.grow import Grower
 from gaintree.learn.prices import BIT_PRICE, Prices
 from gaintree.learn.tables import CountTables
-from gaintree.learn.trace import Candidate, Comparison, NodeTrace, Trace
+from gaintree.learn.trace import Candidate, Comparison, NodeTrace, Stop, Trace
 from gaintree.tree.conditions import Condition, Interval, edge_condition
 
 
@@ -126,7 +127,7 @@ class Recorder:
                 entry.winner = int(branches.records["column"][children[0]])
             elif entry.stop is None:
                 reasons: Any = grower.stops(entry.counts[None], len(path))
-                fallback = "no-gain" if len(self.chooser.once) else "nothing-varies"
+                fallback: Stop = "no-gain" if len(self.chooser.once) else "nothing-varies"
                 entry.stop = next((why for why in reasons if reasons[why][0]), fallback)
             if children and len(path) <= self.max_depth:
                 conditions = self._conditions(branches.take(np.array(children)))

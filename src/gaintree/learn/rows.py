@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.learn import counting, dividing
 from gaintree.learn.branches import Branches
-from gaintree.learn.coding import Codebook
+from gaintree.learn.codebook import Codebook
 from gaintree.learn.counting import Coded, Places
 from gaintree.learn.tables import CountTables, add_tables
 from gaintree.threads import CELLS_PER_THREAD, map_threads

@@ -4,12 +4,12 @@ import numpy as np
 
 from gaintree.jit import helper, kernel, reinterpret
 from gaintree.learn.figures import LEARN, OWN_BRANCH, SHARE, WEIGHT_SLACK, Figures, ScanRules
+from gaintree.learn.grouping import next_largest, order_by_rate
 from gaintree.learn.information import GAIN_TIE, w_log_w
 from gaintree.learn.tables import CountTables
 
 _CHUNK = 256
 _CLASSES_TRIED = 4
-_RATE_SMOOTHING = 2.0
 # Rows of the per-class scratch.
 _NODE, _MISSING, _LEFT, _BOTH, _TERM = range(5)
 
@@ -65,9 +65,9 @@ def _best_cut(
         keys, weights = key[chunk:], weight[chunk:]
         size = np.uint64(min(_CHUNK, len(keys)))
         for cell in range(size):
-            label = np.uint32(keys[cell]) & mask
-            left[label] = inner[cell] = left[label] + weights[cell]
-            of_class[cell] = both[label]
+            moved = np.uint32(keys[cell]) & mask
+            left[moved] = inner[cell] = left[moved] + weights[cell]
+            of_class[cell] = both[moved]
             left_weight = reached[cell] = left_weight + weights[cell]
             ends[cell] = keys[cell]
         ends[size] = keys[size] if len(keys) > _CHUNK else -1
@@ -80,9 +80,9 @@ def _best_cut(
             bits[cell] = outer if admissible else np.inf
             n_tried += admissible
         for cell in range(size):
-            label = np.uint32(keys[cell]) & mask
-            terms += inner[cell] - term[label]
-            term[label] = inner[cell]
+            moved = np.uint32(keys[cell]) & mask
+            terms += inner[cell] - term[moved]
+            term[moved] = inner[cell]
             bits[cell] -= terms
         lowest = reinterpret(np.inf, np.int64)
         for cell in range(size):  # positive floats order as their bits do
@@ -93,64 +93,6 @@ def _best_cut(
                 at += np.uint64(1)
             best_cut, best_weight = chunk + np.int64(at) + 1, reached[at]
     return best, best_cut, best_weight, n_tried
-
-
-@helper
-def _order_by_rate(
-    key: np.ndarray,
-    weight: np.ndarray,
-    class_bits: int,
-    label: int,
-    prior: float,
-    whole: np.ndarray,
-    real: np.ndarray,
-) -> None:
-    """Copy the cells to whole[0] and real[0], with values in order of their smoothed rate.
-
-    whole[1] gets each copy's origin.
-    """
-    first_cell, order, rate = whole[2], whole[3], real[1]
-    n_values, hits, mass = 0, 0.0, 0.0
-    first_cell[0] = 0
-    for cell in range(len(key)):
-        mass += weight[cell]
-        hits += weight[cell] * (key[cell] & ((1 << class_bits) - 1) == label)
-        if cell + 1 == len(key) or (key[cell] ^ key[cell + 1]) >> class_bits:
-            rate[n_values] = (hits + _RATE_SMOOTHING * prior) / (mass + _RATE_SMOOTHING)
-            order[n_values] = n_values
-            n_values += 1
-            first_cell[n_values], hits, mass = cell + 1, 0.0, 0.0
-    gap = 1
-    while gap * 9 < n_values:
-        gap = gap * 3 + 1
-    while gap:  # Shell's sort: Numba's own takes seconds to compile.
-        for place in range(gap, n_values):
-            value = order[place]
-            while place >= gap:
-                before = order[place - gap]
-                if rate[before] < rate[value] or (rate[before] == rate[value] and before < value):
-                    break
-                order[place] = before
-                place -= gap
-            order[place] = value
-        gap //= 3
-    at = 0
-    for place in range(n_values):
-        for cell in range(first_cell[order[place]], first_cell[order[place] + 1]):
-            whole[0, at], real[0, at], whole[1, at] = key[cell], weight[cell], cell
-            at += 1
-
-
-@helper
-def _next_largest(weights: np.ndarray, previous: int) -> int:
-    """The class that follows `previous` in order of falling weight, or -1."""
-    found = -1
-    for label in range(len(weights)):
-        after = previous < 0 or weights[label] < weights[previous]
-        after = after or (weights[label] == weights[previous] and label > previous)
-        if after and weights[label] > (weights[found] if found >= 0 else 0.0):
-            found = label
-    return found
 
 
 @kernel
@@ -190,7 +132,7 @@ def _scan(
                 start += 1
             key, weight = tables.key[start:stop], tables.weight[start:stop]
             branch = figures.branch[start:stop]
-            n_values = np.int64(start < stop)
+            n_values = int(start < stop)
             for cell in range(np.uint64(max(len(key) - 1, 0))):
                 n_values += (key[cell] ^ key[cell + np.uint64(1)]) > mask
             figures.n_values[node, column] = n_values
@@ -203,14 +145,14 @@ def _scan(
                 least = max(least, min(25.0, rules.side_share * (total - absent)))
             least = max(least - WEIGHT_SLACK, WEIGHT_SLACK)
 
-            best, best_weight, missing_side, label = np.inf, 0.0, -1, np.int64(-1)
+            best, best_weight, missing_side, leading = np.inf, 0.0, -1, np.int64(-1)
             reorders = grouped[column] and n_values > 2
             for _ in range(min(n_present, _CLASSES_TRIED) if reorders and n_present > 2 else 1):
                 ordered_key, ordered_weight = key, weight
                 if reorders:
-                    label = _next_largest(by_class[_NODE], label)
-                    prior = by_class[_NODE, label] / total
-                    _order_by_rate(key, weight, rules.class_bits, label, prior, whole, real)
+                    leading = next_largest(by_class[_NODE], leading)
+                    prior = by_class[_NODE, leading] / total
+                    order_by_rate(key, weight, rules.class_bits, leading, prior, whole, real)
                     ordered_key, ordered_weight = whole[0, : len(key)], real[0, : len(key)]
                 for side in range(0 if learns else 2, 2 if learns else 3):
                     bits, cut, left, n_tried = _best_cut(

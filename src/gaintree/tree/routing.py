@@ -42,7 +42,7 @@ class Routes:
     blends: Blends | None
     # By column name: the rows with a category that a node on their path had never seen.
     unseen: dict[str, int]
-    # False when no test on any row's path met a missing number.
+    # False when no test met a missing number before its row was blended.
     met_nan: bool = True
 
     def probabilities(self) -> np.ndarray:
@@ -110,7 +110,8 @@ class Router:
                 return self._descend(places, bounds[0], ends[slice(*bounds)], cells)
 
             results = map_threads(descend, row_slices(n_rows, len(used), threads), threads)
-            n_blended, met_nan, counts = map(sum, zip(*results, strict=True))
+            totals: Any = map(sum, zip(*results, strict=True))
+            n_blended, met_nan, counts = totals
         blends = self._blend(addresses(columns), ends, thread_count(threads)) if n_blended else None
         unseen = {}
         if np.count_nonzero(counts):
