@@ -109,7 +109,7 @@ class Rounds(logging.Handler):
             self.moved += record.args[-1]
 
 
-def cluster(n_rows: int, folder: Path, n_partitions: int) -> None:
+def cluster(n_rows: int, folder: Path, n_partitions: int, repeats: int) -> None:
     """Every learner starts from the same persisted Dask frame, and grows one tree."""
     import dask.dataframe as dd
     import lightgbm
@@ -163,7 +163,7 @@ def cluster(n_rows: int, folder: Path, n_partitions: int) -> None:
         ]
         for depth in (*DEPTHS, None):
             times: dict[str, list[float]] = {}
-            for _ in range(4):  # the first is to warm up
+            for _ in range(repeats + (depth == DEPTHS[0])):  # the very first is to warm up
                 results = {}
                 for name, fit in learners.items() if depth else [("gaintree", ours)]:
                     log.handlers = [rounds := Rounds()]
@@ -172,7 +172,7 @@ def cluster(n_rows: int, folder: Path, n_partitions: int) -> None:
                     times.setdefault(name, []).append(time.perf_counter() - start)
                     results[name] = predict, rounds, psutil.net_io_counters().bytes_sent - sent
             for name, (predict, rounds, sent) in results.items():
-                seconds, sizes = statistics.median(times[name][1:]), rounds.tables
+                seconds, sizes = statistics.median(times[name][-repeats:]), rounds.tables
                 own = (
                     [str(len(sizes)), megabytes(max(sizes)), megabytes(rounds.moved)]
                     if sizes
@@ -201,6 +201,7 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--folder", type=Path, default=Path())
     parser.add_argument("--partitions", type=int, default=8)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--fit", help=argparse.SUPPRESS)
     parser.add_argument("--path", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -209,4 +210,4 @@ if __name__ == "__main__":
     elif given.what == "machine":
         one_machine(given.rows, given.folder)
     else:
-        cluster(given.rows, given.folder, given.partitions)
+        cluster(given.rows, given.folder, given.partitions, given.repeats)

@@ -146,3 +146,21 @@ def test_a_file_whose_name_looks_like_a_pattern_is_read_as_it_is(tmp_path):
     uneven_table().write_csv(tmp_path / "t[1].csv")
     uneven_table(2, 100).write_csv(tmp_path / "t1.csv")
     assert gaintree.train(tmp_path / "t[1].csv", "label").fitted.tree.counts[0].sum() == 4000
+
+
+def test_every_type_that_parquet_states(tmp_path):
+    number, words = pl.Series(RNG.integers(0, 3000, N_ROWS)), pl.Series(COLUMNS["many levels"])
+    number[N_ROWS - 3] = None
+    kinds = (pl.UInt16, pl.Float32, pl.Decimal(9, 2), pl.Date, pl.Duration("ms"), pl.Time)
+    columns = {f"c{at}": number.cast(kind) for at, kind in enumerate(kinds)} | {
+        "moment": (number * 10**9).cast(pl.Datetime("ms", "UTC")),
+        "truth": number > 100,
+        "grouped": words.cast(pl.Categorical),
+        "ranked": words.cast(pl.Enum(words.unique().sort(descending=True))),
+        "bytes": words.cast(pl.Binary),
+        "lists": [[1]] * N_ROWS,
+        "nothing": [None] * N_ROWS,
+        "label": pl.Series(["a", "b"] * 3000, dtype=pl.Enum(["b", "a", "unused"])),
+    }
+    pl.DataFrame(columns).write_parquet(tmp_path / "t.parquet")
+    assert_same_reading(tmp_path / "t.parquet")

@@ -26,6 +26,12 @@ class Partition:
     frame: Any
     beside: Sequence[Any]
 
+    def __sizeof__(self) -> int:
+        """Dask goes by this when it decides whether to move data or work."""
+        from dask.sizeof import sizeof
+
+        return sizeof([self.frame, *self.beside])
+
     def read(self) -> Cells:
         cells, where = read_cells(self.frame), f"of partition {self.number}"
         columns = cells.frame.get_columns()

@@ -27,7 +27,7 @@ SUBTREES_PER_THREAD = 3
 # Small nodes stay in the rounds while there are large ones, up to this many.
 _MOST_SMALL_NODES = 64
 # Moving a node's rows costs about as much as this many rounds.
-_ROUNDS_PER_MOVE = 2
+_ROUNDS_PER_MOVE = 4
 
 
 class ClusterGrower(Grower):
@@ -59,14 +59,14 @@ class ClusterGrower(Grower):
             self._graft(future.result(), ids)
 
     def _hand_over(self, batch: Batch) -> tuple[Any, np.ndarray]:
-        client, places = self.rows.client, batch.places
+        places: Any = batch.places
         paths = {at: self.paths[id] for at, id in enumerate(batch.ids.tolist()) if id in self.paths}
         subtrees = shards.Subtrees(
             self.chooser, self.prices, self.plan, paths, self.rows.coded,
             batch.depth, batch.counts, batch.skipped,
         )  # fmt: skip
-        pieces = Call(shards.pick, places.nodes).on_each(client, places.shards)  # type: ignore[attr-defined]
-        return Call(subtrees.grow).on(client, *pieces), batch.ids
+        pieces = self.rows.on_parts(Call(shards.pick, places.nodes), places.states)
+        return Call(subtrees.grow).on(self.rows.client, *pieces), batch.ids
 
     def _graft(self, grown: Grown, tops: np.ndarray) -> None:
         """Number a worker's branches into this tree. The first of them stand for `tops`."""

@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.cluster import shards
 from gaintree.cluster.tasks import Call, shared, usable
 from gaintree.learn.branches import Branches
-from gaintree.learn.rows import Rows, weigh
+from gaintree.learn.rows import Rows
 from gaintree.learn.tables import CountTables
 
 log = logging.getLogger("gaintree.cluster")
@@ -21,31 +21,34 @@ _FAN_IN = 8
 
 @dataclass(frozen=True)
 class RemotePlaces:
-    """Some of the nodes that each shard has its rows at."""
+    """Some of the nodes that each part has its rows at."""
 
-    shards: list[Any]  # futures
+    states: list[Any]  # a future for each part
     nodes: np.ndarray
     sizes: np.ndarray  # rows, going by the weight
 
     def take(self, nodes: np.ndarray | slice) -> "RemotePlaces":
-        return RemotePlaces(self.shards, self.nodes[nodes], self.sizes[nodes])
+        return RemotePlaces(self.states, self.nodes[nodes], self.sizes[nodes])
 
 
 class RemoteRows(Rows):
     def __init__(self, client: Any, setting: shards.Setting, parts: dict[int, Any]) -> None:
         """`parts` holds the future of each coded part that has rows, by its number."""
-        codebook = setting.codebook
-        no_codes = np.empty((0, len(codebook.bins) + 1), codebook.dtype)
-        super().__init__(codebook, weigh(no_codes, None, setting.weight, setting.n_rows))
+        super().__init__(setting.codebook, setting.grid)
         self.client, self.setting = client, setting
-        self._inputs = [shared(client, setting)] * len(parts), list(parts.values()), list(parts)
+        self._numbers = list(parts)
+        self._inputs = [shared(client, setting)] * len(parts), list(parts.values())
+
+    def on_parts(self, call: Call, last: list[Any]) -> list[Any]:
+        """For each part, a future of the call with the setting, the part and its item of `last`."""
+        return call.on_each(self.client, *self._inputs, last)
 
     def class_weights(self) -> np.ndarray:
-        futures = Call(shards.class_weights).on_each(self.client, *self._inputs)
+        futures = self.on_parts(Call(shards.class_weights), self._numbers)
         return np.sum(self.client.gather(futures), axis=0)
 
     def everywhere(self, shares_missing: bool) -> Any:
-        futures = Call(shards.root, shares_missing).on_each(self.client, *self._inputs)
+        futures = self.on_parts(Call(shards.root, shares_missing), self._numbers)
         return RemotePlaces(futures, np.zeros(1, np.int64), np.array([self.setting.n_rows]))
 
     def count(self, places: Any, skipped: np.ndarray, threads: int) -> CountTables:
@@ -66,10 +69,10 @@ class RemoteRows(Rows):
         call = Call(shards.divide, places.nodes, branches, listed)
         rows_per_weight = self.setting.n_rows / self.setting.weight
         sizes = np.ceil(branches.counts.sum(axis=1) * rows_per_weight).astype(np.int64)
-        return RemotePlaces(call.on_each(self.client, places.shards), np.arange(len(sizes)), sizes)
+        return RemotePlaces(self.on_parts(call, places.states), np.arange(len(sizes)), sizes)
 
     def _total(self, call: Call, places: RemotePlaces, add: Callable[..., Any]) -> Any:
-        futures, adding = call.on_each(self.client, places.shards), Call(add)
+        futures, adding = self.on_parts(call, places.states), Call(add)
         while len(futures) > _FAN_IN:
             groups = [futures[at : at + _FAN_IN] for at in range(0, len(futures), _FAN_IN)]
             futures = [adding.on(self.client, *group) for group in groups]

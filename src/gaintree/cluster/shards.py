@@ -1,7 +1,10 @@
-"""What workers do with coded rows. No function here changes its inputs, so each can be redone."""
+"""What workers do with coded rows. No function here changes its inputs, so each can be redone.
+
+A shard is a Setting, a CodedPart and a State.
+"""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,28 +26,33 @@ from gaintree.stream.training import SomeRows
 
 @dataclass(frozen=True)
 class Setting:
-    """What all the shards of one fit share."""
+    """What all the parts of one fit share."""
 
     codebook: Codebook
     weight: float
     n_rows: int
     fold: Fold | None
 
+    @property
+    def grid(self) -> Coded:
+        """No rows, but the constants by which the whole table's are weighed and divided."""
+        no_codes = np.empty((0, len(self.codebook.bins) + 1), self.codebook.dtype)
+        return weigh(no_codes, None, self.weight, self.n_rows)
 
-@dataclass(frozen=True)
-class Shard:
-    """One part's rows, and which of them are at each of some nodes."""
 
-    codebook: Codebook
-    coded: Coded
+class State(NamedTuple):
+    """Which of one part's rows are at each of some nodes.
+
+    It leaves out the codes, or Dask would count and spill a copy of them for every level.
+    """
+
+    weights: np.ndarray
     places: Places
 
-    @property
-    def rows(self) -> Rows:
-        return Rows(self.codebook, usable(self.coded))
 
-    def at(self, nodes: np.ndarray) -> Places:
-        return usable(self.places).take(nodes)
+def _at(nodes: np.ndarray, setting: Setting, part: CodedPart, state: State) -> tuple[Rows, Places]:
+    coded = setting.grid._replace(codes=part.codes, weights=state.weights)
+    return Rows(setting.codebook, usable(coded)), usable(state.places).take(nodes)
 
 
 def _training_rows(setting: Setting, part: CodedPart, number: int) -> SomeRows:
@@ -57,13 +65,14 @@ def class_weights(setting: Setting, part: CodedPart, number: int) -> np.ndarray:
     return _training_rows(setting, part, number).class_weights()
 
 
-def root(shares_missing: bool, setting: Setting, part: CodedPart, number: int) -> Shard:
+def root(shares_missing: bool, setting: Setting, part: CodedPart, number: int) -> State:
     rows = _training_rows(setting, part, number)
-    return Shard(setting.codebook, rows.coded, rows.everywhere(shares_missing))
+    return State(rows.coded.weights, rows.everywhere(shares_missing))
 
 
-def count(nodes: np.ndarray, skipped: np.ndarray, shard: Shard) -> CountTables:
-    tables = shard.rows.count(shard.at(nodes), skipped, 1).trimmed()
+def count(nodes: np.ndarray, skipped: np.ndarray, *shard: Any) -> CountTables:
+    rows, places = _at(nodes, *shard)
+    tables = rows.count(places, skipped, 1).trimmed()
     return CountTables(*map(np.copy, tables))
 
 
@@ -72,24 +81,25 @@ def add(*tables: CountTables) -> CountTables:
 
 
 def count_pairs(
-    node: np.ndarray, columns: np.ndarray, groups: np.ndarray, fine: bool, shard: Shard
+    node: np.ndarray, columns: np.ndarray, groups: np.ndarray, fine: bool, *shard: Any
 ) -> np.ndarray:
-    return shard.rows.count_pairs(shard.at(node), columns, groups, fine)
+    rows, place = _at(node, *shard)
+    return rows.count_pairs(place, columns, groups, fine)
 
 
 def add_pairs(*tables: np.ndarray) -> np.ndarray:
     return np.sum(tables, axis=0)
 
 
-def divide(nodes: np.ndarray, branches: Branches, listed: np.ndarray, shard: Shard) -> Shard:
-    places = shard.at(nodes)
+def divide(nodes: np.ndarray, branches: Branches, listed: np.ndarray, *shard: Any) -> State:
+    rows, places = _at(nodes, *shard)
     # Dividing works in place.
     places = places._replace(rows=places.rows.copy())
-    return Shard(shard.codebook, shard.coded, shard.rows.divide(places, branches, listed))
+    return State(rows.coded.weights, rows.divide(places, branches, listed))
 
 
 class Piece(NamedTuple):
-    """One shard's rows at some nodes, node after node."""
+    """One part's rows at some nodes, node after node."""
 
     codes: np.ndarray
     weights: np.ndarray
@@ -97,9 +107,9 @@ class Piece(NamedTuple):
     sizes: np.ndarray
 
 
-def pick(nodes: np.ndarray, shard: Shard) -> Piece:
-    places, (codes, weights, *_) = shard.at(nodes), shard.coded
-    sizes = places.sizes
+def pick(nodes: np.ndarray, *shard: Any) -> Piece:
+    part, places = _at(nodes, *shard)
+    codes, weights, sizes = part.coded.codes, part.coded.weights, places.sizes
     pieces = np.arange(sizes.sum()) + np.repeat(places.start - (sizes.cumsum() - sizes), sizes)
     rows = places.rows[pieces]
     return Piece(

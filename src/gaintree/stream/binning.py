@@ -1,7 +1,8 @@
 """The bins of a table in parts, and the coding of one part."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,7 @@ from gaintree.table.rows import rescaled
 from gaintree.tree.recipe import Recipe
 
 
-@dataclass(frozen=True)
-class CodedPart:
+class CodedPart(NamedTuple):
     codes: np.ndarray
     weights: np.ndarray | None
 

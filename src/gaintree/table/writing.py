@@ -100,7 +100,7 @@ def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
         try:
             yield first
             yield from (cast_to(frame, dict(first.schema)) for frame in frames)
-        except GaintreeError as error:  # Polars would raise its own in place of this
+        except Exception as error:  # Polars would raise its own in place of this
             faults.append(error)
 
     try:
