@@ -83,9 +83,9 @@ def count(
             size = np.uint64(first_cell[column + one]) - base
             wanted = not (len(skipped) and skipped[node, column])
             if by_row:
-                for key in range(size):
-                    weight, dense[base + key] = dense[base + key], 0.0
-                    tables.key[at], tables.weight[at] = key, weight
+                for cell in range(size):
+                    weight, dense[base + cell] = dense[base + cell], 0.0
+                    tables.key[at], tables.weight[at] = cell, weight
                     at += np.uint64((weight > 0) & wanted)
             elif wanted:
                 # Two levels of marks find the few cells in use, in order, without a sort.

@@ -15,7 +15,6 @@ from gaintree.threads import map_threads
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.routing import Router
 
-N_TREES = 32
 COLUMN_SHARE = 0.3
 MOST_LEAVES = 2000
 STAGE = "Growing a forest to learn from"

@@ -26,6 +26,7 @@ class Prices:
     # costs[true, predicted], scaled so that the average row's worst error costs 1.
     costs: np.ndarray | None
     leaf: float
+    bit: float = BIT_PRICE
 
     @classmethod
     def of(cls, class_weights: np.ndarray, costs: np.ndarray | None) -> "Prices":
@@ -41,7 +42,7 @@ class Prices:
 
     def impurity(self, counts: np.ndarray) -> np.ndarray:
         """Errors and bits. Splitting never raises it, and can save at most all of it."""
-        return self.errors(counts) + BIT_PRICE * total_bits(counts)
+        return self.errors(counts) + self.bit * total_bits(counts)
 
     def bound(self, confidence: float) -> "Bound":
         costs = np.empty((0, 0)) if self.costs is None else self.costs

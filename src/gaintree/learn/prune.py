@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.jit import kernel
 from gaintree.learn.branches import Branches, reachable
 from gaintree.learn.information import total_bits
-from gaintree.learn.prices import BIT_PRICE, Prices, error_bounds
+from gaintree.learn.prices import Prices, error_bounds
 from gaintree.tree.recipe import Recipe
 
 _COLLAPSE_SLACK = 0.001
@@ -35,7 +35,9 @@ class Pruner:
                 self._keep(np.zeros(len(counts), bool))
             case "errors-and-bits":
                 as_leaf = prices.impurity(counts) + prices.leaf
-                self._cut_back("errors-and-bits", as_leaf, _TIE, BIT_PRICE * self._search_bits())
+                self._cut_back(
+                    "errors-and-bits", as_leaf, _TIE, self.prices.bit * self._search_bits()
+                )
                 self._test_against_chance(n_columns)
             case "error-bound":
                 bounds = error_bounds(counts, prices.bound(recipe.confidence))
@@ -49,7 +51,7 @@ class Pruner:
         if len(parents) - len(np.unique(parents[1:])) <= max_leaves:
             return
         as_leaf = self.prices.impurity(self.branches.counts) + leaf_price
-        as_split, is_leaf = BIT_PRICE * self._search_bits(), np.ones(len(parents), bool)
+        as_split, is_leaf = self.prices.bit * self._search_bits(), np.ones(len(parents), bool)
         size = np.zeros((2, len(parents)), np.int64)
         _count_choices(parents, max_leaves, size)
         start = np.append(0, (size[1] + 1).cumsum())
@@ -72,7 +74,7 @@ class Pruner:
         records, counts = self.branches.records, self.branches.counts
         leaves = np.delete(counts, records["parent"][1:], axis=0)
         at_leaves = self.prices.impurity(leaves).sum() + self.prices.leaf * len(leaves)
-        return at_leaves + BIT_PRICE * self._search_bits().sum()
+        return at_leaves + self.prices.bit * self._search_bits().sum()
 
     def _forced(self) -> np.ndarray:
         records = self.branches.records

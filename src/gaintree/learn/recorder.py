@@ -10,7 +10,7 @@ from gaintree.learn.batch import Batch
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import NO_SPLIT, Choice, Chooser
 from gaintree.learn.grow import Grower
-from gaintree.learn.prices import BIT_PRICE, Prices
+from gaintree.learn.prices import Prices
 from gaintree.learn.tables import CountTables
 from gaintree.learn.trace import Candidate, Comparison, NodeTrace, Stop, Trace
 from gaintree.tree.conditions import Condition, Interval, edge_condition
@@ -139,7 +139,7 @@ class Recorder:
                 column: bins.tops[:-1].tolist() for column, bins in enumerate(codebook.bins) if bins
             }
         if recipe.pruning == "errors-and-bits" or recipe.max_leaves:
-            self.trace.bit_price = BIT_PRICE
+            self.trace.bit_price = self.prices.bit
             self.trace.leaf_price = self.prices.leaf * (recipe.pruning == "errors-and-bits")
 
     def witness(

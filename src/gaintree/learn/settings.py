@@ -61,6 +61,8 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
         for name, convert in _FIGURES.items()
         if getattr(options, name) is not None
     }
+    if options.effort == "thorough":
+        given.setdefault("min_leaf", 1.0)  # the forest vouches for leaves of rare classes
     order = _columns(options.order, schema, "order")
     split_first = _columns(options.split_first, schema, "split_first")
     return msgspec.structs.replace(recipe, order=order, split_first=split_first, **given)

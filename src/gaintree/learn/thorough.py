@@ -10,34 +10,34 @@ import numpy as np
 
 from gaintree.learn.branches import relinked
 from gaintree.learn.choice import Chooser
-from gaintree.learn.forest import N_TREES, forest_probabilities
+from gaintree.learn.figures import WEIGHT_SLACK
 from gaintree.learn.hindsight import Attempt
+from gaintree.learn.invention import with_invented_rows
 from gaintree.learn.job import Job
-from gaintree.learn.rows import Rows, weigh
 from gaintree.learn.smoothing import drawn_towards
 from gaintree.table.dataset import Dataset
 from gaintree.tree.arrays import Tree, layers_of
 from gaintree.tree.routing import Router
 
-INVENTED_PER_ROW = 12
-LEAST_INVENTED, MOST_INVENTED = 6_000, 120_000
-# The invented rows weigh up to this many times the real ones, but each at most half a real row.
-INVENTED_WEIGHT = 4.0
-# The share of an invented row's cells that come from a second row of the same class.
-MIXED_SHARE = 0.35
-LEAST_PROBABILITY = 0.04
-# With less noise to guard against, a leaf has this share of its usual price.
-PRICE_SHARE = 0.28
+# With less noise to guard against, leaves are cheaper and errors count for more than bits.
+PRICE_SHARE, BIT_PRICE = 0.64, 0.12
 # A leaf's probabilities count the forest's opinion as this many rows.
 FOREST_ROWS = 15.0
-MOST_FOREST_ROWS = 50_000
 
 
 def learn_thoroughly(job: Job, dataset: Dataset) -> Tree:
     plain = job.learn()
     if plain.n_nodes == 1:
         return plain
-    student = _with_invented_rows(job, dataset)
+    rows = with_invented_rows(job, dataset)
+    class_weights = np.bincount(rows.coded.codes[:, -1], rows.coded.weights, dataset.n_classes)
+    student = replace(
+        job,
+        rows=rows,
+        chooser=Chooser(job.recipe, rows.codebook, class_weights.sum()),
+        class_weights=class_weights,
+        prices=replace(job.prices, leaf=job.prices.leaf * PRICE_SHARE, bit=BIT_PRICE),
+    )
     taught = _with_real_counts(student, student.best_attempt(), dataset, job.rows.coded.weights)
 
     def impurity(tree: Tree) -> float:
@@ -47,67 +47,6 @@ def learn_thoroughly(job: Job, dataset: Dataset) -> Tree:
     if plain.n_leaves <= taught.n_leaves and impurity(plain) <= impurity(taught):
         return plain
     return taught
-
-
-class _Draws:
-    """Draws rows by weight, the same ones whatever their order and however they are repeated."""
-
-    def __init__(self, dataset: Dataset, weights: np.ndarray) -> None:
-        fingerprint = np.zeros(dataset.n_rows, np.uint64)
-        for values in dataset.values:
-            bits = np.nan_to_num(values + np.float64(0), nan=-1e308).view(np.uint64)
-            fingerprint = (fingerprint ^ bits ^ (fingerprint >> 29)) * 0x9E3779B97F4A7C15
-        self.order = np.lexsort((fingerprint, dataset.labels))
-        self.reached = (weights[self.order] if len(weights) else np.ones(len(self.order))).cumsum()
-
-    def at(self, places: np.ndarray) -> np.ndarray:
-        """The rows at these places along the total weight, which runs class by class."""
-        return self.order[np.minimum(self.reached.searchsorted(places), len(self.order) - 1)]
-
-
-def _with_invented_rows(job: Job, dataset: Dataset) -> Job:
-    coded, total, rng = job.rows.coded, job.class_weights.sum(), np.random.default_rng(0)
-    draws, n_columns = _Draws(dataset, coded.weights), len(dataset.values)
-    n_invented = int(np.clip(INVENTED_PER_ROW * total, LEAST_INVENTED, MOST_INVENTED))
-    first = draws.at((np.arange(n_invented) + 0.5) * (total / n_invented))
-    label = dataset.labels[first]
-    second = draws.at(
-        job.class_weights.cumsum()[label] - rng.random(n_invented) * job.class_weights[label]
-    )
-    sources = [
-        np.where(rng.random(n_invented) < MIXED_SHARE, second, first) for _ in range(n_columns)
-    ]
-
-    n_drawn = int(np.clip(total, 2, MOST_FOREST_ROWS))
-    samples = [draws.at(np.sort(rng.random(n_drawn)) * total) for _ in range(N_TREES)]
-    invented = [values[rows] for values, rows in zip(dataset.values, sources, strict=True)]
-    opinion = forest_probabilities(job, samples, invented)
-    opinion[opinion < np.minimum(opinion.max(axis=1, keepdims=True), LEAST_PROBABILITY)] = 0
-    # A row appears once for each class that the forest thinks likely, with a share of its weight.
-    row, label = opinion.nonzero()
-    each = min(0.5, INVENTED_WEIGHT * total / n_invented)
-    real = coded.weights if len(coded.weights) else np.ones(dataset.n_rows)
-    weights = np.append(real, opinion[row, label] / opinion.sum(axis=1)[row] * each)
-    codes = np.empty((len(weights), n_columns + 1), coded.codes.dtype)
-    codes[: dataset.n_rows], codes[dataset.n_rows :, -1] = coded.codes, label
-    for column, rows in enumerate(sources):
-        codes[dataset.n_rows :, column] = coded.codes[rows[row], column]
-    values = [np.append(old, new[row]) for old, new in zip(dataset.values, invented, strict=True)]
-
-    grand_total = total + each * n_invented
-    rows = Rows(job.rows.codebook, weigh(codes, weights, grand_total, len(codes)), values)
-    class_weights = np.bincount(codes[:, -1], rows.coded.weights, dataset.n_classes)
-    # The less the forest has to say, the nearer the price stays to the usual one.
-    price = job.prices.leaf * (
-        1 + (PRICE_SHARE * (1 + INVENTED_WEIGHT) - 1) * (grand_total / total - 1) / INVENTED_WEIGHT
-    )
-    return replace(
-        job,
-        rows=rows,
-        chooser=Chooser(job.recipe, rows.codebook, class_weights.sum()),
-        class_weights=class_weights,
-        prices=replace(job.prices, leaf=price),
-    )
 
 
 def _with_real_counts(student: Job, best: Attempt, dataset: Dataset, weights: np.ndarray) -> Tree:
@@ -123,7 +62,7 @@ def _with_real_counts(student: Job, best: Attempt, dataset: Dataset, weights: np
             np.add.at(counts, tree.parent[layer], counts[layer])
         weight = counts.sum(axis=1)
         lighter = np.arange(1, tree.n_nodes, 2) + (weight[2::2] < weight[1::2])
-        thin = lighter[weight[lighter] < student.recipe.min_leaf]
+        thin = lighter[weight[lighter] < student.recipe.min_leaf - WEIGHT_SLACK]
         if not len(thin):
             trust = weight / (weight + FOREST_ROWS)
             probabilities = drawn_towards(counts, tree.probabilities, trust)

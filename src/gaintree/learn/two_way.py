@@ -91,7 +91,7 @@ def _best_cut(
             best, at = reinterpret(lowest, np.float64), np.uint64(0)
             while bits[at] > best + tie:
                 at += np.uint64(1)
-            best_cut, best_weight = chunk + np.int64(at) + 1, reached[at]
+            best_cut, best_weight = chunk + int(np.int64(at)) + 1, reached[at]
     return best, best_cut, best_weight, n_tried
 
 
