@@ -12,12 +12,13 @@ import numpy as np
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.grow import Grown
-from gaintree.learn.plan import Path, Plan, Test
+from gaintree.learn.plan import Path, Plan, Test, amended, paths_of
 from gaintree.learn.prune import Pruner
 
 # Larger trees are not read whole, and would take long to grow again.
 _MOST_NODES = 128
-_FIRST_TRIES, _MOST_TRIES = 2, 12
+_MOST_TRIES = 12
+_HEAVY = 100_000
 # A test counts as repeated when this share of a node's weight meets it further down,
 _LEAST_COVER = 0.5
 # and two tests are the same when they disagree on no more than this share of the codes.
@@ -31,22 +32,22 @@ class Attempt(NamedTuple):
 
 
 def improved(attempt: Callable[[Plan], Attempt], chooser: Chooser) -> Attempt:
-    """The best of the greedy tree and the revisions of it. Each success earns another try."""
-    best, tries = attempt({}), _FIRST_TRIES
+    """The best of the greedy tree and the revisions of it. A tree made smaller earns more tries."""
+    best, heavy = attempt({}), chooser.total_weight > _HEAVY
+    # On a heavy table a limit, not repetition, is what keeps a tree small, and tries are slow.
+    if heavy and (chooser.recipe.max_depth or best.pruner.was_limited):
+        return best
+    tries = 1 if heavy else 2
     tried: set[tuple[Path, int]] = set()
     for _ in range(_MOST_TRIES):
         moves = _moves(best.pruner.branches, chooser, tried)
         if not moves:
             break
         tried |= {(path, test.column) for path, test in moves.items()}
-        kept = {
-            at: test
-            for at, test in best.plan.items()
-            if not any(at[: len(path)] == path for path in moves)
-        }
-        other = attempt(kept | moves)
+        other = attempt(amended(best.plan, moves))
         if other.pruner.cost() < best.pruner.cost() - best.pruner.prices.leaf / 2:
-            best, tries = other, tries + 2
+            tries += 2 * (len(other.pruner.origins) < len(best.pruner.origins)) or not heavy
+            best = other
         tries -= 1
         if not tries:
             break
@@ -60,9 +61,7 @@ def _moves(tree: Branches, chooser: Chooser, tried: set[tuple[Path, int]]) -> Pl
         return {}
     weight, parents = tree.counts.sum(axis=1).tolist(), records["parent"].tolist()
     left_child = {parents[child]: child for child in range(1, len(parents), 2)}
-    paths: list[Path] = [()]
-    for child in range(1, len(parents)):
-        paths.append((*paths[parents[child]], 1 - child % 2))
+    paths = paths_of(tree)
     best: dict[int, tuple[float, Test]] = {}
     for test, nodes in _repeats(tree, chooser):
         cover = [0.0] * len(parents)

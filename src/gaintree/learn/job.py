@@ -149,10 +149,19 @@ class Job:
             return "there is no column to split on. Add columns that describe the rows."
         if recipe.max_depth == 0 or recipe.max_leaves == 1:
             return "the limit allows no more. Raise `max_leaves` or `max_depth`."
+        if len(self.rows.coded.weights) and weight < len(self.rows.coded.codes) / 2:
+            return (
+                f"a weight is a count, and these add up to only {counted(weight, 'row')}. "
+                "Scale them to average 1."
+            )
         if weight < 2 * recipe.min_leaf:
             return f"{counted(weight, 'row')} cannot fill two leaves. Add rows or lower `min_leaf`."
+        if recipe.max_leaves and self.chooser.once.any():
+            return (
+                "no useful split has so few branches. Raise `max_leaves`, or use `algorithm` auto."
+            )
         if recipe.pruning == "none":
-            return "no column divides the rows within the limits set. Add columns or ease a limit."
+            return "no column divides the rows. Add columns, or lower `min_leaf` if it is set."
         return (
             f"no split of {counted(weight, 'row')} did better than chance would. Add rows or "
             "more telling columns, or see an unpruned tree with `algorithm` id3."

@@ -1,6 +1,7 @@
 """Looks two tests ahead where no single test gains much, so that XOR and its kin are learned."""
 
 import itertools
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # A node is searched when its best split scores under this many bits and this share of its own,
 _WEAK_BITS, _WEAK_SHARE = 12.0, 0.1
 # and it is large: a search costs ten counts, and a pair must show many bits to be believed.
-_LEAST_SHARE, _LEAST_BITS = 1 / 12, 32.0
+_LEAST_SHARE, _LEAST_BITS = 1 / 12, 11.0
 # Pairs are tried among this many columns: the more, the lighter the table.
 _FEWEST_COLUMNS, _MOST_COLUMNS, _PAIR_VISITS = 24, 64, 20_000_000
 # Noise gains 0.72 bits per degree of freedom on average; the rest is a margin.
@@ -32,7 +33,9 @@ def look_ahead(
 ) -> dict[int, int]:  # fmt: skip
     """Change the choice at weak nodes where a pair of columns gains. Returns the second columns."""
     weight, bits = counts.sum(axis=1), total_bits(counts)
-    large = (weight >= _LEAST_SHARE * chooser.total_weight) & (bits >= _LEAST_BITS)
+    large = (weight >= _LEAST_SHARE * chooser.total_weight) & (
+        bits >= _LEAST_BITS + 4 * math.log2(len(chooser.once))
+    )
     if not large.any():
         return {}
     weak = large & (choice.ranked.max(axis=1) * weight < np.minimum(_WEAK_BITS, _WEAK_SHARE * bits))

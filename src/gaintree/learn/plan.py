@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.learn.branches import Branches
+
 
 class Test(NamedTuple):
     """A two-way split that is asked for."""
@@ -15,3 +17,17 @@ class Test(NamedTuple):
 
 Path = tuple[int, ...]  # branches from the root
 Plan = dict[Path, Test]
+
+
+def amended(plan: Plan, moves: Plan) -> Plan:
+    """With these splits, and without what was planned below them."""
+    kept = (at for at in plan if not any(at[:depth] in moves for depth in range(len(at))))
+    return {at: plan[at] for at in kept} | moves
+
+
+def paths_of(tree: Branches) -> list[Path]:
+    """For a breadth-first tree of two-way splits."""
+    paths: list[Path] = [()]
+    for child, parent in enumerate(tree.records["parent"][1:].tolist()):
+        paths.append((*paths[parent], child % 2))
+    return paths

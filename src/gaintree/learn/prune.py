@@ -26,6 +26,7 @@ class Pruner:
     def __init__(self, branches: Branches, prices: Prices, witness: Witness | None = None) -> None:
         self.branches, self.prices, self.witness = branches, prices, witness
         self.origins = np.arange(len(branches.records))
+        self.was_limited = False
 
     def prune(self, recipe: Recipe, n_columns: int) -> None:
         """By the recipe's rule. Raising, which needs the rows, is only prepared for."""
@@ -50,6 +51,7 @@ class Pruner:
         parents = self.branches.records["parent"].astype(np.int64)
         if len(parents) - len(np.unique(parents[1:])) <= max_leaves:
             return
+        self.was_limited = True
         as_leaf = self.prices.impurity(self.branches.counts) + leaf_price
         as_split, is_leaf = self.prices.bit * self._search_bits(), np.ones(len(parents), bool)
         size = np.zeros((2, len(parents)), np.int64)
@@ -71,8 +73,7 @@ class Pruner:
 
     def cost(self) -> float:
         """The tree's errors, bits and leaves, in one figure."""
-        records, counts = self.branches.records, self.branches.counts
-        leaves = np.delete(counts, records["parent"][1:], axis=0)
+        leaves = np.delete(self.branches.counts, self.branches.records["parent"][1:], axis=0)
         at_leaves = self.prices.impurity(leaves).sum() + self.prices.leaf * len(leaves)
         return at_leaves + self.prices.bit * self._search_bits().sum()
 
