@@ -84,7 +84,10 @@ def one_machine(n_rows: int, folder: Path) -> None:
         seconds, reading, leaves, score = json.loads(output)
         figures = f"{size / seconds:,.0f}", f"{peak:.2f} GB", f"{leaves:,}", score
         rows.append([f"from a {way}", f"{size:,}", duration(seconds), duration(reading), *figures])
-    print_table(rows)
+    words = ("train", table_file(folder, n_rows), "--target", "label")
+    seconds, peak, _ = measured("-m", "gaintree", *words)
+    whole = ["the command, with its estimate", f"{n_rows:,}", duration(seconds), "-", "-"]
+    print_table([*rows, [*whole, f"{peak:.2f} GB", "-", "-"]])
 
     model, output = table_file(folder, fewer).with_suffix(".json"), folder / "predictions.parquet"
     rows = [["predict", "time", "peak"]]

@@ -129,9 +129,7 @@ class Predictor:
         def answer(cells: Any, encoded: "Encoded", routes: "Routes") -> tuple[Any, list[str]]:
             reasons = self._reasons.of(routes, encoded.values, self._threads) if why else None
             predictions = prediction_frame(routes, reasons)
-            return (
-                beside_cells(cells.frame, predictions, keep) if not only_ours else (predictions, [])
-            )
+            return (predictions, []) if only_ours else beside_cells(cells.frame, predictions, keep)
 
         if not only_ours and not predicts_in_parts(data):
             data = read_cells(data, read_options)

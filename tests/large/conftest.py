@@ -14,7 +14,7 @@ def streaming(monkeypatch):
     monkeypatch.setattr(survey, "SAMPLE_ROWS", 500)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client():
     """Two worker processes on loopback."""
     pytest.importorskip("distributed", reason="gaintree[dask] is not installed")

@@ -71,6 +71,21 @@ def test_the_estimator_takes_series_and_predicts_lazily(on_cluster):
     assert explained["reason"].tolist() == fitted[1].model_.explain(whole)["reason"].to_list()
 
 
+def test_pandas_types_and_a_column_that_is_blank_in_whole_partitions(on_cluster):
+    whole = uneven_table().to_pandas().astype({"kind": "category", "whole": "Int8"})
+    whole["day"] = np.datetime64("2020-01-01", "s") + whole.label.to_numpy() % 2 * 86_400
+    whole["late"] = (whole.real > 0).astype("boolean").where(whole.index > 3000)
+    whole["flag"] = whole.flag.where(whole.index < 1500)
+    frame = dd.from_pandas(whole, 4)
+    models = [
+        gaintree.TreeClassifier().fit(t.drop(columns="label"), t.label) for t in (frame, whole)
+    ]
+    assert_same_model(models[0].model_, models[1].model_)
+    assert models[0].score(frame, frame.label) == models[1].score(whole, whole.label)
+    scored = models[0].model_.predict_table(frame, why=True).compute()
+    assert scored.prediction.tolist() == models[1].predict(whole).tolist()
+
+
 def test_evaluating(on_cluster):
     table = uneven_table()
     frame, model = partitioned(table), in_memory(table)

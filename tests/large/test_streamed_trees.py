@@ -101,3 +101,29 @@ def test_the_command_ends_with_an_estimate_and_a_report(tmp_path):
     assert "on a hold-out of" in outcome.out
     assert "hold-out" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "--effort" in refusal("train", path, "--target", "label", "--effort", "thorough")
+
+
+@pytest.mark.parametrize(
+    "option", [{"class_weight": "balanced"}, {"positive": 7, "costs": 9}, {"min_leaf": 800}]
+)
+def test_a_class_that_the_sample_lacks(option, tmp_path):
+    table = random_table(0, 20_000)
+    table[19_000, "label"] = 7
+    model = gaintree.train(saved(table, tmp_path / "t.parquet"), "label", **option)
+    assert model.fitted.tree.counts[0].tolist() == in_memory(table).fitted.tree.counts[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (lambda table: table.clear(), "no rows"),
+        (lambda table: table.with_columns(label=None), "is empty"),
+        (lambda table: table.with_columns(w=0), "Every weight is zero"),
+        (lambda table: table.with_columns(w=3000 - pl.int_range(pl.len())), "negative.*row 3002"),
+        (lambda table: table.with_columns(label=pl.int_range(pl.len()) / 7), "continuous"),
+    ],
+)
+def test_a_table_that_cannot_be_learned_from(change, complaint, tmp_path):
+    path = saved(change(uneven_table().with_columns(w=1)), tmp_path / "t.parquet")
+    with pytest.raises(gaintree.GaintreeError, match=complaint):
+        gaintree.train(path, "label", weight="w")

@@ -1,6 +1,8 @@
 """gaintree predict: a table's rows with their predictions."""
 
 import argparse
+from collections.abc import Iterator
+from typing import Any
 
 from gaintree.cli import output
 from gaintree.cli.arguments import add_options, given_options, names, whole_number
@@ -58,8 +60,14 @@ def run(arguments: argparse.Namespace) -> None:
         positive=arguments.positive,
         **given_options(arguments, ReadOptions),
     )
-    heights = []
-    counting = (heights.append(frame.height) or frame for frame in batches)  # type: ignore[func-returns-value]
-    tell(write_table(counting, path, escape_formulas=arguments.escape_formulas))
+    n_rows = 0
+
+    def counting() -> Iterator[Any]:
+        nonlocal n_rows
+        for frame in batches:
+            n_rows += frame.height
+            yield frame
+
+    tell(write_table(counting(), path, escape_formulas=arguments.escape_formulas))
     if path:
-        output.say(f"Saved {counted(sum(heights), 'row')} to {printable(path)}.")
+        output.say(f"Saved {counted(n_rows, 'row')} to {printable(path)}.")

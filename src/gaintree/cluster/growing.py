@@ -70,11 +70,8 @@ class ClusterGrower(Grower):
 
     def _graft(self, grown: Grown, tops: np.ndarray) -> None:
         """Number a worker's branches into this tree. The first of them stand for `tops`."""
-        branches, rivals = (
-            grown.branches.take(np.arange(len(tops), len(grown.branches.records))),
-            grown.rivals,
-        )
-        rivals = rivals.take(np.arange(len(rivals.records)))
+        branches = grown.branches.take(np.arange(len(tops), len(grown.branches.records)))
+        rivals = grown.rivals.take(np.arange(len(grown.rivals.records)))  # a copy, to write to
         numbers = np.append(tops, self.record(branches, rivals))
         for each in (branches, rivals):
             each.records["parent"] = numbers[each.records["parent"]]

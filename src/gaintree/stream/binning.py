@@ -87,7 +87,7 @@ def plan_codebook(source: Source, table: TypedTable, recipe: Recipe, options: Op
         else:
             bins[index] = plan_bins(values, mass, column, recipe)
     if recipe.coarse_bins and any(each and not each.exact for each in bins):
-        bins = _with_sharp_cuts(bins, table.sample, options)
+        bins = _with_sharp_cuts(bins, table, options)
     return Codebook(schema, tuple(bins))
 
 
@@ -136,16 +136,17 @@ def _capped(distinct: np.ndarray, mass: np.ndarray | None, most: int) -> _Tally:
 
 
 def _with_sharp_cuts(
-    bins: list[Bins | None], sample: Dataset, options: Options
+    bins: list[Bins | None], table: TypedTable, options: Options
 ) -> list[Bins | None]:
     """Add, as edges, the thresholds of the sample's own tree.
 
     In memory a sharp cut is moved to its exact place inside a bin, by the raw values. Those are
     not kept here, but the sample places such a cut to within one part in its number of rows.
     """
-    unpinned = replace(options, positive=None, costs=None, class_weight=None)
-    all_present = len(np.unique(sample.labels)) == sample.n_classes
-    tree = fit(sample, options if all_present else unpinned).tree
+    sample = table.sample
+    if options.min_leaf:
+        options = replace(options, min_leaf=options.min_leaf * sample.n_rows / sum(table.part_rows))
+    tree = fit(sample, options).tree
     nodes = 1 + np.flatnonzero(np.isfinite(tree.edges.high[1:]))
     nodes = nodes[np.argsort(-tree.counts[tree.parent[nodes]].sum(axis=1), kind="stable")]
     columns, cuts = tree.column[tree.parent[nodes]], tree.edges.high[nodes]
