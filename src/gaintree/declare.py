@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Any, Literal
 
 # How the command reads the option's text: "names" is a,b,c and "mapping" is name=a,b,c.
-Form = Literal["text", "integer", "number", "names", "mapping", "switch"]
+Form = Literal["text", "column", "class", "integer", "number", "names", "mapping", "switch"]
 
 
 def option(

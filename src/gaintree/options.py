@@ -22,7 +22,7 @@ class LearnOptions:
     split_first: Sequence[str] | None = option(
         "columns to split on first, one for each level from the top", "names"
     )
-    positive: Any = option("the class of interest (default: the rarer of two)")
+    positive: Any = option("the class of interest (default: the rarer of two)", "class")
     class_weight: Any = option("balanced, or a weight for each class, as yes=5,no=1")
     costs: Any = option(
         "how many false alarms a miss costs, or a matrix with a row for each true class, as 0,1;5,0"

@@ -52,7 +52,7 @@ def test_measurements_and_many_categories_are_kept():
     table = {"reading": reading, "city": (reading % 5000).astype(str).astype(object) + "x"}
     dataset = prepared(table, reading > 61_234)
     assert not dataset.schema.left_out
-    assert "may be row numbers" in dataset.notes[0]
+    assert "only number the rows" in dataset.notes[0]
     one_row_a_city = {"city": [f"c{n}" for n in range(300)], "n": [20] * 300, "y": [0, 1] * 150}
     assert not prepared(one_row_a_city, weight="n").schema.left_out
     assert len(prepared(np.arange(200).reshape(2, 100).T, np.arange(100) % 3).values) == 2

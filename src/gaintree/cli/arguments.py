@@ -106,6 +106,8 @@ class _AddToMapping(argparse.Action):
 
 _FORMS: dict[str, dict[str, Any]] = {
     "text": {"metavar": "TEXT"},
+    "column": {"metavar": "COL"},
+    "class": {"metavar": "CLASS"},
     "integer": {"type": _integer, "metavar": "N"},
     "number": {"type": _number, "metavar": "X"},
     "names": {"type": names, "action": "extend", "metavar": "A,B"},

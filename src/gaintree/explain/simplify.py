@@ -5,7 +5,8 @@ Putting the largest branch last saves most of the conditions and changes no pred
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,14 @@ from gaintree.tree.conditions import Condition, Interval, Membership, merged, sh
 from gaintree.tree.decision_list import Conditions, DecisionList
 from gaintree.tree.fitted import Fitted
 
+if TYPE_CHECKING:
+    from gaintree.tree.matching import RowSets
+
 MOST_RULES = 1000
 _MOST_REORDERED = 200
 _LEAST_PRIOR_ROWS = 2
+# A blank or two would otherwise choose their branch by luck.
+_BITS_TO_MOVE_BLANKS = 4
 
 
 @dataclass
@@ -39,8 +45,43 @@ class _Leaf(NamedTuple):
     in_turn: Conditions  # what is left to test once the leaves before it have had their turn
 
 
+class _Blanks:
+    """A list cannot blend a row or leave it at a node, so there a blank must take one branch."""
+
+    def __init__(self, fitted: Fitted, rows: Dataset | None) -> None:
+        self._fitted, self._rows = fitted, rows
+
+    @cached_property
+    def _sets(self) -> "RowSets":
+        from gaintree.tree.matching import RowSets
+
+        assert self._rows
+        return RowSets(self._fitted.schema, self._rows.values, slice(None), self._rows.n_rows)
+
+    def branch_at(self, here: _Leaf) -> int | None:
+        """The heaviest child, unless the rows at hand show that another suits the blanks better."""
+        tree, rows = self._fitted.tree, self._rows
+        if tree.missing[here.node] >= 0:
+            return None
+        children, at = tree.children(here.node), int(tree.column[here.node])
+        heaviest, column = max(children, key=tree.weight.item), self._fitted.schema.columns[at]
+        if rows is None or not column.has_missing:
+            return heaviest
+        from gaintree.tree.matching import rows_in
+
+        none = Membership(at, frozenset()) if column.has_levels else Interval(at, np.inf, -np.inf)
+        blank = rows_in(self._sets.meeting([*here.alone, replace(none, missing=True)]))
+        weights = None if rows.weights is None else rows.weights[blank]
+        counts = np.bincount(rows.labels[blank], weights, rows.n_classes)
+        bits = np.log2(np.maximum(tree.probabilities[children], 1e-9)) @ counts
+        is_clear = bits.max() - bits[heaviest - children.start] > _BITS_TO_MOVE_BLANKS
+        return children[int(bits.argmax())] if is_clear else heaviest
+
+
 def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -> DecisionList:
     """The list's notes are about the simplifying alone."""
+    if rows is not None:
+        _check_classes(rows, fitted)
     tree, notes = fitted.tree, []
     worth = Worth(tree.counts[0], fitted.costs)
     price = worth.price
@@ -48,7 +89,7 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
         price *= 2
     if price > worth.price:
         notes.append(f"The tree was cut back harder, to keep within {MOST_RULES:,} rules.")
-    leaves = _leaves(fitted, n_leaves, worth)
+    leaves = _leaves(fitted, n_leaves, worth, _Blanks(fitted, rows))
     if rows is None:
         notes.append(
             "Simplified from the tree's counts. With its training rows as `data`, "
@@ -59,7 +100,6 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
             np.array([leaf.counts for leaf in leaves]),
         )
     else:
-        _check_classes(rows, fitted)
         rules, leaves, counts = _trimmed(fitted, leaves, rows, threads)
     nodes = np.array([leaf.node for leaf in leaves])
     # A rule that now takes other rows is less sure to be like its leaf.
@@ -91,7 +131,7 @@ def _leaves_worth_keeping(tree: Tree, worth: Worth, price: float) -> np.ndarray:
     return n_leaves
 
 
-def _leaves(fitted: Fitted, n_leaves: np.ndarray, worth: Worth) -> list[_Leaf]:
+def _leaves(fitted: Fitted, n_leaves: np.ndarray, worth: Worth, blanks: _Blanks) -> list[_Leaf]:
     """Each leaf or group of leaves, depth first, with every node's largest branch last."""
     leaves, waiting = [], [_Leaf(0, fitted.tree.counts[0], (), ())]
     while waiting:
@@ -99,7 +139,7 @@ def _leaves(fitted: Fitted, n_leaves: np.ndarray, worth: Worth) -> list[_Leaf]:
         if n_leaves[here.node] == 1:
             leaves.append(here)
             continue
-        branches = _branches(fitted, here.node, n_leaves, worth)
+        branches = _branches(fitted, here.node, n_leaves, worth, blanks.branch_at(here))
         last = max(branches, key=lambda branch: (branch.n_leaves, branch.counts.sum()))
         for branch in [last, *(each for each in reversed(branches) if each is not last)]:
             alone = merged([*here.alone, branch.condition])
@@ -126,14 +166,13 @@ def _trimmed(
     return best.rules, [order[place] for place in best.places], best.counts
 
 
-def _branches(fitted: Fitted, node: int, n_leaves: np.ndarray, worth: Worth) -> list[_Branch]:
+def _branches(
+    fitted: Fitted, node: int, n_leaves: np.ndarray, worth: Worth, for_blanks: int | None
+) -> list[_Branch]:
     """The node's branches, with leaves that say much the same thing joined into one."""
     tree, branches = fitted.tree, []
-    children = tree.children(node)
-    # A list cannot blend a row or leave it at this node, so a blank takes the heaviest branch.
-    for_blanks = max(children, key=tree.weight.item) if tree.missing[node] < 0 else None
     leaves_by_class: dict[int, list[_Branch]] = {}
-    for child in children:
+    for child in tree.children(node):
         condition = shown_condition(tree, child)
         condition = replace(condition, missing=True) if child == for_blanks else condition
         branch = _Branch(condition, child, n_leaves[child], tree.counts[child])

@@ -68,6 +68,7 @@ def _ends(row):
 
 
 def to_python(fitted: Classifier) -> str:
+    reading.check_exportable(fitted)
     schema, first = fitted.schema, first_number(fitted)
     readers = _readers(fitted)
     costs = None if fitted.costs is None else fitted.costs.tolist()

@@ -4,6 +4,8 @@ import math
 from datetime import datetime, timedelta
 
 from gaintree.display import exact_number
+from gaintree.errors import GaintreeError
+from gaintree.table.names import quoted
 from gaintree.table.numbers import NumberText, narrowed
 from gaintree.table.parsing import MISSING_IN_TEXT
 from gaintree.table.schema import MISSING, UNSEEN, Column, Schema
@@ -13,6 +15,15 @@ from gaintree.tree.decision_list import Classifier, DecisionList
 
 _EPOCH = datetime(1970, 1, 1)
 TRUTH_WORDS = (("false", "0", "0.0"), ("true", "1", "1.0"))
+
+
+def check_exportable(fitted: Classifier) -> None:
+    for column in (fitted.schema.columns[place] for place in fitted.used_columns):
+        if column.kind == "number" and column.source == "temporal":
+            raise GaintreeError(
+                f"Column {quoted(column.name)} holds lengths of time, which each database and "
+                "library stores in its own unit. Convert it to a number, and train again."
+            )
 
 
 def blank_words(column: Column, schema: Schema) -> list[str]:

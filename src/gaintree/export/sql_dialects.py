@@ -25,6 +25,7 @@ def _fields(spelled: str) -> dict[str, str]:
 class Dialect:
     title: str
     quotes: str = '""'
+    names_keep_case: bool = False
     # Whether a backslash escapes in a string. If not, `character` and `joined` write odd ones.
     escapes: bool = False
     string: str = "'{0}'"
@@ -151,6 +152,7 @@ DIALECTS = {
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
+        names_keep_case=True,
         float64="{0}::float8",
         layout="subquery",
         keyword="OFFSET 0",
@@ -214,6 +216,7 @@ DIALECTS = {
     ),
     "snowflake": Dialect(
         title="Snowflake",
+        names_keep_case=True,
         escapes=True,
         float64="'{0}'::DOUBLE",
         layout="exclude",

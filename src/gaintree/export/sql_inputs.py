@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from gaintree.errors import GaintreeError
@@ -9,6 +10,7 @@ from gaintree.explain.outputs import free_names
 from gaintree.export import reading
 from gaintree.export.sql_dialects import Dialect
 from gaintree.export.sql_query import SOURCE, Lines, Step, case
+from gaintree.table.names import listing
 from gaintree.table.schema import Column
 from gaintree.table.spellings import number_in
 from gaintree.tree.conditions import Condition, Membership
@@ -24,11 +26,14 @@ class Inputs:
     """A working column for each tested column: a float64, a date or a level, or NULL."""
 
     def __init__(self, fitted: Classifier, dialect: Dialect, taken: Sequence[str]) -> None:
+        reading.check_exportable(fitted)
         self._schema, self._dialect = fitted.schema, dialect
         self.prefix = "gt_"
         while any(name.lower().startswith(self.prefix) for name in taken):
             self.prefix += "_"
         tested = reading.tested_levels(fitted)
+        if not dialect.names_keep_case:
+            _refuse_twins([self._schema.columns[place].name for place in tested], taken, dialect)
         slugs = free_names((_slug(self._schema.columns[place].name) for place in tested), ())
         self._names = {
             place: f"{self.prefix}in_{slug}" for place, slug in zip(tested, slugs, strict=True)
@@ -175,6 +180,19 @@ class Inputs:
 
         pattern = dialect.literal(re.sub(r"%(.)|[^\W\d]", word, form))
         return dialect.parsed.format(text, pattern, 103 if form.startswith("%d") else 101)
+
+
+def _refuse_twins(tested: Sequence[str], names: Sequence[str], dialect: Dialect) -> None:
+    """An engine that ignores case would read column x for X."""
+    spellings = defaultdict(set)
+    for name in names:
+        spellings[name.lower()].add(name)
+    for name in tested:
+        if len(twins := spellings[name.lower()]) > 1:
+            raise GaintreeError(
+                f"{dialect.title} cannot tell the columns {listing(sorted(twins))} apart. "
+                "Rename one, and train again."
+            )
 
 
 def _slug(name: str) -> str:

@@ -31,9 +31,6 @@ class _ListedValues(identifiers.Rows):
     def _repeats_whole_rows(self, coded: Coded, n_values: int, named: bool) -> bool:
         return False
 
-    def _separates_classes(self, values: np.ndarray) -> bool:
-        return False
-
 
 @dataclass
 class Judge(identifiers.Rows):
@@ -66,11 +63,12 @@ class Judge(identifiers.Rows):
         if rows := self._listed:
             return rows.judge_numbers(name, values[len(self.sampled) :])
         sampled, known = self.sampled, self.sampled == self.sampled
-        span = float(np.fmax.reduce(values)) - float(np.fmin.reduce(values)) + 1
+        first = float(np.fmin.reduce(values))
+        span = float(np.fmax.reduce(values)) - first + 1
         if not self._whole and span < 2 * self.n_rows and not (sampled % 1 > 0).any():
             # Row numbers are consecutive in the table, and far apart in a sample of it.
             ranks = np.unique(sampled, return_inverse=True)[1]
-            spread = np.floor(ranks * max(1, span / self.n_rows))
+            spread = first + np.floor(ranks * max(1, span / self.n_rows))
             sampled = np.where(known, spread, np.nan) if span > self.n_rows / 2 else sampled
         return self._upheld(self.sample.judge_numbers(name, sampled), known)
 

@@ -22,6 +22,8 @@ class Origin:
     declared: Mapping[str, Declared] = field(default_factory=dict)
     # Where a row lies in the file, as "line 13".
     locate: Callable[[int], str] | None = None
+    # True when the first row was taken for names by its looks alone.
+    guessed_header: bool = False
 
     def place(self, row: int) -> str:
         return f"row {row + 1} ({self.locate(row)})" if self.locate else f"row {row + 1}"

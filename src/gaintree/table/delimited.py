@@ -41,6 +41,7 @@ def read_in_dialect(contents: Contents, dialect: Dialect, parse_numbers: bool = 
     frame, column_notes = with_names(frame, dialect.top.header)
     origin = Origin(
         named=dialect.top.header is not None,
+        guessed_header=dialect.top.guessed_header,
         untyped=True,
         separator=dialect.separator,
         locate=partial(_locate, frame, kept, dialect.skip_lines + dialect.lines_before),
@@ -146,7 +147,8 @@ def _without_filler(
             if not repeats.any():
                 break
         else:
-            notes.append(f"Skipped {counted(int(repeats.sum()), 'repeat')} of the header.")
+            n_repeats = counted(int(repeats.sum()), "repeat")
+            notes.append(f"Skipped {n_repeats} of the header. Set `header` to no if it is data.")
             filler |= repeats
     return (frame.filter(~filler), notes, ~filler) if notes else (frame, [], None)
 

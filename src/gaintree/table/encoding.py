@@ -11,11 +11,11 @@ from gaintree.table.dataset import Dataset, Values
 from gaintree.table.dates import DAY, seconds_of
 from gaintree.table.inferring import kernel_numbers, only_used
 from gaintree.table.labels import match_classes
-from gaintree.table.matching import find_positions
+from gaintree.table.matching import check_header, find_positions
 from gaintree.table.names import listing, quoted
 from gaintree.table.options import ReadOptions
 from gaintree.table.parsing import Parser
-from gaintree.table.raw import Coded, Raw, Text, Unusable, as_coded
+from gaintree.table.raw import Coded, Raw, Text, Unusable, as_coded, in_seconds
 from gaintree.table.rows import keep_counted_rows
 from gaintree.table.schema import MISSING, Column, Schema
 from gaintree.table.sources import Table, open_table
@@ -121,6 +121,7 @@ def encode_table(
     parser: Parser, schema: Schema, columns: Sequence[int]
 ) -> tuple[Values, list[str]]:
     table = parser.table
+    check_header(table, schema)
     wanted = [schema.columns[index] for index in columns]
     positions = find_positions(table, schema, [column.name for column in wanted]) if wanted else []
     respelled: list[str] = []
@@ -160,6 +161,13 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
 
 
 def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> np.ndarray:
+    if isinstance(raw, np.ndarray) and raw.dtype.kind == "m":
+        if column.source != "temporal":
+            raise GaintreeError(
+                f"Column {quoted(column.name)} holds lengths of time, but held numbers in "
+                "training. Convert it to the same unit."
+            )
+        return in_seconds(raw)
     if isinstance(raw, np.ndarray) and raw.dtype.kind != "M":
         return raw
     if isinstance(raw, Text) and (quick := parser.plain_numbers(raw, column)):

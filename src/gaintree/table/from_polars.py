@@ -38,7 +38,7 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         return from_array(series.to_numpy())
     if dtype == pl.Time:
-        return series.to_physical().to_numpy() / 1e9
+        return series.to_physical().cast(pl.Duration("ns")).to_numpy()
     if dtype.is_numeric() or dtype == pl.Null:
         return series.cast(pl.Float64).to_numpy()
     if dtype in (pl.Object, pl.Binary):

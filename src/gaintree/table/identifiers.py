@@ -16,8 +16,8 @@ from gaintree.table.numbers import NumberText
 from gaintree.table.raw import Coded, Text, as_coded
 
 IDENTIFIER, ROW_NUMBER, FREE_TEXT = "an ID", "a row number", "free text"
-# Numbered 1 to n, yet it separates the classes: a measurement, or a file sorted by class.
-IN_DOUBT = "Kept what may be row numbers of a sorted file (if so, use `ignore`)"
+# Consecutive, but neither named as a row number nor counting from 1.
+IN_DOUBT = "Kept consecutive whole numbers (if they only number the rows, use `ignore`)"
 
 # The share of rows that must have a value of their own.
 _NEARLY_ALL = 0.9
@@ -30,9 +30,9 @@ _ID_NAME = re.compile(
     r"|(row|record|serial|account|customer|order|invoice|case|line|phone|ticket|policy|s|sl|sr)"
     r" (no|nr|num|number|index|key|#)$|^index level|编号|序号|学号|工号|账号"
 )
-_MEASURE_NAME = re.compile(
-    r"^([a-hj-mo-z]|[a-z] \d+)$|(^| )(age|year|month|week|day|hour|minute|second|time|tenure|score"
-    r"|value|amount|price|income|size|length|height|weight|temperature|dose|feature|rank)s?( |$)"
+# What counts from 1 without numbering rows: a variable such as x or x2, or a time.
+_COUNTING_NAME = re.compile(
+    r"^[txyz]( \d+)?$|(^| )(age|year|month|week|day|hour|time|tenure)s?( |$)"
 )
 
 
@@ -95,14 +95,16 @@ class Rows:
         return ""
 
     def judge_numbers(self, name: str, values: np.ndarray) -> str:
+        """Whole numbers that nearly all differ go if their name says so, or if they run 1 to n."""
         if values.dtype.kind == "f" and (values[:8] % 1 > 0).any():
             return ""
         named = is_named_as_id(name)
-        if not named and (len(self.columns) == 1 or _MEASURE_NAME.search(_words(name))):
+        if not named and (len(self.columns) == 1 or _COUNTING_NAME.search(_words(name))):
             return ""
         total = self._total(values == values)
         least, most = (np.fmin, np.fmax) if values.dtype.kind == "f" else (np.minimum, np.maximum)
-        span = float(most.reduce(values)) - float(least.reduce(values)) + 1
+        first = float(least.reduce(values))
+        span = float(most.reduce(values)) - first + 1
         consecutive = _NEARLY_ALL * total <= span <= 1.25 * total
         if not (named or consecutive) or (values % 1 > 0).any():
             return ""
@@ -113,13 +115,9 @@ class Rows:
         if n_values < _NEARLY_ALL * total:
             repeated = named and self._repeats_whole_rows(as_coded(values), n_values, named)
             return IDENTIFIER if repeated else ""
-        if not named and n_values >= 1000 and self._separates_classes(values):
+        if not named and first != 1:
             return IN_DOUBT
         return ROW_NUMBER if consecutive else IDENTIFIER
-
-    def _separates_classes(self, values: np.ndarray) -> bool:
-        in_order = self.labels[np.lexsort((self.labels, values))]
-        return bool(0 < np.count_nonzero(np.diff(in_order)) <= self.labels.max())
 
     def _repeats_whole_rows(self, coded: Coded, n_values: int, named: bool) -> bool:
         """Whether a value recurs only in copies of one row, as an ID does under weights."""
@@ -143,6 +141,5 @@ class Rows:
 
 def _is_wordy(texts: Sequence[str]) -> bool:
     joined = "".join(texts)
-    return joined.count(" ") >= 3 * len(texts) or len(joined.encode(errors="replace")) >= 45 * len(
-        texts
-    )
+    n_spaces, n_bytes = joined.count(" "), len(joined.encode(errors="replace"))
+    return n_spaces >= 3 * len(texts) or n_bytes >= 45 * len(texts)

@@ -1,8 +1,10 @@
 """Decides what a training column holds, and describes it for the schema."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,15 @@ from gaintree.errors import GaintreeError
 from gaintree.table.dates import DAY, seconds_of
 from gaintree.table.limits import check_categories
 from gaintree.table.names import listing, quoted
-from gaintree.table.numbers import narrowed
-from gaintree.table.parsing import Parser, Reading
-from gaintree.table.raw import Coded, Text, as_coded, text_of
+from gaintree.table.numbers import NumberText, narrowed
+from gaintree.table.parsing import Parser, Reading, is_no_number
+from gaintree.table.raw import Coded, Text, as_coded, in_seconds, text_of
 from gaintree.table.schema import MISSING, UNSEEN, Column, Source
 from gaintree.table.spellings import levels_from, match_levels, number_in
 
+ZERO_PADDED, WITH_UNIT = "codes with leading zeros", "numbers with a unit"
+
+_NUMBER_AND_UNIT = re.compile(r"[+-]?\d[\d.,]*+ ?(\D{0,10})")
 _KERNEL_TYPES = frozenset(np.dtype(name) for name in ("f8", "f4", "i8", "i4", "i2", "i1"))
 
 
@@ -50,6 +55,8 @@ def infer_measure(
     if isinstance(raw, np.ndarray):
         if raw.dtype.kind == "M":
             return _dates(name, seconds_of(raw), "temporal", [], {})
+        if raw.dtype.kind == "m":
+            return _numbers(name, in_seconds(raw), "temporal", [], {}, parser)
         if raw.dtype.kind != "b" or forced:
             return _numbers(name, raw, "number", [], {}, parser)
     known = Column(name, "number", "text") if forced else None
@@ -74,7 +81,7 @@ def infer_measure(
         if reading.strays.any():
             if forced:
                 raise parser.stray_error(name, coded, reading.strays, holds)
-            if not may_be_codes and _are_few(reading, coded.counts(weights)[:-1]):
+            if not may_be_codes and _are_faults(reading, coded, weights):
                 cure = ", or name the column in `categorical`"
                 raise parser.stray_error(name, coded, reading.strays, holds, cure)
             continue
@@ -94,12 +101,35 @@ def only_used(coded: Coded) -> Coded:
     return Coded(coded.recoded(np.cumsum(used) - 1, len(used)), distinct, coded.declared)  # type: ignore[arg-type]
 
 
-def _are_few(reading: Reading, counts: np.ndarray) -> bool:
-    """Whether the words are strays among numbers, and not categories such as 2, 3, 4 and more."""
-    read = ~np.isnan(reading.values)
-    if read.sum() > 20 and reading.strays.sum() <= max(5, read.sum() / 20):
+def _are_faults(reading: Reading, coded: Coded, weights: np.ndarray | None) -> bool:
+    """Whether the strays are slips among numbers, and not categories such as 2, 3, 4 and more."""
+    read, strays, counts = ~np.isnan(reading.values), reading.strays, coded.counts(weights)[:-1]
+    if read.sum() > 20 and strays.sum() <= max(5, read.sum() / 20):
         return True
-    return bool(read.sum() >= 5 and counts[reading.strays].sum() <= counts[read].sum() / 9)
+    # The fewer different numbers there are, the rarer a word must be.
+    most = 1 / 9 if read.sum() >= 5 else 1 / 100 if read.sum() >= 2 else 0
+    if counts[strays].sum() <= counts[read].sum() * most:
+        return True
+    others = NumberText(list(compress(coded.texts, strays)))
+    return bool(others.own_mark and others.fitting(others.own_mark).all())
+
+
+def near_number(coded: Coded) -> tuple[str, str] | None:
+    """What keeps a column of text from being numbers, if little does, and a cell that shows it."""
+    if coded.declared or coded.texts is not coded.distinct:
+        return None
+    parts = []
+    for text in coded.texts:
+        if found := _NUMBER_AND_UNIT.fullmatch(text.strip()):
+            parts.append(found)
+        elif not is_no_number(text):
+            return None
+    with_unit = [each[0] for each in parts if each[1]]
+    if with_unit:
+        one_unit = len({each[1] for each in parts} - {""}) == 1
+        return (WITH_UNIT, min(with_unit)) if one_unit and len(parts) > 20 else None
+    padded = [each[0] for each in parts if re.fullmatch(r"0\d+", each[0])]
+    return (ZERO_PADDED, min(padded)) if padded else None
 
 
 def _blank_spellings(blanks: Sequence[str]) -> dict[str, int]:
@@ -122,9 +152,12 @@ def _numbers(
         has_missing = bool(np.isnan(values).any())
         if np.isinf(values).any():
             values, infinite = clipped(values), True
-    if (marks := narrowed(fields.get("number_marks", ""))).strip("0123456789.+-"):
-        mark = "comma" if fields["decimal_mark"] == "," else "point"
-        remark = f"Read as numbers with a decimal {mark}{', and 12% as 0.12' * ('%' in marks)}"
+    marks, comma = narrowed(fields.get("number_marks", "")), fields.get("decimal_mark") == ","
+    if comma or marks.strip("0123456789.+-"):
+        remark = f"Read as numbers with a `decimal` {'comma' if comma else 'point'}"
+        remark += ", and 12% as 0.12" * ("%" in marks)
+    elif source == "temporal":
+        remark = "Read lengths of time as seconds"
     spellings = _blank_spellings(blanks)
     column = Column(name, "number", source, has_missing, spellings=spellings, **fields)
     return Typed(column, values, remark, infinite)
@@ -150,7 +183,7 @@ def _dates(
         **fields,
     )
     order = {"%d": "day", "%m": "month"}.get((column.date_format or "")[:2])
-    remark = f"Read as dates with the {order} first" if order else None
+    remark = f"Read as dates with `date_order` {order}-first" if order else None
     return Typed(column, seconds if timed else days, remark)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.table.inferring import only_used
-from gaintree.table.limits import check_classes
+from gaintree.table.limits import MAX_CLASSES, check_classes
 from gaintree.table.names import listing, quoted
 from gaintree.table.numbers import NumberText
 from gaintree.table.parsing import Parser, is_no_number
@@ -82,12 +82,13 @@ def infer_classes(
 
 
 def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
-    if not isinstance(classes[0], float):
-        return
-    if np.isinf([classes[0], classes[-1]]).any():
+    if np.isinf([float(classes[0]), float(classes[-1])]).any():
         raise GaintreeError(f"The target {quoted(name)} holds infinity, which is not a class.")
-    many = len(classes) > _MOST_FRACTIONS or len(classes) > max(20, total / 2)
-    if many and not all(value.is_integer() for value in classes):
+    if all(float(value).is_integer() for value in classes):
+        many = max(_MOST_FRACTIONS, 0.9 * total) < len(classes) <= MAX_CLASSES
+    else:
+        many = len(classes) > _MOST_FRACTIONS or len(classes) > max(20, total / 2)
+    if many:
         raise GaintreeError(
             f"The target {quoted(name)} is continuous: {len(classes):,} different numbers, not "
             "classes. Group it into a few classes, or choose another `target`."

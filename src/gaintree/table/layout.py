@@ -26,6 +26,7 @@ class Top:
     first_row: int  # of data, counting from 0
     header: Row | None
     notes: tuple[str, ...]
+    guessed_header: bool
 
 
 def filled(row: Row) -> int:
@@ -51,7 +52,8 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
                 "The first row looks like data, so columns are named column_1, column_2 and so on. "
                 "Set `header` to yes if it holds names."
             )
-    return Top(start + has_header, rows[start] if has_header else None, tuple(notes))
+    header, guessed = rows[start] if has_header else None, has_header and options.header is None
+    return Top(start + has_header, header, tuple(notes), guessed)
 
 
 def _count_titles(rows: Sequence[Row]) -> int:
@@ -83,6 +85,7 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     if len(top) > 2 and (top == numbering or (len(top) > 4 and top[:-1] == numbering[:-1])):
         return 1  # pandas names columns so
     body = [row for row in body if len(row) >= len(top) - 1]
+    n_copies = sum(list(row) == top for row in body)
     body = [row for row in body if len(set(top)) < len(top) or list(row) != top]
     judged = list(range(len(top)))
     if len(judged) > _JUDGED_COLUMNS:
@@ -102,6 +105,9 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
             return 1
         elif distinct and len(cells) >= 3 * len(distinct):
             novel += 1
+    # Joined files repeat their header, but seldom, and it holds neither numbers nor values.
+    if n_copies and (measures or recurring > novel or n_copies > max(1, len(body) / 5)):
+        return -1
     if novel > recurring:
         return 1
     # Words alone prove little: a column named a may well hold the value a.

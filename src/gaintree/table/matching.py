@@ -6,6 +6,8 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.table.names import listing, loose, suggestion
+from gaintree.table.numbers import NumberText
+from gaintree.table.parsing import is_no_number
 from gaintree.table.raw import Unusable, as_coded
 from gaintree.table.schema import Schema
 from gaintree.table.sources import Table
@@ -32,6 +34,23 @@ def find_positions(
         cure = hint if hint.startswith("Did") else "Add it under the name it had in training."
         raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
     return positions
+
+
+def check_header(table: Table, schema: Schema) -> None:
+    """A model without names cannot confirm a guessed header, which may be a row to predict."""
+    if schema.named or not table.origin.guessed_header:
+        return
+    if not set(table.names).isdisjoint(schema.input_names):
+        return
+    numeric = {column.name for column in schema.columns if column.kind == "number"}
+    pairs = zip(table.names, _names_in_model(table, schema), strict=True)
+    # with_names calls a blank cell unnamed_1.
+    tops = [top for top, name in pairs if name in numeric and not top.startswith("unnamed_")]
+    if all(is_no_number(top) or NumberText([top]).any_number for top in tops):
+        raise GaintreeError(
+            "The model was trained without column names, and the first row could be names or "
+            "data. Set `header` to yes or no."
+        )
 
 
 def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:

@@ -70,7 +70,7 @@ _CHOICES = {
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ColumnOptions:
-    weight: str | None = option("a column that says how many rows each row stands for")
+    weight: str | None = option("a column that says how many rows each row stands for", "column")
     ignore: Sequence[str] | None = option("columns to leave out", "names")
     categorical: Sequence[str] | None = option(
         "columns to treat as categories, even if they look like IDs", "names"

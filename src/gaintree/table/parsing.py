@@ -26,6 +26,8 @@ MISSING_AMONG_NUMBERS = frozenset((
 ))  # fmt: skip
 # A number whose point cannot be a thousands mark.
 PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
+# Where these currencies are used, a comma marks thousands.
+_DOLLARS = re.compile(r"(?<!R)[$£¥].*,")
 
 
 @dataclass
@@ -85,7 +87,7 @@ class Parser:
         from gaintree.table.from_polars import has_padded_digits, plain_numbers
 
         head = [cell for cell in text.series.head(16).to_list() if cell]
-        if self.options.decimal == "comma" or not all(map(self._is_plain, head[:2])):
+        if self._set_mark(known) == "," or not all(map(self._is_plain, head[:2])):
             return None
         values, others = plain_numbers(text.series)
         if not all(self._is_gap(other) for other in others) or len(others) >= 50:
@@ -112,8 +114,8 @@ class Parser:
         reading = self._reading(texts, found.values(mark))
         if doubt and (known or reading.strays.mean() < 0.5):
             raise GaintreeError(
-                f"In column {quoted(name)}, the comma of {quoted(doubt)} could mark thousands or "
-                "decimals. Set `decimal` to point (for thousands) or comma."
+                f"In column {quoted(name)}, {quoted(doubt)} could have a mark for thousands or for "
+                "decimals. Set `decimal` to point or comma."
             )
         marks = "" if (found.marks, mark) == (".", ".") else found.marks
         if not (read := "".join(compress(texts, found.fitting(mark)))).isascii():
@@ -155,10 +157,15 @@ class Parser:
         self, name: str, coded: Coded, strays: np.ndarray, holds: str, cure: str = ""
     ) -> GaintreeError:
         row = coded.first_row(strays)
+        text = coded.texts[coded.codes[row]]
+        fault = f"Column {quoted(name)} holds {holds}, but {self.place(row)} has {quoted(text)}"
+        if holds == "numbers" and NumberText([text]).any_number:
+            return GaintreeError(
+                f"{fault}, with the other decimal mark. Use one mark throughout, "
+                f"set `decimal` if that is the right one{cure}."
+            )
         return GaintreeError(
-            f"Column {quoted(name)} holds {holds}, but {self.place(row)} has "
-            f"{quoted(coded.texts[coded.codes[row]])}. "
-            f"If that means no value, add it to `missing`; otherwise correct it{cure}."
+            f"{fault}. If that means no value, add it to `missing`; otherwise correct it{cure}."
         )
 
     def _is_gap(self, text: str) -> bool:
@@ -174,23 +181,31 @@ class Parser:
         values[gaps], strays[gaps] = np.nan, False
         return Reading(values, strays, [texts[index] for index in gaps])
 
+    def _set_mark(self, known: Column | None) -> Mark | None:
+        """The decimal mark that the options give or, failing that, the one that training saw."""
+        if self.options.decimal:
+            return "," if self.options.decimal == "comma" else "."
+        return known.decimal_mark if known and re.search("[.,]", known.number_marks) else None
+
     def _decimal_mark(self, found: NumberText, known: Column | None) -> tuple[Mark, str | None]:
         """The mark, and a text that is left in doubt if nothing settles it."""
-        if self.options.decimal:
-            return "," if self.options.decimal == "comma" else ".", None
+        mark = self._set_mark(known)
+        if mark and (self.options.decimal or mark == found.own_mark or found.doubtful):
+            return mark, None
         if found.own_mark or not (doubt := found.doubtful):
             return found.own_mark or ".", None
-        sign = "," if "," in doubt else "."
-        if known and sign in known.number_marks:
-            return known.decimal_mark, None
-        if sign == "." and self.table.origin.separator == ",":
+        separator = self.table.origin.separator
+        if _DOLLARS.search(doubt) or ("." in doubt and separator == ","):
             return ".", None
-        mark = self._mark_of_table
-        return mark or ".", doubt if not mark and sign == "," else None
+        if mark := self._mark_of_other_columns:
+            return mark, None
+        if separator == ";":
+            # A model that saw no decimal comma gives no ground to guess one.
+            return ",", doubt if known else None
+        return ".", doubt if "," in doubt and separator != "," else None
 
     @cached_property
-    def _mark_of_table(self) -> Mark | None:
-        """What the other columns use, or failing that what goes with the separator."""
+    def _mark_of_other_columns(self) -> Mark | None:
         marks: set[Mark] = set()
         for position in range(len(self.table.names)):
             raw = self.table.column(position, False)
@@ -200,7 +215,4 @@ class Parser:
                 found = NumberText([text for text in coded.texts if not self._is_gap(text)])
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)
-        if marks:
-            return marks.pop() if len(marks) == 1 else None
-        separator = self.table.origin.separator
-        return "." if separator == "," else "," if separator == ";" else None
+        return marks.pop() if len(marks) == 1 else None

@@ -10,7 +10,15 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.table import identifiers
 from gaintree.table.dataset import Dataset
-from gaintree.table.inferring import Typed, infer_category, infer_measure, remarks
+from gaintree.table.inferring import (
+    WITH_UNIT,
+    ZERO_PADDED,
+    Typed,
+    infer_category,
+    infer_measure,
+    near_number,
+    remarks,
+)
 from gaintree.table.labels import infer_classes
 from gaintree.table.limits import check_width
 from gaintree.table.matrix import type_matrix
@@ -20,8 +28,8 @@ from gaintree.table.parsing import Parser
 from gaintree.table.raw import Coded, Text, Unusable, as_coded
 from gaintree.table.roles import Roles, assign_roles
 from gaintree.table.rows import keep_counted_rows
-from gaintree.table.schema import Schema
-from gaintree.table.sources import open_table
+from gaintree.table.schema import UNSEEN, Schema
+from gaintree.table.sources import Table, open_column, open_table
 from gaintree.threads import map_threads, thread_count
 
 _IGNORED, _EMPTY = "ignored", "empty"
@@ -29,6 +37,8 @@ _EXPLANATIONS = {
     identifiers.IDENTIFIER: "looks like an ID. To keep it, name it in `categorical` or `numeric`",
     identifiers.ROW_NUMBER: "looks like a row number. To keep it, name it in `numeric`",
     identifiers.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
+    ZERO_PADDED: "has leading zeros, like an ID. To read it as numbers, name it in `numeric`",
+    WITH_UNIT: "has a unit or a sign after its numbers. To keep it, take that out of the cells",
 }
 
 
@@ -40,6 +50,8 @@ def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = 
     names = table.names
     check_width(len(names))
     roles = assign_roles(table, target, options)
+    if roles.target is None and _is_also_a_column(target, table, roles):
+        roles = assign_roles(table, target.name, options)
     parser = Parser(table, options)
     name = roles.target if roles.target is not None else name_of_labels(target, names)
     position = None if roles.target is None else names.index(roles.target)
@@ -74,6 +86,23 @@ def check_target_and_weight(target: Any, options: TableOptions, sample_weight: A
         raise GaintreeError("Name the column to predict in `target`.")
     if sample_weight is not None and options.weight is not None:
         raise GaintreeError("Give either `weight` or sample_weight, not both.")
+
+
+def _is_also_a_column(labels: Any, table: Table, roles: Roles) -> bool:
+    """Whether labels given as frame["y"] are still in the frame, to be learned from themselves."""
+    name = getattr(labels, "name", None)
+    if not isinstance(name, str) or name not in table.names or name in roles.by_name:
+        return False
+    given, held = (
+        open_column(labels, "the labels", True)[0],
+        table.column(table.names.index(name), True),
+    )
+    if isinstance(given, Unusable) or isinstance(held, Unusable):
+        return False
+    given, held = as_coded(given), as_coded(held)
+    codes = {text: code for code, text in enumerate(held.texts)}
+    recoded = given.recoded([codes.get(text, UNSEEN) for text in given.texts], len(held.texts))
+    return np.array_equal(recoded, held.codes)
 
 
 def name_of_labels(labels: Any, taken: Iterable[str]) -> str:
@@ -146,13 +175,19 @@ def finish_column(
         reason = rows.judge_numbers(name, values) if numbers else ""
         return replace(read, remark=reason) if reason == identifiers.IN_DOUBT else reason or read
     counts = read.counts(rows.weights)
+    near = None
     if judged and read.declared != "ordered":
         blanks = [index for index, text in enumerate(read.texts) if parser.is_blank(text)]
         if np.count_nonzero(counts[:-1]) == np.count_nonzero(counts[blanks]):
             return _EMPTY
+        near = None if identifiers.is_named_as_id(name) else near_number(read)
         if reason := rows.judge_text(name, read, counts, blanks):
-            return reason
-    return infer_category(name, read, counts, parser, roles.orders.get(name))
+            return near[0] if near else reason
+    typed = infer_category(name, read, counts, parser, roles.orders.get(name))
+    if near and not typed.remark:
+        cure = " (for numbers, use `numeric`)" * (near[0] == ZERO_PADDED)
+        typed.remark = f"Read as categories, because of {quoted(near[1])}{cure},"
+    return typed
 
 
 def left_out_notes(left_out: dict[str, str]) -> list[str]:

@@ -14,6 +14,7 @@ from gaintree.table.schema import MISSING
 
 # NumPy widens an index array before using it. In blocks of this size that copy stays in cache.
 _BLOCK = 1 << 16
+_PLAIN_TYPES = ({bool}, {int}, {float}, {timedelta})
 
 
 @dataclass
@@ -80,7 +81,7 @@ class Unusable:
     holds: str
 
 
-# An array holds numbers, booleans or datetime64.
+# An array holds numbers, booleans, datetime64 or timedelta64.
 Raw = np.ndarray | Coded | Text | Unusable
 
 
@@ -92,8 +93,8 @@ def text_of(value: Any) -> str:
     """A value as the name of a level."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, float):
-        return exact_number(value)
+    if isinstance(value, float | timedelta):
+        return exact_number(value.total_seconds() if isinstance(value, timedelta) else value)
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
@@ -114,15 +115,17 @@ def as_coded(raw: np.ndarray | Coded | Text) -> Coded:
 def from_array(array: np.ndarray, exact: bool = False) -> Raw:
     """`exact` keeps whole numbers whole even beside missing values, as a label needs."""
     kind = array.dtype.kind
-    if kind in "fiubM":
+    if kind in "fiubMm":
         return array
-    if kind == "m":
-        return array / np.timedelta64(1, "s")
     if kind == "U":
         return _code_array(array)
     if kind in "OST":
         return from_objects(array.tolist(), exact)
     return Unusable("complex numbers" if kind == "c" else "records")
+
+
+def in_seconds(durations: np.ndarray) -> np.ndarray:
+    return durations / np.timedelta64(1, "s")
 
 
 def from_objects(values: Sequence[Any], exact: bool = False) -> Raw:
@@ -143,6 +146,9 @@ def settle(codes: np.ndarray, distinct: list[Any], exact: bool = False) -> Raw:
     if isinstance(first, date):
         moments = np.array([_in_utc(each) for each in coded.distinct], "datetime64[us]")
         return coded.spread(moments, np.datetime64("NaT", "us"))  # type: ignore[arg-type]
+    if isinstance(first, timedelta):
+        durations = np.array(coded.distinct, "timedelta64[us]")
+        return coded.spread(durations, np.timedelta64("NaT", "us"))  # type: ignore[arg-type]
     return coded.spread(np.array(coded.distinct, np.float64), np.nan)
 
 
@@ -155,7 +161,7 @@ def uniform(codes: np.ndarray, distinct: list[Any]) -> Coded:
     types = set(map(type, known))
     if types == {int, float}:
         known = [float(value) for value in known]
-    elif types not in ({bool}, {int}, {float}) and not all(issubclass(t, date) for t in types):
+    elif types not in _PLAIN_TYPES and not all(issubclass(t, date) for t in types):
         known = [text_of(value) for value in known]
     index = {value: code for code, value in enumerate(dict.fromkeys(known))}
     if len(index) < len(plain):
@@ -166,8 +172,8 @@ def uniform(codes: np.ndarray, distinct: list[Any]) -> Coded:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]")
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]")
     if isinstance(value, np.generic):
         value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
@@ -175,7 +181,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, timedelta):
-        return value.total_seconds()
+        return timedelta(value.days, value.seconds, value.microseconds)
     if isinstance(value, int):
         return value if abs(value) < 2**64 else str(value)
     if isinstance(value, float | Decimal):
@@ -200,8 +206,8 @@ def _code_array(array: np.ndarray) -> Coded:
     kind = array.dtype.kind
     if kind == "b":
         return Coded(array.view(np.int8), [False, True])
-    if kind == "M":
-        array = array.astype("datetime64[us]")
+    if kind in "Mm":
+        array = array.astype(f"{kind}8[us]")
     if kind in "iu" and len(array):
         low, high = int(array.min()), int(array.max())
         if high - low < 127:

@@ -23,6 +23,7 @@ DAMAGED = "It is damaged or cut short. Write or copy it again."
 _COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
 _C45_SUFFIXES = (".names", ".data", ".test")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
 _LAYOUT_OPTIONS = ("sheet", "separator", "header", "skip_rows")
 
 
@@ -132,8 +133,8 @@ def _from_memory(data: Any, options: ReadOptions) -> Cells:
 
 def _series(raw: Raw, n_rows: int) -> pl.Series:
     if isinstance(raw, np.ndarray):
-        coarse = raw.dtype.kind == "M" and np.datetime_data(raw.dtype)[0] not in ("D", "ms", "ns")
-        return pl.Series(raw.astype("datetime64[us]") if coarse else raw, nan_to_null=True)
+        coarse = raw.dtype.kind in "Mm" and raw.dtype.name not in _POLARS_TIMES
+        return pl.Series(raw.astype(f"{raw.dtype.kind}8[us]") if coarse else raw, nan_to_null=True)
     if isinstance(raw, Coded):
         values = pl.Series([*raw.distinct, None], strict=False)
         if raw.declared and values.dtype == pl.String:

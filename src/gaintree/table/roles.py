@@ -60,6 +60,9 @@ def _find(name: Any, table: Table) -> str:
     try:
         return find_column(name, table.names)
     except GaintreeError as error:
-        if table.origin.named or not table.origin.untyped:
+        if "Did you mean" in str(error) or not table.origin.untyped:
             raise
-        raise GaintreeError(f"{error} If the first row holds names, set `header` to yes.") from None
+        cure = "If the first row holds names, set `header` to yes."
+        if table.origin.named:
+            cure = "If that row is not the header, set `skip_rows` or `header`."
+        raise GaintreeError(f"{error} {cure}") from None

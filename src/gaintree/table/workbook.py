@@ -46,6 +46,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
     frame, column_notes = with_names(frame, top.header)
     origin = Origin(
         named=top.header is not None,
+        guessed_header=top.guessed_header,
         untyped=True,
         locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
     )
