@@ -116,12 +116,14 @@ def prefetch(_: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _load(_: Any, address: Any, number_type: Any) -> Any:
+def load(_: Any, address: Any, number_type: Any) -> Any:
+    """The number at an address; `number_type` is a NumPy type or an array's dtype."""
+
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer = context.get_value_type(signature.return_type).as_pointer()
         return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
 
-    return number_type.instance_type(address, number_type), build
+    return number_type.dtype(address, number_type), build
 
 
 _TYPE_TAGS = {np.dtype(name): tag for tag, name in enumerate(("f8", "f4", "i8", "i4", "i2", "i1"))}
@@ -146,15 +148,15 @@ def read_column(
     for row in range(n_rows):
         address = first + row * stride
         if tag == 0:
-            value = _load(address, np.float64)
+            value = load(address, np.float64)
         elif tag == 1:
-            value = _load(address, np.float32)
+            value = load(address, np.float32)
         elif tag == 2:
-            value = _load(address, np.int64)
+            value = load(address, np.int64)
         elif tag == 3:
-            value = _load(address, np.int32)
+            value = load(address, np.int32)
         elif tag == 4:
-            value = _load(address, np.int16)
+            value = load(address, np.int16)
         else:
-            value = _load(address, np.int8)
+            value = load(address, np.int8)
         out[np.uint64(offset + row)] = value

@@ -9,7 +9,7 @@ from gaintree.learn.tables import CountTables
 
 # A dense table of all columns is used up to this size; beyond it, one column at a time.
 MOST_DENSE_CELLS = 2**21
-_PREFETCH_ROWS = 12
+_PREFETCH_ROWS = 24
 # Pairs of columns are counted with their values in this many groups.
 N_GROUPS = 4
 
@@ -70,7 +70,9 @@ def count(
         if by_row:
             for piece in range(start, stop):
                 ahead = rows[min(piece + np.uint64(_PREFETCH_ROWS), stop - one)]
-                prefetch(np.int64(codes.ctypes.data) + np.int64(ahead) * codes.strides[0])
+                address = np.int64(codes.ctypes.data) + np.int64(ahead) * codes.strides[0]
+                prefetch(address)
+                prefetch(address + codes.strides[0] - 1)
                 row = rows[piece]
                 weight = piece_weight(coded, rows, places.fractions, piece)
                 label = np.uint64(codes[row, n_columns])

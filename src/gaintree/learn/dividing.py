@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.jit import helper, kernel
+from gaintree.jit import helper, kernel, load
 from gaintree.learn.branches import Branches
 from gaintree.learn.counting import Coded, Places
 
@@ -150,6 +150,7 @@ def divide(
 @kernel
 def halve(
     codes: np.ndarray,
+    sources: np.ndarray,
     places: Places,
     branches: Branches,
     listed: np.ndarray,
@@ -159,7 +160,10 @@ def halve(
     sides: np.ndarray,
     out: Places,
 ) -> None:
-    """Two-way splits of whole rows, in place and without a branch in the loop."""
+    """Two-way splits of whole rows, in place and without a branch in the loop.
+
+    `sources` holds the address and stride at which to read each column of `codes`.
+    """
     rows = places.rows
     for first in range(0, len(branches.records), 2):
         left, right = branches.records[first], branches.records[first + 1]
@@ -168,12 +172,13 @@ def halve(
                 by_code[code] = code > left.last
         map_levels(branches, numbers[first : first + 2], by_code)
         start, stop = np.uint64(places.start[left.parent]), np.uint64(places.stop[left.parent])
-        column, middle, n_spare = np.uint64(left.column), start, np.uint64(0)
+        address, stride = sources[left.column, 0], sources[left.column, 1]
+        middle, n_spare = start, np.uint64(0)
         for block in range(start, stop, np.uint64(len(sides))):
             size = min(np.uint64(len(sides)), stop - block)
             # The loads miss the cache; in a loop of their own they overlap.
             for index in range(size):
-                sides[index] = by_code[codes[rows[block + index], column]]
+                sides[index] = by_code[load(address + rows[block + index] * stride, codes.dtype)]
             for index in range(size):
                 rows[middle] = spare[n_spare] = rows[block + index]
                 n_spare += np.uint64(sides[index])

@@ -23,6 +23,8 @@ from gaintree.tree.arrays import MAX_DEPTH
 
 # A batch's tables should fit the processor's cache.
 _BATCH_CELLS = 400_000
+# Subtracting tables beats counting when there are this many values to count for each cell.
+_SUBTRACTION_PAYS = 4
 # Nodes with a smaller share of the weight keep no runner-up splits.
 _RIVAL_SHARE = 1 / 5000
 
@@ -76,7 +78,7 @@ class Grower:
 
     def finish(self, batch: Batch, threads: int) -> None:
         visits = int(batch.places.sizes.sum()) * len(self.chooser.once)
-        drain(self.expand, [batch], threads if visits > CELLS_PER_THREAD // 4 else 1)
+        drain(self.expand, [batch], threads if visits > 2 * CELLS_PER_THREAD else 1)
 
     def grown(self) -> Grown:
         return Grown(joined(self._parts), joined(self._rivals))
@@ -204,7 +206,8 @@ class Grower:
         is_open = self.is_open(children.counts, children.depth)
         if not is_open.any():
             return None
-        if not self._in_pairs:
+        visits = children.places.sizes.sum() * len(self.chooser.once)
+        if not self._in_pairs or visits < _SUBTRACTION_PAYS * parent_tables.n_cells:
             return children.take(is_open.nonzero()[0])
         # Count the lighter of two siblings; the other's table is the parent's less that.
         firsts = 2 * (is_open[::2] | is_open[1::2]).nonzero()[0]

@@ -17,6 +17,7 @@ _NONE = np.empty(0)
 # Rows are divided without limit in tables smaller than this.
 _EXACT_SHARING_ROWS = 4096
 _PIECES_PER_LEVEL = 2**21
+_CACHED_BYTES = 2**20
 
 
 def weigh(codes: np.ndarray, weights: np.ndarray | None, total: float, n_rows: int) -> Coded:
@@ -37,7 +38,24 @@ class Rows:
         self.codebook = codebook
         self.coded = coded
         self.values = values  # the uncoded columns, when they are at hand
-        self._scratch = threading.local()
+        self._scratch, self._lock = threading.local(), threading.Lock()
+        codes = coded.codes
+        self._columns: dict[int, np.ndarray] = {}
+        self._sources = np.empty((codes.shape[1], 2), np.int64)
+        self._sources[:, 0] = codes.ctypes.data + np.arange(codes.shape[1]) * codes.itemsize
+        self._sources[:, 1] = codes.strides[0]
+
+    def column(self, column: int) -> np.ndarray:
+        """One column's codes. Beside the uncoded columns a copy is cheap, and fits the cache."""
+        if self.values is None or self.coded.codes.nbytes < _CACHED_BYTES:
+            return self.coded.codes[:, column]
+        with self._lock:
+            if column not in self._columns:
+                copy = self._columns[column] = self.coded.codes[:, column].copy()
+                sources = self._sources.copy()  # other threads may be reading the old one
+                sources[column] = copy.ctypes.data, copy.itemsize
+                self._sources = sources
+        return self._columns[column]
 
     def everywhere(self, shares_missing: bool) -> Places:
         """All rows, at the root."""
@@ -98,7 +116,13 @@ class Rows:
         out = Places(places.rows[:0], _NONE, *np.empty((2, n_branches), np.int64))
         if not len(places.fractions) and branches.records["n_siblings"].max() == 2:
             scratch = by_code, np.empty(places.sizes.max(), np.uint32), np.empty(512, np.uint8)
-            dividing.halve(self.coded.codes, places, branches, listed, numbers, *scratch, out)
+            records = branches.records
+            large = places.sizes[records["parent"]] > len(self.coded.codes) // 64
+            for column in set(records["column"][large].tolist()):
+                self.column(column)
+            dividing.halve(
+                self.coded.codes, self._sources, places, branches, listed, numbers, *scratch, out
+            )
             return out._replace(rows=places.rows)
         branch_of = np.empty(places.sizes.sum(), np.int32)
         dividing.divide(self.coded, places, branches, listed, numbers, by_code, branch_of, out)

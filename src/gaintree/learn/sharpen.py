@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from gaintree.jit import kernel
+from gaintree.jit import helper, kernel, load
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.counting import Places
@@ -14,8 +14,9 @@ from gaintree.learn.information import GAIN_TIE, total_bits, w_log_w
 from gaintree.learn.rows import Rows
 from gaintree.learn.tables import CountTables
 
-# A cut is sharp when it gains this many bits within two bins of itself,
-_SHARP_BITS = 12.0
+# A cut is moved when it gains this many bits within two bins of itself, and those at the cut
+# differ from their outer neighbours by this many;
+_SHARP_BITS, _MISPLACED_BITS = 12.0, 4.0
 # or when a side of at least this many bins is pure but for the bin at the cut.
 _PURE_BINS = 3
 
@@ -28,19 +29,19 @@ def sharpened(
     moves = []
     if chooser.recipe.coarse_bins and rows.values is not None and not chooser.codebook.all_exact:
         sharp = np.zeros(len(branches.records), bool)
-        scratch = np.empty((3, chooser.rules.n_classes))
+        scratch = np.empty((6, chooser.rules.n_classes))
         inexact = chooser.codebook.inexact
         _mark_sharp(tables, branches.records, inexact, chooser.rules.class_bits, sharp, scratch)
         for left in sharp.nonzero()[0].tolist():
             moves.append(_move_cut(rows, chooser, places, branches.take(slice(left, left + 2))))
     codes = rows.coded.codes
     for moved, column, _, stand_in in moves:
-        codes[moved, column] = stand_in
+        codes[moved, column] = rows.column(column)[moved] = stand_in
     try:
         yield
     finally:
         for moved, column, true, _ in moves:
-            codes[moved, column] = true
+            codes[moved, column] = rows.column(column)[moved] = true
 
 
 def _move_cut(
@@ -56,8 +57,11 @@ def _move_cut(
         int(record[f]) for f in ("parent", "column", "last", "next_first")
     )
     here = places.rows[places.start[node] : places.stop[node]]
+    tested = rows.column(column)
     near = np.empty(len(here) + 1, np.uint32)
-    near = near[: _rows_between(codes, here, column, below, above, near)]
+    near = near[
+        : _rows_between(codes, tested.ctypes.data, tested.strides[0], here, below, above, near)
+    ]
     values = rows.values[column][near].astype(np.float64, copy=False)
     order = values.argsort()
     near, values = near[order], values[order]
@@ -66,7 +70,7 @@ def _move_cut(
     weights = rows.coded.weights
     reached[np.arange(len(near)), codes[near, -1]] = weights[near] if len(weights) else 1
     reached = reached.cumsum(axis=0)
-    present = int(np.count_nonzero(codes[near, column] == below)) - 1
+    present = int(np.count_nonzero(tested[near] == below)) - 1
     cuts = (values[:-1] < values[1:]).nonzero()[0]
     shift = reached[cuts] - reached[present]
     sides = np.stack([pair.counts[0] + shift, pair.counts[1] - shift])
@@ -93,11 +97,17 @@ def _move_cut(
 
 @kernel
 def _rows_between(
-    codes: np.ndarray, rows: np.ndarray, column: int, low: int, high: int, out: np.ndarray
+    codes: np.ndarray,
+    address: int,
+    stride: int,
+    rows: np.ndarray,
+    low: int,
+    high: int,
+    out: np.ndarray,
 ) -> int:
     found = np.uint64(0)
     for row in rows:
-        code = codes[row, np.uint64(column)]
+        code = load(address + row * stride, codes.dtype)
         out[found] = row
         found += np.uint64((code >= low) & (code <= high))
     return np.int64(found)  # type: ignore[return-value]
@@ -123,8 +133,8 @@ def _mark_sharp(
         while tables.key[across] >> class_bits <= record.last:
             across += 1
         for label in range(sides.shape[1]):
-            sides[0, label] = sides[1, label] = 0.0
-        n_touching = 0  # cells in the two bins at the cut; two means that both are pure
+            for row in range(6):
+                sides[row, label] = 0.0
         nearly_pure = False
         for side in range(2):
             cell, n_codes, previous, n_here, beyond = across - 1 + side, 0, 0, 0, -1
@@ -135,18 +145,25 @@ def _mark_sharp(
                 n_here += n_codes == 1
                 if n_codes <= 2:
                     sides[side, label] += tables.weight[cell]
+                    sides[2 + 2 * side + n_codes - 1, label] += tables.weight[cell]
                 if n_codes > 1 and beyond != label:
                     beyond = label if beyond == -1 else -2  # the one class past the first bin
                 if n_codes > 2 and beyond == -2:
                     break
                 cell, previous = cell + 2 * side - 1, code
-            n_touching += n_here
             nearly_pure |= n_here > 1 and beyond >= 0 and n_codes >= _PURE_BINS
-        gained = left = right = 0.0
-        for label in range(sides.shape[1]):
-            one, two = sides[0, label], sides[1, label]
-            gained += w_log_w(one) + w_log_w(two) - w_log_w(one + two)
-            left, right = left + one, right + two
-        gained += w_log_w(left + right) - w_log_w(left) - w_log_w(right)
+        # Rows of `sides`: each side's two bins together, then the four bins apart.
+        abrupt = _gain(sides[0], sides[1]) >= _SHARP_BITS
+        misplaced = _gain(sides[2], sides[3]) + _gain(sides[4], sides[5]) >= _MISPLACED_BITS
         known = record.exact_cut == record.exact_cut
-        sharp[branch] = known or nearly_pure or (n_touching > 2 and gained >= _SHARP_BITS)
+        sharp[branch] = known or nearly_pure or (abrupt and misplaced)
+
+
+@helper
+def _gain(one: np.ndarray, two: np.ndarray) -> float:
+    """The bits gained by telling these two groups apart."""
+    gained = left = right = 0.0
+    for label in range(len(one)):
+        gained += w_log_w(one[label]) + w_log_w(two[label]) - w_log_w(one[label] + two[label])
+        left, right = left + one[label], right + two[label]
+    return gained + w_log_w(left + right) - w_log_w(left) - w_log_w(right)

@@ -3,7 +3,16 @@
 import numpy as np
 import polars as pl
 
-from gaintree.table.raw import Coded, Raw, Text, Unusable, code_type, from_array, from_objects
+from gaintree.table.raw import (
+    Coded,
+    Raw,
+    Text,
+    Unusable,
+    as_coded,
+    code_type,
+    from_array,
+    from_objects,
+)
 from gaintree.table.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
@@ -19,19 +28,20 @@ def nameless(series: pl.Series) -> pl.Series:
 def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     dtype = series.dtype
     if dtype.is_float():
-        return series.to_numpy()
+        return _floats(series)
     series = nameless(series)
     if dtype == pl.String:
         return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         if not series.null_count():
             return series.to_numpy()
-        return from_objects(series.to_list(), True) if exact else series.cast(pl.Float64).to_numpy()
+        return from_objects(series.to_list(), True) if exact else _floats(series.cast(pl.Float64))
     if isinstance(dtype, pl.Enum):
         levels = dtype.categories.to_list()
         return Coded(_codes(series, len(levels)), levels, "ordered")
     if isinstance(dtype, pl.Categorical):
-        coded = _code_categorical(series)
+        few = len(series) <= _FEW_ROWS
+        coded = as_coded(from_objects(series.to_list(), True)) if few else _code_categorical(series)  # type: ignore[arg-type]
         return Coded(coded.codes, coded.distinct, "category")
     if dtype == pl.Boolean:
         return Coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
@@ -44,6 +54,15 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     if dtype in (pl.Object, pl.Binary):
         return from_objects(series.to_list(), exact)
     return Unusable("lists or records")
+
+
+def _floats(series: pl.Series) -> np.ndarray:
+    # Filling nulls is nine times as fast as letting `to_numpy` do it.
+    return (
+        nameless(series).fill_null(np.nan)
+        if series.null_count() and len(series) > 10_000
+        else series
+    ).to_numpy()
 
 
 def code_strings(series: pl.Series) -> Coded:
@@ -65,7 +84,7 @@ def _code_categorical(series: pl.Series) -> Coded:
 
 
 def _codes(series: pl.Series, n_levels: int) -> np.ndarray:
-    codes = series.to_physical().cast(_SIGNED[code_type(n_levels)])
+    codes = series.to_physical().cast(_SIGNED[code_type(n_levels)], wrap_numerical=True)
     return (codes.fill_null(MISSING) if codes.null_count() else codes).to_numpy()
 
 
@@ -79,7 +98,7 @@ def plain_numbers(series: pl.Series) -> tuple[np.ndarray, list[str]]:
     others = []
     if numbers.null_count() > series.null_count():
         others = series.filter(numbers.is_null()).drop_nulls().unique().head(50).to_list()
-    return numbers.to_numpy(), others
+    return _floats(numbers), others
 
 
 def has_padded_digits(series: pl.Series) -> bool:

@@ -42,7 +42,7 @@ class Routes:
     blends: Blends | None
     # By column name: the rows with a category that a node on their path had never seen.
     unseen: dict[str, int]
-    # False when no test met a missing number before its row was blended.
+    # False when no column that the tree tests had a missing number.
     met_nan: bool = True
 
     def probabilities(self) -> np.ndarray:
@@ -93,6 +93,8 @@ class Router:
         self.fitted = fitted
         self._tests = _lay_out_tests(fitted)
         self._steps, self._jumps = _tabulate(fitted, self._tests)
+        weight_by_depth = np.bincount(fitted.tree.depth, fitted.tree.weight)
+        self._n_busy_levels = int((weight_by_depth[1:] > 0.4 * weight_by_depth[0]).sum())
 
     def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
         used, ends = self.fitted.tree.used_columns, np.empty(n_rows, np.int32)
@@ -123,10 +125,11 @@ class Router:
         self, places: np.ndarray, first_row: int, ends: np.ndarray, cells: np.ndarray
     ) -> tuple[int, bool, np.ndarray]:
         unseen = np.zeros((len(cells) // walk.BLOCK, 2), np.int64)  # a count; the last row counted
-        active = np.empty(walk.BLOCK, np.uint32)
+        active = np.empty(walk.BLOCK, np.uint64)
         n_blended, met_nan = walk.descend(
-            self._tests, self._steps, self._jumps, places, first_row, ends, unseen, cells, active
-        )
+            self._tests, self._steps, self._jumps, self._n_busy_levels if len(places) else 0,
+            places, first_row, ends, unseen, cells, active,
+        )  # fmt: skip
         return n_blended, met_nan, unseen
 
     def _blend(self, places: np.ndarray, ends: np.ndarray, threads: int) -> Blends:

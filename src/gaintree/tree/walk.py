@@ -1,10 +1,10 @@
 """Kernels that send rows down a fitted tree. `routing` is their Python face."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.jit import helper, kernel, read_column
+from gaintree.jit import helper, kernel, prefetch, read_column
 from gaintree.table.schema import MISSING, UNSEEN
 from gaintree.tree.arrays import BLEND, LEAF
 
@@ -71,11 +71,23 @@ def fill_jumps(tests: Tests, start: np.ndarray, threshold: np.ndarray, jumps: np
                 jumps[start[node] + entry] = tests.first_child[node] + branch
 
 
+@helper
+def _jump(step: Any, jumps: np.ndarray, value: float, has_nan: bool, has_levels: bool) -> int:
+    """The next node. The compiler makes a loop of its own for each pair of flags."""
+    entry = np.uint64(value > step.threshold)
+    if has_nan:
+        entry += np.uint64(2 * (value != value))
+    if has_levels:
+        entry += np.uint64(np.int32(value if step.threshold != step.threshold else UNSEEN) - UNSEEN)
+    return jumps[step.start + entry]
+
+
 @kernel
 def descend(
     tests: Tests,
     steps: np.ndarray,
     jumps: np.ndarray,
+    n_busy_levels: int,
     places: np.ndarray,
     first_row: int,
     ends: np.ndarray,
@@ -85,41 +97,48 @@ def descend(
 ) -> tuple[int, bool]:
     """Write each row's last node, or its complement where blending starts.
 
-    Returns the number of blended rows, and whether any test may have met a NaN.
+    Returns the number of blended rows, and whether any cell read was NaN.
 
     A block of rows steps down together, without branching, so that their loads overlap.
     """
-    n_blended, entries = 0, 0
+    n_blended, met_nan, has_levels = 0, False, len(tests.levels) > 0
     for block in range(0, len(ends), BLOCK):
         size = min(BLOCK, len(ends) - block)
         for slot in range(len(places)):
             read_column(places, slot, first_row + block, size, cells, slot * BLOCK)
+        has_nan = False
+        for slot in range(len(unseen)):
+            for cell in range(np.uint64(slot * BLOCK), np.uint64(slot * BLOCK + size)):
+                has_nan |= cells[cell] != cells[cell]
+        met_nan |= has_nan
+        reached = ends[block:]
         for row in range(size):
-            active[row] = row
-            ends[block + row] = 0
+            reached[row], active[row] = 0, row
+        # While most rows are still moving, all of them step, and the next block is fetched.
+        for level in range(n_busy_levels):
+            ahead = level * len(places) // n_busy_levels
+            stride = places[ahead, 1]
+            address = places[ahead, 0] + (first_row + block + BLOCK) * stride
+            for place in range(np.uint64(size)):
+                prefetch(address + np.int64(place) * stride)
+                step = steps[np.uint32(reached[place])]
+                reached[place] = _jump(step, jumps, cells[step.cell + place], has_nan, has_levels)
         n_active = np.uint64(size)
         while n_active:
             n_moved = np.uint64(0)
             for index in range(n_active):
-                place = active[index]
-                at = np.uint32(ends[np.uint64(block + place)])
+                place = active[n_moved] = active[index]
+                at = np.uint32(reached[place])
                 step = steps[at]
-                value = cells[np.uint64(step.cell + place)]
-                entry = (value > step.threshold) + 2 * (value != value)
-                entries |= entry
-                entry += np.int32(value if step.threshold != step.threshold else UNSEEN) - UNSEEN
-                target = jumps[np.uint64(step.start + entry)]
-                ends[np.uint64(block + place)] = target
-                active[n_moved] = place
+                target = _jump(step, jumps, cells[step.cell + place], has_nan, has_levels)
+                reached[place] = target
                 n_moved += np.uint64(target != at)
             n_active = n_moved
         for row in range(size):
             node = np.int64(ends[block + row])
             while tests.slot[node] != LEAF:
                 slot = tests.slot[node]
-                value = cells[slot * BLOCK + row]
-                entries |= 2 * (value != value)
-                branch, known = _branch(tests, node, value)
+                branch, known = _branch(tests, node, cells[slot * BLOCK + row])
                 if not known and unseen[slot, 1] != block + row + 1:
                     unseen[slot, 0] += 1
                     unseen[slot, 1] = block + row + 1
@@ -129,7 +148,7 @@ def descend(
                     break
                 node = tests.first_child[node] + branch
             ends[block + row] = node
-    return n_blended, entries > 1
+    return n_blended, met_nan
 
 
 @kernel
