@@ -73,6 +73,8 @@ def count(
                 address = np.int64(codes.ctypes.data) + np.int64(ahead) * codes.strides[0]
                 prefetch(address)
                 prefetch(address + codes.strides[0] - 1)
+                if len(coded.weights):
+                    prefetch(np.int64(coded.weights.ctypes.data) + np.int64(ahead) * 8)
                 row = rows[piece]
                 weight = piece_weight(coded, rows, places.fractions, piece)
                 label = np.uint64(codes[row, n_columns])

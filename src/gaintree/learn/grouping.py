@@ -1,56 +1,71 @@
 """Puts categories in an order in which one cut makes two good groups."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gaintree.jit import helper
 
 _RATE_SMOOTHING = 2.0
+_VALUE_BITS = 24
+
+
+class Reordered(NamedTuple):
+    """Room for one column's cells in another order."""
+
+    key: np.ndarray
+    weight: np.ndarray
+    origin: np.ndarray  # each cell's former place
+    first_cell: np.ndarray  # by value
+    ranks: np.ndarray  # a rate in the high bits, and a value in the low
+
+    @classmethod
+    def empty(cls, n_cells: int) -> "Reordered":
+        key, origin, first_cell = np.empty((3, n_cells + 1), np.int32)
+        return cls(key, np.empty(n_cells), origin, first_cell, np.empty(n_cells, np.int64))
 
 
 @helper
 def order_by_rate(
-    key: np.ndarray,
-    weight: np.ndarray,
-    class_bits: int,
-    label: int,
-    prior: float,
-    whole: np.ndarray,
-    real: np.ndarray,
+    key: np.ndarray, weight: np.ndarray, class_bits: int, label: int, prior: float, out: Reordered
 ) -> None:
-    """Copy the cells to whole[0] and real[0], with values in order of their smoothed rate.
-
-    whole[1] gets each copy's origin.
-    """
-    first_cell, order, rate = whole[2], whole[3], real[1]
+    """Copy the cells to `out`, with the values in order of their smoothed rate of this class."""
     n_values, hits, mass = 0, 0.0, 0.0
-    first_cell[0] = 0
+    out.first_cell[0] = 0
     for cell in range(len(key)):
         mass += weight[cell]
         hits += weight[cell] * (key[cell] & ((1 << class_bits) - 1) == label)
         if cell + 1 == len(key) or (key[cell] ^ key[cell + 1]) >> class_bits:
-            rate[n_values] = (hits + _RATE_SMOOTHING * prior) / (mass + _RATE_SMOOTHING)
-            order[n_values] = n_values
+            rate = (hits + _RATE_SMOOTHING * prior) / (mass + _RATE_SMOOTHING)
+            out.ranks[n_values] = (int(rate * 2.0**36) << _VALUE_BITS) + n_values
             n_values += 1
-            first_cell[n_values], hits, mass = cell + 1, 0.0, 0.0
-    gap = 1
-    while gap * 9 < n_values:
-        gap = gap * 3 + 1
-    while gap:  # Shell's sort: Numba's own takes seconds to compile.
-        for place in range(gap, n_values):
-            value = order[place]
-            while place >= gap:
-                before = order[place - gap]
-                if rate[before] < rate[value] or (rate[before] == rate[value] and before < value):
-                    break
-                order[place] = before
-                place -= gap
-            order[place] = value
-        gap //= 3
+            out.first_cell[n_values], hits, mass = cell + 1, 0.0, 0.0
+    _sort(out.ranks[:n_values])
     at = 0
     for place in range(n_values):
-        for cell in range(first_cell[order[place]], first_cell[order[place] + 1]):
-            whole[0, at], real[0, at], whole[1, at] = key[cell], weight[cell], cell
+        value = out.ranks[place] & ((1 << _VALUE_BITS) - 1)
+        for cell in range(out.first_cell[value], out.first_cell[value + 1]):
+            out.key[at], out.weight[at], out.origin[at] = key[cell], weight[cell], cell
             at += 1
+
+
+@helper
+def _sort(items: np.ndarray) -> None:
+    """Batcher's merge exchange. It has no branch to mispredict; Numba's sort is slow to compile."""
+    top = 1
+    while 2 * top < len(items):
+        top *= 2
+    run = top
+    while run:
+        merging, offset, distance = top, 0, run
+        while merging >= run:
+            for first in range(offset, len(items) - distance, 2 * run):
+                stop = min(first + run, len(items) - distance)
+                for low in range(np.uint64(first), np.uint64(stop)):
+                    one, two = items[low], items[low + np.uint64(distance)]
+                    items[low], items[low + np.uint64(distance)] = min(one, two), max(one, two)
+            merging, offset, distance = merging // 2, run, merging - run
+        run //= 2
 
 
 @helper

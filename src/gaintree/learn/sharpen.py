@@ -161,9 +161,10 @@ def _mark_sharp(
 
 @helper
 def _gain(one: np.ndarray, two: np.ndarray) -> float:
-    """The bits gained by telling these two groups apart."""
-    gained = left = right = 0.0
+    """The bits gained by telling these two groups apart, less one for each class past two."""
+    gained, left, right, n_present = 0.0, 0.0, 0.0, 0
     for label in range(len(one)):
         gained += w_log_w(one[label]) + w_log_w(two[label]) - w_log_w(one[label] + two[label])
         left, right = left + one[label], right + two[label]
-    return gained + w_log_w(left + right) - w_log_w(left) - w_log_w(right)
+        n_present += one[label] + two[label] > 0
+    return gained - max(n_present - 2, 0) + w_log_w(left + right) - w_log_w(left) - w_log_w(right)

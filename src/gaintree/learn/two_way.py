@@ -4,7 +4,7 @@ import numpy as np
 
 from gaintree.jit import helper, kernel, reinterpret
 from gaintree.learn.figures import LEARN, OWN_BRANCH, SHARE, WEIGHT_SLACK, Figures, ScanRules
-from gaintree.learn.grouping import next_largest, order_by_rate
+from gaintree.learn.grouping import Reordered, next_largest, order_by_rate
 from gaintree.learn.information import GAIN_TIE, w_log_w
 from gaintree.learn.tables import CountTables
 
@@ -26,7 +26,7 @@ def scan_two_way(
     _scan(
         tables, columns, grouped, rules, figures,
         np.empty((5, rules.n_classes)), np.zeros((4, _CHUNK)), np.zeros(_CHUNK + 1, np.int32),
-        np.empty((4, most_cells + 1), np.int32), np.empty((2, most_cells + 1)),
+        Reordered.empty(most_cells),
     )  # fmt: skip
 
 
@@ -105,8 +105,7 @@ def _scan(
     by_class: np.ndarray,
     buffer: np.ndarray,
     ends: np.ndarray,
-    whole: np.ndarray,
-    real: np.ndarray,
+    moved: Reordered,
 ) -> None:
     mask = (1 << rules.class_bits) - 1
     for node in range(len(tables.start)):
@@ -152,8 +151,8 @@ def _scan(
                 if reorders:
                     leading = next_largest(by_class[_NODE], leading)
                     prior = by_class[_NODE, leading] / total
-                    order_by_rate(key, weight, rules.class_bits, leading, prior, whole, real)
-                    ordered_key, ordered_weight = whole[0, : len(key)], real[0, : len(key)]
+                    order_by_rate(key, weight, rules.class_bits, leading, prior, moved)
+                    ordered_key, ordered_weight = moved.key[: len(key)], moved.weight
                 for side in range(0 if learns else 2, 2 if learns else 3):
                     bits, cut, left, n_tried = _best_cut(
                         ordered_key, ordered_weight, rules, side, least, by_class, buffer, ends
@@ -163,7 +162,7 @@ def _scan(
                         best, best_weight, missing_side = bits, left, side
                         if reorders:
                             for cell in range(len(key)):
-                                branch[whole[1, cell]] = cell >= cut
+                                branch[moved.origin[cell]] = cell >= cut
                         else:
                             for cell in range(len(key)):
                                 branch[cell] = cell >= cut
