@@ -1,7 +1,10 @@
 """Declares an option once, for the command, the functions and the estimator."""
 
 from dataclasses import field
+from numbers import Integral
 from typing import Any, Literal
+
+from gaintree.errors import GaintreeError
 
 # How the command reads the option's text: "names" is a,b,c and "mapping" is name=a,b,c.
 Form = Literal["text", "column", "class", "integer", "number", "names", "mapping", "switch"]
@@ -12,3 +15,8 @@ def option(
 ) -> Any:
     """A dataclass field that carries its own help text."""
     return field(default=default, metadata={"help": help, "form": form, "choices": choices})
+
+
+def check_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise GaintreeError(f"`{name}` must be a whole number of {least} or more, not {value!r}.")

@@ -1,7 +1,7 @@
 """Figures and users' text as a person should see them."""
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -38,6 +38,18 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def times(lift: float) -> str:
     return f"{lift:.2f}x" if 0 < lift < 0.095 else f"{lift:,.1f}x"
+
+
+def series(words: Sequence[str], conjunction: str = "and") -> str:
+    """'a, b and c'."""
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def first_few(words: Sequence[str], most: int = 6, shown: Callable[[str], str] = str) -> str:
+    """'a, b, c', or 'a, b and 5 more'. A list is never cut just to save one word."""
+    if len(words) <= most + 1:
+        return ", ".join(map(shown, words))
+    return f"{', '.join(map(shown, words[:most]))} and {len(words) - most:,} more"
 
 
 def width(text: str) -> int:

@@ -160,12 +160,9 @@ class Predictor:
 
     def save(self, path: PathName) -> None:
         """Write the model as JSON. The file appears whole or not at all."""
-        from gaintree.tree import file, list_file
+        from gaintree.tree.file import save
 
-        if isinstance(self.fitted, DecisionList):
-            list_file.save(self.fitted, path)
-        else:
-            file.save(self.fitted, path)
+        save(self.fitted, path)
 
     def to_sql(self, table: str = "t", dialect: str = "sqlite") -> str:
         """One SELECT that gives the table's columns, prediction, p_<class>... and rule."""
@@ -231,6 +228,12 @@ class Predictor:
         from gaintree.explain.reasons import Reasons
 
         return Reasons(self.fitted)
+
+
+def held_model(given: Any) -> Any:
+    """A fitted estimator's model, or else what was given."""
+    # Looked up in the instance alone, as a pandas frame would answer with a column of that name.
+    return getattr(given, "__dict__", {}).get("model_", given)
 
 
 class Rules(Predictor, RuleList):

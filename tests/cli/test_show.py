@@ -47,7 +47,7 @@ def test_a_node_has_its_rule_its_counts_and_its_runners_up(churn_model):
 
 def test_a_leaf_says_what_it_predicts(churn_model):
     assert "A leaf. It predicts" in run("show", churn_model, "--node", 14).out
-    assert "The last is 14" in refusal("show", churn_model, "--node", 15)
+    assert "from 0 to 14" in refusal("show", churn_model, "--node", 15)
 
 
 def test_a_table_given_as_the_model_is_refused(churn):

@@ -55,6 +55,11 @@ def test_without_a_client_the_partitions_are_read_here(streaming):
     check(uneven_table(), algorithm="c45")
 
 
+def test_labels_that_are_still_in_the_frame_are_not_learned_from(on_cluster):
+    frame = partitioned(uneven_table())
+    assert str(gaintree.train(frame, frame.label)) == str(gaintree.train(frame, "label"))
+
+
 def test_the_estimator_takes_series_and_predicts_lazily(on_cluster):
     table = uneven_table().with_columns(w=pl.int_range(pl.len()) % 3)
     frame, whole = partitioned(table), table.to_pandas()

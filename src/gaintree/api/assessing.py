@@ -13,7 +13,7 @@ from gaintree.assess.evaluation import Evaluation
 from gaintree.assess.folds import FOLDS, SEED
 from gaintree.assess.validation import to_score
 from gaintree.errors import GaintreeError, tell
-from gaintree.model import Predictor
+from gaintree.model import Predictor, held_model
 from gaintree.options import Options
 from gaintree.table.preparing import prepare
 
@@ -86,7 +86,7 @@ def _refuse(given: Mapping[str, Any], where: str) -> None:
 def _opened(model: Any) -> Predictor:
     if isinstance(model, str | PathLike):
         return load(model)
-    model = getattr(model, "model_", model)
+    model = held_model(model)
     if not isinstance(model, Predictor):
         raise GaintreeError(
             "`model` must be a trained model, its simplified rules or the path of a saved one, "

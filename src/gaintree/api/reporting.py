@@ -5,7 +5,7 @@ from typing import Any
 from gaintree.api.opening import training_table
 from gaintree.atomic import PathName
 from gaintree.errors import GaintreeError, tell
-from gaintree.model import Model, Predictor
+from gaintree.model import Model, Predictor, held_model
 from gaintree.options import Options
 from gaintree.page.render import render_page
 from gaintree.page.report import Report, checked_inputs, finished
@@ -17,8 +17,7 @@ def report(data: Any, target: Any = None, path: PathName | None = None, **option
     `report(model)` describes a trained or loaded model, and `report(model, table)` scores it on
     that table too.
     """
-    # Looked up in the instance alone, as a pandas frame would answer with a column of that name.
-    model = getattr(data, "__dict__", {}).get("model_", data)
+    model = held_model(data)
     if isinstance(model, Model):
         return model.report(target, path=path, **options)
     if isinstance(model, Predictor):

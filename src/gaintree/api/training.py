@@ -7,6 +7,7 @@ from gaintree.api.opening import training_table
 from gaintree.errors import tell
 from gaintree.model import Model, Rules
 from gaintree.options import Options
+from gaintree.tree.fitted import Fitted
 
 
 def train(
@@ -31,9 +32,7 @@ def train(
 
 def load(path: str | PathLike[str]) -> Model | Rules:
     """Open a saved tree or list of rules. A damaged or newer file is an error."""
-    from gaintree.tree import envelope, file, list_file
+    from gaintree.tree import file
 
-    document = envelope.read(path)
-    if document.kind == list_file.KIND:
-        return Rules(list_file.from_document(document))
-    return Model(file.from_document(document))
+    fitted = file.load(path)
+    return Model(fitted) if isinstance(fitted, Fitted) else Rules(fitted)

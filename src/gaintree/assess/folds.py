@@ -1,10 +1,10 @@
 """Stratified, seeded folds, in which a row with a count behaves as its copies would."""
 
 from collections.abc import Iterator
-from numbers import Integral
 
 import numpy as np
 
+from gaintree.declare import check_whole
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.table.dataset import Dataset
@@ -49,16 +49,11 @@ def split(
 
 
 def check_folds(folds: int, seed: int, most: int) -> None:
-    _check_whole("folds", folds, least=2)
-    _check_whole("seed", seed, least=0)
+    check_whole("folds", folds, least=2)
+    check_whole("seed", seed, least=0)
     if folds > most:
         cure = f"Set `folds` to {most} or fewer." if most > 1 else "Give more rows."
         raise GaintreeError(f"Cannot make {folds} folds from {counted(most, 'row')}. {cure}")
-
-
-def _check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise GaintreeError(f"`{name}` must be a whole number of at least {least}, not {value!r}.")
 
 
 def copies_of(weights: np.ndarray) -> np.ndarray:

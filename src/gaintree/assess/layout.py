@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaintree import display
 from gaintree.assess.gains import Gain
-from gaintree.display import amount, counted, printable
+from gaintree.display import amount, counted, percent, printable
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.tree.wording import class_name
 
@@ -18,8 +17,8 @@ _MOST_LISTED = 30
 _WIDEST_MATRIX_HEADER = 70
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else display.percent(share, 1)
+def score_text(share: float | None) -> str:
+    return "-" if share is None else percent(share, 1)
 
 
 def figure(value: float | None) -> str:
@@ -41,12 +40,12 @@ def method_text(result: "Evaluation") -> str:
 
 
 def summary(result: "Evaluation") -> str:
-    spread = f"± {percent(result.spread)}" if result.interval is None else _interval(result)
+    spread = f"± {score_text(result.spread)}" if result.interval is None else _interval(result)
     where = "in" if result.method == "cross-validation" else "on"
     lines = [
-        f"Accuracy {percent(result.accuracy)} {spread} {where} {method_text(result)}; "
-        f"majority baseline {percent(result.baseline)}.",
-        f"Balanced accuracy {percent(result.balanced_accuracy)}, AUC {figure(result.auc)}, "
+        f"Accuracy {score_text(result.accuracy)} {spread} {where} {method_text(result)}; "
+        f"majority baseline {score_text(result.baseline)}.",
+        f"Balanced accuracy {score_text(result.balanced_accuracy)}, AUC {figure(result.auc)}, "
         f"log loss {figure(result.log_loss)}.",
     ]
     if result.gains:
@@ -54,7 +53,7 @@ def summary(result: "Evaluation") -> str:
         precision = (
             "never predicted"
             if score.precision is None
-            else f"recall {percent(score.recall)}, precision {percent(score.precision)}"
+            else f"recall {score_text(score.recall)}, precision {score_text(score.precision)}"
         )
         lines.append(f"{_positive(result)}: {precision}. {_top_tenth(result)}")
     return "\n".join(map(printable, lines))
@@ -73,7 +72,7 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
 
 def _interval(result: "Evaluation") -> str:
     low, high = result.interval or (None, None)
-    return f"(95% interval {percent(low)} to {percent(high)})"
+    return f"(95% interval {score_text(low)} to {score_text(high)})"
 
 
 def _positive(result: "Evaluation") -> str:
@@ -83,17 +82,19 @@ def _positive(result: "Evaluation") -> str:
 
 def _top_tenth(result: "Evaluation") -> str:
     tenth = min(result.gains, key=lambda gain: abs(gain.share - 0.1))
-    return (
-        f"The top 10% by risk hold {display.percent(tenth.recall)} of them (lift {tenth.lift:.1f})."
-    )
+    return f"The top 10% by risk hold {percent(tenth.recall)} of them (lift {tenth.lift:.1f})."
 
 
 def _scores(result: "Evaluation") -> Table:
-    spread = f"± {percent(result.spread)} (standard deviation over the folds)"
+    spread = f"± {score_text(result.spread)} (standard deviation over the folds)"
     rows = [
-        ["accuracy", percent(result.accuracy), _interval(result) if result.interval else spread],
-        ["majority baseline", percent(result.baseline), "always the commonest training class"],
-        ["balanced accuracy", percent(result.balanced_accuracy), "the mean recall of the classes"],
+        ["accuracy", score_text(result.accuracy), _interval(result) if result.interval else spread],
+        ["majority baseline", score_text(result.baseline), "always the commonest training class"],
+        [
+            "balanced accuracy",
+            score_text(result.balanced_accuracy),
+            "the mean recall of the classes",
+        ],
         ["AUC", figure(result.auc), "1 ranks perfectly, 0.5 by chance"],
         ["log loss", figure(result.log_loss), "lower is better"],
     ]
@@ -139,7 +140,7 @@ def _per_class(result: "Evaluation") -> list[Block]:
         [
             class_name(score.label),
             *map(amount, (score.rows, score.predicted, score.correct)),
-            *map(percent, (score.precision, score.recall, score.f1)),
+            *map(score_text, (score.precision, score.recall, score.f1)),
         ]
         for score in scores
     ]
@@ -155,10 +156,14 @@ def _gains(result: "Evaluation") -> list[Block]:
 
     def cells(gain: Gain) -> list[str]:
         counts = (f"{count:,.{places}f}" for count in (gain.rows, gain.found))
-        return [*counts, percent(gain.recall), percent(gain.precision), f"{gain.lift:.2f}"]
+        return [*counts, score_text(gain.recall), score_text(gain.precision), f"{gain.lift:.2f}"]
 
-    by_share = [[f"{gain.share:.0%}", percent(gain.cutoff), *cells(gain)] for gain in result.gains]
-    by_risk = [[f"{gain.cutoff:.0%}", percent(gain.share), *cells(gain)] for gain in result.cutoffs]
+    by_share = [
+        [f"{gain.share:.0%}", score_text(gain.cutoff), *cells(gain)] for gain in result.gains
+    ]
+    by_risk = [
+        [f"{gain.cutoff:.0%}", score_text(gain.share), *cells(gain)] for gain in result.cutoffs
+    ]
     scores = ["rows", "found", "recall", "precision", "lift"]
     blocks: list[Block] = [
         Heading(f"Gains for {_positive(result)}", 2),
@@ -177,7 +182,7 @@ def comparison_blocks(results: dict[str, "Evaluation"], seconds: dict[str, float
     rows = [
         [
             learner,
-            *map(percent, (result.accuracy, result.spread, result.balanced_accuracy)),
+            *map(score_text, (result.accuracy, result.spread, result.balanced_accuracy)),
             *map(figure, (result.auc, result.log_loss)),
             size_text(result.leaves),
             f"{seconds[learner] * 1000:,.1f}",

@@ -10,7 +10,7 @@ from gaintree.assess.tally import Ranking, Tally
 from gaintree.explain.wilson import wilson_interval
 from gaintree.table.dataset import Dataset
 from gaintree.table.schema import ClassValue, Label
-from gaintree.tree.decision_list import Classifier, DecisionList
+from gaintree.tree.decision_list import Classifier, DecisionList, class_totals
 from gaintree.tree.fitted import decide
 from gaintree.tree.matching import router_for
 from gaintree.tree.routing import Routes
@@ -26,10 +26,6 @@ def tally_routes(routes: Routes, test: Dataset) -> Tally:
         probabilities = np.concatenate([probabilities, blends.probabilities])
         predicted = np.append(predicted, decide(blends.probabilities, fitted.costs))
     return Tally.of(probabilities, predicted, groups, test)
-
-
-def training_counts(fitted: Classifier) -> np.ndarray:
-    return fitted.counts.sum(axis=0) if isinstance(fitted, DecisionList) else fitted.tree.counts[0]
 
 
 class Scorecard:
@@ -76,9 +72,9 @@ class Scorecard:
 
     def add_fitted(self, tally: Tally, fitted: Classifier) -> None:
         if isinstance(fitted, DecisionList):
-            self.add(tally, training_counts(fitted), rules=len(fitted.rules))
+            self.add(tally, class_totals(fitted), rules=len(fitted.rules))
         else:
-            self.add(tally, training_counts(fitted), leaves=fitted.tree.n_leaves)
+            self.add(tally, class_totals(fitted), leaves=fitted.tree.n_leaves)
 
     def evaluation(
         self, learner: str, method: Method, seed: int | None = None, notes: Sequence[str] = ()

@@ -1,29 +1,27 @@
 """Scores a finished model on a table that was kept apart."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from gaintree.assess.evaluation import Evaluation
-from gaintree.assess.scoring import Scorecard, tally_routes, training_counts
+from gaintree.assess.scoring import Scorecard, tally_routes
 from gaintree.assess.tally import Tally
 from gaintree.assess.validation import learner_name
+from gaintree.display import first_few
 from gaintree.errors import GaintreeError
 from gaintree.learn.settings import resolve_positive
 from gaintree.options import Options
 from gaintree.table.encoding import encode_labelled
 from gaintree.table.names import find_column
-from gaintree.table.options import ReadOptions
+from gaintree.table.options import READ_OPTIONS
 from gaintree.table.schema import Schema
-from gaintree.tree.decision_list import Classifier, DecisionList
+from gaintree.tree.decision_list import Classifier, DecisionList, class_totals
 from gaintree.tree.matching import router_for
 from gaintree.tree.wording import class_names
 
-_READ_OPTIONS = [field.name for field in fields(ReadOptions)]
-OPTIONS_FOR_A_MODEL = (*_READ_OPTIONS, "positive", "threads")
+OPTIONS_FOR_A_MODEL = (*READ_OPTIONS, "positive", "threads")
 
-_MOST_CLASSES_NAMED = 5
 # In a smaller table the class counts could easily match by chance.
 _FEWEST_TELLING_ROWS = 10
 
@@ -34,8 +32,7 @@ def score_model(fitted: Classifier, data: Any, target: Any, options: Options) ->
     if isinstance(target, str):
         check_target(target, schema.label.name)
         target = None
-    reading = {name: getattr(options, name) for name in _READ_OPTIONS}
-    test = encode_labelled(data, schema, fitted.used_columns, reading, labels=target)
+    test = encode_labelled(data, schema, fitted.used_columns, options, labels=target)
     routes = router_for(fitted).route(test.values, test.n_rows, options.threads)
     notes = [*test.notes, *routes.notes()]
     return model_evaluation(fitted, tally_routes(routes, test), test.schema, options, notes)
@@ -45,7 +42,7 @@ def model_evaluation(
     fitted: Classifier, tally: Tally, tested: Schema, options: Options, notes: list[str]
 ) -> Evaluation:
     """`tested` is the model's schema with any classes that only the test rows have."""
-    trained_on, positive = training_counts(fitted), fitted.positive
+    trained_on, positive = class_totals(fitted), fitted.positive
     if options.positive is not None:
         positive = resolve_positive(options.positive, fitted.schema, trained_on)
     notes = notes + _class_notes(tested, tally.confusion.sum(axis=1), trained_on)
@@ -66,9 +63,9 @@ def check_target(target: str, label: str) -> None:
 
 def _class_notes(tested: Schema, counts: np.ndarray, trained_on: np.ndarray) -> list[str]:
     if new := class_names(tested)[len(trained_on) :]:
-        named = ", ".join(new[:_MOST_CLASSES_NAMED]) + ", ..." * (len(new) > _MOST_CLASSES_NAMED)
+        named = first_few(new)
         if not counts[: len(trained_on)].any():
-            known = ", ".join(class_names(tested)[: len(trained_on)][:_MOST_CLASSES_NAMED])
+            known = first_few(class_names(tested)[: len(trained_on)])
             raise GaintreeError(
                 f"The table's classes ({named}) are none of the model's ({known}). "
                 f"Write {tested.label.name!r} as it was in training."

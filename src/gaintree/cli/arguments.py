@@ -46,6 +46,14 @@ def add_options(
                 group.add_argument(flag(name), **_settings(declared.pop(name)))
 
 
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
+
+
+def add_target(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("--target", required=required, metavar="COL", help="the column to predict")
+
+
 def add_cluster(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a Dask cluster")
     group.add_argument("--scheduler", metavar="ADDRESS", help="use the cluster at tcp://host:port")

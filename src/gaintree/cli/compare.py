@@ -2,7 +2,7 @@
 
 import argparse
 
-from gaintree.cli.arguments import add_options, given_options
+from gaintree.cli.arguments import add_data, add_options, add_target, given_options
 from gaintree.cli.results import add_folds, add_forms, emit_result, given_folds
 from gaintree.options import Options
 
@@ -11,8 +11,8 @@ SUMMARY = "score the five algorithms, naive Bayes and the majority class on the 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA --target COL [--folds N] [--seed N] [options]"
-    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
-    parser.add_argument("--target", required=True, metavar="COL", help="the column to predict")
+    add_data(parser)
+    add_target(parser)
     add_folds(parser)
     add_forms(parser)
     add_options(parser, Options, without=("algorithm",))

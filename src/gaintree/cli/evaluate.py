@@ -2,7 +2,7 @@
 
 import argparse
 
-from gaintree.cli.arguments import add_cluster, add_options, given_options
+from gaintree.cli.arguments import add_cluster, add_data, add_options, add_target, given_options
 from gaintree.cli.results import add_folds, add_forms, emit_result, given_folds
 from gaintree.errors import GaintreeError
 from gaintree.options import Options
@@ -16,8 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "       %(prog)s DATA --target COL --test FILE [options]\n"
         "       %(prog)s DATA --model MODEL"
     )
-    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
-    parser.add_argument("--target", metavar="COL", help="the column to predict")
+    add_data(parser)
+    add_target(parser, required=False)
     add_folds(parser)
     parser.add_argument("--test", metavar="FILE", help="train on DATA and score on this table")
     parser.add_argument("--model", metavar="MODEL", help="score a saved tree or rule list on DATA")

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from gaintree.cli import output
-from gaintree.cli.arguments import add_options, given_options, names, whole_number
+from gaintree.cli.arguments import (
+    add_data,
+    add_options,
+    given_options,
+    names,
+    whole_number,
+)
 from gaintree.display import counted, printable
 from gaintree.errors import tell
 from gaintree.table.options import ReadOptions
@@ -16,7 +22,7 @@ SUMMARY = "predict each row of a table, with reasons and ranking if asked"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL DATA [-o OUT] [--why] [--keep COLS] [--top N] [options]"
     parser.add_argument("model", metavar="MODEL", help="a saved model")
-    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
+    add_data(parser)
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="a .csv, .parquet or .xlsx file (default: print CSV)"
     )

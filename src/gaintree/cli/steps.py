@@ -2,7 +2,7 @@
 
 import argparse
 
-from gaintree.cli.arguments import add_options, given_options, whole_number
+from gaintree.cli.arguments import add_data, add_options, add_target, given_options, whole_number
 from gaintree.cli.results import add_forms, emit_result
 from gaintree.options import Options
 
@@ -11,8 +11,8 @@ SUMMARY = "work through the calculation node by node, as a textbook does"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA --target COL [--depth N] [--node N] [--markdown] [options]"
-    parser.add_argument("data", metavar="DATA", help="a table file, or - for standard input")
-    parser.add_argument("--target", required=True, metavar="COL", help="the column to predict")
+    add_data(parser)
+    add_target(parser)
     parser.add_argument(
         "--depth", type=whole_number(0), metavar="N", help="levels to show below the first node"
     )

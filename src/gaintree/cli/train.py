@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from gaintree.cli import output
-from gaintree.cli.arguments import add_cluster, add_options, given_options
+from gaintree.cli.arguments import add_cluster, add_data, add_options, add_target, given_options
 from gaintree.display import printable
 from gaintree.errors import tell
 from gaintree.options import Options
@@ -18,8 +18,8 @@ SUMMARY = "learn a tree from a table, print it and estimate how well it does"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s DATA --target COL [-o MODEL.json] [--report PAGE.html] [options]"
-    parser.add_argument("data", metavar="DATA", help="a file, folder or pattern, or - for stdin")
-    parser.add_argument("--target", required=True, metavar="COL", help="the column to predict")
+    add_data(parser)
+    add_target(parser)
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
     parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
     parser.add_argument("--all", action="store_true", help="print a large tree without folding it")

@@ -5,14 +5,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gaintree.display import counted
+from gaintree.display import counted, first_few
 from gaintree.errors import GaintreeError
-from gaintree.tree.decision_list import Classifier, counts_of
+from gaintree.tree.decision_list import Classifier, class_totals
 from gaintree.tree.wording import class_names
 
 AnyFitted = TypeVar("AnyFitted", bound=Classifier)
-
-_MOST_LISTED_CLASSES = 10
 
 
 def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
@@ -21,16 +19,16 @@ def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
         return fitted
     from gaintree.learn.settings import resolve_positive
 
-    place = resolve_positive(positive, fitted.schema, counts_of(fitted)[0])
+    place = resolve_positive(positive, fitted.schema, class_totals(fitted))
     return replace(fitted, positive=place)
 
 
 def risk_class(fitted: Classifier) -> int:
     names = class_names(fitted.schema)
     if fitted.positive is None and len(names) > 1:
-        listed = ", ".join(names[:_MOST_LISTED_CLASSES])
-        listed += ", ..." * (len(names) > _MOST_LISTED_CLASSES)
-        raise GaintreeError(f"Ranking by risk needs a class of interest. Set `positive`: {listed}.")
+        raise GaintreeError(
+            f"Ranking by risk needs a class of interest. Set `positive`: {first_few(names, 10)}."
+        )
     return fitted.positive or 0
 
 

@@ -16,8 +16,14 @@ from gaintree.explain.ranking import risk_class
 from gaintree.explain.wilson import wilson_interval
 from gaintree.table.schema import ClassValue
 from gaintree.tree.arrays import LEAF
-from gaintree.tree.decision_list import Classifier, DecisionList, blends, counts_of, first_number
-from gaintree.tree.fitted import Fitted
+from gaintree.tree.decision_list import (
+    Classifier,
+    DecisionList,
+    blends,
+    class_totals,
+    counts_of,
+    first_number,
+)
 from gaintree.tree.wording import class_name, class_names
 
 if TYPE_CHECKING:
@@ -144,7 +150,7 @@ class RuleList(Document):
         return rule.text or ("otherwise" if len(self) > 1 else "always")
 
     def _heading(self) -> list[str]:
-        fitted, totals = self.fitted, _class_totals(self.fitted)
+        fitted, totals = self.fitted, class_totals(self.fitted)
         summary = (
             f"{counted(len(self), 'rule')} with {counted(self.n_conditions, 'condition')} "
             f"for {fitted.schema.label.name}, from {counted(totals.sum(), 'row')}"
@@ -162,17 +168,8 @@ class RuleList(Document):
         return lines
 
 
-def leaf_rules(fitted: Fitted) -> RuleList:
-    """A rule per leaf, numbered as its node."""
-    return RuleList(fitted)
-
-
-def _class_totals(fitted: Classifier) -> np.ndarray:
-    return fitted.counts.sum(axis=0) if isinstance(fitted, DecisionList) else fitted.tree.counts[0]
-
-
 def _make_rules(fitted: Classifier) -> list[Rule]:
-    counts, totals = counts_of(fitted), _class_totals(fitted)
+    counts, totals = counts_of(fitted), class_totals(fitted)
     nodes = np.arange(len(counts))
     ends = nodes if isinstance(fitted, DecisionList) else nodes[fitted.tree.column == LEAF]
     rated = fitted.node_classes if fitted.positive is None else np.full_like(nodes, fitted.positive)

@@ -1,11 +1,11 @@
 """Predictions as a frame: beside the user's own cells, with reasons."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 import polars as pl
 
+from gaintree.declare import check_whole
 from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names, output_names
 from gaintree.explain.ranking import risk_class
@@ -34,8 +34,7 @@ def check_ranking(fitted: Classifier, top: int | None, positive: object) -> None
     if top is None and positive is not None:
         raise GaintreeError("`positive` names the class that `top` ranks by. Give `top` too.")
     if top is not None:
-        if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
-            raise GaintreeError(f"`top` must be a whole number of 1 or more, not {top!r}.")
+        check_whole("top", top, least=1)
         risk_class(fitted)
 
 

@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Tree, layers_of
+from gaintree.tree.arrays import BLEND, LEAF, STAY, Tree
 from gaintree.tree.conditions import Condition, Interval, Membership, branch_condition, merged
 from gaintree.tree.decision_list import Classifier, DecisionList
 from gaintree.tree.fitted import Fitted
@@ -52,7 +50,7 @@ def chain_of(fitted: Classifier, most_levels: int) -> list[Test]:
     """
     if isinstance(fitted, DecisionList):
         return [Test(conditions, place) for place, conditions in enumerate(fitted.rules)]
-    tree, sizes = fitted.tree, _sizes(fitted.tree)
+    tree, sizes = fitted.tree, fitted.tree.count_below()
 
     def chain(node: int, levels_left: int, given: tuple[Condition, ...]) -> Iterator[Test]:
         def also(condition: Condition) -> tuple[Condition, ...]:
@@ -73,13 +71,6 @@ def chain_of(fitted: Classifier, most_levels: int) -> list[Test]:
         yield Test(given, node)
 
     return list(chain(0, most_levels - 1, ()))
-
-
-def _sizes(tree: Tree) -> np.ndarray:
-    sizes = np.ones(tree.n_nodes, np.int64)
-    for layer in list(layers_of(tree.n_children))[:0:-1]:
-        np.add.at(sizes, tree.parent[layer], sizes[layer])
-    return sizes
 
 
 class Factor(NamedTuple):

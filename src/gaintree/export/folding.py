@@ -7,8 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.errors import GaintreeError
-from gaintree.tree.arrays import LEAF, Tree, layers_of
+from gaintree.tree.arrays import LEAF, Tree
 from gaintree.tree.conditions import Condition, walk_conditions
 
 MOST_LINES_UNFOLDED = 80
@@ -50,16 +49,15 @@ class View:
 
     @cached_property
     def leaves_below(self) -> np.ndarray:
-        return _subtree_sums(self.tree, self.tree.column == LEAF)
+        return self.tree.count_below(self.tree.column == LEAF)
 
 
 def view_of(tree: Tree, root: int = 0, depth: int | None = None, whole: bool = False) -> View:
     """To a given depth, or whole. Left to itself, it folds a large tree."""
-    if root >= tree.n_nodes:
-        raise GaintreeError(f"There is no node {root}. The last is {tree.n_nodes - 1}.")
+    tree.check_node(root)
     if whole or depth is not None:
         return View(tree, root, depth)
-    if _subtree_sums(tree, np.ones(tree.n_nodes))[root] <= MOST_LINES_UNFOLDED:
+    if tree.count_below()[root] <= MOST_LINES_UNFOLDED:
         return View(tree, root, most_levels=MOST_LEVELS)
     return heaviest_view(tree, root, LINES_WHEN_FOLDED, MOST_BRANCHES)
 
@@ -76,10 +74,3 @@ def heaviest_view(tree: Tree, root: int, most_lines: int, most_branches: int) ->
         for child in heaviest:
             heapq.heappush(closed, (-tree.weight[child], child))
     return View(tree, root, opened=opened, most_levels=MOST_LEVELS)
-
-
-def _subtree_sums(tree: Tree, values: np.ndarray) -> np.ndarray:
-    sums = values.astype(np.int64)
-    for layer in reversed(list(layers_of(tree.n_children))[1:]):
-        np.add.at(sums, tree.parent[layer], sums[layer].copy())
-    return sums

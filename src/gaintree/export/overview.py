@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.display import aligned, amount, counted, percent, printable
+from gaintree.display import aligned, amount, counted, first_few, percent, printable
 from gaintree.export.folding import View
 from gaintree.export.outline import node_outline
 from gaintree.export.text import BOLD, COOL, DIM, Look, bar, to_text
@@ -14,7 +14,6 @@ from gaintree.tree.arrays import LEAF
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_names
 
-_MOST_NAMED = 6
 _MOST_RANKED = 10
 _KINDS = {
     "number": "numeric",
@@ -72,17 +71,11 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     lines = [
         f"Learned from {rows} and {counted(len(schema.columns), 'column')}"
         + (f": {typed}." if typed else "."),
-        f"Classes: {_first_few(classes)}.",
+        f"Classes: {first_few(classes)}.",
     ]
     if schema.left_out:
-        lines.append(f"Left out: {_first_few(list(schema.left_out))}.")
+        lines.append(f"Left out: {first_few(list(schema.left_out))}.")
     return "\n".join([look.paint(printable(title), BOLD), *map(printable, lines)])
-
-
-def _first_few(words: Sequence[str]) -> str:
-    if len(words) <= _MOST_NAMED + 1:
-        return ", ".join(words)
-    return f"{', '.join(words[:_MOST_NAMED])} and {len(words) - _MOST_NAMED:,} more"
 
 
 def _tree(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:

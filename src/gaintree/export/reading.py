@@ -19,7 +19,7 @@ TRUTH_WORDS = (("false", "0", "0.0"), ("true", "1", "1.0"))
 
 def check_exportable(fitted: Classifier) -> None:
     for column in (fitted.schema.columns[place] for place in fitted.used_columns):
-        if column.kind == "number" and column.source == "temporal":
+        if column.source == "duration":
             raise GaintreeError(
                 f"Column {quoted(column.name)} holds lengths of time, which each database and "
                 "library stores in its own unit. Convert it to a number, and train again."

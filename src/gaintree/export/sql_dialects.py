@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
-from gaintree.display import exact_number, printable
+from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
+from gaintree.table.names import quoted
 from gaintree.table.schema import ClassValue
 
 _CONTROL = r"\x00-\x1f\x7f"
@@ -116,7 +117,7 @@ def _escaped(text: str, quote: str) -> str:
 def _checked(text: str) -> str:
     if "\0" in text:
         raise GaintreeError(
-            f"SQL cannot hold the NUL in '{printable(text)}'. Remove it, and retrain."
+            f"SQL cannot hold the NUL in {quoted(text)}. Remove it, and train again."
         )
     return text
 

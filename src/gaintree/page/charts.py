@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gaintree.assess.gains import Gain
-from gaintree.assess.layout import percent, size_text
+from gaintree.assess.layout import score_text, size_text
 from gaintree.assess.sizes import SizeScore
 
 
@@ -30,7 +30,7 @@ class Chart(NamedTuple):
 def gains_chart(gains: Sequence[Gain]) -> Chart:
     ticks = [(step / 5, f"{step / 5:.0%}") for step in range(6)]
     points = [
-        Mark(gain.share, gain.recall, f"The top {gain.share:.0%} hold {percent(gain.recall)}")
+        Mark(gain.share, gain.recall, f"The top {gain.share:.0%} hold {score_text(gain.recall)}")
         for gain in gains
     ]
     return Chart(
@@ -55,7 +55,7 @@ def size_chart(scores: Sequence[SizeScore], n_leaves: int) -> Chart:
         Mark(
             math.log2(score.leaves) / doublings,
             (accuracy - low) / (high - low),
-            f"Leaves: {size_text(score.leaves)}. Accuracy: {percent(score.accuracy)}.",
+            f"Leaves: {size_text(score.leaves)}. Accuracy: {score_text(score.accuracy)}.",
         )
         for score, accuracy in zip(scores, accuracies, strict=True)
     ]

@@ -15,7 +15,7 @@ from gaintree.assess.layout import figure, method_text
 from gaintree.assess.sizes import accuracy_by_size
 from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
-from gaintree.explain.rules import leaf_rules
+from gaintree.explain.rules import RuleList
 from gaintree.export.captions import with_symbols
 from gaintree.export.layout_text import legible
 from gaintree.options import Options
@@ -37,7 +37,7 @@ def render_page(
     fitted: Fitted, dataset: Dataset | None, options: Options | None, evaluation: Evaluation | None
 ) -> str:
     """One offline HTML file. Accuracy by size and the worked steps need the rows and options."""
-    picture, rules = opening_picture(fitted), list(leaf_rules(fitted))
+    picture, rules = opening_picture(fitted), list(RuleList(fitted))
     captions = picture.captions
     groups = findings.notable_groups(captions, rules)
     listed = heapq.nlargest(_MOST_RULES, rules, key=lambda rule: rule.rows)

@@ -1,7 +1,7 @@
 """The page as users hold it, and what goes into it for a model that is already trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from typing import Any
@@ -14,7 +14,7 @@ from gaintree.options import Options
 from gaintree.page.render import render_page
 from gaintree.table.dataset import Dataset
 from gaintree.table.folders import all_files
-from gaintree.table.options import ReadOptions
+from gaintree.table.options import READ_OPTIONS
 from gaintree.tree.fitted import Fitted
 
 
@@ -67,7 +67,7 @@ def model_report(
     """Scores come from `data` if it is given, else from the training rows if they are at hand."""
     reading = Options.from_keywords(read_options)
     for name in read_options:
-        if name not in (field.name for field in fields(ReadOptions)):
+        if name not in READ_OPTIONS:
             raise GaintreeError(f"`{name}` does not apply to a trained model. Leave it out.")
         if data is None:
             raise GaintreeError(f"`{name}` applies only to reading `data`.")

@@ -31,7 +31,9 @@ class Apart:
             )
         series: dict[str, Any] = {}
         taken = list(map(str, data.columns)) if given and data.ndim == 2 else []
-        if not is_column_name(target):
+        if _is_a_column(target, data, taken):
+            target = target.name
+        elif not is_column_name(target):
             series[name := name_of_labels(target, taken)] = target
             target = name
         if not (weight is None or is_column_name(weight)):
@@ -49,3 +51,10 @@ class Apart:
             input_names=tuple(name for name in schema.input_names if name not in self.series),
             label_position=None if schema.label.name in self.series else schema.label_position,
         )
+
+
+def _is_a_column(labels: Any, data: Any, names: list[str]) -> bool:
+    """Whether labels given as frame["y"] are still in the frame, to be learned from themselves."""
+    if not is_dask(labels) or getattr(labels, "name", None) not in names:
+        return False
+    return bool(labels.__dask_keys__() == data[labels.name].__dask_keys__())

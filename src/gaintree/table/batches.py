@@ -14,14 +14,14 @@ from gaintree import progress
 from gaintree.display import printable
 from gaintree.errors import GaintreeError
 from gaintree.table.cells import Cells
-from gaintree.table.contents import Contents
+from gaintree.table.contents import GZIP, Contents
 from gaintree.table.delimited import read_in_dialect
 from gaintree.table.dialect import Dialect, find_dialect
 from gaintree.table.folders import files_of, folder_columns, is_many
 from gaintree.table.layout import with_names
 from gaintree.table.options import FILE_OPTIONS, ReadOptions
 from gaintree.table.parts import PartOrigin, cast_to, common_type
-from gaintree.table.reading import DAMAGED, is_delimited, read_cells, reading
+from gaintree.table.reading import PARQUET, is_delimited, read_cells, reading, reporting_damage
 
 BATCH_CELLS = 8_000_000
 BATCH_BYTES = 16 << 20
@@ -63,11 +63,8 @@ class _ParquetRows(FilePart):
     dtypes: dict[str, pl.DataType]
 
     def _cells(self) -> Cells:
-        with reading(self.shown or printable(str(self.path))):
-            try:
-                frame = _scan(self.path).slice(self.start, self.length).collect()
-            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-                raise GaintreeError(DAMAGED) from None
+        with reading(self.shown or printable(str(self.path))), reporting_damage():
+            frame = _scan(self.path).slice(self.start, self.length).collect()
         return Cells(frame if dict(frame.schema) == self.dtypes else cast_to(frame, self.dtypes))
 
     def _place(self, cells: Cells, row: int) -> str:
@@ -123,10 +120,10 @@ def count_cells(name: str | os.PathLike[str]) -> int:
 
 def _size(path: Path) -> int:
     start = _start_of(path, 5)
-    if start == b"PAR1\x15":
+    if start == PARQUET:
         n_rows, dtypes = _parquet_shape(path)
         return n_rows * len(dtypes)
-    packed = start.startswith((b"\x1f\x8b", b"PK"))
+    packed = start.startswith((GZIP, b"PK"))
     return path.stat().st_size * (_PACKING if packed else 1) // _BYTES_PER_CELL
 
 
@@ -138,7 +135,7 @@ def _start_of(path: Path, n_bytes: int) -> bytes:
 def _cut(whole: FilePart) -> Iterator[FilePart]:
     path, options = whole.path, whole.options
     start = _start_of(path, _HEAD_BYTES)
-    if start.startswith(b"PAR1\x15"):
+    if start.startswith(PARQUET):
         options.refuse(FILE_OPTIONS, "a Parquet or Arrow file")
         n_rows, dtypes = _parquet_shape(path)
         step = max(1, BATCH_CELLS // max(1, len(dtypes)))
@@ -212,11 +209,9 @@ def _cached_scan(path: Path, *_version: int) -> pl.LazyFrame:
 
 
 def _parquet_shape(path: Path) -> tuple[int, dict[str, pl.DataType]]:
-    try:
+    with reporting_damage():
         scan = _scan(path.absolute())
         return scan.select(pl.len()).collect().item(), dict(scan.collect_schema())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise GaintreeError(DAMAGED) from None
 
 
 def _with_common_types(parts: list[FilePart]) -> list[FilePart]:

@@ -158,4 +158,7 @@ def _cells(attributes: list[Attribute], rows: Iterable[tuple[int, list[str]]]) -
                 f"{quoted(attribute.name)}. Correct it, or declare it."
             )
     declared = {each.name: each.kind for each in attributes if each.kind}
-    return Cells(frame, (), Origin(True, True, ",", declared, lambda row: f"line {lines[row]}"))
+    origin = Origin(
+        untyped=True, separator=",", declared=declared, locate=lambda row: f"line {lines[row]}"
+    )
+    return Cells(frame, origin=origin)

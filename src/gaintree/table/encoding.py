@@ -162,7 +162,7 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
 
 def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> np.ndarray:
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "m":
-        if column.source != "temporal":
+        if column.source != "duration":
             raise GaintreeError(
                 f"Column {quoted(column.name)} holds lengths of time, but held numbers in "
                 "training. Convert it to the same unit."

@@ -1,6 +1,5 @@
 """Decides what a training column holds, and describes it for the schema."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,14 +13,11 @@ from gaintree.table.dates import DAY, seconds_of
 from gaintree.table.limits import check_categories
 from gaintree.table.names import listing, quoted
 from gaintree.table.numbers import NumberText, narrowed
-from gaintree.table.parsing import Parser, Reading, is_no_number
+from gaintree.table.parsing import Parser, Reading
 from gaintree.table.raw import Coded, Text, as_coded, in_seconds, text_of
 from gaintree.table.schema import MISSING, UNSEEN, Column, Source
 from gaintree.table.spellings import levels_from, match_levels, number_in
 
-ZERO_PADDED, WITH_UNIT = "codes with leading zeros", "numbers with a unit"
-
-_NUMBER_AND_UNIT = re.compile(r"[+-]?\d[\d.,]*+ ?(\D{0,10})")
 _KERNEL_TYPES = frozenset(np.dtype(name) for name in ("f8", "f4", "i8", "i4", "i2", "i1"))
 
 
@@ -56,7 +52,7 @@ def infer_measure(
         if raw.dtype.kind == "M":
             return _dates(name, seconds_of(raw), "temporal", [], {})
         if raw.dtype.kind == "m":
-            return _numbers(name, in_seconds(raw), "temporal", [], {}, parser)
+            return _numbers(name, in_seconds(raw), "duration", [], {}, parser)
         if raw.dtype.kind != "b" or forced:
             return _numbers(name, raw, "number", [], {}, parser)
     known = Column(name, "number", "text") if forced else None
@@ -114,24 +110,6 @@ def _are_faults(reading: Reading, coded: Coded, weights: np.ndarray | None) -> b
     return bool(others.own_mark and others.fitting(others.own_mark).all())
 
 
-def near_number(coded: Coded) -> tuple[str, str] | None:
-    """What keeps a column of text from being numbers, if little does, and a cell that shows it."""
-    if coded.declared or coded.texts is not coded.distinct:
-        return None
-    parts = []
-    for text in coded.texts:
-        if found := _NUMBER_AND_UNIT.fullmatch(text.strip()):
-            parts.append(found)
-        elif not is_no_number(text):
-            return None
-    with_unit = [each[0] for each in parts if each[1]]
-    if with_unit:
-        one_unit = len({each[1] for each in parts} - {""}) == 1
-        return (WITH_UNIT, min(with_unit)) if one_unit and len(parts) > 20 else None
-    padded = [each[0] for each in parts if re.fullmatch(r"0\d+", each[0])]
-    return (ZERO_PADDED, min(padded)) if padded else None
-
-
 def _blank_spellings(blanks: Sequence[str]) -> dict[str, int]:
     return {text: MISSING for text in sorted(blanks) if text}
 
@@ -156,7 +134,7 @@ def _numbers(
     if comma or marks.strip("0123456789.+-"):
         remark = f"Read as numbers with a `decimal` {'comma' if comma else 'point'}"
         remark += ", and 12% as 0.12" * ("%" in marks)
-    elif source == "temporal":
+    elif source == "duration":
         remark = "Read lengths of time as seconds"
     spellings = _blank_spellings(blanks)
     column = Column(name, "number", source, has_missing, spellings=spellings, **fields)

@@ -1,6 +1,7 @@
 """The largest tables that gaintree takes. Each limit is far above real use."""
 
 from gaintree.errors import GaintreeError
+from gaintree.table.names import quoted
 
 MAX_COLUMNS = 100_000
 MAX_CLASSES = 4_096
@@ -18,7 +19,7 @@ def check_width(n_columns: int) -> None:
 def check_classes(name: str, n_classes: int) -> None:
     if n_classes > MAX_CLASSES:
         raise GaintreeError(
-            f"The target {name!r} has {n_classes:,} classes; the limit is {MAX_CLASSES:,}. "
+            f"The target {quoted(name)} has {n_classes:,} classes; the limit is {MAX_CLASSES:,}. "
             "Group its values, or choose another `target`."
         )
 
@@ -26,6 +27,6 @@ def check_classes(name: str, n_classes: int) -> None:
 def check_categories(name: str, n_categories: int) -> None:
     if n_categories > MAX_CATEGORIES:
         raise GaintreeError(
-            f"Column {name!r} has {n_categories:,} categories; the limit is {MAX_CATEGORIES:,}. "
-            "Group its values, or name it in `ignore`."
+            f"Column {quoted(name)} has {n_categories:,} categories; the limit is "
+            f"{MAX_CATEGORIES:,}. Group its values, or name it in `ignore`."
         )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
+from gaintree.display import first_few
 from gaintree.errors import GaintreeError
 
 _LONGEST_QUOTE = 60
@@ -78,5 +79,4 @@ def quoted(text: str) -> str:
 
 
 def listing(names: Sequence[str], most: int = 6) -> str:
-    shown = ", ".join(quoted(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+    return first_few(names, most, quoted)

@@ -3,10 +3,9 @@
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from numbers import Integral
 from typing import Any, Self
 
-from gaintree.declare import option
+from gaintree.declare import check_whole, option
 from gaintree.errors import GaintreeError
 
 
@@ -46,10 +45,8 @@ class ReadOptions:
             value = getattr(given, name)
             if value not in (None, *choices) and (name, type(value)) != ("header", bool):
                 raise GaintreeError(f"`{name}` must be {' or '.join(choices)}, not {value!r}.")
-        if given.skip_rows is not None and not (
-            isinstance(given.skip_rows, Integral) and given.skip_rows >= 0
-        ):
-            raise GaintreeError("`skip_rows` must be a whole number, 0 or more.")
+        if given.skip_rows is not None:
+            check_whole("skip_rows", given.skip_rows, least=0)
         return given
 
     def refuse(self, names: Iterable[str], what: str) -> None:
@@ -58,6 +55,7 @@ class ReadOptions:
                 raise GaintreeError(f"`{name}` does not apply to {what}. Leave it out.")
 
 
+READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
 # The options that say where the table is in a file.
 FILE_OPTIONS = ("sheet", "encoding", "separator", "header", "skip_rows")
 _DEFAULTS = ReadOptions()

@@ -197,15 +197,17 @@ class Parser:
         separator = self.table.origin.separator
         if _DOLLARS.search(doubt) or ("." in doubt and separator == ","):
             return ".", None
-        if mark := self._mark_of_other_columns:
-            return mark, None
-        if separator == ";":
+        if len(others := self._marks_of_table) == 1:
+            return min(others), None
+        if separator == ";" and not others:
             # A model that saw no decimal comma gives no ground to guess one.
             return ",", doubt if known else None
-        return ".", doubt if "," in doubt and separator != "," else None
+        settled = "." in doubt or (separator == "," and not others)
+        return ".", None if settled else doubt
 
     @cached_property
-    def _mark_of_other_columns(self) -> Mark | None:
+    def _marks_of_table(self) -> set[Mark]:
+        """The decimal marks of the columns that leave no doubt."""
         marks: set[Mark] = set()
         for position in range(len(self.table.names)):
             raw = self.table.column(position, False)
@@ -215,4 +217,4 @@ class Parser:
                 found = NumberText([text for text in coded.texts if not self._is_gap(text)])
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)
-        return marks.pop() if len(marks) == 1 else None
+        return marks

@@ -10,19 +10,12 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.table import identifiers
 from gaintree.table.dataset import Dataset
-from gaintree.table.inferring import (
-    WITH_UNIT,
-    ZERO_PADDED,
-    Typed,
-    infer_category,
-    infer_measure,
-    near_number,
-    remarks,
-)
+from gaintree.table.inferring import Typed, infer_category, infer_measure, remarks
 from gaintree.table.labels import infer_classes
 from gaintree.table.limits import check_width
 from gaintree.table.matrix import type_matrix
 from gaintree.table.names import listing, quoted
+from gaintree.table.near_numbers import WITH_UNIT, ZERO_PADDED, near_number
 from gaintree.table.options import ReadOptions, TableOptions
 from gaintree.table.parsing import Parser
 from gaintree.table.raw import Coded, Text, Unusable, as_coded

@@ -19,8 +19,8 @@ from gaintree.table.options import FILE_OPTIONS, ReadOptions
 from gaintree.table.raw import Coded, Raw, Text
 from gaintree.table.sources import is_path, library_of, open_table, polars_frame
 
-DAMAGED = "It is damaged or cut short. Write or copy it again."
-_COLUMNAR = (b"PAR1\x15", b"ARROW1\0")
+PARQUET = b"PAR1\x15"
+_COLUMNAR = (PARQUET, b"ARROW1\0")
 _C45_SUFFIXES = (".names", ".data", ".test")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
@@ -64,6 +64,17 @@ def reading(shown: str) -> Iterator[None]:
         raise GaintreeError(f"Cannot read {shown}. {error}") from None
 
 
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    """Around Polars' reading of a Parquet or Arrow file."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        raise GaintreeError("It is damaged or cut short. Write or copy it again.") from None
+
+
 def is_delimited(path: Path, start: bytes) -> bool:
     """Whether a file that starts so is plain CSV or its kin, which can be cut between lines."""
     packed = start.startswith((*_COLUMNAR, *_WORKBOOKS, GZIP))
@@ -93,12 +104,10 @@ def _read_file(name: str, options: ReadOptions, parse_numbers: bool) -> Cells:
 
 
 def _read_columnar(contents: Contents) -> Cells:
-    try:
-        if contents.start.startswith(b"PAR1"):
+    with reporting_damage():
+        if contents.start.startswith(PARQUET):
             return Cells(pl.read_parquet(contents.source, glob=False))
         return Cells(pl.read_ipc(contents.bytes()))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise GaintreeError(DAMAGED) from None
 
 
 def _c45_pair(name: str, contents: Contents, options: ReadOptions) -> tuple[str, str] | None:

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 Kind = Literal["number", "date", "datetime", "category", "ordered"]
-Source = Literal["text", "number", "boolean", "temporal"]
+Source = Literal["text", "number", "boolean", "temporal", "duration"]
 ClassValue = bool | int | float | str
 
 # Codes of a category or ordered column that are not an index into its levels.

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gaintree.errors import GaintreeError
+
 LEAF = -1
 
 # Where a value with no branch of its own goes, when that is not the index of a branch.
@@ -105,6 +107,19 @@ class Tree:
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))
+
+    def check_node(self, node: int) -> None:
+        if node >= self.n_nodes:
+            raise GaintreeError(
+                f"The tree has no node {node}. Give `node` a number from 0 to {self.n_nodes - 1}."
+            )
+
+    def count_below(self, marked: np.ndarray | bool = True) -> np.ndarray:
+        """How many marked nodes each subtree has, its root included."""
+        sums = np.full(self.n_nodes, marked, np.int64)
+        for layer in list(layers_of(self.n_children))[:0:-1]:
+            np.add.at(sums, self.parent[layer], sums[layer].copy())
+        return sums
 
     def path(self, node: int) -> list[int]:
         """The nodes from just below the root down to this one."""

@@ -51,6 +51,11 @@ def counts_of(fitted: Classifier) -> np.ndarray:
     return fitted.counts if isinstance(fitted, DecisionList) else fitted.tree.counts
 
 
+def class_totals(fitted: Classifier) -> np.ndarray:
+    """The weight of each class in training."""
+    return fitted.counts.sum(axis=0) if isinstance(fitted, DecisionList) else fitted.tree.counts[0]
+
+
 def blends(fitted: Classifier) -> bool:
     """Whether a missing value can send a row down several branches."""
     if isinstance(fitted, DecisionList):

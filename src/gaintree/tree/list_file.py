@@ -1,18 +1,17 @@
-"""An ordered list of rules to and from its model file."""
+"""An ordered list of rules to and from the fields of its model file."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from gaintree.atomic import PathName
 from gaintree.table.schema import Schema
 from gaintree.tree import envelope
 from gaintree.tree.checks import require
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.decision_list import DecisionList
-from gaintree.tree.file import Index, ModelFile, shared_fields
+from gaintree.tree.file_fields import Index, ModelFile, Range, Record, shared_fields
 from gaintree.tree.wording import describe
 
 KIND = "rules"
@@ -21,17 +20,17 @@ _Count = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
 _Probability = Annotated[float, msgspec.Meta(ge=0)]
 
 
-class _Condition(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+class _Condition(Record):
     """With neither a range nor levels, it takes only missing values."""
 
     column: Index
-    range: tuple[float | None, float | None] | None = None  # null at an open end
+    range: Range | None = None
     levels: tuple[Index, ...] = ()
     negated: bool = False
     missing: bool = False
 
 
-class _Rule(msgspec.Struct, forbid_unknown_fields=True):
+class _Rule(Record):
     conditions: tuple[_Condition, ...]
     counts: tuple[_Count, ...]
     probabilities: tuple[_Probability, ...]
@@ -41,10 +40,10 @@ class _ListFile(ModelFile, kw_only=True):
     rules: list[_Rule]
 
 
-def save(fitted: DecisionList, path: PathName) -> None:
+def to_fields(fitted: DecisionList) -> dict[str, Any]:
     conditions = [tuple(map(_record, rule)) for rule in fitted.rules]
     rules = list(map(_Rule, conditions, fitted.counts.tolist(), fitted.probabilities.tolist()))
-    envelope.write(path, KIND, {**shared_fields(fitted), "rules": rules})
+    return {**shared_fields(fitted), "rules": rules}
 
 
 def from_document(document: envelope.Document) -> DecisionList:

@@ -3,7 +3,7 @@
 import math
 from datetime import datetime, timedelta
 
-from gaintree.display import exact_number
+from gaintree.display import exact_number, series
 from gaintree.table.schema import ClassValue, Column, Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 
@@ -89,4 +89,4 @@ def _either(levels: list[int], column: Column, most: int | None) -> str:
         words = [*(column.levels[level] for level in levels[:most]), f"{len(levels) - most:,} more"]
     else:
         words = [column.levels[level] for level in levels]
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} or {words[-1]}"
+    return series(words, "or")

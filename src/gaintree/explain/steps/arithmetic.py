@@ -47,7 +47,3 @@ def shared_weight(candidate: Candidate, policy: str) -> float:
 def n_known_branches(candidate: Candidate) -> int:
     held = zip(candidate.branches, candidate.table, strict=True)
     return sum(branch.takes_known and bool(counts.any()) for branch, counts in held)
-
-
-def listed(words: Sequence[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

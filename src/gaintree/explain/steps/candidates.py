@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.display import amount
+from gaintree.display import amount, series
 from gaintree.explain.document import Block, Formula, Heading, Table
 from gaintree.explain.steps.arithmetic import (
     bare,
@@ -12,7 +12,6 @@ from gaintree.explain.steps.arithmetic import (
     entropy,
     entropy_terms,
     expected_entropy,
-    listed,
     n_known_branches,
     ratio,
     shared_weight,
@@ -40,7 +39,7 @@ def entropy_formula(working: Working, name: str, counts: np.ndarray) -> Formula:
     present = [weight for weight in counts.tolist() if weight > 0]
     if len(present) < 2:
         return Formula(name, ["0"])
-    terms = _series(working, entropy_terms(present), " - ")
+    terms = _joined_terms(working, entropy_terms(present), " - ")
     return Formula(name, [f"-{terms}", bits(entropy(counts))])
 
 
@@ -56,7 +55,7 @@ def count_columns(working: Working, node: NodeTrace) -> tuple[list[str], list[li
     return headings, groups
 
 
-def _series(working: Working, terms: list[str], sign: str) -> str:
+def _joined_terms(working: Working, terms: list[str], sign: str) -> str:
     shown = working.first(terms, MOST_BRANCHES)
     return sign.join(shown if len(shown) == len(terms) else [*shown, "..."])
 
@@ -69,7 +68,7 @@ def _how_cut(working: Working, candidate: Candidate) -> list[Block]:
         if isinstance(branch, Interval) and math.isfinite(branch.high)
     ]
     if cuts and method.number_split == "k-means":
-        return [f"k-means finds {len(cuts) + 1} clusters here, and cuts at {listed(cuts)}."]
+        return [f"k-means finds {len(cuts) + 1} clusters here, and cuts at {series(cuts)}."]
     if cuts and method.number_split == "threshold" and candidate.n_tried > 1:
         return [f"The best of {candidate.n_tried:,} cuts tried is at {cuts[0]}."]
     return []
@@ -98,7 +97,7 @@ def _gain(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block
     name, table = working.name(candidate.column), candidate.table
     known, after = table.sum(), bits(expected_entropy(table))
     terms = [f"{ratio(row.sum(), known)} × {bits(entropy(row))}" for row in table if row.any()]
-    expected = Formula(f"E({name})", [_series(working, terms, " + "), after])
+    expected = Formula(f"E({name})", [_joined_terms(working, terms, " + "), after])
     difference = f"{bits(entropy(table.sum(axis=0)))} - {after}"
     if not shared_weight(candidate, working.fitted.recipe.missing_policy):
         return [expected, Formula(f"Gain({name})", [difference, bits(candidate.gain)])]

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from gaintree.display import amount, counted
+from gaintree.display import amount, counted, series
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps import candidates
 from gaintree.explain.steps.arithmetic import (
     bits,
     expected_entropy,
-    listed,
     n_known_branches,
     ratio,
 )
@@ -159,7 +158,7 @@ def _why(working: Working, node: NodeTrace, chosen: Candidate) -> str:
         return "it is next in the order given"
     best = f"the highest {_SCORE_NAMES.get(criterion, 'score')}, {bits(chosen.score)}"
     if node.tied:
-        rivals = listed([working.name(column) for column in node.tied])
+        rivals = series([working.name(column) for column in node.tied])
         return f"it ties with {rivals} for {best}, and the earliest column wins"
     if len(node.candidates) == 1:
         return "it is the only candidate"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
 
+from gaintree.declare import check_whole
 from gaintree.errors import GaintreeError
 from gaintree.learn.fit import fit
 from gaintree.learn.trace import Comparison, NodeTrace, Trace
@@ -81,9 +81,8 @@ def follow_grower(
     dataset: Dataset, options: Options, depth: int | None, node: int | None, full: bool
 ) -> Working:
     for name, value in (("depth", depth), ("node", node)):
-        is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-        if value is not None and not (is_whole and value >= 0):
-            raise GaintreeError(f"`{name}` is {value!r}; give a whole number, 0 or more.")
+        if value is not None:
+            check_whole(name, value, least=0)
     top = () if node is None else _path_of(node, dataset, options)
     by_default = depth is None and node is None and not full
     if by_default:
@@ -138,10 +137,7 @@ def _readable_depth(dataset: Dataset, options: Options) -> int:
 def _path_of(node: int, dataset: Dataset, options: Options) -> Path:
     """Where a node of the finished tree was grown, which is deeper if pruning raised it."""
     for tree, trace in _deeper_shapes(dataset, options):
-        if node >= tree.n_nodes:
-            raise GaintreeError(
-                f"The tree has no node {node}. Give `node` a number from 0 to {tree.n_nodes - 1}."
-            )
+        tree.check_node(node)
         for each in trace.nodes:
             if each.final_node == node:
                 return each.path
