@@ -29,8 +29,14 @@ _WHOLE_RANGES = {
     "threads": (1, 4096),
 }
 _INGREDIENTS = ("criterion", "category_split", "number_split", "missing_policy", "pruning")
-_FIGURES = {"max_leaves": int, "max_depth": int, "intervals": int}
-_FIGURES |= {"min_leaf": float, "confidence": float, "effort": str}  # type: ignore[dict-item]
+_FIGURES: dict[str, Callable[[Any], Any]] = {
+    "max_leaves": int,
+    "max_depth": int,
+    "intervals": int,
+    "min_leaf": float,
+    "confidence": float,
+    "effort": str,
+}
 
 # Options that mean something only beside certain ingredients.
 _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
