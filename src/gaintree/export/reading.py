@@ -14,7 +14,7 @@ from gaintree.tree.conditions import Membership
 from gaintree.tree.decision_list import Classifier, DecisionList
 
 _EPOCH = datetime(1970, 1, 1)
-TRUTH_WORDS = (("false", "0", "0.0"), ("true", "1", "1.0"))
+TRUTH_WORDS = (("false", "no", "0", "0.0"), ("true", "yes", "1", "1.0"))
 
 
 def check_exportable(fitted: Classifier) -> None:

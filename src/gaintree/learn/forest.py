@@ -16,6 +16,8 @@ from gaintree.tree.fitted import Fitted
 from gaintree.tree.routing import Router
 
 COLUMN_SHARE = 0.3
+# Averaging forgives a lucky split, so a forest fears the search less than one tree does.
+SEARCH_COST_SHARE = 0.3
 MOST_LEAVES = 2000
 STAGE = "Growing a forest to learn from"
 
@@ -30,7 +32,8 @@ class _RandomChooser(Chooser):
         usable = choice.figures.large_enough > 0
         lots = np.where(usable, self.rng.random(usable.shape), 2.0)
         drawn = usable & (lots <= np.maximum(lots.min(axis=1, keepdims=True), COLUMN_SHARE))
-        best = np.where(drawn, choice.score.round(10), -np.inf).argmax(axis=1)
+        score = choice.figures.gain - SEARCH_COST_SHARE * choice.search_cost
+        best = np.where(drawn, score.round(10), -np.inf).argmax(axis=1)
         return choice._replace(winner=np.where(drawn.any(axis=1), best, NO_SPLIT))
 
 

@@ -174,7 +174,7 @@ def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> 
         return quick[0]
     coded = as_coded(raw)
     if column.source == "boolean":
-        truth = {"true": "1", "false": "0"}
+        truth = {"true": "1", "false": "0", "yes": "1", "no": "0"}
         coded = Coded(coded.codes, [truth.get(text.lower(), text) for text in coded.texts])
     elif coded.distinct and isinstance(coded.distinct[0], int | float):
         return coded.spread(np.array(coded.distinct, np.float64), np.nan)

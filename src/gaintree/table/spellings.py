@@ -11,7 +11,8 @@ from gaintree.table.schema import MISSING, UNSEEN, Column
 
 _SHORT_WORDS = frozenset(("no", "ok", "on", "up", "si", "ja"))
 _LETTER_PAIRS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
-_TRUTH = {"true": 1.0, "false": 0.0}
+# Readers such as DuckDB's load a column of Yes and No as booleans.
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 
 
 @dataclass
@@ -91,8 +92,9 @@ def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:
     by_case = _grouped(neat)
     letters = _are_letter_words(by_case)
     values: dict[float | None, set[int]] = defaultdict(set)
-    for text, code in neat.items() if by_value else ():
-        values[value_of(text)].add(code)
+    for text, code in neat.items():
+        if by_value or text.lower() in _TRUTH:
+            values[value_of(text)].add(code)
     values.pop(None, None)
 
     def nearest(text: str) -> int:
@@ -101,7 +103,7 @@ def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:
             return neat[text]
         twins = by_case.get(text.casefold(), [])
         fits = {neat[twin] for twin in twins if letters or _is_one_word([twin, text])}
-        if by_value and not fits:
+        if not fits:
             fits = values.get(value_of(text), set())
         return min(fits) if len(fits) == 1 else UNSEEN
 
