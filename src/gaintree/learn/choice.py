@@ -28,6 +28,8 @@ _C45_TIE = 1e-6
 # grows only as the log of the log of their number; a category's grows with every level.
 THRESHOLD_BITS = 2.2
 BITS_PER_LEVEL = 0.8
+BITS_PER_CLASS = 0.72  # for each class past two: the mean of chi-square, in bits
+# A score must also exceed this many bits for each unit by which the leaf price has grown.
 LEAST_BITS = 0.5
 
 
@@ -77,9 +79,9 @@ class Chooser:
         self._clusters = self.clustered.nonzero()[0]
         self._most_cells = int(codebook.n_codes.max(initial=1)) * codebook.n_classes
 
-    def choose(self, tables: CountTables, weight: np.ndarray) -> Choice:
-        """`weight` is each node's."""
-        figures = self._scan(tables)
+    def choose(self, tables: CountTables, counts: np.ndarray) -> Choice:
+        """`counts` is each node's weight by class."""
+        figures, weight = self._scan(tables), counts.sum(axis=1)
         allowed = figures.large_enough > 0
         cost, average = np.zeros(allowed.shape), None
         match self.recipe.criterion:
@@ -91,6 +93,9 @@ class Chooser:
                 score = figures.gain / np.maximum(figures.n_known_branches, 1)
             case "gain-less-cost":
                 cost = self._search_bits(figures, weight) / weight[:, None]
+                if counts.shape[1] > 2:
+                    beyond_two = np.count_nonzero(counts, axis=1) - 2
+                    cost += (BITS_PER_CLASS * beyond_two / weight)[:, None]
                 score = figures.gain - cost
                 allowed &= score > self.tie + self.least_bits / weight[:, None]
             case "gain-ratio":

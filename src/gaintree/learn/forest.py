@@ -27,8 +27,8 @@ class _RandomChooser(Chooser):
 
     rng: np.random.Generator
 
-    def choose(self, tables: CountTables, weight: np.ndarray) -> Choice:
-        choice = super().choose(tables, weight)
+    def choose(self, tables: CountTables, counts: np.ndarray) -> Choice:
+        choice = super().choose(tables, counts)
         usable = choice.figures.large_enough > 0
         lots = np.where(usable, self.rng.random(usable.shape), 2.0)
         drawn = usable & (lots <= np.maximum(lots.min(axis=1, keepdims=True), COLUMN_SHARE))

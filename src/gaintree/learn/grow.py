@@ -81,13 +81,14 @@ class Grower:
         drain(self.expand, [batch], threads if visits > 2 * CELLS_PER_THREAD else 1)
 
     def grown(self) -> Grown:
-        return Grown(joined(self._parts), joined(self._rivals))
+        self._parts, self._rivals = [joined(self._parts)], [joined(self._rivals)]
+        return Grown(self._parts[0], self._rivals[0])
 
     def record(self, branches: Branches, rivals: Branches) -> np.ndarray:
         """Keep these branches, and give them their numbers."""
         with self._lock:
             self._parts.append(branches)
-            self._rivals.append(rivals)
+            self._rivals.append(rivals._replace(counts=np.empty((len(rivals.records), 0))))
             self._n_nodes += len(branches.records)
             return np.arange(self._n_nodes - len(branches.records), self._n_nodes)
 
@@ -139,7 +140,7 @@ class Grower:
     ) -> tuple[Choice, Branches, dict[int, int]]:
         """The choice, the branches that it makes, and the partners that look-ahead found."""
         chooser = self.chooser
-        choice = chooser.choose(tables, weight)
+        choice = chooser.choose(tables, batch.counts)
         forced = self._force(choice, batch.depth)
         partners: dict[int, int] = {}
         if self._looks_ahead and forced is None and batch.depth + 2 <= self.max_depth:

@@ -14,7 +14,7 @@ _COLLAPSE_SLACK = 0.001
 _TIE = 1e-9
 # With these bits to spare for each split, noise passes for a pattern about one time in fifty.
 _CHANCE_BITS = 3.0
-_CHANCE_BITS_PER_CLASS = 1.2
+_CHANCE_BITS_PER_CLASS = 0.5
 
 # Told the rule, the nodes' grown numbers, their counts, costs as leaf and as subtree, and outcome.
 Witness = Callable[[str, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]

@@ -16,7 +16,7 @@ from gaintree.table.raw import (
 from gaintree.table.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
-_FEW_ROWS = 64
+_FEW_ROWS = 500
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
 
 
@@ -109,4 +109,7 @@ def has_padded_digits(series: pl.Series) -> bool:
 
 
 def whole_if_possible(floats: pl.Series) -> pl.Series:
-    return floats.cast(pl.Int64) if ((floats % 1 == 0) & (floats.abs() < 2**53)).all() else floats
+    def are_whole(some: pl.Series) -> bool:
+        return ((some % 1 == 0) & (some.abs() < 2**53)).all()
+
+    return floats.cast(pl.Int64) if are_whole(floats.head(100)) and are_whole(floats) else floats

@@ -84,3 +84,8 @@ class ColumnOptions:
 @dataclass(kw_only=True, eq=False, repr=False)
 class TableOptions(ColumnOptions, ReadOptions):
     """Everything that decides how a table becomes a Dataset."""
+
+    @property
+    def lets_numbers_be_parsed(self) -> bool:
+        """Whether a text file's plain numbers may be parsed as it is read, losing how they look."""
+        return self.categorical is None and self.ordered is None and not self.decimal

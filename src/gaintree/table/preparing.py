@@ -38,8 +38,7 @@ _EXPLANATIONS = {
 def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = None) -> Dataset:
     """Type a table's columns. `target` names the label column, or is an array of labels."""
     check_target_and_weight(target, options, sample_weight)
-    as_typed = options.categorical is not None or options.ordered is not None or options.decimal
-    table = open_table(data, ReadOptions.of(options), parse_numbers=not as_typed)
+    table = open_table(data, ReadOptions.of(options), parse_numbers=options.lets_numbers_be_parsed)
     names = table.names
     check_width(len(names))
     roles = assign_roles(table, target, options)
