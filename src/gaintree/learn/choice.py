@@ -47,6 +47,7 @@ class Choice(NamedTuple):
 
 class Chooser:
     n_rivals = 3
+    bits_per_class = BITS_PER_CLASS
 
     def __init__(self, recipe: Recipe, codebook: Codebook, total_weight: float) -> None:
         self.recipe, self.codebook, self.total_weight = recipe, codebook, total_weight
@@ -95,7 +96,7 @@ class Chooser:
                 cost = self._search_bits(figures, weight) / weight[:, None]
                 if counts.shape[1] > 2:
                     beyond_two = np.count_nonzero(counts, axis=1) - 2
-                    cost += (BITS_PER_CLASS * beyond_two / weight)[:, None]
+                    cost += (self.bits_per_class * beyond_two / weight)[:, None]
                 score = figures.gain - cost
                 allowed &= score > self.tie + self.least_bits / weight[:, None]
             case "gain-ratio":

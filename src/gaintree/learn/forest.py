@@ -16,8 +16,6 @@ from gaintree.tree.fitted import Fitted
 from gaintree.tree.routing import Router
 
 COLUMN_SHARE = 0.3
-# Averaging forgives a lucky split, so a forest fears the search less than one tree does.
-SEARCH_COST_SHARE = 0.3
 MOST_LEAVES = 2000
 STAGE = "Growing a forest to learn from"
 
@@ -32,15 +30,12 @@ class _RandomChooser(Chooser):
         usable = choice.figures.large_enough > 0
         lots = np.where(usable, self.rng.random(usable.shape), 2.0)
         drawn = usable & (lots <= np.maximum(lots.min(axis=1, keepdims=True), COLUMN_SHARE))
-        score = choice.figures.gain - SEARCH_COST_SHARE * choice.search_cost
-        best = np.where(drawn, score.round(10), -np.inf).argmax(axis=1)
+        best = np.where(drawn, choice.score.round(10), -np.inf).argmax(axis=1)
         return choice._replace(winner=np.where(drawn.any(axis=1), best, NO_SPLIT))
 
 
-def forest_probabilities(
-    job: Job, samples: Sequence[np.ndarray], values: Sequence[np.ndarray]
-) -> np.ndarray:
-    """The mean probabilities, for these columns' rows, of a tree grown on each sample of rows."""
+def grow_forest(job: Job, samples: Sequence[np.ndarray]) -> list[Router]:
+    """A tree for each sample of the job's rows."""
     codebook, n_rows = job.rows.codebook, len(samples[0])
     recipe = msgspec.structs.replace(
         job.recipe, pruning="none", min_leaf=max(1, n_rows / MOST_LEAVES / 4),
@@ -62,9 +57,7 @@ def forest_probabilities(
         progress.advance(STAGE, number / len(samples))
         return Router(Fitted(codebook.schema, recipe, tree, None, None))
 
-    total = np.zeros((len(values[0]), codebook.n_classes))
     # Small trees are grown mostly by Python, which threads only slow down.
-    for router in map_threads(grow, range(len(samples)), job.threads if n_rows > 2000 else 1):
-        total += router.route(values, len(total), job.threads).probabilities()
+    forest = map_threads(grow, range(len(samples)), job.threads if n_rows > 2000 else 1)
     progress.advance(STAGE, 1)
-    return total / len(samples)
+    return forest

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaintree.learn.forest import forest_probabilities
+from gaintree.learn.forest import grow_forest
 from gaintree.learn.job import Job
 from gaintree.learn.rows import Rows, weigh
 from gaintree.table.dataset import Dataset
@@ -16,7 +16,9 @@ LEAST_INVENTED, MOST_INVENTED = 6_000, 120_000
 # The invented rows weigh up to this many times the real ones, but each at most half a real row.
 INVENTED_WEIGHT = 4.0
 # The share of an invented row's cells that come from a second row of the same class.
-MIXED_SHARE = 0.35
+MIXED_SHARE = 0.25
+# The say of a tree that was grown on the first of those rows; the others' is 1.
+SAY_IF_SEEN = 0.1
 LEAST_PROBABILITY = 0.04
 
 
@@ -47,7 +49,8 @@ def with_invented_rows(job: Job, dataset: Dataset) -> Rows:
     real = coded.weights if len(coded.weights) else np.ones(dataset.n_rows)
     draws = _Draws.of(dataset, real)
     n_invented = int(np.clip(INVENTED_PER_ROW * total, LEAST_INVENTED, MOST_INVENTED))
-    first = draws.at((np.arange(n_invented) + 0.5) * (total / n_invented))
+    first_place = (np.arange(n_invented) + 0.5) * (total / n_invented)
+    first = draws.at(first_place)
     class_end, class_weight = job.class_weights.cumsum(), job.class_weights
     label = dataset.labels[first]
     second = draws.at(class_end[label] - rng.random(n_invented) * class_weight[label])
@@ -56,8 +59,13 @@ def with_invented_rows(job: Job, dataset: Dataset) -> Rows:
     invented = [values[rows] for values, rows in zip(dataset.values, donors, strict=True)]
 
     n_drawn = int(np.clip(total, 2, MOST_FOREST_ROWS))
-    samples = [draws.at(np.sort(rng.random(n_drawn)) * total) for _ in range(N_TREES)]
-    opinion = forest_probabilities(job, samples, invented)
+    places = [np.sort(rng.random(n_drawn)) * total for _ in range(N_TREES)]
+    opinion = np.zeros((n_invented, dataset.n_classes))
+    for router, drawn in zip(grow_forest(job, list(map(draws.at, places))), places, strict=True):
+        # A tree that saw the first row would only repeat its label, right or wrong.
+        say = np.where(np.isin(np.floor(first_place), np.floor(drawn)), SAY_IF_SEEN, 1.0)
+        opinion += router.route(invented, n_invented, job.threads).probabilities() * say[:, None]
+    opinion /= opinion.sum(axis=1, keepdims=True)
     opinion[opinion < np.minimum(opinion.max(axis=1, keepdims=True), LEAST_PROBABILITY)] = 0
     row, label = opinion.nonzero()
     each = min(0.5, INVENTED_WEIGHT * total / n_invented)

@@ -20,7 +20,7 @@ from gaintree.tree.arrays import Tree, layers_of
 from gaintree.tree.routing import Router
 
 # With less noise to guard against, leaves are cheaper and errors count for more than bits.
-PRICE_SHARE, BIT_PRICE = 0.64, 0.12
+PRICE_SHARE, BIT_PRICE = 0.42, 0.1
 # A leaf's probabilities count the forest's opinion as this many rows.
 FOREST_ROWS = 15.0
 
@@ -31,10 +31,13 @@ def learn_thoroughly(job: Job, dataset: Dataset) -> Tree:
         return plain
     rows = with_invented_rows(job, dataset)
     class_weights = np.bincount(rows.coded.codes[:, -1], rows.coded.weights, dataset.n_classes)
+    chooser = Chooser(job.recipe, rows.codebook, class_weights.sum())
+    # Only the real rows scatter over the classes by chance.
+    chooser.bits_per_class *= job.chooser.total_weight / chooser.total_weight
     student = replace(
         job,
         rows=rows,
-        chooser=Chooser(job.recipe, rows.codebook, class_weights.sum()),
+        chooser=chooser,
         class_weights=class_weights,
         prices=replace(job.prices, leaf=job.prices.leaf * PRICE_SHARE, bit=BIT_PRICE),
     )
