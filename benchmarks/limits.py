@@ -15,7 +15,8 @@ import gaintree
 CAP_BYTES = 8 * 10**9
 CASES = {
     "1,000,000 x 20": SHAPES["numeric"],
-    "1,000,000 x 20, mixed": SHAPES["mixed"],
+    "1,000,000 x 20, mixed, pandas": SHAPES["mixed"],
+    "1,000,000 x 20, mixed, Polars": SHAPES["mixed"],
     "10,000,000 x 20": Shape(10_000_000),
     "2,000 x 20,000": Shape(2_000, numbers=20_000),
     "100,000 x 20, 500 classes": Shape(100_000, classes=500),
@@ -34,6 +35,9 @@ def measure(name: str) -> list[str]:
     table = make(shape)
     data = table.polars() if shape.categories else table.cells
     size = data.estimated_size() if shape.categories else data.nbytes
+    if name.endswith("pandas"):
+        data = data.to_pandas()
+        size = data.memory_usage().sum()
     fit = partial(gaintree.train, data, table.labels)
     model, extra = peak_memory(fit)
     taken = min(once(fit) for _ in range(2))
