@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,6 +11,7 @@ Result = TypeVar("Result")
 
 # Starting a thread costs about as much as a kernel spends on this many cells.
 CELLS_PER_THREAD = 250_000
+_WAKE_SECONDS = 0.1
 
 
 def thread_count(asked: int | None) -> int:
@@ -28,7 +29,13 @@ def map_threads(
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(min(threads, len(items)))
     try:
-        return list(pool.map(work, items))
+        futures = [pool.submit(work, item) for item in items]
+        for future in futures:
+            # Once Polars is loaded, Ctrl-C does not end a wait that has no time limit.
+            while not wait([future], _WAKE_SECONDS).done:
+                pass
+            future.result()
+        return [future.result() for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
