@@ -22,6 +22,7 @@ from gaintree.learn.tables import CountTables, add_tables
 from gaintree.stream.binning import CodedPart
 from gaintree.stream.folds import Fold
 from gaintree.stream.training import SomeRows
+from gaintree.tree.arrays import runs
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Piece(NamedTuple):
 def pick(nodes: np.ndarray, *shard: Any) -> Piece:
     part, places = _at(nodes, *shard)
     codes, weights, sizes = part.coded.codes, part.coded.weights, places.sizes
-    pieces = np.arange(sizes.sum()) + np.repeat(places.start - (sizes.cumsum() - sizes), sizes)
+    pieces = runs(places.start, sizes)
     rows = places.rows[pieces]
     return Piece(
         codes.take(rows, axis=0),
@@ -138,8 +139,7 @@ class Subtrees:
         codes, weights, fractions = (np.concatenate([p[at] for p in pieces]) for at in range(3))
         n_nodes, sizes = len(self.counts), np.stack([piece.sizes for piece in pieces])
         starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape).T.ravel()
-        runs = sizes.T.ravel()
-        order = np.arange(len(codes)) + np.repeat(starts - (runs.cumsum() - runs), runs)
+        order = runs(starts, sizes.T.ravel())
         stop = sizes.sum(axis=0).cumsum()
         fractions = fractions[order] if len(fractions) else fractions
         places = Places(order.astype(np.uint32), fractions, stop - sizes.sum(axis=0), stop)

@@ -9,12 +9,15 @@ from gaintree.table.names import quoted
 from gaintree.table.numbers import NumberText, narrowed
 from gaintree.table.parsing import MISSING_IN_TEXT
 from gaintree.table.schema import MISSING, UNSEEN, Column, Schema
-from gaintree.table.spellings import match_levels, number_in
+from gaintree.table.spellings import TRUTH, match_levels, number_in
 from gaintree.tree.conditions import Membership
 from gaintree.tree.decision_list import Classifier, DecisionList
 
 _EPOCH = datetime(1970, 1, 1)
-TRUTH_WORDS = (("false", "no", "0", "0.0"), ("true", "yes", "1", "1.0"))
+TRUTH_WORDS = tuple(
+    (*(word for word in TRUTH if TRUTH[word] == value), str(value), str(float(value)))
+    for value in (0, 1)
+)
 
 
 def check_exportable(fitted: Classifier) -> None:

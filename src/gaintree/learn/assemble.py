@@ -6,7 +6,7 @@ from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.decimals import short_between
 from gaintree.learn.smoothing import inherited_probabilities
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree
+from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree, runs
 
 
 def close_gaps(branches: Branches, chooser: Chooser) -> None:
@@ -63,7 +63,7 @@ def edges_of(branches: Branches, chooser: Chooser) -> Edges:
     highest = np.where(next_first > 0, last, codebook.n_codes[column] - 1)
     sizes = (np.where(ranged, highest, records["level_stop"]) - lowest) * ~numeric
     level_start = np.append(0, sizes.cumsum())
-    levels = np.arange(level_start[-1]) + np.repeat(lowest - level_start[:-1], sizes)
+    levels = runs(lowest, sizes)
     looked_up = np.repeat(~ranged, sizes)
     levels[looked_up] = branches.levels[levels[looked_up]] - 1
     return Edges(low, high, level_start, levels.astype(np.int32))

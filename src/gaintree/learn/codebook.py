@@ -65,10 +65,6 @@ class Codebook:
         return np.array([bool(each and not each.exact) for each in self.bins], bool)
 
     @cached_property
-    def all_exact(self) -> bool:
-        return not self.inexact.any()
-
-    @cached_property
     def is_time(self) -> np.ndarray:
         return np.array([column.kind == "datetime" for column in self.schema.columns], bool)
 

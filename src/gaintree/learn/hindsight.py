@@ -12,7 +12,7 @@ import numpy as np
 from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.grow import Grown
-from gaintree.learn.plan import Path, Plan, Test, amended, paths_of
+from gaintree.learn.plan import Path, Plan, Test, amended, is_below, paths_of
 from gaintree.learn.prune import Pruner
 
 # Larger trees are not read whole, and would take long to grow again.
@@ -46,7 +46,10 @@ def improved(attempt: Callable[[Plan], Attempt], chooser: Chooser) -> Attempt:
         tried |= {(path, test.column) for path, test in moves.items()}
         other = attempt(amended(best.plan, moves))
         if other.pruner.cost() < best.pruner.cost() - best.pruner.prices.leaf / 2:
-            tries += 2 * (len(other.pruner.origins) < len(best.pruner.origins)) or not heavy
+            if len(other.pruner.origins) < len(best.pruner.origins):
+                tries += 2
+            elif not heavy:
+                tries += 1
             best = other
         tries -= 1
         if not tries:
@@ -77,8 +80,7 @@ def _moves(tree: Branches, chooser: Chooser, tried: set[tuple[Path, int]]) -> Pl
                 best[node] = share, test
     moves: Plan = {}
     for node in sorted(best):
-        below_a_move = any(paths[node][: len(path)] == path for path in moves)
-        if not below_a_move and not records["forced"][left_child[node]]:
+        if not is_below(paths[node], moves) and not records["forced"][left_child[node]]:
             moves[paths[node]] = best[node][1]
     return moves
 

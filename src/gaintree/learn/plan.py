@@ -21,8 +21,11 @@ Plan = dict[Path, Test]
 
 def amended(plan: Plan, moves: Plan) -> Plan:
     """With these splits, and without what was planned below them."""
-    kept = (at for at in plan if not any(at[:depth] in moves for depth in range(len(at))))
-    return {at: plan[at] for at in kept} | moves
+    return {at: test for at, test in plan.items() if not is_below(at, moves)} | moves
+
+
+def is_below(path: Path, plan: Plan) -> bool:
+    return any(path[:depth] in plan for depth in range(len(path)))
 
 
 def paths_of(tree: Branches) -> list[Path]:

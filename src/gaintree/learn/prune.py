@@ -12,7 +12,7 @@ from gaintree.tree.recipe import Recipe
 
 _COLLAPSE_SLACK = 0.001
 _TIE = 1e-9
-# With these bits to spare for each split, noise passes for a pattern about one time in fifty.
+# With these bits to spare for each split, noise passes for a pattern under one time in twenty.
 _CHANCE_BITS = 3.0
 _CHANCE_BITS_PER_CLASS = 0.5
 

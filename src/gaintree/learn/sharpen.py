@@ -27,7 +27,7 @@ def sharpened(
 ) -> Iterator[None]:
     """Correct the sharp cuts' branches. Inside the block, codes follow the corrected cuts."""
     moves = []
-    if chooser.recipe.coarse_bins and rows.values is not None and not chooser.codebook.all_exact:
+    if chooser.recipe.coarse_bins and rows.values is not None and chooser.codebook.inexact.any():
         sharp = np.zeros(len(branches.records), bool)
         scratch = np.empty((6, chooser.rules.n_classes))
         inexact = chooser.codebook.inexact

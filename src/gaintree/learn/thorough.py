@@ -16,7 +16,7 @@ from gaintree.learn.invention import with_invented_rows
 from gaintree.learn.job import Job
 from gaintree.learn.smoothing import drawn_towards
 from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import Tree, layers_of
+from gaintree.tree.arrays import Tree
 from gaintree.tree.routing import Router
 
 # With less noise to guard against, leaves are cheaper and errors count for more than bits.
@@ -60,9 +60,7 @@ def _with_real_counts(student: Job, best: Attempt, dataset: Dataset, weights: np
         ends = Router(student.fitted(tree, ())).route(dataset.values, dataset.n_rows).nodes
         cells = ends.astype(np.int64) * dataset.n_classes + dataset.labels
         counts = np.bincount(cells, weights if len(weights) else None, tree.counts.size)
-        counts = counts.reshape(tree.counts.shape).astype(np.float64)
-        for layer in list(layers_of(tree.n_children))[:0:-1]:
-            np.add.at(counts, tree.parent[layer], counts[layer])
+        counts = tree.subtree_sums(counts.reshape(tree.counts.shape).astype(np.float64))
         weight = counts.sum(axis=1)
         lighter = np.arange(1, tree.n_nodes, 2) + (weight[2::2] < weight[1::2])
         thin = lighter[weight[lighter] < student.recipe.min_leaf - WEIGHT_SLACK]

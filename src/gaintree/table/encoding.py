@@ -19,7 +19,7 @@ from gaintree.table.raw import Coded, Raw, Text, Unusable, as_coded, in_seconds
 from gaintree.table.rows import keep_counted_rows
 from gaintree.table.schema import MISSING, Column, Schema
 from gaintree.table.sources import Table, open_table
-from gaintree.table.spellings import match_levels
+from gaintree.table.spellings import TRUTH, match_levels
 from gaintree.threads import map_threads, thread_count
 
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
@@ -174,8 +174,7 @@ def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> 
         return quick[0]
     coded = as_coded(raw)
     if column.source == "boolean":
-        truth = {"true": "1", "false": "0", "yes": "1", "no": "0"}
-        coded = Coded(coded.codes, [truth.get(text.lower(), text) for text in coded.texts])
+        coded = Coded(coded.codes, [str(TRUTH.get(text.lower(), text)) for text in coded.texts])
     elif coded.distinct and isinstance(coded.distinct[0], int | float):
         return coded.spread(np.array(coded.distinct, np.float64), np.nan)
     return _parsed(column, coded, parser, "numbers")

@@ -12,7 +12,7 @@ from gaintree.table.schema import MISSING, UNSEEN, Column
 _SHORT_WORDS = frozenset(("no", "ok", "on", "up", "si", "ja"))
 _LETTER_PAIRS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 # Readers such as DuckDB's load a column of Yes and No as booleans.
-_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
 
 
 @dataclass
@@ -85,7 +85,7 @@ def number_in(text: str) -> float | None:
 
 def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:
     def value_of(text: str) -> float | None:
-        value = _TRUTH.get(text.lower(), number_in(text))
+        value = TRUTH.get(text.lower(), number_in(text))
         return value if value is not None and abs(value) <= 2**53 else None
 
     neat = {tidy(text): code for text, code in column.codes.items() if code >= 0}
@@ -93,7 +93,7 @@ def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:
     letters = _are_letter_words(by_case)
     values: dict[float | None, set[int]] = defaultdict(set)
     for text, code in neat.items():
-        if by_value or text.lower() in _TRUTH:
+        if by_value or text.lower() in TRUTH:
             values[value_of(text)].add(code)
     values.pop(None, None)
 

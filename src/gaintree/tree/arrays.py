@@ -116,7 +116,11 @@ class Tree:
 
     def count_below(self, marked: np.ndarray | bool = True) -> np.ndarray:
         """How many marked nodes each subtree has, its root included."""
-        sums = np.full(self.n_nodes, marked, np.int64)
+        return self.subtree_sums(np.full(self.n_nodes, marked, np.int64))
+
+    def subtree_sums(self, by_node: np.ndarray) -> np.ndarray:
+        """Each node's own entry plus those of all the nodes below it."""
+        sums = by_node.copy()
         for layer in list(layers_of(self.n_children))[:0:-1]:
             np.add.at(sums, self.parent[layer], sums[layer].copy())
         return sums
@@ -149,3 +153,8 @@ def layers_of(n_children: np.ndarray) -> Iterator[slice]:
     while start < stop:
         yield slice(start, stop)
         start, stop = stop, stop + int(n_children[start:stop].sum())
+
+
+def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The indices of several ranges, end to end: starts (5, 1) and sizes (2, 1) give 5, 6, 1."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
