@@ -23,7 +23,7 @@ from timing import duration, print_table
 
 import gaintree
 from gaintree import progress
-from gaintree.table.writing import write_table
+from gaintree.io.writer import write_table
 
 BLOCK_ROWS = 1_000_000
 MOST_ROWS_IN_MEMORY = 20_000_000
@@ -119,7 +119,7 @@ def cluster(n_rows: int, folder: Path, n_partitions: int, repeats: int) -> None:
     from distributed import wait
     from xgboost import dask as xgboost
 
-    from gaintree.cluster.connecting import connected
+    from gaintree.distributed.dask.client import connected
 
     path, test = table_file(folder, n_rows), block(0)
     features = test.drop("label").to_pandas()

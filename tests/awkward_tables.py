@@ -7,7 +7,7 @@ import polars as pl
 
 import gaintree
 from gaintree.model import Model
-from gaintree.tree.arrays import LEAF, Edges, Tree
+from gaintree.tree.tree import LEAF, Edges, Tree
 
 HOSTILE_COLUMN = '</script><img src=x onerror="window.ran=1">'
 HOSTILE_LEVELS = [
@@ -66,6 +66,6 @@ def model_of_depth(depth):
     first = np.zeros(len(nodes), np.int32)
     tree = Tree(
         np.where(splits, 0, LEAF).astype(np.int32), (2 * splits).astype(np.int32), first, first,
-        edges, counts, np.full_like(counts, 0.5), np.zeros(len(nodes)), fitted.tree.rivals,
+        edges, counts, np.full_like(counts, 0.5), np.zeros(len(nodes)), fitted.tree.runners_up,
     )  # fmt: skip
     return Model(replace(fitted, tree=tree))

@@ -5,7 +5,7 @@ import polars as pl
 from random_tables import assert_same_tree, random_table
 
 import gaintree
-from gaintree.table.reading import read_cells
+from gaintree.io.reader import read_cells
 
 
 def uneven_table(seed=1, n_rows=4000):
@@ -46,6 +46,6 @@ def assert_same_model(in_parts, whole):
     assert in_parts.fitted.schema == whole.fitted.schema
     assert sorted(in_parts.notes) == sorted(whole.notes)
     assert_same_tree(in_parts, whole)
-    np.testing.assert_array_equal(in_parts.fitted.probabilities, whole.fitted.probabilities)
-    rivals, expected = in_parts.fitted.tree.rivals, whole.fitted.tree.rivals
+    np.testing.assert_array_equal(in_parts.fitted.outputs, whole.fitted.outputs)
+    rivals, expected = in_parts.fitted.tree.runners_up, whole.fitted.tree.runners_up
     np.testing.assert_array_equal(rivals.column, expected.column)

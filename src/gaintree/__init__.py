@@ -8,12 +8,12 @@ from gaintree.errors import GaintreeError, GaintreeNote
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from gaintree.api.assessing import compare, evaluate
-    from gaintree.api.reading import read_table
-    from gaintree.api.reporting import report
-    from gaintree.api.training import load, train
-    from gaintree.api.working import steps
-    from gaintree.estimator import TreeClassifier
+    from gaintree.api.evaluate import compare, evaluate
+    from gaintree.api.read_table import read_table
+    from gaintree.api.report import report
+    from gaintree.api.steps import steps
+    from gaintree.api.train import load, train
+    from gaintree.estimators import TreeClassifier
     from gaintree.model import Model, Rules
 
 __all__ = [
@@ -35,14 +35,14 @@ __all__ = [
 _HOMES = {
     "Model": "model",
     "Rules": "model",
-    "TreeClassifier": "estimator",
-    "compare": "api.assessing",
-    "evaluate": "api.assessing",
-    "load": "api.training",
-    "read_table": "api.reading",
-    "report": "api.reporting",
-    "steps": "api.working",
-    "train": "api.training",
+    "TreeClassifier": "estimators",
+    "compare": "api.evaluate",
+    "evaluate": "api.evaluate",
+    "load": "api.train",
+    "read_table": "api.read_table",
+    "report": "api.report",
+    "steps": "api.steps",
+    "train": "api.train",
 }
 
 

@@ -8,24 +8,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.atomic import PathName
-from gaintree.errors import GaintreeError, tell
+from gaintree.distributed.dispatch import is_dask, predicts_in_parts
+from gaintree.errors import GaintreeError
 from gaintree.explain.ranking import with_positive
 from gaintree.explain.rules import RuleList
+from gaintree.notes import tell
 from gaintree.options import Options
-from gaintree.stream.sizing import is_dask, predicts_in_parts
-from gaintree.table.dataset import Dataset
-from gaintree.tree.decision_list import Classifier, DecisionList
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.rule_list import Classifier, DecisionList
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from gaintree.distributed.prediction import Answer
     from gaintree.explain.reasons import Reasons
     from gaintree.page.report import Report
-    from gaintree.stream.predicting import Answer
-    from gaintree.table.encoding import Encoded
+    from gaintree.schema.encoder import Encoded
     from gaintree.tree.matching import ListRouter
-    from gaintree.tree.routing import Router, Routes
+    from gaintree.tree.predictor import Router, Routes
 
 # Methods import what they need, so that showing a model never loads Numba.
 
@@ -96,7 +97,7 @@ class Predictor:
         `why` adds the rule and the reason. `top` keeps that many rows, highest risk first; risk
         is the probability of `positive`, which by default is the model's class of interest.
         """
-        from gaintree.table.parts import stacked
+        from gaintree.io.parts import stacked
 
         asked = {"why": why, "keep": keep, "top": top, "positive": positive, **read_options}
         if not is_dask(data):
@@ -118,9 +119,9 @@ class Predictor:
         **read_options: Any,
     ) -> Iterator["pl.DataFrame"]:
         """The rows of `predict_table` in one or more frames. A large file is never held whole."""
+        from gaintree.distributed.prediction import riskiest
         from gaintree.explain.scoring import beside_cells, check_ranking, prediction_frame
-        from gaintree.stream.predicting import riskiest
-        from gaintree.table.reading import read_cells
+        from gaintree.io.reader import read_cells
 
         fitted = with_positive(self.fitted, positive)
         check_ranking(fitted, top, positive)
@@ -160,13 +161,13 @@ class Predictor:
 
     def save(self, path: PathName) -> None:
         """Write the model as JSON. The file appears whole or not at all."""
-        from gaintree.tree.file import save
+        from gaintree.tree.serialization import save
 
         save(self.fitted, path)
 
     def to_sql(self, table: str = "t", dialect: str = "sqlite") -> str:
         """One SELECT that gives the table's columns, prediction, p_<class>... and rule."""
-        from gaintree.export.sql import to_sql
+        from gaintree.export.sql.statement import to_sql
 
         return to_sql(self.fitted, table, dialect)
 
@@ -177,7 +178,7 @@ class Predictor:
         return to_python(self.fitted)
 
     def _routed(self, data: Any, read_options: Mapping[str, Any]) -> tuple["Encoded", "Routes"]:
-        from gaintree.table.encoding import encode
+        from gaintree.schema.encoder import encode
 
         encoded = encode(data, self.fitted.schema, self.fitted.used_columns, read_options)
         return encoded, self._router.route(encoded.values, encoded.n_rows, self._threads)
@@ -187,7 +188,7 @@ class Predictor:
     ) -> Iterable[Any]:
         """One answer for the table, or one for each batch of a large file."""
         if isinstance(data, str | PathLike) and predicts_in_parts(data):
-            from gaintree.stream.predicting import each_batch
+            from gaintree.distributed.prediction import each_batch
 
             return each_batch(data, read_options, self._threads, self._routed, answer)
         encoded, routes = self._routed(data, read_options)
@@ -204,14 +205,14 @@ class Predictor:
         return routes.probabilities(), []
 
     def _lazily(self, frame: Any, predict: Callable[[Any], Any], columns: Any) -> Any:
-        from gaintree.cluster.frames import lazily
+        from gaintree.distributed.dask.frames import lazily
 
         return lazily(frame, predict, columns)
 
     def _labelled(self, data: Any, read_options: Mapping[str, Any]) -> Dataset | None:
         if data is None:
             return self.training
-        from gaintree.table.encoding import encode_labelled
+        from gaintree.schema.encoder import encode_labelled
 
         rows = encode_labelled(data, self.fitted.schema, self.fitted.used_columns, read_options)
         tell(rows.notes)
@@ -274,7 +275,7 @@ class Model(Predictor):
         return model_report(self.fitted, self.training, self.options, data, read_options, path)
 
     def to_svg(self) -> str:
-        from gaintree.export.svg import to_svg
+        from gaintree.export.svg.picture import to_svg
 
         return to_svg(self.fitted)
 
@@ -284,12 +285,12 @@ class Model(Predictor):
         return to_dot(self.fitted)
 
     def _repr_svg_(self) -> str:
-        from gaintree.export.svg import notebook_svg
+        from gaintree.export.svg.picture import notebook_svg
 
         return notebook_svg(self.fitted)
 
     def __str__(self) -> str:
-        from gaintree.export.text import to_text
+        from gaintree.export.text.tree import to_text
 
         return to_text(self.fitted)
 

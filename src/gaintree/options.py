@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gaintree.declare import option
-from gaintree.table.options import TableOptions
+from gaintree.schema.options import TableOptions
 
 ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45")
 

@@ -114,7 +114,7 @@ def test_ctrl_c_ends_even_a_compiled_loop():
 def chinese_model(examples, tmp_path):
     import gaintree
 
-    model = gaintree.train(examples / "buys_computer_zh.csv", "买计算机", weight="计数")
+    model = gaintree.train(examples / "buys_computer_zh.csv", "买计算机", count="计数")
     model.save(tmp_path / "zh.json")
     return tmp_path / "zh.json"
 

@@ -10,7 +10,7 @@ import gaintree
 from gaintree.cli.arguments import flag
 from gaintree.cli.main import VERBS, parser_for
 from gaintree.options import Options
-from gaintree.table.schema import Column, Schema
+from gaintree.schema.schema import Column, Schema
 
 OPTIONS = {flag(field.name) for field in fields(Options)}
 
@@ -47,7 +47,7 @@ def test_every_public_name_is_described():
         name
         for owner in (gaintree.Model, gaintree.TreeClassifier)
         for base in owner.__mro__
-        if base.__module__ in ("gaintree.model", "gaintree.estimator")
+        if base.__module__ in ("gaintree.model", "gaintree.estimators")
         for name, value in vars(base).items()
         if not name.startswith(("_", "set_")) and value is not None
     ]

@@ -37,7 +37,7 @@ def test_a_node_has_its_rule_its_counts_and_its_runners_up(churn_model):
     node = run("show", churn_model, "--node", 1, "--json").json()
     assert list(node["counts"].values()) == tree.counts[1].tolist()
     assert len(node["rule"]) == 1
-    assert len(node["runners_up"]) == len(tree.rivals.of(1)) > 0
+    assert len(node["runners_up"]) == len(tree.runners_up.of(1)) > 0
     text = run("show", churn_model, "--node", 1).out
     assert node["rule"][0] in text
     for split in (node["split"], *node["runners_up"]):

@@ -5,8 +5,8 @@ import polars as pl
 
 import gaintree
 from gaintree.export.folding import view_of
-from gaintree.export.overview import model_text, node_text
-from gaintree.export.text import Look, to_text
+from gaintree.export.text.summary import model_text, node_text
+from gaintree.export.text.tree import Look, to_text
 
 STYLE = re.compile("\x1b\\[[0-9;]*m")
 
@@ -33,7 +33,7 @@ def test_an_auto_tree_shows_rows_rate_lift_and_where_blanks_and_new_values_go():
 
 def test_a_textbook_tree_shows_weight_and_errors(examples):
     model = gaintree.train(
-        examples / "buys_computer.csv", "buys", weight="count", algorithm="id3", max_depth=2
+        examples / "buys_computer.csv", "buys", count="count", algorithm="id3", max_depth=2
     )
     assert re.search(r"credit is excellent +no \(128/1\)\n", str(model))
     assert re.search(r"age is middle +yes \(256/0\)\n", str(model))
@@ -47,7 +47,7 @@ def test_a_column_that_had_blanks_says_or_missing_instead_of_a_mark():
 
 def test_chinese_lines_up(examples):
     model = gaintree.train(
-        examples / "buys_computer_zh.csv", "买计算机", weight="计数", algorithm="id3"
+        examples / "buys_computer_zh.csv", "买计算机", count="计数", algorithm="id3"
     )
     leaves = [re.match(r"(.*?)(不买|买) \(", line) for line in str(model).splitlines()]
     assert sum(map(bool, leaves)) == model.n_leaves

@@ -8,7 +8,7 @@ import pytest
 from random_tables import ALGORITHMS, assert_same_tree, random_table
 
 import gaintree
-from gaintree.tree.routing import Router
+from gaintree.tree.predictor import Router
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -17,7 +17,7 @@ def test_weights_equal_repeats(seed, algorithm):
     table = random_table(seed, n_rows=500)
     weights = np.random.default_rng(seed).integers(0, 4, len(table))
     weighted = gaintree.train(
-        table.with_columns(n=weights), "label", weight="n", algorithm=algorithm
+        table.with_columns(n=weights), "label", count="n", algorithm=algorithm
     )
     repeated = gaintree.train(
         table[np.repeat(np.arange(500), weights)], "label", algorithm=algorithm
@@ -30,10 +30,10 @@ def test_weights_equal_repeats(seed, algorithm):
 def test_row_order_and_threads_change_nothing(seed, n_rows, algorithm):
     table = random_table(seed, n_rows)
     table = table.with_columns(n=np.random.default_rng(seed).uniform(0.3, 3, n_rows))
-    one = gaintree.train(table, "label", weight="n", algorithm=algorithm, threads=1)
+    one = gaintree.train(table, "label", count="n", algorithm=algorithm, threads=1)
     shuffled = table.sample(fraction=1, shuffle=True, seed=seed)
     assert_same_tree(
-        one, gaintree.train(shuffled, "label", weight="n", algorithm=algorithm, threads=3)
+        one, gaintree.train(shuffled, "label", count="n", algorithm=algorithm, threads=3)
     )
 
 

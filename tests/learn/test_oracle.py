@@ -13,7 +13,7 @@ from gaintree.learn.fit import fit
 from gaintree.learn.prices import Prices
 from gaintree.learn.trace import Trace
 from gaintree.options import Options
-from gaintree.table.preparing import prepare
+from gaintree.schema.builder import prepare
 
 
 def entropy(labels):

@@ -29,7 +29,7 @@ def test_order_matters_to_cls(examples):
 
 def test_id3_on_buys_computer(examples):
     path = examples / "buys_computer.csv"
-    model = gaintree.train(path, "buys", weight="count", algorithm="id3", max_depth=2)
+    model = gaintree.train(path, "buys", count="count", algorithm="id3", max_depth=2)
     assert leaves(model) == {
         "age is middle": ("yes", [0, 256]),
         "age is young & student is no": ("no", [256, 0]),

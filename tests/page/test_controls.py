@@ -71,7 +71,9 @@ def test_a_click_gives_the_rule_counts_and_runners_up(visit, churn, churn_page):
     counts = page.locator("#details-counts tbody tr:first-child td").all_text_contents()
     assert counts[1:] == [amount(each) for each in (*tree.counts[1], tree.weight[1])]
     gains = page.locator("#details-splits td:last-child").all_text_contents()
-    assert gains == [f"{gain:.4f}" for gain in (tree.gain[0], *tree.rivals.gain[tree.rivals.of(0)])]
+    assert gains == [
+        f"{gain:.4f}" for gain in (tree.gain[0], *tree.runners_up.gain[tree.runners_up.of(0)])
+    ]
     assert len(gains) > 1
     rule = churn.rules()[3]
     page.click("#fold")

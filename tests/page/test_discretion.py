@@ -45,7 +45,7 @@ def test_no_id_ignored_value_name_spelling_title_or_path(confidential_file, algo
 
 
 def test_a_step_that_would_spell_out_one_row_is_left_out(examples):
-    path, options = examples / "buys_computer.csv", {"weight": "count", "algorithm": "id3"}
+    path, options = examples / "buys_computer.csv", {"count": "count", "algorithm": "id3"}
     lone_buyer = "age is senior and credit is excellent (node"
     assert lone_buyer in str(gaintree.steps(path, "buys", **options))
     html = gaintree.report(path, "buys", **options).html

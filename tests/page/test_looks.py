@@ -45,7 +45,7 @@ MODELS = {
         folder("shared") / "j48/soybean.arff", "class", algorithm="c45"
     ),
     "chinese": lambda folder: gaintree.train(
-        folder("examples") / "buys_computer_zh.csv", "买计算机", weight="计数", algorithm="id3"
+        folder("examples") / "buys_computer_zh.csv", "买计算机", count="计数", algorithm="id3"
     ),
     "one leaf": lambda _: gaintree.train({"x": [1, 2, 3], "y": ["a", "a", "a"]}, "y"),
     "1,024 leaves": lambda _: model_of_leaves(1024),

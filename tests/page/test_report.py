@@ -23,7 +23,7 @@ def test_the_findings_are_the_tables_own_figures():
         "churn": ["yes", "no", "yes", "no"],
         "n": [715, 321, 215, 2249],
     }
-    text = words(gaintree.report(table, "churn", weight="n").html)
+    text = words(gaintree.report(table, "churn", count="n").html)
     for sentence in (
         "Highest rate 69% churn 1,036 rows, 2.6x average",
         "Lowest rate 9% churn 2,464 rows, 0.3x average",
@@ -38,7 +38,7 @@ def test_the_findings_are_the_tables_own_figures():
 
 def test_a_tiny_group_makes_no_headline():
     table = {"g": list("abbcc"), "sold": [1, 1, 0, 1, 0], "n": [3, 300, 200, 50, 950]}
-    text = words(gaintree.report(table, "sold", weight="n", algorithm="id3").html)
+    text = words(gaintree.report(table, "sold", count="n", algorithm="id3").html)
     assert "Highest rate in a sizeable group 60% sold 500 rows" in text
 
 

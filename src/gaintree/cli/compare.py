@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.assessing import compare
+    from gaintree.api.evaluate import compare
 
     options = given_folds(arguments) | given_options(arguments, Options)
     emit_result(compare(arguments.data, arguments.target, **options), arguments)

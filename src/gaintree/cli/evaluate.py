@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.data == arguments.test == "-":
         raise GaintreeError("Standard input can be only one of the tables. Give `test` a file.")
 
-    from gaintree.api.assessing import evaluate
+    from gaintree.api.evaluate import evaluate
 
     result = evaluate(
         arguments.data,

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.training import load
+    from gaintree.api.train import load
     from gaintree.atomic import write_text
     from gaintree.cli.paths import check_outputs
 

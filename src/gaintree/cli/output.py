@@ -14,7 +14,7 @@ from gaintree.display import printable
 from gaintree.options import Options
 
 if TYPE_CHECKING:
-    from gaintree.export.text import Look
+    from gaintree.export.text.tree import Look
 
 _OPTION_IN_BACKTICKS = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
 _flags = {flag(field.name) for field in fields(Options)} | {"--target"}
@@ -89,7 +89,7 @@ def as_flags(text: str) -> str:
 
 
 def look() -> "Look":
-    from gaintree.export.text import Look
+    from gaintree.export.text.tree import Look
 
     columns = shutil.get_terminal_size(fallback=(Look().columns, 0)).columns
     return Look(takes_colour(sys.stdout), columns)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gaintree.atomic import check_writable
 from gaintree.errors import GaintreeError
-from gaintree.table.folders import all_files
+from gaintree.io.folders import all_files
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str]) -> None:

@@ -13,8 +13,8 @@ from gaintree.cli.arguments import (
     whole_number,
 )
 from gaintree.display import counted, printable
-from gaintree.errors import tell
-from gaintree.table.options import ReadOptions
+from gaintree.io.options import ReadOptions
+from gaintree.notes import tell
 
 SUMMARY = "predict each row of a table, with reasons and ranking if asked"
 
@@ -50,9 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.training import load
+    from gaintree.api.train import load
     from gaintree.cli.paths import check_outputs
-    from gaintree.table.writing import output_format, write_table
+    from gaintree.io.writer import output_format, write_table
 
     path = None if arguments.output == "-" else arguments.output
     check_outputs([path], [arguments.model, arguments.data])

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from gaintree.cli import output
 from gaintree.cli.arguments import add_options, given_options
 from gaintree.display import counted, printable
-from gaintree.errors import GaintreeError, tell
-from gaintree.table.options import ReadOptions
+from gaintree.errors import GaintreeError
+from gaintree.io.options import ReadOptions
+from gaintree.notes import tell
 
 if TYPE_CHECKING:
     from gaintree.model import Rules
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.training import load
+    from gaintree.api.train import load
     from gaintree.cli.paths import check_outputs
 
     check_outputs([arguments.output], [each for each in (arguments.model, arguments.data) if each])
@@ -84,6 +85,6 @@ def _save(rules: "Rules", path: str) -> None:
 
 
 def _write_frame(rules: "Rules", path: str | None) -> None:
-    from gaintree.table.writing import write_table
+    from gaintree.io.writer import write_table
 
     tell(write_table(rules.to_frame(), path))

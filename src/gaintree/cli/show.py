@@ -24,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.training import load
+    from gaintree.api.train import load
     from gaintree.export.folding import view_of
-    from gaintree.export.outline import model_outline, node_outline
-    from gaintree.export.overview import model_text, node_text
+    from gaintree.export.text.outline import model_outline, node_outline
+    from gaintree.export.text.summary import model_text, node_text
     from gaintree.model import Model
 
     model = load(arguments.model)

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gaintree.api.working import steps
+    from gaintree.api.steps import steps
 
     limits = {"depth": arguments.depth, "node": arguments.node, "full": arguments.full}
     options = given_options(arguments, Options)

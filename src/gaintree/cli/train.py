@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from gaintree.cli import output
 from gaintree.cli.arguments import add_cluster, add_data, add_options, add_target, given_options
 from gaintree.display import printable
-from gaintree.errors import tell
+from gaintree.notes import tell
 from gaintree.options import Options
 
 if TYPE_CHECKING:
-    from gaintree.api.opening import TrainingTable
+    from gaintree.api.tables import TrainingTable
     from gaintree.tree.fitted import Fitted
 
 SUMMARY = "learn a tree from a table, print it and estimate how well it does"
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     check_outputs([arguments.output, arguments.report], [arguments.data])
 
-    from gaintree.api.opening import training_table
+    from gaintree.api.tables import training_table
 
     options = Options(**given_options(arguments, Options))
     cluster = arguments.scheduler, arguments.workers
@@ -49,7 +49,7 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
     fitted = table.fit()
     tell(fitted.notes)
     if arguments.output:
-        from gaintree.tree.file import save
+        from gaintree.tree.serialization import save
 
         save(fitted, arguments.output)
         output.say(f"Saved the model to {printable(arguments.output)}.")
@@ -67,7 +67,7 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
         output.say(f"Saved the report to {printable(arguments.report)}.")
 
     if arguments.json:
-        from gaintree.export.outline import model_outline
+        from gaintree.export.text.outline import model_outline
 
         output.emit_json({**model_outline(fitted), "estimate": evaluation and evaluation.to_dict()})
         return
@@ -81,7 +81,7 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
 
 def _print_tree(fitted: "Fitted", arguments: argparse.Namespace) -> None:
     from gaintree.export.folding import view_of
-    from gaintree.export.overview import model_text
+    from gaintree.export.text.summary import model_text
 
     view = view_of(fitted.tree, whole=arguments.all)
     way_to_all = "--all prints it all."

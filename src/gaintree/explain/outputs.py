@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gaintree.table.schema import Schema
+from gaintree.schema.schema import Schema
 from gaintree.tree.wording import class_names
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from gaintree.tree.conditions import Condition, walk_conditions
-from gaintree.tree.decision_list import Classifier, DecisionList
+from gaintree.tree.rule_list import Classifier, DecisionList
 from gaintree.tree.wording import describe
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.display import counted, first_few
 from gaintree.errors import GaintreeError
-from gaintree.tree.decision_list import Classifier, class_totals
+from gaintree.tree.rule_list import Classifier, class_totals
 from gaintree.tree.wording import class_names
 
 AnyFitted = TypeVar("AnyFitted", bound=Classifier)

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from gaintree.explain.paths import Clause, clauses_of
-from gaintree.table.dataset import Values
-from gaintree.table.schema import MISSING, UNSEEN
+from gaintree.schema.dataset import Values
+from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
-from gaintree.tree.arrays import LEAF
-from gaintree.tree.decision_list import Classifier
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.routing import Blends, Routes
+from gaintree.tree.predictor import Blends, Routes
+from gaintree.tree.rule_list import Classifier
+from gaintree.tree.tree import LEAF
 
 _MOST_LEVELS = 10
 # Few enough rows that a row-major table stays in the cache while each of its columns is read.
@@ -42,7 +42,7 @@ class Reasons:
         self._clauses: dict[int, list[Clause]] = {}
         self._usual: dict[int, str] = {}
         tree = fitted.tree if isinstance(fitted, Fitted) else None
-        self._tested = tree.column if tree else np.full(len(fitted.probabilities), LEAF)
+        self._tested = tree.column if tree else np.full(len(fitted.outputs), LEAF)
         no_branch = set(tree.column[tree.missing < 0].tolist()) if tree else set()
         self._watched: list[_Oddity] = []
         for place in fitted.used_columns:

@@ -14,9 +14,8 @@ from gaintree.explain.document import Block, Document, Table
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
 from gaintree.explain.wilson import wilson_interval
-from gaintree.table.schema import ClassValue
-from gaintree.tree.arrays import LEAF
-from gaintree.tree.decision_list import (
+from gaintree.schema.schema import ClassValue
+from gaintree.tree.rule_list import (
     Classifier,
     DecisionList,
     blends,
@@ -24,6 +23,7 @@ from gaintree.tree.decision_list import (
     counts_of,
     first_number,
 )
+from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import class_name, class_names
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from gaintree.declare import check_whole
 from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names, output_names
 from gaintree.explain.ranking import risk_class
-from gaintree.table.names import find_column
-from gaintree.tree.decision_list import Classifier, first_number
-from gaintree.tree.routing import Routes
+from gaintree.schema.names import find_column
+from gaintree.tree.predictor import Routes
+from gaintree.tree.rule_list import Classifier, first_number
 
 
 def prediction_frame(routes: Routes, reasons: pl.Series | None = None) -> pl.DataFrame:
@@ -20,7 +20,7 @@ def prediction_frame(routes: Routes, reasons: pl.Series | None = None) -> pl.Dat
     nodes = routes.nodes.astype(np.intp)
     labels = pl.Series(fitted.schema.label.classes)
     columns = [labels.gather(routes.classes(np.arange(len(labels), dtype=np.uint32)))]
-    for place, by_node in enumerate(fitted.probabilities.T):
+    for place, by_node in enumerate(fitted.outputs.T):
         shares = by_node.take(nodes)
         if blends:
             shares[blends.rows] = blends.probabilities[:, place]

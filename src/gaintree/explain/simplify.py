@@ -12,11 +12,11 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.explain.worth import Worth
-from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import Tree, layers_of
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.conditions import Condition, Interval, Membership, merged, shown_condition
-from gaintree.tree.decision_list import Conditions, DecisionList
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.rule_list import Conditions, DecisionList
+from gaintree.tree.tree import Tree, layers_of
 
 if TYPE_CHECKING:
     from gaintree.tree.matching import RowSets
@@ -73,7 +73,7 @@ class _Blanks:
         blank = rows_in(self._sets.meeting([*here.alone, replace(none, missing=True)]))
         weights = None if rows.weights is None else rows.weights[blank]
         counts = np.bincount(rows.labels[blank], weights, rows.n_classes)
-        bits = np.log2(np.maximum(tree.probabilities[children], 1e-9)) @ counts
+        bits = np.log2(np.maximum(tree.outputs[children], 1e-9)) @ counts
         is_clear = bits.max() - bits[heaviest - children.start] > _BITS_TO_MOVE_BLANKS
         return children[int(bits.argmax())] if is_clear else heaviest
 
@@ -104,7 +104,7 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
     nodes = np.array([leaf.node for leaf in leaves])
     # A rule that now takes other rows is less sure to be like its leaf.
     changed = ~np.isclose(counts, [leaf.counts for leaf in leaves]).all(axis=1, keepdims=True)
-    smoothed = counts + _prior_counts(tree, nodes) + changed * tree.probabilities[0]
+    smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
     probabilities = smoothed / smoothed.sum(axis=1, keepdims=True)
     return DecisionList(
         fitted.schema, fitted.recipe, tuple(rules), counts, probabilities,
@@ -158,7 +158,7 @@ def _trimmed(
     totals = fitted.tree.counts[0]
     for usual in np.argsort(-totals, kind="stable")[:2]:
         if totals[usual] >= totals.max() / 2 and len(leaves) <= _MOST_REORDERED:
-            chances = fitted.probabilities[[leaf.node for leaf in leaves], usual]
+            chances = fitted.outputs[[leaf.node for leaf in leaves], usual]
             ranked = [leaves[place] for place in np.argsort(chances, kind="stable")]
             starts.append((ranked, [*(leaf.alone for leaf in ranked[:-1]), ()]))
     results = [(trim(rules, rows, fitted.costs, threads), order) for order, rules in starts]
@@ -214,7 +214,7 @@ def _prior_counts(tree: Tree, nodes: np.ndarray) -> np.ndarray:
 
     A rule that keeps its leaf's rows so keeps its probabilities, however they were smoothed.
     """
-    counts, probabilities = tree.counts[nodes], tree.probabilities[nodes]
+    counts, probabilities = tree.counts[nodes], tree.outputs[nodes]
     implied = np.divide(counts, probabilities, out=np.zeros(counts.shape), where=probabilities > 0)
     total = implied.max(axis=1) + _LEAST_PRIOR_ROWS
     return np.maximum(probabilities * total[:, None] - counts, 0)

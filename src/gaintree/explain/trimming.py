@@ -7,9 +7,9 @@ import numpy as np
 
 from gaintree import progress
 from gaintree.explain.worth import Worth
-from gaintree.table.dataset import Dataset
-from gaintree.tree.decision_list import Conditions
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.matching import RowSets, first_matches, rows_in
+from gaintree.tree.rule_list import Conditions
 
 # The search reads an even sample beyond this many rows. The final counts are of every row.
 _MOST_SEARCHED_ROWS = 1_000_000

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Tree
 from gaintree.tree.conditions import Condition, Interval, Membership, branch_condition, merged
-from gaintree.tree.decision_list import Classifier, DecisionList
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.rule_list import Classifier, DecisionList
+from gaintree.tree.tree import BLEND, LEAF, STAY, Tree
 
 
 class Test(NamedTuple):

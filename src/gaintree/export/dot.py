@@ -1,8 +1,8 @@
 """The tree in Graphviz's DOT language."""
 
-from gaintree.export.captions import Captions, takes_new_values
-from gaintree.export.layout_text import legible, wrap
-from gaintree.export.svg_shapes import BORDER, INK, tint
+from gaintree.export.svg.captions import Captions, takes_new_values
+from gaintree.export.svg.shapes import BORDER, INK, tint
+from gaintree.export.svg.typography import legible, wrap
 from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.fitted import Fitted
 

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.tree.arrays import LEAF, Tree
 from gaintree.tree.conditions import Condition, walk_conditions
+from gaintree.tree.tree import LEAF, Tree
 
 MOST_LINES_UNFOLDED = 80
 LINES_WHEN_FOLDED = 50

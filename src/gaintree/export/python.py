@@ -5,15 +5,16 @@ import math
 from collections.abc import Iterator
 
 from gaintree.display import exact_number, printable
-from gaintree.export import branching, python_readers, reading
+from gaintree.export import branching, python_readers
+from gaintree.export import cells as reading
 from gaintree.export.branching import Test
-from gaintree.export.remarks import heading, outcome
-from gaintree.table.parsing import MISSING_AMONG_NUMBERS
-from gaintree.table.schema import Column, Schema
-from gaintree.tree.arrays import LEAF
+from gaintree.export.comments import heading, outcome
+from gaintree.schema.parser import MISSING_AMONG_NUMBERS
+from gaintree.schema.schema import Column, Schema
 from gaintree.tree.conditions import Condition, Membership, branch_condition
-from gaintree.tree.decision_list import Classifier, blends, first_number
 from gaintree.tree.fitted import TIE, Fitted
+from gaintree.tree.rule_list import Classifier, blends, first_number
+from gaintree.tree.tree import LEAF
 
 _MOST_LEVELS = 30  # Python allows 100 levels of indentation
 
@@ -73,7 +74,7 @@ def to_python(fitted: Classifier) -> str:
     readers = _readers(fitted)
     costs = None if fitted.costs is None else fitted.costs.tolist()
     probabilities = (
-        f"    {end + first}: {tuple(fitted.probabilities[end].tolist())},"
+        f"    {end + first}: {tuple(fitted.outputs[end].tolist())},"
         for end in branching.possible_ends(fitted)
     )
     if isinstance(fitted, Fitted) and blends(fitted):

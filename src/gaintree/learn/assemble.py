@@ -6,7 +6,7 @@ from gaintree.learn.branches import Branches
 from gaintree.learn.choice import Chooser
 from gaintree.learn.decimals import short_between
 from gaintree.learn.smoothing import inherited_probabilities
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree, runs
+from gaintree.tree.tree import BLEND, LEAF, STAY, Edges, RunnersUp, Tree, runs
 
 
 def close_gaps(branches: Branches, chooser: Chooser) -> None:
@@ -90,7 +90,7 @@ def assemble(branches: Branches, rivals: Branches, chooser: Chooser) -> Tree:
     node, tested, gained, n_branches = (
         rivals.records[field].copy() for field in ("parent", "column", "gain", "n_siblings")
     )
-    runners_up = Rivals(node, tested, gained, n_branches, _edges_or_none(rivals, chooser))
+    runners_up = RunnersUp(node, tested, gained, n_branches, _edges_or_none(rivals, chooser))
     edges = _edges_or_none(branches, chooser)
     return Tree(column, n_children, missing, other, edges, counts, probabilities, gain, runners_up)
 

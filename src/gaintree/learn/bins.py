@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.jit import kernel
 from gaintree.learn.decimals import shortest
-from gaintree.table.schema import Column
+from gaintree.schema.schema import Column
 from gaintree.tree.recipe import Recipe
 
 MOST_COARSE_VALUES = 254

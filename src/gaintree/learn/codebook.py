@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.learn.bins import Bins
 from gaintree.learn.lookup import Lookup, build_lookup
-from gaintree.table.schema import Schema
+from gaintree.schema.schema import Schema
 
 MOST_CELLS_IN_A_COLUMN = 2**28
 

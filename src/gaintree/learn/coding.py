@@ -8,7 +8,7 @@ from gaintree.jit import addresses
 from gaintree.learn.bins import Bins, plan_bins
 from gaintree.learn.codebook import Codebook
 from gaintree.learn.lookup import find_codes
-from gaintree.table.dataset import Dataset
+from gaintree.schema.dataset import Dataset
 from gaintree.threads import CELLS_PER_THREAD, map_threads, row_slices
 from gaintree.tree.recipe import Recipe
 

@@ -13,7 +13,7 @@ from gaintree.learn.rows import Rows, weigh
 from gaintree.learn.tables import CountTables
 from gaintree.threads import map_threads
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.routing import Router
+from gaintree.tree.predictor import Router
 
 COLUMN_SHARE = 0.3
 MOST_LEAVES = 2000

@@ -19,7 +19,7 @@ from gaintree.learn.rows import Rows
 from gaintree.learn.sharpen import sharpened
 from gaintree.learn.tables import CountTables, with_siblings
 from gaintree.threads import CELLS_PER_THREAD, drain
-from gaintree.tree.arrays import MAX_DEPTH
+from gaintree.tree.tree import MAX_DEPTH
 
 # A batch's tables should fit the processor's cache.
 _BATCH_CELLS = 400_000

@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.learn.forest import grow_forest
 from gaintree.learn.job import Job
 from gaintree.learn.rows import Rows, weigh
-from gaintree.table.dataset import Dataset
+from gaintree.schema.dataset import Dataset
 
 N_TREES = 64
 MOST_FOREST_ROWS = 30_000

@@ -18,11 +18,11 @@ from gaintree.learn.prune import Pruner
 from gaintree.learn.rows import Rows, weigh
 from gaintree.learn.settings import resolve_costs, resolve_positive, resolve_recipe
 from gaintree.options import Options
-from gaintree.table.dataset import Dataset
+from gaintree.schema.dataset import Dataset
 from gaintree.threads import thread_count
-from gaintree.tree.arrays import MAX_DEPTH, Tree
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.tree import MAX_DEPTH, Tree
 
 if TYPE_CHECKING:
     from gaintree.learn.recorder import Recorder
@@ -48,7 +48,9 @@ class Job:
         total = dataset.n_rows if weights is None else weights.sum()
         rows = Rows(codebook, weigh(codes, weights, total, dataset.n_rows), dataset.values)
         exact = None if weights is None else rows.coded.weights
-        return cls.on_rows(rows, replace(dataset, weights=exact).class_weights(), recipe, options)
+        return cls.on_rows(
+            rows, replace(dataset, counts=exact, importance=None).class_weights(), recipe, options
+        )
 
     @classmethod
     def on_rows(

@@ -11,10 +11,10 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.options import LearnOptions, Options
-from gaintree.table.names import find_column
-from gaintree.table.schema import Schema
-from gaintree.tree.arrays import MAX_DEPTH
+from gaintree.schema.names import find_column
+from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import RECIPES, Recipe
+from gaintree.tree.tree import MAX_DEPTH
 from gaintree.tree.wording import class_names
 
 _CHOICES = {

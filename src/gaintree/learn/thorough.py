@@ -15,9 +15,9 @@ from gaintree.learn.hindsight import Attempt
 from gaintree.learn.invention import with_invented_rows
 from gaintree.learn.job import Job
 from gaintree.learn.smoothing import drawn_towards
-from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import Tree
-from gaintree.tree.routing import Router
+from gaintree.schema.dataset import Dataset
+from gaintree.tree.predictor import Router
+from gaintree.tree.tree import Tree
 
 # With less noise to guard against, leaves are cheaper and errors count for more than bits.
 PRICE_SHARE, BIT_PRICE = 0.42, 0.1
@@ -66,8 +66,8 @@ def _with_real_counts(student: Job, best: Attempt, dataset: Dataset, weights: np
         thin = lighter[weight[lighter] < student.recipe.min_leaf - WEIGHT_SLACK]
         if not len(thin):
             trust = weight / (weight + FOREST_ROWS)
-            probabilities = drawn_towards(counts, tree.probabilities, trust)
-            return replace(tree, counts=counts, probabilities=probabilities)
+            probabilities = drawn_towards(counts, tree.outputs, trust)
+            return replace(tree, counts=counts, outputs=probabilities)
         # The other side takes its parent's place; one level at a time, as rows then move.
         thin = thin[tree.depth[thin] == tree.depth[thin[0]]]
         other = ((thin - 1) ^ 1) + 1

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gaintree.assess.gains import Gain
-from gaintree.assess.layout import score_text, size_text
-from gaintree.assess.sizes import SizeScore
+from gaintree.evaluation.gains import Gain
+from gaintree.evaluation.layout import score_text, size_text
+from gaintree.evaluation.sizes import SizeScore
 
 
 class Mark(NamedTuple):

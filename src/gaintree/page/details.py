@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from gaintree.display import amount
-from gaintree.export.captions import Captions
-from gaintree.export.layout import ROW_GAP
-from gaintree.export.svg import MARGIN, Picture
-from gaintree.page.discretion import Withheld
+from gaintree.export.svg.captions import Captions
+from gaintree.export.svg.layout import ROW_GAP
+from gaintree.export.svg.picture import MARGIN, Picture
+from gaintree.page.redaction import Withheld
 from gaintree.tree.conditions import edge_condition
 
 _MOST_CLASSES = 6
@@ -74,7 +74,7 @@ def _count_table(picture: Picture, node: int) -> Rows:
 
 def _splits(captions: Captions, node: int, withheld: Withheld) -> Rows:
     """The split that was made and its runners-up, under a header."""
-    tree, rivals = captions.tree, captions.tree.rivals
+    tree, rivals = captions.tree, captions.tree.runners_up
     rows = []
     if tree.n_children[node]:
         rows.append([f"{captions.column(node)} (chosen)", f"{tree.gain[node]:.4f}"])

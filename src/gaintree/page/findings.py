@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.assess.evaluation import Evaluation
-from gaintree.assess.layout import method_text
 from gaintree.display import amount, counted, percent, times
+from gaintree.evaluation.layout import method_text
+from gaintree.evaluation.result import Evaluation
 from gaintree.explain.rules import Rule
-from gaintree.export.captions import Captions
+from gaintree.export.svg.captions import Captions
 
 # A group of a few rows can have any rate by chance, so it makes no headline.
 _SIZEABLE_SHARE_OF_ROWS = 0.02

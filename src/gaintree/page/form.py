@@ -3,9 +3,9 @@
 import math
 from typing import Any, NamedTuple
 
-from gaintree.page.discretion import needed_levels
-from gaintree.tree.arrays import BLEND, LEAF
+from gaintree.page.redaction import needed_levels
 from gaintree.tree.fitted import TIE, Fitted
+from gaintree.tree.tree import BLEND, LEAF
 
 # The form needs every node's probabilities. Past this many, the page would be too large to mail.
 MOST_PROBABILITIES = 100_000
@@ -20,7 +20,7 @@ class Field(NamedTuple):
 
 
 def has_form(fitted: Fitted) -> bool:
-    return fitted.tree.n_leaves > 1 and fitted.tree.probabilities.size <= MOST_PROBABILITIES
+    return fitted.tree.n_leaves > 1 and fitted.tree.outputs.size <= MOST_PROBABILITIES
 
 
 def fields(fitted: Fitted) -> list[Field]:
@@ -47,7 +47,7 @@ def routing_data(fitted: Fitted) -> dict[str, Any]:
         "high": [_bound(value) for value in edges.high.tolist()],
         "levels": [edges.levels_of(node).tolist() for node in range(tree.n_nodes)],
         "share": tree.share.tolist() if (tree.missing == BLEND).any() else None,
-        "probabilities": tree.probabilities.tolist(),
+        "probabilities": tree.outputs.tolist(),
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "blend": BLEND,
         "tie": TIE,

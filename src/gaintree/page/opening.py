@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gaintree.export.folding import heaviest_view
-from gaintree.export.svg import Picture
+from gaintree.export.svg.picture import Picture
 from gaintree.tree.fitted import Fitted
 
 _MOST_NODES = 3000

@@ -3,8 +3,8 @@
 import msgspec
 
 from gaintree.display import counted, exact_number
-from gaintree.page.discretion import without_values
-from gaintree.table.schema import MISSING, Column
+from gaintree.page.redaction import without_values
+from gaintree.schema.schema import MISSING, Column
 from gaintree.tree.fitted import Fitted
 
 _KINDS = {"datetime": "date and time", "ordered": "ordered category"}
@@ -21,9 +21,7 @@ def column_rows(fitted: Fitted) -> list[tuple[str, str, str]]:
         (name, without_values(reason, schema), "left out")
         for name, reason in schema.left_out.items()
     ]
-    weight = (
-        [(schema.weight, "how many rows each row stands for", "weight")] if schema.weight else []
-    )
+    weight = [(schema.count, "how many rows each row stands for", "weight")] if schema.count else []
     return [*rows[True], *weight, *left_out, *rows[False]]
 
 

@@ -10,18 +10,19 @@ import jinja2
 from markupsafe import Markup
 
 from gaintree import __version__, display
-from gaintree.assess.evaluation import Evaluation
-from gaintree.assess.layout import figure, method_text
-from gaintree.assess.sizes import accuracy_by_size
+from gaintree.evaluation.layout import figure, method_text
+from gaintree.evaluation.result import Evaluation
+from gaintree.evaluation.sizes import accuracy_by_size
 from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.rules import RuleList
-from gaintree.export.captions import with_symbols
-from gaintree.export.layout_text import legible
+from gaintree.export.svg.captions import with_symbols
+from gaintree.export.svg.typography import legible
 from gaintree.options import Options
-from gaintree.page import charts, details, discretion, findings, form, preparation
+from gaintree.page import charts, details, findings, form, preparation
+from gaintree.page import redaction as discretion
 from gaintree.page.opening import opening_picture
-from gaintree.table.dataset import Dataset
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 

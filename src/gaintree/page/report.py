@@ -6,15 +6,16 @@ from html import escape
 from os import PathLike
 from typing import Any
 
-from gaintree.assess.testing import score_model
-from gaintree.assess.validation import estimate
 from gaintree.atomic import PathName, check_writable, write_text
-from gaintree.errors import GaintreeError, tell
+from gaintree.errors import GaintreeError
+from gaintree.evaluation.cross_validation import estimate
+from gaintree.evaluation.holdout import score_model
+from gaintree.io.folders import all_files
+from gaintree.io.options import READ_OPTIONS
+from gaintree.notes import tell
 from gaintree.options import Options
 from gaintree.page.render import render_page
-from gaintree.table.dataset import Dataset
-from gaintree.table.folders import all_files
-from gaintree.table.options import READ_OPTIONS
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 
 

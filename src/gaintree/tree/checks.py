@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.table.schema import MISSING, Schema
-from gaintree.tree.arrays import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
+from gaintree.schema.schema import MISSING, Schema
 from gaintree.tree.envelope import Damage
 from gaintree.tree.recipe import RECIPES, Recipe
+from gaintree.tree.tree import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
 
 # Routing indexes its jump tables, of up to 1,026 entries a split, with 32 bits.
 MAX_NODES = 8_000_000
@@ -38,7 +38,7 @@ def check_tree(tree: Tree, schema: Schema) -> None:
     _check_figures(tree)
     _check_tests(tree, schema)
     _check_branches(tree)
-    rivals = tree.rivals
+    rivals = tree.runners_up
     sound = (rivals.column < len(schema.columns)) & (rivals.n_branches >= 2)
     require_of_nodes(sound, "has a runner-up that is no split of a known column", rivals.node)
     _check_edges(rivals.first_branch, rivals.column, rivals.node, schema)
@@ -97,7 +97,7 @@ def _check_shape(tree: Tree) -> None:
 
 
 def _check_figures(tree: Tree) -> None:
-    counts, probabilities = tree.counts, tree.probabilities
+    counts, probabilities = tree.counts, tree.outputs
     counted = (counts.min(axis=1) >= 0) & (counts.max(axis=1) <= _MOST_WEIGHT)
     require_of_nodes(counted, "has a count that is negative or too large")
     require_of_nodes(tree.weight > 0, "holds no rows")

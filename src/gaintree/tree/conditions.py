@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from gaintree.tree.arrays import Edges, Tree
+from gaintree.tree.tree import Edges, Tree
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from gaintree.table.schema import Schema
+from gaintree.schema.schema import Schema
 from gaintree.tree import envelope
 from gaintree.tree.checks import check_decision, check_recipe, check_schema, require
-from gaintree.tree.decision_list import Classifier
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.rule_list import Classifier
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Range = tuple[float | None, float | None]  # low < x <= high, with null at an open end

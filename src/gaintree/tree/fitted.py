@@ -1,16 +1,27 @@
 """Everything that training produces, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
+import msgspec
 import numpy as np
 
-from gaintree.table.schema import Schema
-from gaintree.tree.arrays import Tree
+from gaintree.notes import Note
+from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.tree import Tree
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
 TIE = 1e-12
+
+
+class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One change that a user made to a trained tree."""
+
+    action: Literal["split", "prune", "regrow", "name", "refit"]
+    segment: str = ""  # the conditions that led to the node
+    detail: str = ""  # the imposed split, or the name
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +33,13 @@ class Fitted:
     positive: int | None
     # costs[true, predicted], scaled so that the largest is 1. None when all errors cost the same.
     costs: np.ndarray | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    names: dict[int, str] = field(default_factory=dict)  # that users gave to segments, by node
+    edits: tuple[Edit, ...] = ()
 
     @property
-    def probabilities(self) -> np.ndarray:
-        return self.tree.probabilities
+    def outputs(self) -> np.ndarray:
+        return self.tree.outputs
 
     @property
     def used_columns(self) -> list[int]:
@@ -43,7 +56,7 @@ class Fitted:
     @cached_property
     def node_classes(self) -> np.ndarray:
         """The class predicted for a row that ends at each node."""
-        return decide(self.tree.probabilities, self.costs)
+        return decide(self.tree.outputs, self.costs)
 
 
 def decide(probabilities: np.ndarray, costs: np.ndarray | None) -> np.ndarray:

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from gaintree.table.schema import Schema
+from gaintree.schema.schema import Schema
 from gaintree.tree import envelope
 from gaintree.tree.checks import require
 from gaintree.tree.conditions import Condition, Interval, Membership
-from gaintree.tree.decision_list import DecisionList
 from gaintree.tree.file_fields import Index, ModelFile, Range, Record, shared_fields
+from gaintree.tree.rule_list import DecisionList
 from gaintree.tree.wording import describe
 
 KIND = "rules"
@@ -42,7 +42,7 @@ class _ListFile(ModelFile, kw_only=True):
 
 def to_fields(fitted: DecisionList) -> dict[str, Any]:
     conditions = [tuple(map(_record, rule)) for rule in fitted.rules]
-    rules = list(map(_Rule, conditions, fitted.counts.tolist(), fitted.probabilities.tolist()))
+    rules = list(map(_Rule, conditions, fitted.counts.tolist(), fitted.outputs.tolist()))
     return {**shared_fields(fitted), "rules": rules}
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gaintree.table.dataset import Values
-from gaintree.table.schema import MISSING, UNSEEN, Schema
+from gaintree.schema.dataset import Values
+from gaintree.schema.schema import MISSING, UNSEEN, Schema
 from gaintree.threads import CELLS_PER_THREAD, map_threads, thread_count
 from gaintree.tree.conditions import Condition, Interval
-from gaintree.tree.decision_list import Classifier, DecisionList
-from gaintree.tree.routing import Router, Routes
+from gaintree.tree.predictor import Router, Routes
+from gaintree.tree.rule_list import Classifier, DecisionList
 
 _WORD = np.dtype("<u8")
 

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from gaintree.tree import envelope
-from gaintree.tree.arrays import BLEND, LEAF, STAY, Edges, Rivals, Tree
 from gaintree.tree.checks import (
     check_tree,
     require,
@@ -15,6 +14,7 @@ from gaintree.tree.checks import (
 )
 from gaintree.tree.file_fields import Index, ModelFile, Range, Record, shared_fields
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.tree import BLEND, LEAF, STAY, Edges, RunnersUp, Tree
 
 KIND = "tree"
 
@@ -61,7 +61,7 @@ def from_document(document: envelope.Document) -> Fitted:
 
 
 def _node_records(tree: Tree) -> list[_Node]:
-    rivals, splits = tree.rivals, tree.column != LEAF
+    rivals, splits = tree.runners_up, tree.column != LEAF
     rival_records = map(
         _Rival,
         rivals.column.tolist(),
@@ -76,7 +76,7 @@ def _node_records(tree: Tree) -> list[_Node]:
             range(tree.n_nodes),
             *_edge_fields(tree.edges),
             zip(*tree.counts.T.tolist(), strict=True),
-            zip(*tree.probabilities.T.tolist(), strict=True),
+            zip(*tree.outputs.T.tolist(), strict=True),
             _where(splits, tree.column),
             _runs(nodes.tolist(), np.append(tree.first_child, tree.n_nodes)),
             [_WORDS.get(each, each) for each in np.where(splits, tree.missing, STAY).tolist()],
@@ -120,9 +120,9 @@ def _tree(nodes: list[_Node], n_classes: int) -> Tree:
         other=_integers([_CODES.get(each.other, each.other) for each in nodes]),
         edges=_edges(nodes),
         counts=_by_class([each.counts for each in nodes], n_classes, "count"),
-        probabilities=_by_class([each.probabilities for each in nodes], n_classes, "probability"),
+        outputs=_by_class([each.probabilities for each in nodes], n_classes, "probability"),
         gain=np.array([0.0 if each.gain is None else each.gain for each in nodes]),
-        rivals=Rivals(
+        runners_up=RunnersUp(
             node=np.repeat(places.astype(np.int32), [len(each.rivals) for each in nodes]),
             column=_integers([each.column for each in rivals]),
             gain=np.array([each.gain for each in rivals], np.float64),

@@ -4,7 +4,7 @@ import math
 from datetime import datetime, timedelta
 
 from gaintree.display import exact_number, series
-from gaintree.table.schema import ClassValue, Column, Schema
+from gaintree.schema.schema import ClassValue, Column, Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 
 _EPOCH = datetime(1970, 1, 1)

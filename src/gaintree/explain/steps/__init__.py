@@ -7,7 +7,7 @@ from gaintree.explain.document import Block, Document
 from gaintree.explain.steps import closing, nodes, opening, record
 from gaintree.explain.steps.working import Working, follow_grower
 from gaintree.options import Options
-from gaintree.table.dataset import Dataset
+from gaintree.schema.dataset import Dataset
 
 if TYPE_CHECKING:
     import polars as pl

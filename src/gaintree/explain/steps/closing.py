@@ -6,8 +6,8 @@ from gaintree.explain.steps.arithmetic import entropy
 from gaintree.explain.steps.nodes import leaf_label
 from gaintree.explain.steps.working import Working
 from gaintree.learn.trace import Comparison
-from gaintree.tree.arrays import LEAF
 from gaintree.tree.conditions import path_conditions
+from gaintree.tree.tree import LEAF
 
 _MOST_LEAVES = 40
 _OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}

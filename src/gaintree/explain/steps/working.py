@@ -12,10 +12,10 @@ from gaintree.errors import GaintreeError
 from gaintree.learn.fit import fit
 from gaintree.learn.trace import Comparison, NodeTrace, Trace
 from gaintree.options import Options
-from gaintree.table.dataset import Dataset
-from gaintree.tree.arrays import MAX_DEPTH, Tree
+from gaintree.schema.dataset import Dataset
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.tree import MAX_DEPTH, Tree
 from gaintree.tree.wording import class_names, describe
 
 Item = TypeVar("Item")

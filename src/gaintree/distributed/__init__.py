@@ -1,0 +1,1 @@
+"""The same pipeline over a table in parts."""

@@ -1,0 +1,1 @@
+"""Parts that stay on the workers of a Dask cluster."""

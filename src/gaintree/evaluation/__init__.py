@@ -1,0 +1,1 @@
+"""Folds, metrics, cross-validation, baselines and drift."""

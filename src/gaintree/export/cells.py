@@ -1,0 +1,97 @@
+"""What exported code must know to read raw cells as `predict` does."""
+
+import math
+from datetime import datetime, timedelta
+
+from gaintree.display import exact_number
+from gaintree.errors import GaintreeError
+from gaintree.schema.categories import TRUTH, match_levels, number_in
+from gaintree.schema.names import quoted
+from gaintree.schema.numbers import NumberText, narrowed
+from gaintree.schema.parser import MISSING_IN_TEXT
+from gaintree.schema.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.tree.conditions import Membership
+from gaintree.tree.rule_list import Classifier, DecisionList
+
+_EPOCH = datetime(1970, 1, 1)
+TRUTH_WORDS = tuple(
+    (*(word for word in TRUTH if TRUTH[word] == value), str(value), str(float(value)))
+    for value in (0, 1)
+)
+
+
+def check_exportable(fitted: Classifier) -> None:
+    for column in (fitted.schema.columns[place] for place in fitted.used_columns):
+        if column.source == "duration":
+            raise GaintreeError(
+                f"Column {quoted(column.name)} holds lengths of time, which each database and "
+                "library stores in its own unit. Convert it to a number, and train again."
+            )
+
+
+def blank_words(column: Column, schema: Schema) -> list[str]:
+    seen = (text.strip(" ") for text, code in column.spellings.items() if code == MISSING)
+    # How engines write a float NaN.
+    not_numbers = ("nan", "NaN") if column.source == "number" else ()
+    return sorted({*MISSING_IN_TEXT, *schema.missing_words, *seen, *not_numbers} - {*column.levels})
+
+
+def missing_numbers(schema: Schema) -> list[float]:
+    """Numbers that stand for a missing value, such as -999."""
+    values = NumberText(schema.missing_words).values(".").tolist()
+    return [value for value in values if math.isfinite(value)]
+
+
+def tested_levels(fitted: Classifier) -> dict[int, set[int]]:
+    """By column, the levels that some test names. The rest go wherever a new value goes."""
+    tested: dict[int, set[int]] = {column: set() for column in fitted.used_columns}
+    if isinstance(fitted, DecisionList):
+        for condition in (each for rule in fitted.rules for each in rule):
+            if isinstance(condition, Membership):
+                tested[condition.column] |= condition.levels
+        return tested
+    tree = fitted.tree
+    for node, column in enumerate(tree.column[tree.parent[1:]].tolist(), 1):
+        tested[column].update(tree.edges.levels_of(node).tolist())
+    return tested
+
+
+def other_spellings(column: Column, levels: set[int]) -> dict[str, list[str]]:
+    """For each of these levels, the other texts that mean it, without outer spaces.
+
+    They are those seen in training, and the likely new ones that `predict` would match.
+    """
+    guesses: set[str] = set()
+    for text, code in column.codes.items():
+        if code in levels:
+            alike = [word for words in TRUTH_WORDS if text.lower() in words for word in words]
+            if (number := number_in(text)) is not None:
+                alike += [exact_number(number), repr(number)]
+            for word in (text.strip(" "), text.strip(), *alike):
+                guesses |= {word, word.lower(), word.upper(), word.capitalize(), word.title()}
+    texts = sorted(guesses - {*column.levels})
+    found: dict[str, list[str]] = {}
+    codes = match_levels(texts, column, MISSING_IN_TEXT.__contains__, by_value=True)
+    for code, text in sorted(zip(codes, texts, strict=True)):
+        if code not in (MISSING, UNSEEN):
+            found.setdefault(column.levels[code], []).append(text)
+    return found
+
+
+def number_repairs(column: Column) -> list[tuple[str, str]]:
+    """Replacements, in order, that turn $1,200 or 1.234,5 or 12% or (40) into a plain number."""
+    if not column.number_marks:
+        return []
+    wide = [(mark, narrowed(mark)) for mark in column.number_marks if narrowed(mark) != mark]
+    marks = set(narrowed(column.number_marks)) - set("0123456789+-")
+    meant = {column.decimal_mark: ".", "(": "-", "%": "e-2"}
+    dropped = [(mark, "") for mark in sorted((marks | {" "}) - meant.keys())]
+    return [*wide, *dropped, *((old, new) for old, new in meant.items() if old in marks - {"."})]
+
+
+def last_moment(bound: float, column: Column) -> datetime:
+    """The latest day, or microsecond, that is not after a threshold."""
+    if column.kind == "date":
+        return _EPOCH + timedelta(days=math.floor(bound))
+    ticks = round(bound * 1e6)
+    return _EPOCH + timedelta(microseconds=ticks - (ticks / 1e6 > bound))

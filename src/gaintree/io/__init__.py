@@ -1,0 +1,1 @@
+"""Bytes to frames and back. Knows nothing of column types or trees."""

@@ -1,0 +1,99 @@
+"""Reads one sheet of an Excel or OpenDocument workbook."""
+
+import logging
+from functools import partial
+
+import fastexcel
+import polars as pl
+
+from gaintree.display import counted
+from gaintree.errors import GaintreeError
+from gaintree.io.cells import Cells, Origin
+from gaintree.io.layout import SAMPLE_ROWS, blank_rows, find_top, with_names
+from gaintree.io.options import ReadOptions
+from gaintree.schema.from_polars import whole_if_possible
+from gaintree.schema.names import listing, loose, quoted
+
+# It would otherwise print a line for each empty column.
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())
+
+
+def read_workbook(data: bytes, options: ReadOptions) -> Cells:
+    try:
+        return _read(fastexcel.read_excel(data), options)
+    except fastexcel.FastExcelError:
+        raise GaintreeError(
+            "It is not a workbook that can be opened: it may be damaged, locked or a zip archive. "
+            "Save it again as .xlsx or CSV."
+        ) from None
+
+
+def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
+    sheet, rows = _choose_sheet(book, options)
+    notes = []
+    if options.sheet is None and len(book.sheet_names) > 1:
+        others = listing([name for name in book.sheet_names if name != sheet])
+        notes.append(f"Read the sheet {quoted(sheet)}. Set `sheet` for another: {others}.")
+    top = find_top(rows, options)
+    if top.first_row < len(rows):
+        frame = _load(book, sheet, top.first_row)
+    else:
+        frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
+    kept = (~blank_rows(frame)).arg_true()
+    if len(kept) and (n_empty := kept[-1] + 1 - len(kept)):
+        notes.append(f"Skipped {counted(n_empty, 'empty row')}.")
+    frame = pl.DataFrame([_narrowest(column) for column in frame[kept].iter_columns()])
+    frame, column_notes = with_names(frame, top.header)
+    origin = Origin(
+        named=top.header is not None,
+        guessed_header=top.guessed_header,
+        untyped=True,
+        locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
+    )
+    return Cells(frame, (*top.notes, *notes, *column_notes), origin)
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, first_row: int) -> pl.DataFrame:
+    load = partial(book.load_sheet, sheet, header_row=None, skip_rows=first_row)
+    frame = load(schema_sample_rows=None).to_polars()
+    # Where a column mixes text and numbers, fastexcel rounds the numbers to nine places.
+    mixed = [
+        at
+        for at, column in enumerate(frame.iter_columns())
+        if column.dtype == pl.String and column.str.contains(r"^-?(0|\d+\.\d+)$").any()
+    ]
+    exact = load(dtypes="float").to_polars() if mixed else frame
+    for at in mixed:
+        rounded = (frame[:, at].cast(pl.Float64, strict=False) != exact[:, at]).fill_null(False)
+        frame.replace_column(at, exact[:, at].cast(pl.String).zip_with(rounded, frame[:, at]))
+    return frame
+
+
+def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[str, list[list[str]]]:
+    """The sheet asked for or else the first visible one with a table, and its first rows."""
+    names = book.sheet_names
+    if options.sheet is not None:
+        asked = str(options.sheet)
+        numbered = [name for number, name in enumerate(names, 1) if str(number) == asked]
+        names = [name for name in names if loose(name) == loose(asked)] or numbered
+        if not names:
+            sheets = listing(book.sheet_names, 12)
+            raise GaintreeError(f"It has no sheet {quoted(asked)}. Its sheets are {sheets}.")
+    best: tuple[str, list[list[str]]] = ("", [])
+    for name in names:
+        n_rows = SAMPLE_ROWS + (options.skip_rows or 0)
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, n_rows=n_rows, dtypes="string")
+        rows = [[cell or "" for cell in row] for row in sheet.to_polars().iter_rows()]
+        if sheet.visible == "visible" and sum(sum(map(bool, row)) > 1 for row in rows) > 1:
+            return name, rows
+        best = max(best, (name, rows), key=lambda each: len(each[1]))
+    return best
+
+
+def _narrowest(column: pl.Series) -> pl.Series:
+    """A workbook holds whole numbers as floats and dates as midnights."""
+    if column.dtype == pl.Float64:
+        return whole_if_possible(column)
+    if column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all():
+        return column.cast(pl.Date)
+    return column

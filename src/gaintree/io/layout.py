@@ -1,0 +1,158 @@
+"""Finds the table among the first rows of a file or sheet: title rows, the header, the names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from gaintree.display import counted
+from gaintree.errors import GaintreeError
+from gaintree.io.options import ReadOptions
+from gaintree.schema.dates import DateText
+from gaintree.schema.names import refuse_duplicates
+from gaintree.schema.numbers import NumberText
+from gaintree.schema.parser import is_no_number
+
+Row = Sequence[str]
+SAMPLE_ROWS = 200
+_MOST_TITLE_ROWS = 50
+_JUDGED_COLUMNS = 60
+
+
+@dataclass(frozen=True)
+class Top:
+    """Where a table starts."""
+
+    first_row: int  # of data, counting from 0
+    header: Row | None
+    notes: tuple[str, ...]
+    guessed_header: bool
+
+
+def filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
+    used = [at for at in range(options.skip_rows or 0, len(rows)) if any(map(str.strip, rows[at]))]
+    if not used:
+        raise GaintreeError("There is no table in it: it is empty.")
+    notes = []
+    if options.skip_rows is None and (titles := _count_titles([rows[at] for at in used])):
+        used = used[titles:]
+        notes.append(
+            f"Skipped {counted(used[0], 'row')} above the table. Set `skip_rows` if wrong."
+        )
+    start = used[0]
+    has_header = options.header in (True, "yes")
+    if options.header is None:
+        has_header = _header_evidence(rows[start], [rows[at] for at in used[1:]]) >= 0
+        if not has_header:
+            notes.append(
+                "The first row looks like data, so columns are named column_1, column_2 and so on. "
+                "Set `header` to yes if it holds names."
+            )
+    header, guessed = rows[start] if has_header else None, has_header and options.header is None
+    return Top(start + has_header, header, tuple(notes), guessed)
+
+
+def _count_titles(rows: Sequence[Row]) -> int:
+    """The rows above the table are those that fill few of its columns."""
+    sizes = [filled(row) for row in rows[: 2 * _MOST_TITLE_ROWS]]
+    width = sorted(sizes)[len(sizes) * 3 // 4]
+    if sizes[0] >= width:
+        return 0
+    start = next(at for at, size in enumerate(sizes) if 2 * size > width)
+    if sizes[start] == width - 1 and not rows[start][0].strip() and rows[-1][0].strip():
+        return start  # a header with no name for the row numbers, as pandas writes it
+    for at in range(start, min(len(sizes), _MOST_TITLE_ROWS)):
+        if sizes[at] >= width:
+            # A full row of names outranks a shorter line above it. A full row of data does not.
+            if _header_evidence(rows[at], rows[at + 1 :]) > 0:
+                return at
+            break
+    if start and _header_evidence(rows[start], rows[start + 1 :]) < 0:
+        # No header follows, so a row of the same length above is sparse data, not a title.
+        while start and len(rows[start - 1]) == len(rows[start]) and sizes[start - 1] > 1:
+            start -= 1
+    return start
+
+
+def _header_evidence(top: Row, body: Sequence[Row]) -> int:
+    """Positive if the top row looks like names, negative if like data, and 0 if nothing tells."""
+    top = [cell.strip() for cell in top]
+    numbering = [str(number) for number in range(len(top))]
+    if len(top) > 2 and (top == numbering or (len(top) > 4 and top[:-1] == numbering[:-1])):
+        return 1  # pandas names columns so
+    body = [row for row in body if len(row) >= len(top) - 1]
+    n_copies = sum(list(row) == top for row in body)
+    body = [row for row in body if len(set(top)) < len(top) or list(row) != top]
+    judged = list(range(len(top)))
+    if len(judged) > _JUDGED_COLUMNS:
+        judged = judged[: _JUDGED_COLUMNS - 5] + judged[-5:]
+    measures = recurring = novel = 0
+    for at in judged:
+        if is_no_number(top[at]):
+            continue
+        cells = [row[at].strip() for row in body if at < len(row)]
+        distinct = [cell for cell in set(cells) if not is_no_number(cell)]
+        own, *others = _are_measures([top[at], *distinct[:30]])
+        if own:
+            measures += 1
+        elif top[at] in distinct:
+            recurring += 1
+        elif others and 2 * sum(others) > len(others):
+            return 1
+        elif distinct and len(cells) >= 3 * len(distinct):
+            novel += 1
+    # Joined files repeat their header, but seldom, and it holds neither numbers nor values.
+    if n_copies and (measures or recurring > novel or n_copies > max(1, len(body) / 5)):
+        return -1
+    if novel > recurring:
+        return 1
+    # Words alone prove little: a column named a may well hold the value a.
+    telling = measures or (recurring > 3 and not novel)
+    return -1 if telling and 2 * (measures + recurring) > len(judged) else 0
+
+
+def _are_measures(texts: list[str]) -> list[bool]:
+    numbers, dates = NumberText(texts), DateText(texts)
+    dated = (dates.day_first == dates.day_first) | (dates.month_first == dates.month_first)
+    return (numbers.fitting(".") | numbers.fitting(",") | dated).tolist()
+
+
+def blank_rows(frame: pl.DataFrame) -> pl.Series:
+    """Marks the rows with nothing in them. Most tables are cleared by their first column."""
+    blank = pl.repeat(True, frame.height, eager=True)
+    for column in frame.iter_columns():
+        blank &= _is_blank(column)
+        if not blank.any():
+            break
+    return blank
+
+
+def _is_blank(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column.is_null()
+    # Only text that sorts before "!" can be all spaces, and comparing is cheaper than trimming.
+    blank = (column < "!").fill_null(True)
+    return (column.str.strip_chars() == "").fill_null(True) if blank.any() else blank
+
+
+def with_names(frame: pl.DataFrame, header: Row | None) -> tuple[pl.DataFrame, list[str]]:
+    """The frame under its header, less the columns that have neither a name nor a value."""
+    typed = [*(header or ()), *[""] * frame.width][: frame.width]
+    names = [name.strip() for name in typed]
+    if len(set(names)) < len(set(typed)):
+        names = [name if name.strip() else "" for name in typed]
+    empty = {
+        at
+        for at, name in enumerate(names)
+        if not name and (header or at == len(names) - 1 > 0) and _is_blank(frame[:, at]).all()
+    }
+    stem = "unnamed" if header else "column"
+    names = [name or f"{stem}_{at + 1}" for at, name in enumerate(names) if at not in empty]
+    refuse_duplicates(names)
+    frame = frame.drop([frame.columns[at] for at in empty]) if empty else frame.clone()
+    frame.columns = names
+    return frame, [f"Skipped {counted(len(empty), 'empty column')}."] if empty else []

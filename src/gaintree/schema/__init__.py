@@ -1,0 +1,1 @@
+"""Frames to typed columns and a Schema. Knows nothing of trees."""

@@ -1,0 +1,72 @@
+"""Typed columns, ready for the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.notes import Note
+from gaintree.schema.schema import Schema
+
+# One 1-D array per schema column, of any stride, shared with the input where possible.
+# Numbers and dates: float64 or float32 with NaN for missing, or a signed integer type.
+# Categories: a signed integer type holding a level's index, MISSING or UNSEEN.
+# At predict time a column that is not needed is None.
+Values = Sequence[np.ndarray | None]
+
+_BLOCK_ROWS = 4096
+_BY_ROW = ("labels", "counts", "importance", "groups", "times")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Labelled rows. Every row has a label and a positive weight."""
+
+    schema: Schema
+    values: Sequence[np.ndarray]
+    labels: np.ndarray  # an index into the classes, of any integer type; or a float64 target
+    counts: np.ndarray | None = None  # float64: the cases that each row stands for
+    notes: tuple[Note, ...] = ()
+    # float64: how much each case matters, scaled to average 1. None when all matter equally.
+    importance: np.ndarray | None = None
+    groups: np.ndarray | None = None  # integers; rows with the same one share a fold
+    times: np.ndarray | None = None  # float64, rising with time
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """What each row adds to a sum. None when that is 1 for all."""
+        if self.counts is None or self.importance is None:
+            return self.importance if self.counts is None else self.counts
+        return self.counts * self.importance
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.schema.label.classes)
+
+    def class_weights(self) -> np.ndarray:
+        return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
+
+    def take(self, rows: np.ndarray, counts: np.ndarray | None = None) -> "Dataset":
+        """Those rows, under the same schema, with new counts if any are given."""
+        by_row = {name: getattr(self, name) for name in _BY_ROW}
+        taken = {name: each[rows] for name, each in by_row.items() if each is not None}
+        if counts is not None:
+            taken["counts"] = counts
+        return replace(self, values=_gather(self.values, rows), **taken)
+
+
+def _gather(columns: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
+    """Columns of a row-major array are read a block of rows at a time, while it is in cache."""
+    if rows.dtype == bool or all(column.flags.contiguous for column in columns):
+        return [column[rows] for column in columns]
+    gathered = [np.empty(len(rows), column.dtype) for column in columns]
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        for column, out in zip(columns, gathered, strict=True):
+            out[block] = column[rows[block]]
+    return gathered

@@ -1,0 +1,40 @@
+"""pandas columns in raw form, without a copy where possible and without pyarrow."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gaintree.schema.raw import Coded, Raw, Unusable, from_array, from_objects, settle, uniform
+
+_FEW_ROWS = 64
+
+
+def column_array(frame: pd.DataFrame, position: int) -> Any:
+    # Building a Series costs ten times as much as predicting one row.
+    fetch = getattr(frame, "_get_column_array", None)
+    return fetch(position) if fetch else frame.iloc[:, position].array
+
+
+def raw_column(array: Any, exact: bool = False) -> Raw:
+    if isinstance(array, np.ndarray) or type(array) is pd.arrays.NumpyExtensionArray:
+        array = np.asarray(array)
+        if array.dtype != object or len(array) <= _FEW_ROWS:
+            return from_array(array, exact)
+    dtype = array.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        coded = uniform(array.codes, dtype.categories.tolist())
+        return Coded(coded.codes, coded.distinct, "ordered" if dtype.ordered else "category")
+    if dtype.kind == "f" or (dtype.kind in "iu" and not exact):
+        return array.to_numpy(dtype=np.float64, na_value=np.nan)
+    if isinstance(dtype, pd.PeriodDtype):
+        array = array.to_timestamp()
+    if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
+        return from_array(np.asarray(array.tz_convert(None) if hasattr(dtype, "tz") else array))
+    if len(array) <= _FEW_ROWS:
+        return from_objects(array.tolist(), exact)
+    try:
+        codes, distinct = pd.factorize(array)
+    except (TypeError, NotImplementedError):
+        return Unusable("lists or other objects")
+    return settle(codes, distinct.tolist(), exact)

@@ -1,0 +1,115 @@
+"""Polars columns in raw form. Arrow tables and files come this way too."""
+
+import numpy as np
+import polars as pl
+
+from gaintree.schema.raw import (
+    Coded,
+    Raw,
+    Text,
+    Unusable,
+    as_coded,
+    code_type,
+    from_array,
+    from_objects,
+)
+from gaintree.schema.schema import MISSING
+
+# Up to here Python hashes strings sooner than Polars starts to.
+_FEW_ROWS = 500
+_SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
+
+
+def nameless(series: pl.Series) -> pl.Series:
+    """Polars takes a name such as ^a.*$ for a pattern, even in a method of the Series."""
+    return series.alias("") if series.name.startswith(("^", "*")) else series
+
+
+def raw_column(series: pl.Series, exact: bool = False) -> Raw:
+    dtype = series.dtype
+    if dtype.is_float():
+        return _floats(series)
+    series = nameless(series)
+    if dtype == pl.String:
+        return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+        if not series.null_count():
+            return series.to_numpy()
+        return from_objects(series.to_list(), True) if exact else _floats(series.cast(pl.Float64))
+    if isinstance(dtype, pl.Enum):
+        levels = dtype.categories.to_list()
+        return Coded(_codes(series, len(levels)), levels, "ordered")
+    if isinstance(dtype, pl.Categorical):
+        few = len(series) <= _FEW_ROWS
+        coded = as_coded(from_objects(series.to_list(), True)) if few else _code_categorical(series)  # type: ignore[arg-type]
+        return Coded(coded.codes, coded.distinct, "category")
+    if dtype == pl.Boolean:
+        return Coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
+    if dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return from_array(series.to_numpy())
+    if dtype == pl.Time:
+        return series.to_physical().cast(pl.Duration("ns")).to_numpy()
+    if dtype.is_numeric() or dtype == pl.Null:
+        return series.cast(pl.Float64).to_numpy()
+    if dtype in (pl.Object, pl.Binary):
+        return from_objects(series.to_list(), exact)
+    return Unusable("lists or records")
+
+
+def _floats(series: pl.Series) -> np.ndarray:
+    # Filling nulls is nine times as fast as letting `to_numpy` do it.
+    return (
+        nameless(series).fill_null(np.nan)
+        if series.null_count() and len(series) > 10_000
+        else series
+    ).to_numpy()
+
+
+def code_strings(series: pl.Series) -> Coded:
+    # Looking up a few known values is quicker than gathering them.
+    few = sorted(set(series.head(1000).to_list()) - {None})
+    if 0 < len(few) < 100:
+        known = series.cast(pl.Enum(few), strict=False)
+        if known.null_count() == series.null_count():
+            return Coded(_codes(known, len(few)), few)
+    return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
+
+
+def _code_categorical(series: pl.Series) -> Coded:
+    assert isinstance(series.dtype, pl.Categorical)
+    pool = series.dtype.categories.to_series()
+    if len(pool) > len(series):  # the pool is shared with other columns
+        return code_strings(series.cast(pl.String))
+    return Coded(_codes(series, len(pool)), pool.fill_null("").to_list())
+
+
+def _codes(series: pl.Series, n_levels: int) -> np.ndarray:
+    codes = series.to_physical().cast(_SIGNED[code_type(n_levels)], wrap_numerical=True)
+    return (codes.fill_null(MISSING) if codes.null_count() else codes).to_numpy()
+
+
+def plain_numbers(series: pl.Series) -> tuple[np.ndarray, list[str]]:
+    """Strings as numbers, and the distinct strings (up to a few) that are not plain numbers."""
+    if not series.head(16).cast(pl.Int32, strict=False).null_count():
+        whole = series.cast(pl.Int32, strict=False)
+        if not whole.null_count():
+            return whole.to_numpy(), []
+    numbers = series.cast(pl.Float64, strict=False)
+    others = []
+    if numbers.null_count() > series.null_count():
+        others = series.filter(numbers.is_null()).drop_nulls().unique().head(50).to_list()
+    return _floats(numbers), others
+
+
+def has_padded_digits(series: pl.Series) -> bool:
+    """Whether a value such as 007 occurs."""
+    cells = pl.first()
+    padded = cells.str.starts_with("0") & (cells.str.len_bytes() > 1)
+    return series.to_frame().select(padded.any()).item()
+
+
+def whole_if_possible(floats: pl.Series) -> pl.Series:
+    def are_whole(some: pl.Series) -> bool:
+        return ((some % 1 == 0) & (some.abs() < 2**53)).all()
+
+    return floats.cast(pl.Int64) if are_whole(floats.head(100)) and are_whole(floats) else floats

@@ -1,0 +1,88 @@
+"""Finds a model's columns in a new table: by name, or by position when either has no names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.schema.frames import Table
+from gaintree.schema.names import listing, loose, suggestion
+from gaintree.schema.numbers import NumberText
+from gaintree.schema.parser import is_no_number
+from gaintree.schema.raw import Unusable, as_coded
+from gaintree.schema.schema import Schema
+
+
+def find_positions(
+    table: Table, schema: Schema, wanted: Sequence[str], required: bool = True
+) -> list[int | None]:
+    """Where each wanted column is. One that is absent is an error, or None if not `required`."""
+    names = _names_in_model(table, schema)
+    index = dict(zip(names, range(len(names)), strict=True))
+    positions = [index.get(name) for name in wanted]
+    if None not in positions:
+        return positions
+    # A column that training knew under its exact name cannot stand in for another.
+    spare: dict[str, int | None] = {}
+    for name in index.keys() - {*schema.input_names, schema.label.name}:
+        spare[loose(name)] = None if loose(name) in spare else index[name]
+    positions = [index.get(name, spare.get(loose(name))) for name in wanted]
+    absent = [name for name, position in zip(wanted, positions, strict=True) if position is None]
+    if absent and required:
+        others = [name for name in names if name not in schema.input_names]
+        hint = suggestion(absent[0], others)
+        cure = hint if hint.startswith("Did") else "Add it under the name it had in training."
+        raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
+    return positions
+
+
+def check_header(table: Table, schema: Schema) -> None:
+    """A model without names cannot confirm a guessed header, which may be a row to predict."""
+    if schema.named or not table.origin.guessed_header:
+        return
+    if not set(table.names).isdisjoint(schema.input_names):
+        return
+    numeric = {column.name for column in schema.columns if column.kind == "number"}
+    pairs = zip(table.names, _names_in_model(table, schema), strict=True)
+    # with_names calls a blank cell unnamed_1.
+    tops = [top for top, name in pairs if name in numeric and not top.startswith("unnamed_")]
+    if all(is_no_number(top) or NumberText([top]).any_number for top in tops):
+        raise GaintreeError(
+            "The model was trained without column names, and the first row could be names or "
+            "data. Set `header` to yes or no."
+        )
+
+
+def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
+    """The table's columns, under the names that the model would know them by."""
+    names, inputs = table.names, schema.input_names
+    if table.origin.named and (schema.named or not set(names).isdisjoint(inputs)):
+        return names
+    if table.origin.untyped and schema.named and _starts_with_names(table, inputs):
+        raise GaintreeError("The first row holds the model's column names. Set `header` to yes.")
+    if len(names) == len(inputs):
+        return inputs
+    with_label = list(inputs)
+    at = len(inputs) if schema.label_position is None else schema.label_position
+    with_label.insert(at, schema.label.name)
+    layouts = [
+        [name for name in inputs if name != schema.count],
+        [column.name for column in schema.columns],
+        *([with_label] if schema.label_position is not None else []),
+    ]
+    for layout in layouts:
+        if len(layout) == len(names):
+            return layout
+    cure = "Give the same columns in the same order"
+    raise GaintreeError(
+        f"The table has {len(names):,} columns, but the model was trained on {len(inputs):,}. "
+        f"{cure}{', or give them names' * schema.named}."
+    )
+
+
+def _starts_with_names(table: Table, names: Sequence[str]) -> bool:
+    """A header of numbers, such as years, is easily taken for data."""
+    top = table.take(np.arange(min(1, table.n_rows)))
+    cells = (top.column(at, True) for at in range(len(table.names)))
+    coded = (as_coded(cell) for cell in cells if not isinstance(cell, Unusable))
+    return {each.texts[code] for each in coded for code in each.codes if code >= 0} >= set(names)

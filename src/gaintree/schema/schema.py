@@ -1,0 +1,84 @@
+"""What a model remembers about the columns it was trained on."""
+
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["number", "date", "datetime", "time", "category", "ordered"]
+Source = Literal["text", "number", "boolean", "temporal", "duration"]
+ClassValue = bool | int | float | str
+
+# Codes of a category or ordered column that are not an index into its levels.
+MISSING = -1
+UNSEEN = -2
+
+
+class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
+    """One input column.
+
+    Kernels see a number as itself, a date as days and a datetime as seconds since 1970, a time
+    of day as seconds since midnight, and a category as its index in `levels`.
+    """
+
+    name: str
+    kind: Kind
+    # How the training table held it, after a text file's plain numbers were parsed.
+    source: Source
+    has_missing: bool = False
+    # Sorted for a category (numbers by value); in their own order when ordered.
+    # Booleans are "false" and "true".
+    levels: tuple[str, ...] = ()
+    # Every other spelling seen in training, exactly as typed, with its level or MISSING.
+    spellings: dict[str, int] = {}
+    decimal_mark: Literal[".", ","] = "."
+    # What numbers held as text had besides digits and a sign, such as "$,." or "%". 12% is 0.12.
+    number_marks: str = ""
+    date_format: str | None = None
+    # Values that few rows held were pooled: they are not in `levels`, and are coded UNSEEN.
+    pooled: bool = False
+    # The only values in training were 0 and 1.
+    binary: bool = False
+
+    @property
+    def has_levels(self) -> bool:
+        return self.kind in ("category", "ordered")
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The code of every spelling seen in training."""
+        return {level: code for code, level in enumerate(self.levels)} | self.spellings
+
+
+class Label(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The target column. Classes are sorted and keep the label's own type."""
+
+    name: str
+    classes: tuple[ClassValue, ...]  # empty for a numeric target
+    # What a numeric target held as text had besides digits, as in `Column.number_marks`.
+    number_marks: str = ""
+
+    @property
+    def is_numeric(self) -> bool:
+        return not self.classes
+
+
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
+    columns: tuple[Column, ...]
+    label: Label
+    count: str | None = None
+    # Column name to the reason, never to any of its values.
+    left_out: dict[str, str] = {}
+    # Every input column but the label, in order: how a table with no names is matched.
+    input_names: tuple[str, ...] = ()
+    missing_words: tuple[str, ...] = ()
+    # False when the table had no names of its own, as with a NumPy array.
+    named: bool = True
+    # Where the label stood among the input columns, if it was one of them.
+    label_position: int | None = None
+    weight: str | None = None
+    # The columns that folds go by. `group` may be a repeating ID that nobody named.
+    group: str | None = None
+    time: str | None = None
+    # Columns that were kept although each alone nearly gives the label away.
+    suspects: tuple[str, ...] = ()

@@ -1,0 +1,65 @@
+"""A table as training sees it, as a Polars frame."""
+
+import numpy as np
+import polars as pl
+
+from gaintree.io.reader import read_cells
+from gaintree.schema.builder import read_column
+from gaintree.schema.frames import open_table
+from gaintree.schema.from_polars import whole_if_possible
+from gaintree.schema.inference import Typed, infer_category, remarks
+from gaintree.schema.options import TableOptions
+from gaintree.schema.parser import Parser
+from gaintree.schema.raw import Coded
+from gaintree.schema.roles import assign_roles
+from gaintree.threads import map_threads, thread_count
+
+
+def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
+    """Columns of text are given their types. Those that came with a type keep it."""
+    options.refuse(["count"], "read_table")
+    cells = read_cells(data, options, parse_numbers=options.lets_numbers_be_parsed)
+    table = open_table(cells, options)
+    parser, roles = Parser(table, options), assign_roles(table, None, options)
+
+    def view(at: int) -> tuple[pl.Series, Typed | None]:
+        series = cells.frame.to_series(at)
+        role, is_text = roles.by_name.get(series.name), series.dtype == pl.String
+        marked = parser.missing_words and series.dtype.is_numeric()
+        if not (role or marked or is_text or table.origin.untyped):
+            return series, None
+        read = read_column(parser, roles, at, None)
+        if isinstance(read, Coded):
+            order = roles.orders.get(series.name)
+            read = infer_category(series.name, read, read.counts(), parser, order)
+        if not isinstance(read, Typed):
+            return series, None
+        column = read.column
+        as_typed = is_text and not role and column.has_levels and not column.spellings
+        if as_typed and not column.has_missing:
+            return series, read
+        return _series(read, role == "categorical").alias(series.name), read
+
+    wanted = [at for at, name in enumerate(table.names) if roles.by_name.get(name) != "ignore"]
+    views = map_threads(view, wanted, thread_count(None) if table.is_long else 1)
+    notes = [*cells.notes, *remarks(typed for _, typed in views if typed)]
+    return pl.DataFrame([series for series, _ in views]), notes
+
+
+def _series(typed: Typed, is_categorical: bool) -> pl.Series:
+    column, values = typed.column, typed.values
+    if column.has_levels:
+        dtype = pl.Categorical if is_categorical else pl.String
+        levels = pl.Series(
+            [*column.levels, None],
+            dtype=pl.Enum(column.levels) if column.kind == "ordered" else dtype,
+        )
+        return levels.gather(values.astype(np.int64))
+    numbers = pl.Series(values, nan_to_null=column.has_missing)
+    if column.kind == "date":
+        return numbers.cast(pl.Int32).cast(pl.Date)
+    if column.kind == "datetime":
+        return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    if numbers.dtype.is_integer():
+        return numbers.cast(pl.Int64)
+    return whole_if_possible(numbers.cast(pl.Float64))

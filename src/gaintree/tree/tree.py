@@ -1,0 +1,177 @@
+"""The fitted tree as flat arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+
+LEAF = -1
+
+# Where a value with no branch of its own goes, when that is not the index of a branch.
+STAY = -1  # the row ends at this node and takes its output
+BLEND = -2  # the row goes down every branch, in proportion to the branches' weights
+
+MAX_DEPTH = 10_000
+
+# A numeric target at a node: its mean, standard deviation and quartiles.
+MEAN, DEVIATION, LOWER, MEDIAN, UPPER = range(5)
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """The known values that each of some branches takes.
+
+    A branch on a number or date takes low < x <= high, with infinities at the open ends (-inf
+    itself belongs to the lowest). A branch on a category or an ordered column takes the listed
+    levels and has NaN bounds. A branch with neither takes only missing values.
+    """
+
+    low: np.ndarray  # float64
+    high: np.ndarray  # float64
+    level_start: np.ndarray  # int64, one longer than the others
+    levels: np.ndarray  # int32, rising within a branch
+
+    def levels_of(self, edge: int) -> np.ndarray:
+        return self.levels[self.level_start[edge] : self.level_start[edge + 1]]
+
+
+@dataclass(frozen=True, eq=False)
+class RunnersUp:
+    """Runner-up splits, by node and then best first. Each is shown by its first branch."""
+
+    node: np.ndarray  # int32, rising
+    column: np.ndarray  # int32
+    gain: np.ndarray  # float64
+    n_branches: np.ndarray  # int32
+    first_branch: Edges
+    score: np.ndarray | None = None  # float64: what ranked them; None if that is not known
+
+    def of(self, node: int) -> range:
+        return range(*np.searchsorted(self.node, [node, node + 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in breadth-first order: the root is 0, and a node's children are consecutive.
+
+    Every node that is not a leaf has two or more children. A node may hold no weight: a textbook
+    algorithm's empty branch, or a leaf that no row reached in a refit. It has its parent's output.
+    Branches on numbers rise, and a branch for missing values alone comes last.
+    """
+
+    column: np.ndarray  # int32: the schema column tested, or LEAF
+    n_children: np.ndarray  # int32
+    missing: np.ndarray  # int32: the branch for a missing value, STAY or BLEND
+    other: np.ndarray  # int32: the branch for a known value that no edge takes, or STAY
+    edges: Edges  # the edge into each node; the root's is empty
+    # float64 (nodes, classes), or (nodes, 1) for a numeric target: the training weight. Weights
+    # average 1 over the table's cases.
+    counts: np.ndarray
+    outputs: np.ndarray  # float64, shaped as counts: probabilities, or the predicted number
+    gain: np.ndarray  # float64: the impurity per row that the node's split removes
+    runners_up: RunnersUp
+    real_rows: np.ndarray | None = None  # float64; None when that is the weight
+    # float64 (nodes, 5), for a numeric target: indexed by MEAN, DEVIATION, LOWER, MEDIAN, UPPER.
+    distribution: np.ndarray | None = None
+    score: np.ndarray | None = None  # float64: what ranked the node's split among the columns
+    imposed: np.ndarray | None = None  # bool: the user asked for the node's split
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The cases at each node, whatever their weights."""
+        return self.weight if self.real_rows is None else self.real_rows
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.column)
+
+    @property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.column == LEAF))
+
+    @cached_property
+    def first_child(self) -> np.ndarray:
+        return (np.cumsum(self.n_children) - self.n_children + 1).astype(np.int32)
+
+    @cached_property
+    def parent(self) -> np.ndarray:
+        """The root's is -1."""
+        return np.repeat(np.arange(-1, self.n_nodes, dtype=np.int32), np.append(1, self.n_children))
+
+    @cached_property
+    def weight(self) -> np.ndarray:
+        return self.counts.sum(axis=1)
+
+    @cached_property
+    def share(self) -> np.ndarray:
+        """The part of a blended row at the parent that goes to each node."""
+        siblings = np.bincount(self.parent[1:], self.weight[1:], self.n_nodes)
+        return np.append(1.0, self.weight[1:] / siblings[self.parent[1:]])
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        layers = list(layers_of(self.n_children))
+        sizes = [layer.stop - layer.start for layer in layers]
+        return np.repeat(np.arange(len(layers), dtype=np.int32), sizes)
+
+    @cached_property
+    def used_columns(self) -> list[int]:
+        return np.unique(self.column[self.column != LEAF]).tolist()
+
+    def children(self, node: int) -> range:
+        first = int(self.first_child[node])
+        return range(first, first + int(self.n_children[node]))
+
+    def check_node(self, node: int) -> None:
+        if node >= self.n_nodes:
+            raise GaintreeError(
+                f"The tree has no node {node}. Give `node` a number from 0 to {self.n_nodes - 1}."
+            )
+
+    def count_below(self, marked: np.ndarray | bool = True) -> np.ndarray:
+        """How many marked nodes each subtree has, its root included."""
+        return self.subtree_sums(np.full(self.n_nodes, marked, np.int64))
+
+    def subtree_sums(self, by_node: np.ndarray) -> np.ndarray:
+        """Each node's own entry plus those of all the nodes below it."""
+        sums = by_node.copy()
+        for layer in list(layers_of(self.n_children))[:0:-1]:
+            np.add.at(sums, self.parent[layer], sums[layer].copy())
+        return sums
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from just below the root down to this one."""
+        nodes = []
+        while node > 0:
+            nodes.append(node)
+            node = int(self.parent[node])
+        return nodes[::-1]
+
+    def depth_first(self, root: int = 0) -> Iterator[int]:
+        waiting = [root]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(self.children(node)))
+
+    def importances(self, n_columns: int) -> np.ndarray:
+        """Each column's share of all the information that the splits gain."""
+        splits = self.column != LEAF
+        bits = np.bincount(self.column[splits], (self.gain * self.weight)[splits], n_columns)
+        return bits / bits.sum() if bits.sum() > 0 else np.zeros(n_columns)
+
+
+def layers_of(n_children: np.ndarray) -> Iterator[slice]:
+    """The nodes at each depth of a breadth-first tree, from the root down."""
+    start, stop = 0, 1
+    while start < stop:
+        yield slice(start, stop)
+        start, stop = stop, stop + int(n_children[start:stop].sum())
+
+
+def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The indices of several ranges, end to end: starts (5, 1) and sizes (2, 1) give 5, 6, 1."""
+    return np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)

@@ -1,0 +1,105 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from awkward_tables import (
+    HOSTILE_COLUMN,
+    HOSTILE_LABEL,
+    HOSTILE_LEVELS,
+    hostile_table,
+    model_of_depth,
+    model_of_leaves,
+)
+from random_tables import ALGORITHMS, random_table
+
+import gaintree
+
+SHAPES = {"svg", "g", "rect", "path", "circle", "text", "title"}
+
+
+def parsed(svg):
+    return ElementTree.fromstring(svg.encode())
+
+
+def texts(element, tag="text"):
+    return [each.text for each in element.findall(f".//{{*}}{tag}")]
+
+
+def drawn_nodes(picture):
+    return {int(each.get("data-node")): each for each in picture.findall(".//*[@data-node]")}
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_node_is_drawn_with_an_edge_as_thick_as_its_rows(algorithm):
+    model = gaintree.train(random_table(0), "label", algorithm=algorithm)
+    picture, tree = parsed(model.to_svg()), model.fitted.tree
+    assert sorted(drawn_nodes(picture)) == list(range(tree.n_nodes))
+    edges = picture.findall(".//*[@data-edge]")
+    edges.sort(key=lambda edge: tree.weight[int(edge.get("data-edge"))])
+    widths = [float(edge.get("stroke-width")) for edge in edges]
+    assert len(widths) == tree.n_nodes - 1 and widths == sorted(widths) and widths[0] < widths[-1]
+
+
+def test_the_textbook_tree_reads_as_in_the_book(examples):
+    path = examples / "buys_computer_zh.csv"
+    model = gaintree.train(path, "买计算机", count="计数", algorithm="id3", positive="买")
+    nodes = drawn_nodes(parsed(model.to_svg()))
+    assert texts(nodes[0]) == ["年龄", "63% 买", "1,024 rows"]
+    assert texts(nodes[1]) == ["中", "100% 买", "256 rows, 1.6x average", "Rule 1, predicts 买"]
+
+
+def test_marks_show_the_branches_that_blanks_and_new_values_take():
+    table = {"plan": ["a"] * 60 + ["b"] * 30, "churn": [0] * 60 + [1] * 30}
+    model = gaintree.train(table, "churn")
+    nodes = drawn_nodes(parsed(model.to_svg()))
+    for value, tip in ((None, "A blank follows"), ("new", "A new value follows")):
+        marked = [node for node, each in nodes.items() if tip in "".join(texts(each, "title"))]
+        assert marked == model.explain({"plan": [value]})["rule"].to_list()
+
+
+def test_a_long_list_is_cut_short_but_whole_in_its_tooltip():
+    towns = np.arange(6000) % 60
+    table = {"town": [f"town {town}" for town in towns], "sold": towns % 2}
+    picture = parsed(gaintree.train(table, "sold").to_svg())
+    label = picture.find(".//*[@data-part='label']")
+    assert " ".join(texts(label)).endswith("25 more")
+    assert texts(label, "title")[0].count("town ") == 31
+
+
+def test_hostile_text_stays_text_in_well_formed_xml():
+    picture = parsed(gaintree.train(hostile_table(), HOSTILE_LABEL, algorithm="id3").to_svg())
+    assert {each.tag.split("}")[1] for each in picture.iter()} <= SHAPES
+    tips = "\n".join(texts(picture, "title"))
+    assert f"{HOSTILE_COLUMN} is {HOSTILE_LEVELS[0]}" in tips
+    assert r"bell\x07 nul\x00 \ufffe\u202e line\nbreak" in tips
+
+
+def test_nothing_in_it_can_restyle_a_notebook():
+    picture = parsed(gaintree.train(random_table(0), "label")._repr_svg_())
+    assert {each.tag.split("}")[1] for each in picture.iter()} <= SHAPES
+    assert not {name for each in picture.iter() for name in each.attrib} & {"id", "class", "style"}
+
+
+def test_a_notebook_gets_the_top_of_a_large_tree_and_is_told_so():
+    model = model_of_leaves(1024)
+    top, whole = parsed(model._repr_svg_()), parsed(model.to_svg())
+    assert len(drawn_nodes(top)) < 80 and any("to_svg()" in text for text in texts(top))
+    assert len(drawn_nodes(whole)) == model.fitted.tree.n_nodes
+
+
+def test_a_notebook_counts_the_branches_that_it_leaves_out():
+    table = {"code": [f"c{code}" for code in range(200)] * 5, "y": [0, 1] * 500}
+    model = gaintree.train(table, "y", algorithm="id3", categorical=["code"])
+    assert "20 of 200 branches shown" in texts(parsed(model._repr_svg_()))
+
+
+def test_depth_is_no_limit():
+    model = model_of_depth(2000)
+    assert len(drawn_nodes(parsed(model.to_svg()))) == 4001
+    assert model.to_dot().count(" -> ") == 4000
+
+
+def test_the_picture_in_the_docs_is_the_real_one(examples):
+    model = gaintree.train(examples / "churn.csv", "churn", max_leaves=8)
+    saved = (examples.parent / "docs/images/churn.svg").read_text(encoding="utf-8")
+    assert saved.strip() == model.to_svg().strip(), "Redraw it as docs/report.md says."
