@@ -1,9 +1,47 @@
 import _thread
+import os
 import threading
 
+import joblib
 import pytest
 
-from gaintree.threads import drain
+from gaintree import threads
+from gaintree.threads import drain, thread_count
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "20000 100000\n"}, 1),
+        ({"cpu.max": "max 100000\n"}, 0),
+        ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 0),
+        ({}, 0),
+    ],
+)
+def test_a_containers_quota_is_read(files, expected, tmp_path):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert threads._cpu_quota(str(tmp_path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("quota", "variable", "expected"),
+    [(0, "", 64), (4, "", 4), (4, "2", 2), (4, "8", 4), (0, "3,1", 3), (0, "0", 64), (0, "x", 64)],
+)
+def test_the_tightest_limit_holds_unless_threads_are_given(quota, variable, expected, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    monkeypatch.setattr(threads, "_cpu_quota", lambda: quota)
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)
+    assert (thread_count(None), thread_count(7)) == (expected, 7)
+
+
+def test_joblibs_workers_keep_to_their_share():
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        assert joblib.Parallel(2)(joblib.delayed(thread_count)(None) for _ in "ab") == [1, 1]
 
 
 def test_every_item_and_its_offspring_are_done_once():

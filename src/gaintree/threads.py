@@ -1,9 +1,13 @@
 """Runs kernels side by side. Pools are made per call, so forking is safe."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -12,14 +16,30 @@ Result = TypeVar("Result")
 # Starting a thread costs about as much as a kernel spends on this many cells.
 CELLS_PER_THREAD = 250_000
 _WAKE_SECONDS = 0.1
+# joblib gives each worker process its share of the cores in the first, and obeys the second.
+_LIMIT_VARIABLES = ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
 
 
 def thread_count(asked: int | None) -> int:
+    """The threads asked for, or else the cores that this process is allowed to keep busy."""
     if asked:
         return asked
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1, _cpu_quota()]
+    for variable in _LIMIT_VARIABLES:
+        limit = os.environ.get(variable, "").partition(",")[0]
+        limits.append(int(limit) if limit.isdecimal() else 0)
+    return min(filter(None, limits))
+
+
+@cache
+def _cpu_quota(cgroup: str = "/sys/fs/cgroup") -> int:
+    """A container's share of the CPUs under cgroup v2 or v1, rounded up; 0 if it has no limit."""
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = " ".join(Path(cgroup, file).read_text() for file in files).split()
+            return max(0, math.ceil(int(quota) / int(period)))
+    return 0
 
 
 def map_threads(

@@ -1,8 +1,9 @@
 """Show the calculation behind a tree."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from gaintree.explain.steps import Steps, work_steps
+from gaintree.keywords import TrainKeywords
 from gaintree.notes import tell
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
@@ -15,12 +16,27 @@ def steps(
     depth: int | None = None,
     node: int | None = None,
     full: bool = False,
-    **options: Any,
+    **options: Unpack[TrainKeywords],
 ) -> Steps:
     """Work through the tree that `train` would grow with these options, node by node.
 
-    `node` picks one node of the finished tree, and `depth` is how many levels to show below it or
-    below the root. Large trees and long count tables are shortened unless `full`.
+    Parameters
+    ----------
+    data, target, **options
+        As in `train`.
+    depth : int, optional
+        How many levels to show below the first node.
+    node : int, optional
+        The node of the finished tree to start from, instead of the root.
+    full : bool
+        Do not shorten large trees and long count tables.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> worked = gaintree.steps("examples/buys_computer.csv", "buys_computer", algorithm="id3")
+    >>> "0.9403" in str(worked)  # the entropy of the whole table
+    True
     """
     settings = Options.from_keywords(options)
     result = work_steps(prepare(data, target, settings), settings, depth, node, full)

@@ -1,0 +1,52 @@
+"""The options as typed keywords, for editors and type checkers. A test holds them to `Options`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
+
+
+class ReadKeywords(TypedDict, total=False):
+    sheet: str | None
+    encoding: str | None
+    missing: Sequence[str] | None
+    separator: str | None
+    header: bool | str | None
+    skip_rows: int | None
+    decimal: str | None
+    date_order: str | None
+
+
+class TableKeywords(ReadKeywords, total=False):
+    task: str | None
+    count: str | None
+    weight: str | None
+    group: str | None
+    time: str | None
+    columns: Sequence[str] | None
+    ignore: Sequence[str] | None
+    categorical: Sequence[str] | None
+    numeric: Sequence[str] | None
+    ordered: Mapping[str, Sequence[str]] | None
+
+
+class CompareKeywords(TableKeywords, total=False):
+    max_leaves: int | None
+    max_depth: int | None
+    min_leaf: float | None
+    effort: str | None
+    split_first: Sequence[str] | None
+    positive: Any
+    class_weight: Any
+    costs: Any
+    criterion: str | None
+    category_split: str | None
+    number_split: str | None
+    missing_policy: str | None
+    pruning: str | None
+    order: Sequence[str] | None
+    intervals: int | None
+    confidence: float | None
+    threads: int | None
+
+
+class TrainKeywords(CompareKeywords, total=False):
+    algorithm: str
