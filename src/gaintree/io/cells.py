@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,6 +20,8 @@ class Origin:
     separator: str | None = None
     # The types that an ARFF or .names file states.
     declared: Mapping[str, Declared] = field(default_factory=dict)
+    # The levels, in order, of the columns that the source declares to be ordered categories.
+    orders: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     # Where a row lies in the file, as "line 13".
     locate: Callable[[int], str] | None = None
     # True when the first row was taken for names by its looks alone.

@@ -9,9 +9,8 @@ import polars as pl
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Declared, Origin
-from gaintree.schema.from_polars import nameless
-from gaintree.schema.limits import check_width
-from gaintree.schema.names import quoted, refuse_duplicates
+from gaintree.io.names import check_width, quoted, refuse_duplicates
+from gaintree.io.series import nameless
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ARFF_CELL = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)\s*(?=,|$)")

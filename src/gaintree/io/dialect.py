@@ -10,10 +10,10 @@ from itertools import islice
 
 from gaintree.errors import GaintreeError
 from gaintree.io.layout import SAMPLE_ROWS, Top, filled, find_top
+from gaintree.io.names import check_width
 from gaintree.io.options import ReadOptions
-from gaintree.schema.limits import check_width
-from gaintree.schema.parser import PLAIN_FRACTION
 
+PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 _SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
 _BY_NAME = {name: mark for mark, name in _SEPARATORS.items()} | {"space": " ", "\\t": "\t"}
 

@@ -10,9 +10,9 @@ from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
 from gaintree.io.layout import SAMPLE_ROWS, blank_rows, find_top, with_names
+from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
-from gaintree.schema.from_polars import whole_if_possible
-from gaintree.schema.names import listing, loose, quoted
+from gaintree.io.series import whole_if_possible
 
 # It would otherwise print a line for each empty column.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())

@@ -1,5 +1,6 @@
 """Finds the table among the first rows of a file or sheet: title rows, the header, the names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,16 +8,19 @@ import polars as pl
 
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
+from gaintree.io.names import refuse_duplicates
 from gaintree.io.options import ReadOptions
-from gaintree.schema.dates import DateText
-from gaintree.schema.names import refuse_duplicates
-from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import is_no_number
 
 Row = Sequence[str]
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _JUDGED_COLUMNS = 60
+_MISSING = re.compile(r"(?i)|[?.—]|--?|n[/.]?a\.?|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?")
+# A number, amount, date or time: digits, with no words but currencies, months and the like.
+_MEASURE = re.compile(
+    r"(?i)(?=.*\d)(?:[\W\d年月日元円]|(?<=\d)[etz](?![a-z])|r\$|usd|eur|gbp|chf|kr|[ap]m|utc"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+(?=\W.*\d.*\d))++"
+)
 
 
 @dataclass(frozen=True)
@@ -92,11 +96,11 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
         judged = judged[: _JUDGED_COLUMNS - 5] + judged[-5:]
     measures = recurring = novel = 0
     for at in judged:
-        if is_no_number(top[at]):
+        if is_missing(top[at]):
             continue
         cells = [row[at].strip() for row in body if at < len(row)]
-        distinct = [cell for cell in set(cells) if not is_no_number(cell)]
-        own, *others = _are_measures([top[at], *distinct[:30]])
+        distinct = [cell for cell in set(cells) if not is_missing(cell)]
+        own, *others = (bool(_MEASURE.fullmatch(cell)) for cell in [top[at], *distinct[:30]])
         if own:
             measures += 1
         elif top[at] in distinct:
@@ -115,10 +119,8 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     return -1 if telling and 2 * (measures + recurring) > len(judged) else 0
 
 
-def _are_measures(texts: list[str]) -> list[bool]:
-    numbers, dates = NumberText(texts), DateText(texts)
-    dated = (dates.day_first == dates.day_first) | (dates.month_first == dates.month_first)
-    return (numbers.fitting(".") | numbers.fitting(",") | dated).tolist()
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(cell))
 
 
 def blank_rows(frame: pl.DataFrame) -> pl.Series:

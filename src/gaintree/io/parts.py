@@ -14,7 +14,7 @@ import polars as pl
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
-from gaintree.schema.names import listing
+from gaintree.io.names import listing
 
 _SKIPPED = re.compile(r"Skipped ([\d,]+) (empty row|repeat)s?(.*)")
 

@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from gaintree.atomic import PathName, replacing
 from gaintree.display import counted, printable
 from gaintree.errors import GaintreeError
 from gaintree.io.parts import cast_to, stacked
-from gaintree.schema.from_polars import nameless
+from gaintree.io.series import nameless
 
 _FORMATS = {
     "": "csv", ".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv",
@@ -42,6 +42,7 @@ def write_table(
     path: PathName | None,
     *,
     escape_formulas: bool = True,
+    headings: Mapping[str, tuple[str, str]] | None = None,
 ) -> list[str]:
     """Write a frame or its batches to a file, or as CSV to standard output. Returns notes."""
     frames = [table] if isinstance(table, pl.DataFrame) else _like_the_first(table)
