@@ -84,9 +84,9 @@ def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable
 
 class _Typist:
     def __init__(self, source: Source, question: Question, survey: Survey) -> None:
-        assert survey.first and survey.roles and survey.roles.target is not None
+        assert survey.first and survey.roles and survey.roles.reserved["target"] is not None
         self.question, self.survey, self.roles = question, survey, survey.roles
-        self.target, self.names = survey.roles.target, survey.first.frame.columns
+        self.target, self.names = survey.roles.reserved["target"], survey.first.frame.columns
         check_counted(self.target, survey.n_labelled, survey.n_rows)
         if not survey.digests[self.target].complete:
             raise GaintreeError(
@@ -128,14 +128,14 @@ class _Typist:
         read = {
             name: read_column(self.parser, roles, at, self._weights(name))
             for at, name in enumerate(self.names)
-            if name not in (roles.target, roles.weight)
+            if name not in (roles.reserved["target"], roles.reserved.get("count"))
         }
         sampled = {
             name: each.codes[:n_sampled] if isinstance(each, Coded) else each.values[:n_sampled]
             for name, each in read.items()
             if not isinstance(each, str)
         }
-        weights = None if roles.weight is None else self.sample_weights
+        weights = None if roles.reserved.get("count") is None else self.sample_weights
         rows = SampledRows(list(sampled.values()), self.labels.codes[:n_sampled], weights)
         results: dict[str, Typed | str | None] = {}
         for name, each in read.items():
@@ -163,7 +163,7 @@ class _Typist:
         kept = [each for each in results.values() if isinstance(each, Typed)]
         left_out = {name: why for name, why in results.items() if isinstance(why, str)}
         schema = Schema(
-            tuple(each.column for each in kept), label, roles.weight, left_out,
+            tuple(each.column for each in kept), label, roles.reserved.get("count"), left_out,
             tuple(name for name in self.names if name != self.target),
             self.parser.missing_words, self.parser.table.origin.named,
             self.names.index(self.target),
@@ -174,7 +174,7 @@ class _Typist:
         )  # fmt: skip
         sample = Dataset(
             schema, [each.values[:n_sampled] for each in kept], classes[:n_sampled],
-            None if roles.weight is None else self.sample_weights, notes,
+            None if roles.reserved.get("count") is None else self.sample_weights, notes,
         )  # fmt: skip
         reading = Reading(
             schema, self.question.options, self.cells[self.target].dtype,

@@ -42,7 +42,7 @@ class Question:
     def most(self, name: str, roles: Roles) -> int:
         if self.only:
             return self.only[name]
-        return _MOST_LABELS if name == roles.target else MOST_VALUES
+        return _MOST_LABELS if name == roles.reserved["target"] else MOST_VALUES
 
     def answer(self, part: Part, number: int) -> "Survey":
         cells = part.read()
@@ -52,9 +52,13 @@ class Question:
         check_width(frame.width)
         parser = parser_of(cells, self.options)
         roles = assign_roles(parser.table, self.target, self.options)
-        weight_at = None if roles.weight is None else frame.columns.index(roles.weight)
+        weight_at = (
+            None
+            if roles.reserved.get("count") is None
+            else frame.columns.index(roles.reserved.get("count"))
+        )
         rows = counted_rows(
-            parser, frame.columns.index(roles.target or ""), weight_at, self.no_labels
+            parser, frame.columns.index(roles.reserved["target"] or ""), weight_at, self.no_labels
         )
         frame = frame if parser.rows is None else frame[parser.rows]
         survey = Survey(
@@ -68,7 +72,7 @@ class Question:
             return survey
         for name in self.only or frame.columns:
             column = frame[name]
-            if roles.by_name.get(name) in ("ignore", "weight") or column.dtype.is_nested():
+            if roles.by_name.get(name) in ("ignore", "count") or column.dtype.is_nested():
                 column = pl.Series(dtype=pl.Int8)
             weights = rows.weights if len(column) else None
             survey.digests[name] = Digest.of(column, weights, self.most(name, roles))

@@ -20,9 +20,9 @@ from gaintree.schema.near_numbers import WITH_UNIT, ZERO_PADDED, near_number
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, Text, Unusable, as_coded
-from gaintree.schema.roles import Roles, assign_roles
+from gaintree.schema.roles import RESERVED, Roles, assign_roles
 from gaintree.schema.rows import keep_counted_rows
-from gaintree.schema.schema import UNSEEN, Schema
+from gaintree.schema.schema import UNSEEN, Label, Schema
 from gaintree.schema.target import infer_classes
 from gaintree.threads import map_threads, thread_count
 
@@ -43,41 +43,48 @@ def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = 
     names = table.names
     check_width(len(names))
     roles = assign_roles(table, target, options)
-    if roles.target is None and _is_also_a_column(target, table, roles):
+    if "target" not in roles.reserved and _is_also_a_column(target, table, roles):
         roles = assign_roles(table, target.name, options)
-    parser = Parser(table, options)
-    name = roles.target if roles.target is not None else name_of_labels(target, names)
-    position = None if roles.target is None else names.index(roles.target)
-    weight = options.count if sample_weight is None else sample_weight
-    if roles.weight is not None:
-        weight = names.index(roles.weight)
-    elif isinstance(weight, int | float):
-        weight = np.full(table.n_rows, weight)
-    rows = keep_counted_rows(parser, name, target if position is None else position, weight)
-    label, labels, label_notes = infer_classes(name, rows.labels, rows.weights)
+    parser, reserved = Parser(table, options), roles.reserved
+    name = reserved.get("target") or name_of_labels(target, names)
+    sources = {role: getattr(options, role) for role in RESERVED[1:]} | {"target": target}
+    if sample_weight is not None:
+        scalar = isinstance(sample_weight, int | float)
+        sources["weight"] = np.full(table.n_rows, sample_weight) if scalar else sample_weight
+    sources |= {role: names.index(column) for role, column in reserved.items()}
+    sources = {role: source for role, source in sources.items() if source is not None}
+    rows = keep_counted_rows(parser, name, sources, roles.task)
+    if isinstance(rows.labels, Coded):
+        label, labels, label_notes = infer_classes(name, rows.labels, rows.counts)
+    else:
+        label, labels, label_notes = Label(name, (), rows.number_marks), rows.labels, []
     asked = getattr(options, "threads", None)
     threads = thread_count(asked if isinstance(asked, int) else None)
-    results = _type_columns(parser, roles, labels, rows.weights, threads)
+    results = _type_columns(parser, roles, labels, rows.counts, threads)
     kept = [each for each in results.values() if isinstance(each, Typed)]
     left_out = {name: why for name, why in results.items() if isinstance(why, str)}
     schema = Schema(
         tuple(each.column for each in kept),
         label,
-        roles.weight,
+        reserved.get("count"),
         left_out,
-        tuple(each for each in names if each != roles.target),
+        tuple(each for each in names if each != reserved.get("target")),
         parser.missing_words,
         table.origin.named,
-        position,
+        sources["target"] if "target" in reserved else None,
+        *map(reserved.get, ("weight", "group", "time")),
     )
-    notes = (*table.notes, *rows.notes, *label_notes, *left_out_notes(left_out), *remarks(kept))
-    return Dataset(schema, [each.values for each in kept], labels, rows.weights, notes)
+    notes = (*table.notes, *map(str, rows.notes), *label_notes, *left_out_notes(left_out))
+    values, notes = [each.values for each in kept], (*notes, *remarks(kept))
+    return Dataset(
+        schema, values, labels, rows.counts, notes, rows.importance, rows.groups, rows.times
+    )
 
 
 def check_target_and_weight(target: Any, options: TableOptions, sample_weight: Any) -> None:
     if target is None:
         raise GaintreeError("Name the column to predict in `target`.")
-    if sample_weight is not None and options.count is not None:
+    if sample_weight is not None and options.weight is not None:
         raise GaintreeError("Give either `weight` or sample_weight, not both.")
 
 
@@ -111,7 +118,7 @@ def _type_columns(
 ) -> dict[str, Typed | str]:
     """Each column but the target and the weight: typed, or the reason for leaving it out."""
     table, names = parser.table, parser.table.names
-    positions = [at for at, name in enumerate(names) if name not in (roles.target, roles.weight)]
+    positions = [at for at, name in enumerate(names) if name not in roles.reserved.values()]
     results: dict[int, Any] = dict.fromkeys(positions)
     if table.matrix is not None and not parser.missing_words:
         plain = [at for at in positions if names[at] not in roles.by_name]

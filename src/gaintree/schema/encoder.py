@@ -62,18 +62,31 @@ def encode_labelled(
     table = open_table(data, options)
     parser = Parser(table, options, schema.missing_words)
     name, has_labels, has_weights = schema.label.name, labels is not None, sample_weight is not None
-    label_at, weight_at, notes = find_label_and_weight(table, schema, has_labels, has_weights)
-    sample_weight = sample_weight if has_weights else weight_at
-    rows = keep_counted_rows(parser, name, label_at if labels is None else labels, sample_weight)
-    label, classes = match_classes(schema.label, rows.labels)
+    label_at, weight_at, notes = find_label_and_weight(table, schema, has_labels)
+    named = {role: getattr(schema, role) for role in ("weight", "group", "time")}
+    named = {role: column for role, column in named.items() if column}
+    found = find_positions(table, schema, list(named.values()), False)
+    sources = dict(zip(named, found, strict=True)) | {"count": weight_at}
+    sources["target"] = label_at if labels is None else labels
+    if has_weights:
+        sources["weight"] = sample_weight
+    sources = {role: source for role, source in sources.items() if source is not None}
+    task = "regress" if schema.label.is_numeric else "classify"
+    rows = keep_counted_rows(parser, name, sources, task)
+    label, classes = schema.label, rows.labels
+    if not label.is_numeric:
+        label, classes = match_classes(label, rows.labels)
     values, more = encode_table(parser, schema, columns)
     blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
     filled = [
         np.broadcast_to(blank[column.has_levels], len(classes)) if found is None else found
         for column, found in zip(schema.columns, values, strict=True)
     ]
-    all_notes = (*table.notes, *notes, *rows.notes, *more)
-    return Dataset(replace(schema, label=label), filled, classes, rows.weights, all_notes)
+    all_notes = (*table.notes, *notes, *(n for n in rows.notes if isinstance(n, str)), *more)
+    return Dataset(
+        replace(schema, label=label), filled, classes, rows.counts, all_notes,
+        rows.importance, rows.groups, rows.times,
+    )  # fmt: skip
 
 
 def find_label_and_weight(

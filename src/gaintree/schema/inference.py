@@ -137,8 +137,15 @@ def _numbers(
     elif source == "duration":
         remark = "Read lengths of time as seconds"
     spellings = _blank_spellings(blanks)
-    column = Column(name, "number", source, has_missing, spellings=spellings, **fields)
+    column = Column(
+        name, "number", source, has_missing, spellings=spellings, binary=is_binary(values), **fields
+    )
     return Typed(column, values, remark, infinite)
+
+
+def is_binary(values: np.ndarray) -> bool:
+    parts = (values[:16], values)
+    return all(((part == 0) | (part == 1) | (part != part)).all() for part in parts)
 
 
 def clipped(values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.schema.inference import Typed, clipped, kernel_numbers
+from gaintree.schema.inference import Typed, clipped, is_binary, kernel_numbers
 from gaintree.schema.parser import Parser
 from gaintree.schema.schema import Column
 from gaintree.threads import map_threads, row_slices
@@ -23,7 +23,7 @@ def type_matrix(parser: Parser, positions: list[int], threads: int) -> list[Type
     names, columns = parser.table.names, list(matrix.T)
     return [
         Typed(
-            Column(names[at], "number", "number", missing[at]),
+            Column(names[at], "number", "number", missing[at], binary=is_binary(columns[at])),
             clipped(columns[at]) if infinite[at] else columns[at],
             infinite=infinite[at],
         )

@@ -10,50 +10,60 @@ from gaintree.schema.frames import Table
 from gaintree.schema.names import find_column, find_columns, quoted
 from gaintree.schema.options import ColumnOptions
 
+# The roles that one column holds, and that keep it from being split on.
+RESERVED = ("target", "count", "weight", "group", "time")
 _DECLARED = {"number": "numeric", "category": "categorical", "ignore": "ignore"}
+_COMPATIBLE = {
+    *((role, "categorical") for role in ("target", "ordered", "group")),
+    *((role, "ignore") for role in RESERVED[1:]),
+    ("target", "numeric"),
+    ("group", "time"),
+}
 
 
 @dataclass
 class Roles:
-    target: str | None
-    weight: str | None
-    # Column name to the option that names it: target, weight, ignore, numeric and so on.
-    by_name: dict[str, str]
+    reserved: dict[str, str]  # a role in RESERVED, to its column
+    by_name: dict[str, str]  # a column, to the option that names it
     orders: Mapping[str, Sequence[Any]]
+    task: str | None
 
 
 def is_column_name(given: Any) -> bool:
-    return isinstance(given, str | Integral)
+    return given is not None and isinstance(given, str | Integral)
 
 
 def assign_roles(table: Table, target: Any, options: ColumnOptions) -> Roles:
-    names = table.names
-    label = _find(target, table) if is_column_name(target) else None
-    weight = _find(options.count, table) if is_column_name(options.count) else None
+    names, task = table.names, options.task
+    if task not in (None, "classify", "regress"):
+        raise GaintreeError(f"`task` must be classify or regress, not {task!r}.")
     if options.ordered is not None and not isinstance(options.ordered, Mapping):
         raise GaintreeError("`ordered` must give each column its values in order, as size=S,M,L.")
+    given = zip(RESERVED, (target, *(getattr(options, each) for each in RESERVED[1:])), strict=True)
+    reserved = {role: _find(name, table) for role, name in given if is_column_name(name)}
     orders = {
         find_column(name, names): values.split(",") if isinstance(values, str) else list(values)
         for name, values in (options.ordered or {}).items()
     }
-    named = {
-        "target": [] if label is None else [label],
-        "weight": [] if weight is None else [weight],
-        "ignore": find_columns(options.ignore, names),
-        "ordered": list(orders),
-        "categorical": find_columns(options.categorical, names),
-        "numeric": find_columns(options.numeric, names),
-    }
+    claims = [*reserved.items(), *(("ordered", name) for name in orders)]
+    for role in ("ignore", "categorical", "numeric"):
+        claims += [(role, name) for name in find_columns(getattr(options, role), names)]
     by_name: dict[str, str] = {}
-    for role, columns in named.items():
-        for name in columns:
-            earlier = by_name.setdefault(name, role)
-            if earlier != role and not (role == "categorical" and earlier in ("target", "ordered")):
-                raise GaintreeError(
-                    f"Column {quoted(name)} is in both `{earlier}` and `{role}`. Choose one."
-                )
+    for role, name in claims:
+        earlier = by_name.setdefault(name, role)
+        if earlier != role and (earlier, role) not in _COMPATIBLE:
+            raise GaintreeError(
+                f"Column {quoted(name)} is in both `{earlier}` and `{role}`. Choose one."
+            )
+        if earlier == "target" != role:
+            task = task or ("regress" if role == "numeric" else "classify")
     declared = {name: _DECLARED[kind] for name, kind in table.origin.declared.items()}
-    return Roles(label, weight, declared | by_name, orders)
+    if declared.get(reserved.get("target", "")) == "categorical":
+        task = task or "classify"
+    if options.columns is not None:
+        unlisted = set(names).difference(find_columns(options.columns, names), reserved.values())
+        by_name |= dict.fromkeys(unlisted, "ignore")
+    return Roles(reserved, declared | by_name, orders, task)
 
 
 def _find(name: Any, table: Table) -> str:

@@ -1,6 +1,5 @@
 """Which rows count, and how much: those with a label and a weight above zero."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from gaintree.display import counted, exact_number
 from gaintree.errors import GaintreeError
+from gaintree.notes import Note
 from gaintree.schema.frames import open_column
 from gaintree.schema.inference import Typed, infer_measure
 from gaintree.schema.names import quoted
 from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Raw, Unusable
-from gaintree.schema.target import read_labels
+from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, take_rows
+from gaintree.schema.target import read_labels, read_measurement
 
 NO_ROWS = "The table has no rows. At least one is needed."
 # Beyond this a float no longer counts one by one.
@@ -22,37 +22,69 @@ _MOST_WEIGHT = 2.0**53
 
 @dataclass
 class Counted:
-    labels: Coded
-    weights: np.ndarray | None
-    notes: list[str]
+    labels: Any  # Coded classes, or float64 numbers
+    counts: np.ndarray | None
+    importance: np.ndarray | None
+    groups: np.ndarray | None
+    times: np.ndarray | None
+    number_marks: str
+    notes: list[Any]
 
 
 def keep_counted_rows(
-    parser: Parser, name: str, target: int | Any, weight: int | Any | None
+    parser: Parser, name: str, sources: dict[str, Any], task: str | None
 ) -> Counted:
     """Narrow the parser's table to the rows that count.
 
-    `target` and `weight` are each a column's position, or values given apart from the table.
+    `sources` gives each role a column's position, or values apart from the table.
     """
-    table = parser.table
+    table, target = parser.table, sources["target"]
     if not table.n_rows:
         raise GaintreeError(NO_ROWS)
     in_table = isinstance(target, int)
     declared = in_table and table.origin.declared.get(table.names[target]) == "category"
     untyped = in_table and table.origin.untyped and not declared
-    labels = read_labels(name, _fetch(parser, target, "labels", True), parser, untyped)
-    keep = labels.codes >= 0
-    n_labelled, weights = int(np.count_nonzero(keep)), None
-    if weight is not None and n_labelled:
-        weights = read_weights(parser, weight, keep)
-        keep &= weights > 0
+    raw = _fetch(parser, target, "labels", True)
+    number = read_measurement(name, raw, parser, task)
+    labels: Any = number.values if number else read_labels(name, raw, parser, untyped)
+    keep = labels == labels if number else labels.codes >= 0
+    n_labelled = int(np.count_nonzero(keep))
+    check_counted(name, n_labelled, True)
+    found = {r: read_weights(parser, sources[r], keep) for r in ("count", "weight") if r in sources}
+    for each in found.values():
+        keep &= each > 0
     check_counted(name, n_labelled, keep.any())
-    labels, weights = narrow(parser, keep, labels, weights)
-    notes = unlabelled_notes(table.n_rows - n_labelled, name)
-    if weights is not None and (heaviest := weights.max()) < 1:
-        scale, more = rescaling(math.fsum(weights), heaviest, len(weights))
-        weights, notes = rescaled(weights, scale), notes + more
-    return Counted(labels, None if weights is None or (weights == 1).all() else weights, notes)
+    notes: list[Any] = unlabelled_notes(table.n_rows - n_labelled, name)
+    if number and not task:
+        text = "Took the target {columns} as a number. For classes, set `task` to classify."
+        notes.append(Note("numeric-target", text, (name,)))
+    if "group" in sources:
+        codes = as_coded(_fetch(parser, sources["group"], "groups", True)).codes.astype(np.int64)  # type: ignore[arg-type]
+        found["group"] = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+    if "time" in sources:
+        raw = _fetch(parser, sources["time"], "times", False)
+        typed = None if isinstance(raw, Unusable) else infer_measure("time", raw, parser, None)
+        if not isinstance(typed, Typed):
+            raise GaintreeError("`time` must name a column of dates or numbers.")
+        found["time"] = np.nan_to_num(typed.values.astype(float), nan=np.nanmin(typed.values))
+    if not keep.all():
+        parser.rows = rows = np.flatnonzero(keep)
+        parser.table, labels = table.take(rows), take_rows(labels, rows)
+        found = {role: each[rows] for role, each in found.items()}
+    counts, weights = found.get("count"), found.get("weight")
+    if weights is not None and (weights == weights[0]).all():
+        weights = None
+    if weights is not None:
+        if isinstance(sources["weight"], int) and counts is None and not (weights % 1).any():
+            text = (
+                "The weights in {columns} say how much each row matters. "
+                "If a row stands for that many separate cases, use `count` instead."
+            )
+            notes.append(Note("whole-weights", text, (table.names[sources["weight"]],)))
+        weights = weights / np.average(weights, weights=counts)
+    counts = None if counts is None or (counts == 1).all() else counts
+    marks = number.column.number_marks if number else ""
+    return Counted(labels, counts, weights, found.get("group"), found.get("time"), marks, notes)
 
 
 def narrow(
@@ -119,6 +151,6 @@ def read_weights(parser: Parser, source: int | Any, labelled: np.ndarray) -> np.
             f"The weight {quoted(name)} is {fault} in {parser.place(row)}. "
             "Give every row a weight of 0 or more."
         )
-    if weights.sum(where=labelled) > _MOST_WEIGHT:
+    if weights.sum(where=labelled) > _MOST_WEIGHT**2:
         raise GaintreeError(f"The weights in {quoted(name)} are too large. Scale them down.")
     return weights

@@ -1,4 +1,4 @@
-"""The target column as classes."""
+"""The target column, as classes or as numbers."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.schema.categories import levels_from, match_levels
-from gaintree.schema.inference import only_used
+from gaintree.schema.inference import Typed, infer_measure, only_used
 from gaintree.schema.limits import MAX_CLASSES, check_classes
 from gaintree.schema.names import listing, quoted
 from gaintree.schema.numbers import NumberText
@@ -15,6 +15,54 @@ from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, text_of
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
 
 _MOST_FRACTIONS = 50
+# Whole numbers with more values than this are a measurement.
+_MOST_WHOLE_CLASSES = 20
+
+
+def read_measurement(name: str, raw: Raw, parser: Parser, task: str | None) -> Typed | None:
+    """The target as float64, with NaN where there is none; or None if it holds classes."""
+    if task == "classify" or isinstance(raw, Unusable) or not (task or _is_measurement(raw)):
+        return None
+    typed = infer_measure(name, raw, parser, None, forced=True)
+    if not isinstance(typed, Typed) or typed.column.kind != "number":
+        raise GaintreeError(f"The target {quoted(name)} must hold numbers to be predicted as one.")
+    typed.values = np.asarray(typed.values, np.float64)
+    if typed.infinite:
+        row = int(np.isinf(raw if isinstance(raw, np.ndarray) else _numbers_of(raw)).argmax())
+        raise GaintreeError(
+            f"The target {quoted(name)} is infinite in {parser.place(row)}. "
+            "Correct it, or add inf to `missing`."
+        )
+    return typed
+
+
+def _numbers_of(raw: Any) -> np.ndarray:
+    coded = as_coded(raw)
+    return coded.spread(NumberText(coded.texts).values("."), np.nan)
+
+
+def _is_measurement(raw: Any) -> bool:
+    """Fractions, money, and whole numbers with many values."""
+    if isinstance(raw, np.ndarray):
+        if raw.dtype.kind not in "fiu":
+            return raw.dtype.kind == "m"
+        if len(np.unique(raw[:1000])) > _MOST_WHOLE_CLASSES + 1:
+            return True
+    coded = only_used(as_coded(raw))
+    if coded.declared:
+        return False
+    words = [text for text in coded.texts if not is_no_number(text)]
+    found = NumberText(words)
+    values = found.values(found.own_mark or ".")
+    values = np.unique(values[values == values])
+    if found.are_codes or len(values) <= 2:
+        return False
+    if len(values) > _MOST_WHOLE_CLASSES:
+        return len(values) >= 0.5 * len(words)
+    if not found.fitting(found.own_mark or ".").all():
+        return False
+    nearly_unique = len(values) >= max(8, 0.6 * len(coded.codes))
+    return nearly_unique or bool(found.marks.strip(".,")) or bool((values != values.round()).any())
 
 
 def read_labels(name: str, raw: Raw, parser: Parser, untyped: bool) -> Coded:
@@ -91,7 +139,7 @@ def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
     if many:
         raise GaintreeError(
             f"The target {quoted(name)} is continuous: {len(classes):,} different numbers, not "
-            "classes. Group it into a few classes, or choose another `target`."
+            "classes. Predict it as a number with `task` regress or TreeRegressor, or group it."
         )
 
 
