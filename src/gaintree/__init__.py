@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gaintree.api.report import report
     from gaintree.api.steps import steps
     from gaintree.api.train import load, train
-    from gaintree.estimators import TreeClassifier
+    from gaintree.estimators import TreeClassifier, TreeRegressor
     from gaintree.model import Model, Rules
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Model",
     "Rules",
     "TreeClassifier",
+    "TreeRegressor",
     "compare",
     "evaluate",
     "load",
@@ -36,6 +37,7 @@ _HOMES = {
     "Model": "model",
     "Rules": "model",
     "TreeClassifier": "estimators",
+    "TreeRegressor": "estimators",
     "compare": "api.evaluate",
     "evaluate": "api.evaluate",
     "load": "api.train",

@@ -1,111 +1,338 @@
-"""The scikit-learn estimator."""
+"""The scikit-learn estimators."""
 
-from dataclasses import fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from gaintree.api.tables import training_table
 from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
+from gaintree.io.options import FILE_OPTIONS
 from gaintree.model import Model
 from gaintree.notes import tell
-from gaintree.options import Options
+from gaintree.options import LearnOptions, Options
+from gaintree.schema.options import ColumnOptions
+
+_OPTIONS = [each.name for each in fields(Options) if each.name not in FILE_OPTIONS]
+_SYNONYMS = {"max_leaf_nodes": "max_leaves", "min_samples_leaf": "min_leaf"}
+_INSTEAD = {
+    "max_features": "Use `columns` to choose columns, or BaggingClassifier to sample them.",
+    "min_impurity_decrease": "Use `min_gain` or `ccp_alpha`.",
+    "min_samples_split": "Use `min_leaf`, the fewest rows in a branch.",
+    "min_weight_fraction_leaf": "Use `min_leaf`, which takes a share such as 0.05.",
+    "splitter": "The best split is always taken, as `criterion` ranks them.",
+    "task": "TreeClassifier predicts a class, and TreeRegressor a number.",
+    **dict.fromkeys(FILE_OPTIONS, "Give it to gaintree.read_table, and fit on the result."),
+}
 
 
-class TreeClassifier(ClassifierMixin, BaseEstimator, Options):
-    """One readable decision tree. It takes text, categories, dates and blanks as they come.
+@dataclass(kw_only=True, eq=False, repr=False)
+class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
+    """The parameters and methods that the classifier and the regressor share."""
 
-    The parameters are the options of `gaintree.train`, by keyword.
+    # These reading options apply to text in a frame too.
+    missing: list[str] | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_leaf: float | None = None
+    monotonic_cst: Any = None
+    random_state: Any = None
+
+    def __new__(cls, *_: Any, **parameters: Any) -> Self:
+        cls._refuse_foreign(parameters)
+        return super().__new__(cls)
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Change parameters, for the next `fit`.
+
+        Parameters
+        ----------
+        **parameters
+            New values, by name.
+
+        Examples
+        --------
+        >>> TreeClassifier().set_params(max_leaves=8)
+        TreeClassifier(max_leaves=8)
+        """
+        self._refuse_foreign(parameters)
+        return super().set_params(**parameters)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a tree.
+
+        Parameters
+        ----------
+        X : table
+            A DataFrame, an array or a sparse matrix. Text, dates and blanks need no encoding.
+        y : array
+            Each row's class or number.
+        sample_weight : array, optional
+            How much each row matters. Its scale changes nothing.
+
+        Examples
+        --------
+        >>> TreeClassifier(algorithm="id3").fit([["sun"], ["rain"]], ["go", "stay"]).n_classes_
+        2
+        """
+        table, target, options = self._training_inputs(X, y)
+        with training_table(table, target, options, sample_weight) as rows:
+            fitted = rows.fit()
+        tell(fitted.notes)
+        self.model_ = Model(fitted, training=rows.dataset, options=options, threads=self.threads)
+        self.n_features_in_, self.n_outputs_ = len(fitted.schema.input_names), 1
+        if self.task == "classify":
+            is_plain = isinstance(target.dtype, np.dtype) and target.dtype.kind in "iufU"
+            classes = self.model_.classes
+            self.classes_ = classes.astype(target.dtype) if is_plain else classes
+            self.n_classes_ = len(classes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's number, or its class of least expected cost.
+
+        Parameters
+        ----------
+        X : table
+            Columns are matched by name if they have names, and otherwise by position.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).predict([[0], [7]])
+        array([0, 1])
+        """
+        table = self._checked(X)
+        if self.task == "regress" or is_dask(table):
+            return self.model_.predict(table)
+        return self.model_.route(table).classes(self.classes_)
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The number of the node at which each row ends, as the printed tree gives it.
+
+        Parameters
+        ----------
+        X : table
+            As in `predict`.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).apply([[0], [7]]).tolist()
+        [1, 2]
+        """
+        return self._model.route(self._checked(X)).nodes
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """A sparse matrix of rows by nodes, with 1 from the root down to each row's `apply`.
+
+        Parameters
+        ----------
+        X : table
+            As in `predict`.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).decision_path([[7]]).toarray()
+        array([[1, 0, 1]])
+        """
+        ends, end_of_row = np.unique(self.apply(X), return_inverse=True)
+        tree = self.model_.fitted.tree
+        paths = sparse.lil_matrix((len(ends), tree.n_nodes), dtype=np.int64)
+        for index, end in enumerate(ends.tolist()):
+            paths[index, [0, *tree.path(end)]] = 1
+        return paths.tocsr()[end_of_row]
+
+    def get_depth(self) -> int:
+        """The most tests on any path.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).get_depth()
+        1
+        """
+        return int(self._model.fitted.tree.depth[-1])
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).get_n_leaves()
+        2
+        """
+        return self._model.n_leaves
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each input column's share of the impurity removed; 0 for one that is left out."""
+        shares, names = self._model.importances, self._model.fitted.schema.input_names
+        return np.array([shares.get(name, 0.0) for name in names])
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the input columns, if they had any."""
+        schema = self._model.fitted.schema
+        if not schema.named:
+            raise AttributeError("There is no feature_names_in_: the columns had no names.")
+        return np.array(schema.input_names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    @classmethod
+    def _refuse_foreign(cls, parameters: dict[str, Any]) -> None:
+        for name in parameters:
+            if name in _INSTEAD and name not in cls._get_param_names():
+                raise GaintreeError(f"{cls.__name__} has no `{name}`. {_INSTEAD[name]}")
+
+    @property
+    def _model(self) -> Model:
+        if not hasattr(self, "model_"):  # check_is_fitted alone is slower than predicting a row
+            check_is_fitted(self, "model_")
+        return self.model_
+
+    def _training_inputs(self, X: Any, y: Any) -> tuple[Any, Any, Options]:
+        if y is None:
+            name = type(self).__name__
+            raise GaintreeError(f"{name} requires y to be passed, but the target y is None.")
+        table, target = _as_table(X), _as_target(y)
+        options = {name: getattr(self, name) for name in _OPTIONS}
+        for synonym, name in _SYNONYMS.items():
+            if (value := getattr(self, synonym)) is not None:
+                if options[name] is not None:
+                    raise GaintreeError(f"`{synonym}` and `{name}` are the same. Give only one.")
+                options[name] = value
+        if self.criterion == "log_loss":
+            options["criterion"] = "entropy"
+        return table, target, Options(**options)
+
+    def _checked(self, X: Any) -> Any:
+        n_features, table = len(self._model.fitted.schema.input_names), _as_table(X)
+        is_matrix = isinstance(table, np.ndarray) or sparse.issparse(table)
+        if is_matrix and table.shape[-1] != n_features:
+            raise GaintreeError(
+                f"X has {table.shape[-1]} features, but {type(self).__name__} "
+                f"is expecting {n_features} features as input."
+            )
+        return table
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TreeClassifier(ClassifierMixin, BaseTree):
+    """One readable decision tree that predicts a class.
+
+    Parameters
+    ----------
+    **options
+        Those of `gaintree.train`, except `task` and the ones that locate a table in a file.
+    max_leaf_nodes, min_samples_leaf : optional
+        scikit-learn's names for `max_leaves` and `min_leaf`.
+    monotonic_cst : array or dict, optional
+        For each column, 1 or -1 if the probability of `classes_[1]` may only rise or only fall
+        with it, and otherwise 0.
+    random_state : optional
+        Accepted and unused: the same table always gives the same tree.
 
     Attributes
     ----------
     model_ : gaintree.Model
         The tree, to print, explain, export and save.
-    classes_ : ndarray
-        The labels, in the order of `predict_proba`'s columns.
-    feature_importances_ : ndarray
-        Each input column's share of the information gained; 0 for one left out.
-    n_features_in_ : int
-    feature_names_in_ : ndarray
-        Set when the columns have names. They are then matched by name when predicting.
+    classes_, n_classes_, feature_importances_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> table = gaintree.read_table("examples/churn.csv")
+    >>> X, y = table.drop("churn"), table["churn"]
+    >>> gaintree.TreeClassifier(max_leaves=8).fit(X, y).score(X, y) > 0.9
+    True
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn a tree. A `sample_weight` of 3 stands for three copies of the row."""
-        if y is None:
-            raise GaintreeError("TreeClassifier requires y to be passed, but the target y is None.")
-        table, labels = _as_table(X), _as_labels(y)
-        options = Options(**{field.name: getattr(self, field.name) for field in fields(Options)})
-        with training_table(table, labels, options, sample_weight) as rows:
-            fitted = rows.fit()
-        tell(fitted.notes)
-
-        self.model_ = Model(fitted, training=rows.dataset, options=options, threads=self.threads)
-        self.classes_ = _in_dtype_of(labels, self.model_.classes)
-        names, shares = fitted.schema.input_names, fitted.importances
-        self.n_features_in_ = len(names)
-        self.feature_importances_ = np.array([shares.get(name, 0.0) for name in names])
-        if fitted.schema.named:
-            self.feature_names_in_ = np.array(names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class of least expected cost for each row."""
-        table = self._checked(X)
-        if is_dask(table):
-            return self.model_.predict(table)
-        return self.model_.route(table).classes(self.classes_)
+    task: str | None = field(default="classify", init=False)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        table = self._checked(X)
-        return self.model_.predict_proba(table)
+        """Each row's probabilities, in the order of `classes_`.
 
-    def apply(self, X: Any) -> np.ndarray:
-        """The number of the node at which each row ends, as the printed tree gives it."""
-        table = self._checked(X)
-        return self.model_.route(table).nodes
+        Parameters
+        ----------
+        X : table
+            As in `predict`.
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1]] * 4, [0, 0, 1, 1]).predict_proba([[1]])
+        array([[0.5, 0.5]])
+        """
+        return self._model.predict_proba(self._checked(X))
 
-    def _checked(self, X: Any) -> Any:
-        check_is_fitted(self, "model_")
-        table = _as_table(X)
-        if isinstance(table, np.ndarray) and table.shape[1] != self.n_features_in_:
-            raise GaintreeError(
-                f"X has {table.shape[1]} features, but {type(self).__name__} "
-                f"is expecting {self.n_features_in_} features as input."
-            )
-        return table
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The natural logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : table
+            As in `predict`.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1]] * 4, [0, 0, 1, 1]).predict_log_proba([[1]]).round(2)
+        array([[-0.69, -0.69]])
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TreeRegressor(RegressorMixin, BaseTree):
+    """One readable decision tree that predicts a number.
+
+    Its parameters and attributes are those of `TreeClassifier` that need no classes.
+    `monotonic_cst` constrains the predicted number.
+
+    Examples
+    --------
+    >>> tree = TreeRegressor().fit([[1], [5]] * 50, [10.0, 30.0] * 50)
+    >>> tree.predict([[0], [7]]).round(-1)
+    array([10., 30.])
+    """
+
+    task: str | None = field(default="regress", init=False)
+    positive: Any = field(default=None, init=False)
+    class_weight: Any = field(default=None, init=False)
+    costs: Any = field(default=None, init=False)
 
 
 def _as_table(X: Any) -> Any:
-    """What `prepare` takes goes through untouched. A doubtful array gets scikit-learn's errors."""
+    """Tables pass through untouched. A doubtful array gets scikit-learn's errors."""
     if type(X) is np.ndarray and X.ndim == 2 and X.size:
         return X
     is_frame = hasattr(type(X), "columns")
     if is_frame or isinstance(X, np.ma.MaskedArray) or not hasattr(X, "__array__"):
         return X
-    return check_array(X, dtype=None, ensure_all_finite=False, estimator="TreeClassifier")
+    return check_array(X, dtype=None, ensure_all_finite=False)
 
 
-def _as_labels(y: Any) -> Any:
-    """A series keeps its name, which the printed tree uses."""
+def _as_target(y: Any) -> Any:
+    """One value a row. A series keeps its name, which the printed tree uses."""
     if is_dask(y):
         return y
-    if isinstance(y, list | tuple) and any(isinstance(each, str) for each in y):
-        y = np.array(y, dtype=object)  # or NumPy would make a class named "nan"
-    return y if hasattr(y, "name") and len(y.shape) == 1 else column_or_1d(y, warn=True)
-
-
-def _in_dtype_of(labels: Any, classes: np.ndarray) -> np.ndarray:
-    is_plain = isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "iufU"
-    return classes.astype(labels.dtype) if is_plain else classes
+    if isinstance(y, list | tuple):
+        # NumPy would turn a NaN among text into a class named "nan".
+        y = np.array(y, dtype=object if any(isinstance(each, str) for each in y) else None)
+    shape = getattr(y, "shape", ())
+    if len(shape) == 1 and (type(y) is np.ndarray or hasattr(y, "name")):
+        return y
+    if len(shape) == 2 and shape[1] > 1:
+        raise GaintreeError(
+            f"y has {shape[1]} columns, but a tree predicts one. "
+            "Wrap it in scikit-learn's MultiOutputClassifier or MultiOutputRegressor."
+        )
+    return column_or_1d(y, warn=True)

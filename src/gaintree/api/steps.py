@@ -34,9 +34,8 @@ def steps(
     Examples
     --------
     >>> import gaintree
-    >>> worked = gaintree.steps("examples/buys_computer.csv", "buys_computer", algorithm="id3")
-    >>> "0.9403" in str(worked)  # the entropy of the whole table
-    True
+    >>> print(gaintree.steps("examples/buys_computer.csv", "buys", count="count", algorithm="id3"))
+    ID3...0.9544...
     """
     settings = Options.from_keywords(options)
     result = work_steps(prepare(data, target, settings), settings, depth, node, full)
