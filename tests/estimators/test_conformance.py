@@ -1,10 +1,18 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gaintree import TreeClassifier
+from gaintree import TreeClassifier, TreeRegressor
+
+WEIGHTS_ARE_NOT_COPIES = dict.fromkeys(
+    [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+    "A weight says how much a row matters. Copies of a row are more evidence; they are `count`.",
+)
 
 
-@parametrize_with_checks([TreeClassifier(), TreeClassifier(algorithm="c45")])
+@parametrize_with_checks(
+    [TreeClassifier(), TreeClassifier(algorithm="c45"), TreeRegressor()],
+    expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_COPIES,
+)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)

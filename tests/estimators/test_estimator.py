@@ -14,7 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import gaintree
-from gaintree import GaintreeError, TreeClassifier
+from gaintree import GaintreeError, TreeClassifier, TreeRegressor
+from gaintree.io.options import FILE_OPTIONS
 from gaintree.options import Options
 
 
@@ -32,7 +33,10 @@ def fitted(churn):
 
 
 def test_its_parameters_are_the_options():
-    assert set(TreeClassifier().get_params()) == {field.name for field in fields(Options)}
+    options = {field.name for field in fields(Options)} - {"task", *FILE_OPTIONS}
+    options |= {"max_leaf_nodes", "min_samples_leaf", "monotonic_cst", "random_state"}
+    assert set(TreeClassifier().get_params()) == options
+    assert set(TreeRegressor().get_params()) == options - {"positive", "class_weight", "costs"}
     assert repr(TreeClassifier(max_leaves=8)) == "TreeClassifier(max_leaves=8)"
 
 
@@ -72,20 +76,10 @@ def test_apply_gives_the_rule_of_each_row(churn, fitted):
     assert fitted.apply(churn[0]).tolist() == fitted.model_.explain(churn[0])["rule"].to_list()
 
 
-def test_a_sample_weight_is_a_count_of_rows(churn):
-    X, y = churn[0].drop(columns="id"), churn[1]
-    counts = np.random.default_rng(0).integers(3, size=len(y))
-    copies = np.repeat(np.arange(len(y)), counts)
-    weighted = TreeClassifier().fit(X, y, sample_weight=counts)
-    assert str(weighted.model_) == str(TreeClassifier().fit(X.iloc[copies], y.iloc[copies]).model_)
-
-
-def test_a_pickle_predicts_the_same_and_holds_no_rows(churn, fitted):
-    pickled = pickle.dumps(fitted)
-    assert len(pickled) < 20_000
-    assert np.array_equal(
-        pickle.loads(pickled).predict_proba(churn[0]), fitted.predict_proba(churn[0])
-    )
+def test_the_scale_of_sample_weight_changes_nothing(churn):
+    weights = np.random.default_rng(0).integers(1, 4, size=len(churn[1]))
+    first, second = (TreeClassifier().fit(*churn, weights * scale) for scale in (1, 2**-20))
+    assert str(first.model_) == str(second.model_) != str(TreeClassifier().fit(*churn).model_)
 
 
 def test_fitting_copies_no_numbers():

@@ -20,7 +20,7 @@ TrainingTable: TypeAlias = "InMemory | Streamed"
 
 
 class InMemory:
-    """What `Streamed` does, for a table that is held whole."""
+    """A table that is held whole, with the same methods as `Streamed`."""
 
     def __init__(self, dataset: "Dataset", options: Options) -> None:
         self.dataset, self.options, self.notes = dataset, options, dataset.notes
@@ -60,7 +60,7 @@ def training_table(
     from gaintree.distributed.batched import Streamed
 
     apart = Apart.of(data, target, options, sample_weight)
-    with _source_of(data, options, apart.series, scheduler, workers) as source:
+    with source_of(data, options, apart.series, scheduler, workers) as source:
         if getattr(source, "client", None):
             from gaintree.distributed.dask.table import Clustered
 
@@ -86,14 +86,15 @@ def score(
     from gaintree.distributed.holdout import score_parts
 
     beside = {fitted.schema.label.name: target} if is_dask(target) else {}
-    with _source_of(data, options, beside, scheduler, workers) as source:
+    with source_of(data, options, beside, scheduler, workers) as source:
         return score_parts(fitted, source, None if beside else target, options)
 
 
 @contextmanager
-def _source_of(
+def source_of(
     data: Any, options: Options, beside: dict[str, Any], scheduler: str | None, workers: int | None
 ) -> Iterator["Source"]:
+    """The parts of files or of a Dask frame, to be read on this machine or on a cluster."""
     from gaintree.distributed.source import Source
     from gaintree.io.batches import file_parts
     from gaintree.io.options import FILE_OPTIONS, ReadOptions

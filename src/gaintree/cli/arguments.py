@@ -13,6 +13,8 @@ _GROUP_TITLES = {
     "ColumnOptions": "columns",
     "LearnOptions": "learning",
 }
+# The learner checks these itself, since it also takes names such as C4.5 and entropy.
+_WITH_SYNONYMS = ("algorithm", "criterion")
 
 
 class Parser(argparse.ArgumentParser):
@@ -105,7 +107,9 @@ class _AddToMapping(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, text: Any, option_string: Any = None) -> None:
         name, equals, values = text.partition("=")
         if not (name and equals and values):
-            raise argparse.ArgumentError(self, f"expected column=a,b,c, not {text!r}")
+            raise argparse.ArgumentError(
+                self, f"expected column=value or column=a,b,c, not {text!r}"
+            )
         try:
             vars(namespace).setdefault(self.dest, {})[name] = names(values)
         except argparse.ArgumentTypeError as error:
@@ -119,7 +123,7 @@ _FORMS: dict[str, dict[str, Any]] = {
     "integer": {"type": _integer, "metavar": "N"},
     "number": {"type": _number, "metavar": "X"},
     "names": {"type": names, "action": "extend", "metavar": "A,B"},
-    "mapping": {"action": _AddToMapping, "metavar": "COL=A,B"},
+    "mapping": {"action": _AddToMapping, "metavar": "COL=VALUE"},
     "switch": {"action": argparse.BooleanOptionalAction},
 }
 
@@ -127,8 +131,10 @@ _FORMS: dict[str, dict[str, Any]] = {
 def _settings(field: Field[Any]) -> dict[str, Any]:
     form, help_text = field.metadata["form"], field.metadata["help"]
     settings = dict(_FORMS[form])
-    if field.metadata["choices"]:
-        settings = {"choices": field.metadata["choices"]}
+    if choices := field.metadata["choices"]:
+        settings = {"metavar": f"{{{','.join(choices)}}}"}
+        if field.name not in _WITH_SYNONYMS:
+            settings["choices"] = choices
     if form == "switch" and field.default is False:
         settings = {"action": "store_true"}
     if form != "switch" and field.default is not None:

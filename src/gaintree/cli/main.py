@@ -24,7 +24,7 @@ FAILED, MISTAKE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except GaintreeError as mistake:
         output.error(str(mistake))
@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return FAILED
     except SystemExit as stop:  # argparse has printed the help
         return int(stop.code or 0)
-    return 0
+    return status or 0
 
 
 def parser_for(verb: str) -> Parser:
@@ -53,7 +53,7 @@ def parser_for(verb: str) -> Parser:
     return parser
 
 
-def _dispatch(words: list[str]) -> None:
+def _dispatch(words: list[str]) -> int | None:
     verb, *rest = words or ["--help"]
     if verb == "help" and rest:
         verb, rest = rest[0], ["--help"]
@@ -64,10 +64,11 @@ def _dispatch(words: list[str]) -> None:
     elif verb in VERBS:
         arguments = _parse(parser_for(verb), rest)
         with _showing_notes(), drawing_progress():
-            _module(verb).run(arguments)
+            return _module(verb).run(arguments)
     else:
         cure = _suggestion(verb, VERBS) or f"Commands: {', '.join(VERBS)}."
         raise GaintreeError(f"There is no command {verb!r}. {cure}")
+    return None
 
 
 def _module(verb: str) -> ModuleType:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _OPTION_IN_BACKTICKS = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
 _flags = {flag(field.name) for field in fields(Options)} | {"--target"}
 
-# Progress is drawn from another thread, on a line that any other output wipes first.
+# Another thread draws the progress line. Any other output erases it first.
 _screen = threading.RLock()
 _status_width = 0
 
@@ -38,7 +38,7 @@ def emit_json(result: Any) -> None:
 
     encoded = msgspec.json.encode(result, enc_hook=lambda numpy_value: numpy_value.tolist())
     text = msgspec.json.format(encoded, indent=2).decode()
-    # JSON allows a few characters as they are that would steer a terminal.
+    # JSON leaves some terminal control characters unescaped.
     risky = {each for each in set(text) - {"\n"} if printable(each) != each}
     emit(text.translate({ord(each): f"\\u{ord(each):04x}" for each in risky}))
 
@@ -53,7 +53,7 @@ def error(text: str) -> None:
 
 
 def say(lead: str, text: str = "") -> None:
-    """A line on stderr: our own words, then a message that may quote the user's."""
+    """Print on stderr a trusted `lead`, then a message with its control characters escaped."""
     lines = [printable(line) for line in as_flags(text).split("\n")]
     with _screen:
         status("")
@@ -61,7 +61,7 @@ def say(lead: str, text: str = "") -> None:
 
 
 def status(text: str) -> None:
-    """Replace the passing line at the foot of the terminal. Empty text removes it."""
+    """Replace the progress line at the foot of the terminal. Empty text removes it."""
     global _status_width
     with _screen:
         if text or _status_width:

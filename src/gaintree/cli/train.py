@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 from gaintree.cli import output
 from gaintree.cli.arguments import add_cluster, add_data, add_options, add_target, given_options
 from gaintree.display import printable
-from gaintree.notes import tell
+from gaintree.errors import GaintreeError
 from gaintree.options import Options
 
 if TYPE_CHECKING:
     from gaintree.api.tables import TrainingTable
+    from gaintree.notes import Note
     from gaintree.tree.fitted import Fitted
 
 SUMMARY = "learn a tree from a table, print it and estimate how well it does"
@@ -22,9 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
     parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
+    parser.add_argument(
+        "--report-steps", action="store_true", help="add the worked steps of auto to the report"
+    )
     parser.add_argument("--all", action="store_true", help="print a large tree without folding it")
     parser.add_argument(
-        "--no-estimate", action="store_true", help="skip the estimate of accuracy on new rows"
+        "--no-estimate", action="store_true", help="skip the estimate of scores on new rows"
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_options(parser, Options)
@@ -34,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from gaintree.cli.paths import check_outputs
 
+    if arguments.report_steps and not arguments.report:
+        raise GaintreeError("`report_steps` adds to a report. Give `report` a file name too.")
     check_outputs([arguments.output, arguments.report], [arguments.data])
 
     from gaintree.api.tables import training_table
@@ -45,9 +51,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
+    from gaintree.notes import tell
+
     tell(table.notes)
     fitted = table.fit()
-    tell(fitted.notes)
+    tell(note for note in fitted.notes if arguments.json or not _leads(note))
     if arguments.output:
         from gaintree.tree.serialization import save
 
@@ -74,15 +82,22 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
     if not prints_early:
         _print_tree(fitted, arguments)
     if evaluation:
-        output.emit("\n" + evaluation.summary())
+        output.emit("\n" + output.as_flags(evaluation.summary()))
     elif not arguments.no_estimate:
         output.emit("\nThere are too few rows to estimate how well the tree does on new ones.")
+
+
+def _leads(note: "Note") -> bool:
+    """Whether the note is printed above the tree, which would puzzle a reader without it."""
+    return getattr(note, "kind", None) == "one-leaf"
 
 
 def _print_tree(fitted: "Fitted", arguments: argparse.Namespace) -> None:
     from gaintree.export.folding import view_of
     from gaintree.export.text.summary import model_text
 
+    for note in filter(_leads, fitted.notes):
+        output.emit(printable(output.as_flags(str(note))) + "\n\n")
     view = view_of(fitted.tree, whole=arguments.all)
     way_to_all = "--all prints it all."
     if arguments.output:

@@ -1,0 +1,128 @@
+"""What code written for scikit-learn's trees expects."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.multioutput import MultiOutputRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+from gaintree import GaintreeError, GaintreeNote, TreeClassifier, TreeRegressor
+
+X = np.random.default_rng(0).random((600, 4))
+SCORE = X[:, 0] - X[:, 1] + 0.5 * np.sin(12 * X[:, 0])
+TARGETS = {TreeClassifier: SCORE > 0, TreeRegressor: SCORE}
+each_estimator = pytest.mark.parametrize(("Tree", "y"), TARGETS.items(), ids=["classes", "numbers"])
+
+
+@each_estimator
+def test_scikit_learns_names_mean_ours(Tree, y):
+    theirs = Tree(max_leaf_nodes=5, min_samples_leaf=70, random_state=0).fit(X, y)
+    assert str(theirs.model_) == str(Tree(max_leaves=5, min_leaf=70).fit(X, y).model_)
+    assert 1 < theirs.get_n_leaves() <= 5
+    assert np.unique(theirs.apply(X), return_counts=True)[1].min() >= 70
+    with pytest.raises(GaintreeError, match="`max_leaf_nodes` and `max_leaves`"):
+        Tree(max_leaf_nodes=5, max_leaves=4).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("min_samples_split", "min_leaf"),
+        ("min_weight_fraction_leaf", "min_leaf"),
+        ("min_impurity_decrease", "min_gain"),
+        ("max_features", "BaggingClassifier"),
+        ("splitter", "criterion"),
+        ("sheet", "read_table"),
+    ],
+)
+def test_a_parameter_that_we_lack_is_refused_with_ours(theirs, ours):
+    with pytest.raises(GaintreeError, match=ours):
+        TreeClassifier(**{theirs: 1})
+    with pytest.raises(GaintreeError, match=ours):
+        TreeRegressor().set_params(**{theirs: 1})
+
+
+def test_the_estimator_decides_the_task_whatever_the_target_looks_like():
+    y = (X[:, 0] > 0.5).astype(int) + (X[:, 1] > 0.5)
+    assert TreeRegressor().fit(X, y).predict(X).dtype == np.float64
+    many = np.arange(600) % 100
+    assert TreeClassifier().fit(X, many).n_classes_ == 100
+
+
+@each_estimator
+def test_the_decision_path_runs_from_the_root_to_the_end(Tree, y):
+    tree = Tree().fit(X, y)
+    paths, parent = tree.decision_path(X).toarray(), tree.model_.fitted.tree.parent
+    for path, end in zip(paths, tree.apply(X), strict=True):
+        nodes = np.flatnonzero(path)
+        assert nodes[-1] == end
+        assert parent[nodes].tolist() == [-1, *nodes[:-1]]
+    assert paths.sum(axis=1).max() - 1 == tree.get_depth()
+
+
+@pytest.mark.parametrize("method", ["get_depth", "get_n_leaves"])
+def test_an_unfitted_estimator_says_so(method):
+    with pytest.raises(NotFittedError):
+        getattr(TreeRegressor(), method)()
+
+
+@pytest.mark.parametrize(
+    "labels", [[" yes", " no", "No"], [3, 1, 2], [2.0, -1.0, 7.0], ["1", "01", "1.0"]]
+)
+@pytest.mark.parametrize("container", [np.array, pd.Series, list])
+def test_classes_are_the_unique_labels_even_with_no_weight(labels, container):
+    y = container(labels * 200)
+    tree = TreeClassifier().fit(X, y, sample_weight=[1, 1, 0] * 200)
+    assert tree.classes_.tolist() == np.unique(y).tolist()
+    assert tree.predict_proba(X).shape == (600, 3)
+
+
+@each_estimator
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])
+def test_sparse_input_gives_the_tree_that_dense_input_does(Tree, y, container):
+    dense = np.where(X > 0.4, X, 0)
+    expected, tree = Tree().fit(dense, y), Tree().fit(container(dense), y)
+    assert str(tree.model_) == str(expected.model_)
+    np.testing.assert_array_equal(tree.predict(container(dense)), expected.predict(dense))
+    with pytest.raises(GaintreeError, match="expecting 4 features"):
+        tree.predict(container(dense[:, :3]))
+
+
+def test_it_follows_a_one_hot_encoder():
+    codes = (X * 8).astype(int)
+    y = np.isin(codes[:, 2], [1, 5])
+    assert make_pipeline(OneHotEncoder(), TreeClassifier()).fit(codes, y).score(codes, y) == 1
+
+
+def test_several_targets_need_scikit_learns_wrapper():
+    both = np.column_stack([SCORE, X[:, 3]])
+    with pytest.raises(GaintreeError, match="MultiOutputRegressor"):
+        TreeRegressor().fit(X, both)
+    assert MultiOutputRegressor(TreeRegressor()).fit(X, both).score(X, both) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("ensemble", "y"),
+    [
+        (AdaBoostClassifier(TreeClassifier(max_depth=2)), SCORE > 0),
+        (BaggingClassifier(TreeClassifier(max_depth=2)), SCORE > 0),
+        (AdaBoostRegressor(TreeRegressor(max_depth=2)), SCORE),
+    ],
+)
+def test_an_ensemble_does_not_repeat_a_note_for_each_member(ensemble, y):
+    table = np.column_stack([X, y]).astype(object)
+    table[:, 4] = np.where(np.arange(600) % 3, "yes", "Yes")
+    table[::5, 4] = "no"
+    with warnings.catch_warnings(record=True) as told:
+        warnings.simplefilter("always", GaintreeNote)
+        fitted = clone(ensemble).set_params(n_estimators=8, random_state=0).fit(table, y)
+    assert len(fitted.estimators_) == 8
+    assert fitted.estimators_[-1].model_.notes
+    assert len(told) <= len(fitted.estimators_[0].model_.notes)
