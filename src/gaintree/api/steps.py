@@ -35,7 +35,8 @@ def steps(
     --------
     >>> import gaintree
     >>> print(gaintree.steps("examples/buys_computer.csv", "buys", count="count", algorithm="id3"))
-    ID3...0.9544...
+    ID3, step by step: predicting buys from 1,024 rows
+    ...
     """
     settings = Options.from_keywords(options)
     result = work_steps(prepare(data, target, settings), settings, depth, node, full)
