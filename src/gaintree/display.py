@@ -1,6 +1,7 @@
 """Figures and users' text as a person should see them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Container, Sequence
 
 # Control characters, line separators and the marks that reverse the direction of text.
@@ -56,9 +57,8 @@ def width(text: str) -> int:
     """The terminal cells that the text takes."""
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
+    shown = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in shown)
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[str]:

@@ -46,19 +46,26 @@ class Predictor:
         self.fitted = fitted
         self._threads = threads
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.fitted,), {"_threads": self._threads}
+    def __getstate__(self) -> dict[str, Any]:
+        from gaintree.tree.serialization import dumps
+
+        return {"model": dumps(self.fitted).decode(), "threads": self._threads}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from gaintree.tree.serialization import loads
+
+        type(self).__init__(self, loads(state["model"].encode()), threads=state["threads"])
 
     @cached_property
     def classes(self) -> np.ndarray:
         """The labels, sorted: the order of `predict_proba`'s columns."""
         classes = self.fitted.schema.label.classes
-        return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+        return np.array(classes, dtype=object if classes and isinstance(classes[0], str) else None)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What training, or simplifying, guessed, changed or left out."""
-        return self.fitted.notes
+        return tuple(map(str, self.fitted.notes))
 
     def predict(self, data: Any, **read_options: Any) -> np.ndarray:
         """A label for each row, in the label's own type."""
@@ -165,17 +172,27 @@ class Predictor:
 
         save(self.fitted, path)
 
-    def to_sql(self, table: str = "t", dialect: str = "sqlite") -> str:
+    def to_sql(self, table: str = "t", dialect: str = "sqlite", **options: Any) -> str:
         """One SELECT that gives the table's columns, prediction, p_<class>... and rule."""
         from gaintree.export.sql.statement import to_sql
 
-        return to_sql(self.fitted, table, dialect)
+        return to_sql(self.fitted, table, dialect, **options)
 
     def to_python(self) -> str:
         """The source of a stand-alone module with predict(row) and predict_proba(row)."""
         from gaintree.export.python import to_python
 
         return to_python(self.fitted)
+
+    def to_onnx(self) -> bytes:
+        from gaintree.export.onnx import to_onnx
+
+        return to_onnx(self.fitted)
+
+    def to_pmml(self) -> str:
+        from gaintree.export.pmml import to_pmml
+
+        return to_pmml(self.fitted)
 
     def _routed(self, data: Any, read_options: Mapping[str, Any]) -> tuple["Encoded", "Routes"]:
         from gaintree.schema.encoder import encode
@@ -197,6 +214,8 @@ class Predictor:
         return [result]
 
     def _classes(self, _data: Any, _encoded: "Encoded", routes: "Routes") -> tuple[Any, list[str]]:
+        if self.fitted.schema.label.is_numeric:
+            return routes.numbers(), []
         return routes.classes(self.classes), []
 
     def _probabilities(
@@ -220,9 +239,7 @@ class Predictor:
 
     @cached_property
     def _router(self) -> "Router | ListRouter":
-        from gaintree.tree.matching import router_for
-
-        return router_for(self.fitted)
+        return self.fitted.router()
 
     @cached_property
     def _reasons(self) -> "Reasons":
@@ -278,6 +295,11 @@ class Model(Predictor):
         from gaintree.export.svg.picture import to_svg
 
         return to_svg(self.fitted)
+
+    def to_png(self) -> bytes:
+        from gaintree.export.png import to_png
+
+        return to_png(self.fitted)
 
     def to_dot(self) -> str:
         from gaintree.export.dot import to_dot

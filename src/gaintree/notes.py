@@ -1,6 +1,7 @@
 """What was guessed, changed or left out, as data that can be merged, saved and redacted."""
 
 import re
+import sys
 import warnings
 from collections.abc import Iterable
 
@@ -23,6 +24,8 @@ class Note(msgspec.Struct, frozen=True, omit_defaults=True):
     rows: float = 0
 
     def __str__(self) -> str:
+        if self.kind == "format-1":
+            return self.text
         fields = {
             "columns": first_few(self.columns, shown=repr),
             "values": first_few(self.values, shown=repr) or "[withheld]",
@@ -31,6 +34,9 @@ class Note(msgspec.Struct, frozen=True, omit_defaults=True):
         return re.sub(r"\{(columns|values|rows)\}", lambda found: fields[found[1]], self.text)
 
     def redacted(self) -> "Note":
+        """The note without any cell of the table."""
+        if self.kind == "format-1":  # plain text, in which cells cannot be told from wording
+            return Note("withheld", "Notes from a format-1 file may quote cells, and are withheld.")
         return msgspec.structs.replace(self, values=())
 
 
@@ -38,6 +44,7 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Add up the same remark about several parts of a table."""
     totals: dict[tuple[str, str, tuple[str, ...]], Note] = {}
     for note in notes:
+        note = Note("format-1", note) if isinstance(note, str) else note
         if earlier := totals.get(key := (note.kind, note.text, note.columns)):
             values = tuple(dict.fromkeys(earlier.values + note.values))
             note = Note(*key, values, earlier.rows + note.rows)
@@ -45,7 +52,19 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
     return tuple(totals.values())
 
 
+_told_to_ensembles: set[tuple[str, tuple[str, ...]]] = set()
+
+
 def tell(notes: Iterable[Note]) -> None:
-    """Raise notes as warnings that point at the caller of a public function."""
+    """Raise notes as warnings that point at the first caller outside this package."""
     for note in notes:
-        warnings.warn(str(note), GaintreeNote, stacklevel=3)
+        note = Note("format-1", note) if isinstance(note, str) else note
+        level, frame = 1, sys._getframe()
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("gaintree."):
+            level, frame = level + 1, frame.f_back
+        # An ensemble would otherwise repeat the note for each of its trees.
+        if frame.f_globals.get("__name__", "").startswith("sklearn.ensemble"):
+            if (note.kind, note.columns) in _told_to_ensembles:
+                continue
+            _told_to_ensembles.add((note.kind, note.columns))
+        warnings.warn(str(note), GaintreeNote, stacklevel=level)

@@ -7,7 +7,7 @@ import pytest
 import gaintree
 from gaintree import GaintreeError
 from gaintree.options import ALGORITHMS
-from gaintree.tree import envelope
+from gaintree.tree import serialization
 
 
 def assert_same(first, second):
@@ -74,7 +74,7 @@ def test_an_editor_may_reformat_it(models, path):
 def test_the_size_limit_holds_both_ways_and_spares_the_old_file(models, path, monkeypatch):
     models["auto"].save(path)
     before = path.read_bytes()
-    monkeypatch.setattr(envelope, "MAX_BYTES", 1000)
+    monkeypatch.setattr(serialization, "MAX_BYTES", 1000)
     for action in (models["c45"].save, gaintree.load):
         with pytest.raises(GaintreeError, match="limit of 1,000 bytes"):
             action(path)

@@ -1,6 +1,5 @@
 """IF-THEN rules with their figures, for the leaves of a tree or for an ordered list."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -91,7 +90,8 @@ class RuleList(Document):
                 "Sort the tree's own rules instead."
             )
         risk_class(self.fitted)
-        result = copy.copy(self)
+        result = object.__new__(type(self))
+        vars(result).update(vars(self))
         result._rules = sorted(self, key=lambda rule: (-rule.rate, -rule.rows))
         return result
 

@@ -16,15 +16,11 @@ from gaintree.tree.rule_list import Classifier, first_number
 
 def prediction_frame(routes: Routes, reasons: pl.Series | None = None) -> pl.DataFrame:
     """prediction and p_<class>, then rule and reason if there are reasons."""
-    fitted, blends = routes.fitted, routes.blends
-    nodes = routes.nodes.astype(np.intp)
+    fitted = routes.fitted
     labels = pl.Series(fitted.schema.label.classes)
-    columns = [labels.gather(routes.classes(np.arange(len(labels), dtype=np.uint32)))]
-    for place, by_node in enumerate(fitted.outputs.T):
-        shares = by_node.take(nodes)
-        if blends:
-            shares[blends.rows] = blends.probabilities[:, place]
-        columns.append(pl.Series(shares))
+    columns = [pl.Series(routes.probabilities(place)) for place in range(fitted.outputs.shape[1])]
+    if len(labels):
+        columns.insert(0, labels.gather(routes.classes(np.arange(len(labels), dtype=np.uint32))))
     if reasons is not None:
         columns += [pl.Series(routes.nodes + first_number(fitted)), reasons]
     return pl.DataFrame(dict(zip(output_names(fitted.schema), columns, strict=False)))

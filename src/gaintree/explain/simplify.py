@@ -107,7 +107,7 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
     smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
     probabilities = smoothed / smoothed.sum(axis=1, keepdims=True)
     return DecisionList(
-        fitted.schema, fitted.recipe, tuple(rules), counts, probabilities,
+        fitted.schema, fitted.recipe, tuple(rules), counts, probabilities, counts.sum(axis=1), None,
         fitted.positive, fitted.costs, tuple(notes),
     )  # fmt: skip
 

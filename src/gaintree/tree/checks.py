@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from gaintree.schema.schema import MISSING, Schema
-from gaintree.tree.envelope import Damage
-from gaintree.tree.recipe import RECIPES, Recipe
+from gaintree.tree.fitted import FittedModel
 from gaintree.tree.tree import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
 
 # Routing indexes its jump tables, of up to 1,026 entries a split, with 32 bits.
 MAX_NODES = 8_000_000
 
 _ROUNDING = 1e-6
-_MOST_WEIGHT = 1e100
 _CALENDAR_DAYS = [(day - date(1970, 1, 1)).days for day in (date.min, date.max)]
 _UNITS_PER_DAY = {"date": 1, "datetime": 86_400}
+
+
+class Damage(Exception):
+    """What is wrong inside a model file."""
 
 
 def require(holds: Any, complaint: str) -> None:
@@ -35,19 +37,20 @@ def require_of_nodes(holds: np.ndarray, complaint: str, nodes: np.ndarray | None
 def check_tree(tree: Tree, schema: Schema) -> None:
     """Raise Damage at the first fault. Each check relies on those before it."""
     _check_shape(tree)
-    _check_figures(tree)
+    below = np.bincount(tree.parent[1:], tree.weight[1:], tree.n_nodes)
+    require_of_nodes(below <= tree.weight * (1 + _ROUNDING), "holds fewer rows than its children")
     _check_tests(tree, schema)
     _check_branches(tree)
-    rivals = tree.runners_up
-    sound = (rivals.column < len(schema.columns)) & (rivals.n_branches >= 2)
-    require_of_nodes(sound, "has a runner-up that is no split of a known column", rivals.node)
-    _check_edges(rivals.first_branch, rivals.column, rivals.node, schema)
+    others = tree.runners_up
+    sound = (others.column < len(schema.columns)) & (others.n_branches >= 2)
+    require_of_nodes(sound, "has a runner-up that is no split of a known column", others.node)
+    check_edges(others.first_branch, others.column, others.node, schema)
 
 
 def check_schema(schema: Schema) -> None:
     classes = schema.label.classes
-    require(len(set(classes)) == len(classes) > 0, "the label needs classes, each listed once")
-    require(len(set(map(type, classes))) == 1, "the classes are not all of one type")
+    require(len(set(classes)) == len(classes), "the label needs classes, each listed once")
+    require(len(set(map(type, classes))) <= 1, "the classes are not all of one type")
     names, inputs = [column.name for column in schema.columns], set(schema.input_names)
     require(len(set(names)) == len(names), "two columns have one name")
     require(len(inputs) == len(schema.input_names), "input_names lists a name twice")
@@ -60,29 +63,18 @@ def check_schema(schema: Schema) -> None:
             raise Damage(f"column {column.name!r} has a spelling of a level that does not exist")
 
 
-def check_recipe(recipe: Recipe, schema: Schema) -> None:
-    require(recipe.algorithm in RECIPES, f"there is no algorithm {recipe.algorithm!r}")
-    listed = (*recipe.order, *recipe.split_first)
-    require(
-        all(0 <= column < len(schema.columns) for column in listed),
-        "the recipe names a column that does not exist",
-    )
-    in_range = {
-        "min_leaf": recipe.min_leaf >= 0,
-        "max_leaves": recipe.max_leaves is None or recipe.max_leaves >= 1,
-        "max_depth": recipe.max_depth is None or recipe.max_depth >= 0,
-        "intervals": recipe.intervals >= 2,
-        "confidence": 0 < recipe.confidence < 1,
-    }
-    for name, holds in in_range.items():
-        require(holds, f"the recipe's {name} is out of range")
-
-
-def check_decision(positive: int | None, costs: np.ndarray | None, schema: Schema) -> None:
-    n_classes = len(schema.label.classes)
-    require(positive is None or 0 <= positive < n_classes, "positive is not the index of a class")
-    if costs is not None:
-        require(costs.min() >= 0 and 0 < costs.max() <= 1, "costs must lie between 0 and 1")
+def check_statistics(fitted: FittedModel) -> None:
+    n_classes, positive = len(fitted.schema.label.classes), fitted.positive
+    require(positive is None or positive < n_classes, "positive is not the index of a class")
+    require(fitted.costs is None or fitted.costs.any(), "the costs are all 0")
+    require(fitted.totals.sum() > 0 and fitted.total_rows > 0, "it holds no rows")
+    if n_classes:
+        whole = abs(fitted.outputs.sum(axis=1) - 1) <= _ROUNDING
+        require_of_nodes(whole, "has probabilities that do not add up to 1")
+        return
+    assert fitted.distribution is not None
+    described = np.isfinite(fitted.distribution).all(axis=1) | (fitted.counts[:, 0] == 0)
+    require_of_nodes(described & np.isfinite(fitted.outputs[:, 0]), "lacks a value or distribution")
 
 
 def _check_shape(tree: Tree) -> None:
@@ -96,21 +88,6 @@ def _check_shape(tree: Tree) -> None:
     require(too_deep is None, f"the tree is more than {MAX_DEPTH:,} tests deep")
 
 
-def _check_figures(tree: Tree) -> None:
-    counts, probabilities = tree.counts, tree.outputs
-    counted = (counts.min(axis=1) >= 0) & (counts.max(axis=1) <= _MOST_WEIGHT)
-    require_of_nodes(counted, "has a count that is negative or too large")
-    require_of_nodes(tree.weight > 0, "holds no rows")
-    below = np.bincount(tree.parent[1:], tree.weight[1:], tree.n_nodes)
-    require_of_nodes(below <= tree.weight * (1 + _ROUNDING), "holds fewer rows than its children")
-    bounded = (probabilities.min(axis=1) >= 0) & (probabilities.max(axis=1) <= 1 + _ROUNDING)
-    require_of_nodes(bounded, "has a probability that is not between 0 and 1")
-    whole = abs(probabilities.sum(axis=1) - 1) <= _ROUNDING
-    require_of_nodes(whole, "has probabilities that do not add up to 1")
-    most_bits = np.log2(counts.shape[1]) + _ROUNDING
-    require_of_nodes((tree.gain >= -_ROUNDING) & (tree.gain <= most_bits), "has an impossible gain")
-
-
 def _check_tests(tree: Tree, schema: Schema) -> None:
     require_of_nodes(tree.column < len(schema.columns), "tests a column that does not exist")
     require_of_nodes(
@@ -120,10 +97,10 @@ def _check_tests(tree: Tree, schema: Schema) -> None:
     edges = tree.edges
     require(np.isnan(edges.low[0]) and edges.level_start[1] == 0, "the root has a condition")
     below_root = Edges(edges.low[1:], edges.high[1:], edges.level_start[1:], edges.levels)
-    _check_edges(below_root, tree.column[tree.parent[1:]], np.arange(1, tree.n_nodes), schema)
+    check_edges(below_root, tree.column[tree.parent[1:]], np.arange(1, tree.n_nodes), schema)
 
 
-def _check_edges(edges: Edges, columns: np.ndarray, nodes: np.ndarray, schema: Schema) -> None:
+def check_edges(edges: Edges, columns: np.ndarray, nodes: np.ndarray, schema: Schema) -> None:
     """Each edge by itself, against the column that it tests."""
     has_levels = np.array([each.has_levels for each in schema.columns], bool)[columns]
     n_levels = np.array([len(each.levels) for each in schema.columns], int)[columns]

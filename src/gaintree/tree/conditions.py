@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gaintree.tree.tree import Edges, Tree
 
@@ -33,6 +33,8 @@ class Membership:
     levels: frozenset[int]
     negated: bool = False
     missing: bool = False
+    # For wording only: the levels that training rows had here, if that is fewer than it takes.
+    seen: frozenset[int] | None = field(default=None, compare=False)
 
     @property
     def takes_known(self) -> bool:
@@ -47,10 +49,13 @@ class Membership:
         else:
             levels = self.levels & other.levels
         negated = self.negated and other.negated
-        return Membership(self.column, levels, negated, self.missing and other.missing)
+        known = [each.seen for each in (self, other) if each.seen is not None]
+        seen = frozenset.intersection(*known) if known else None
+        return Membership(self.column, levels, negated, self.missing and other.missing, seen)
 
 
 Condition = Interval | Membership
+Conditions = tuple[Condition, ...]
 
 
 def edge_condition(edges: Edges, edge: int, column: int) -> Condition:
@@ -58,6 +63,13 @@ def edge_condition(edges: Edges, edge: int, column: int) -> Condition:
     if math.isnan(edges.low[edge]):
         return Membership(column, frozenset(edges.levels_of(edge).tolist()))
     return Interval(column, float(edges.low[edge]), float(edges.high[edge]))
+
+
+def runner_up_condition(tree: Tree, index: int) -> Condition | None:
+    """The first branch of a runner-up split, or None if its levels were redacted on saving."""
+    splits = tree.runners_up
+    condition = edge_condition(splits.first_branch, index, int(splits.column[index]))
+    return condition if condition.takes_known else None
 
 
 def branch_condition(tree: Tree, node: int) -> Condition:
@@ -71,7 +83,7 @@ def branch_condition(tree: Tree, node: int) -> Condition:
             condition = Interval(column, math.inf, -math.inf)
         elif tree.other[parent] == branch:
             barred = (tree.edges.levels_of(each).tolist() for each in siblings if each != node)
-            condition = Membership(column, frozenset().union(*barred), negated=True)
+            condition = Membership(column, frozenset().union(*barred), True, seen=condition.levels)
     return replace(condition, missing=bool(tree.missing[parent] == branch))
 
 

@@ -1,19 +1,31 @@
 """Everything that training produces, as plain data."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import msgspec
 import numpy as np
 
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
+from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import Tree
+from gaintree.tree.tree import BLEND, LEAF, Tree
+
+if TYPE_CHECKING:
+    from gaintree.tree.matching import ListRouter
+    from gaintree.tree.predictor import Router
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
 TIE = 1e-12
+
+STALE = Note(
+    "stale",
+    "The splits were edited by hand, so the counts and predictions are stale: they belong to the "
+    "old splits. Recount them with 'gaintree edit MODEL DATA' or model.refit(data).",
+)
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -23,40 +35,125 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
     segment: str = ""  # the conditions that led to the node
     detail: str = ""  # the imposed split, or the name
 
+    def __str__(self) -> str:
+        if self.action == "refit":
+            return "Recounted from new data."
+        what = {
+            "split": f"imposed the split {self.detail}",
+            "prune": "pruned",
+            "regrow": "regrew the tree below",
+            "name": f"named the segment {self.detail!r}",
+        }
+        return f"At {self.segment or 'the root'}: {what[self.action]}."
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
+
+class FittedModel:
+    """What a tree and a rule list share. Arrays go by node; a list's nodes are its rules."""
+
+    ordered: ClassVar[bool] = False  # a row takes the first rule that fits, not the only one
+    first_number: ClassVar[int] = 0  # users see nodes numbered from 0, and a list's rules from 1
+
     schema: Schema
     recipe: Recipe
-    tree: Tree
-    # The class of interest: the one asked for, else the rarer of two, else None.
-    positive: int | None
-    # costs[true, predicted], scaled so that the largest is 1. None when all errors cost the same.
-    costs: np.ndarray | None
-    notes: tuple[Note, ...] = ()
-    names: dict[int, str] = field(default_factory=dict)  # that users gave to segments, by node
-    edits: tuple[Edit, ...] = ()
+    positive: int | None  # the class of interest: as asked, else the rarer of two, else None
+    costs: np.ndarray | None  # [true, predicted], with the largest 1; None if all are equal
+    notes: tuple[Note, ...]
+    names: dict[int, str]  # that users gave to segments, by node
+    stale: bool  # the splits were edited by hand, so the statistics are those of other splits
+    # As in `Tree`.
+    counts: np.ndarray
+    outputs: np.ndarray
+    rows: np.ndarray
+    distribution: np.ndarray | None
+    used_columns: list[int]
+    ends: np.ndarray  # the leaves, or every rule: together they hold each training row once
+    blends: bool = False  # a missing value can send a row down several branches
 
-    @property
-    def outputs(self) -> np.ndarray:
-        return self.tree.outputs
+    def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
+        """Each of these nodes with its conditions, one per column, in the order of the rules."""
+        raise NotImplementedError
 
-    @property
-    def used_columns(self) -> list[int]:
-        return self.tree.used_columns
+    def router(self) -> "Router | ListRouter":
+        """Lay the model out for prediction. Keep the result if it is needed again."""
+        raise NotImplementedError
 
-    @property
-    def importances(self) -> dict[str, float]:
-        """Each tested column's share of the information gained, largest first."""
-        columns = self.schema.columns
-        shares = self.tree.importances(len(columns))
-        ranked = sorted(self.used_columns, key=lambda column: -shares[column])
-        return {columns[column].name: float(shares[column]) for column in ranked}
+    def name_of(self, node: int) -> str:
+        """The name of the node's segment, or an empty string."""
+        return self.names.get(node, "")
+
+    def is_shadowed(self, node: int) -> bool:
+        """Whether an earlier rule can take rows that meet this one's conditions."""
+        return False
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        """The training weight of each class, or the one total of a numeric target."""
+        return self.counts.sum(axis=0) if self.ordered else self.counts[0]
+
+    @cached_property
+    def total_rows(self) -> float:
+        return float(self.rows.sum() if self.ordered else self.rows[0])
 
     @cached_property
     def node_classes(self) -> np.ndarray:
-        """The class predicted for a row that ends at each node."""
-        return decide(self.tree.outputs, self.costs)
+        """The class predicted for a row that ends at each node; 0 for a numeric target."""
+        return self.decide(self.outputs)
+
+    def decide(self, probabilities: np.ndarray) -> np.ndarray:
+        return decide(probabilities, self.costs)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted(FittedModel):
+    """A tree."""
+
+    schema: Schema
+    recipe: Recipe
+    tree: Tree
+    positive: int | None
+    costs: np.ndarray | None
+    notes: tuple[Note, ...] = ()
+    names: dict[int, str] = field(default_factory=dict)
+    edits: tuple[Edit, ...] = ()
+    stale: bool = False
+
+    counts = cached_property(lambda self: self.tree.counts)
+    outputs = cached_property(lambda self: self.tree.outputs)
+    rows = cached_property(lambda self: self.tree.rows)
+    distribution = cached_property(lambda self: self.tree.distribution)
+    used_columns = cached_property(lambda self: self.tree.used_columns)
+    ends = cached_property(lambda self: np.flatnonzero(self.tree.column == LEAF))
+
+    @cached_property
+    def blends(self) -> bool:  # type: ignore[override]
+        return bool(np.any(self.tree.missing[self.tree.column != LEAF] == BLEND))
+
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each tested column's share of the impurity that the splits remove, largest first."""
+        columns = self.schema.columns
+        shares = self.tree.importances(len(columns)).tolist()
+        ranked = sorted(self.used_columns, key=lambda column: -shares[column])
+        return {columns[column].name: shares[column] for column in ranked}
+
+    def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
+        wanted, ancestors = set(nodes), {-1}
+        for node in wanted:
+            while (node := self.tree.parent.item(node)) not in ancestors:
+                ancestors.add(node)
+        walked = walk_conditions(self.tree, ancestors.__contains__)
+        return ((node, path) for node, _, path in walked if node in wanted)
+
+    def router(self) -> "Router":
+        from gaintree.tree.predictor import Router
+
+        return Router(self)
+
+    def name_of(self, node: int) -> str:
+        """The node's own name, or that of its nearest named ancestor, or an empty string."""
+        while self.names and node > 0 and node not in self.names:
+            node = self.tree.parent.item(node)
+        return self.names.get(node, "")
 
 
 def decide(probabilities: np.ndarray, costs: np.ndarray | None) -> np.ndarray:

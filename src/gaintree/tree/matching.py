@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,10 @@ from gaintree.schema.schema import MISSING, UNSEEN, Schema
 from gaintree.threads import CELLS_PER_THREAD, map_threads, thread_count
 from gaintree.tree.conditions import Condition, Interval
 from gaintree.tree.predictor import Router, Routes
-from gaintree.tree.rule_list import Classifier, DecisionList
+
+if TYPE_CHECKING:
+    from gaintree.tree.fitted import FittedModel
+    from gaintree.tree.rule_list import DecisionList
 
 _WORD = np.dtype("<u8")
 
@@ -97,7 +101,7 @@ def first_matches(
 class ListRouter:
     """What `Router` is to a tree."""
 
-    def __init__(self, fitted: DecisionList) -> None:
+    def __init__(self, fitted: "DecisionList") -> None:
         self.fitted = fitted
 
     def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
@@ -110,5 +114,5 @@ class ListRouter:
         return Routes(fitted, taken, None, unseen)
 
 
-def router_for(fitted: Classifier) -> Router | ListRouter:
-    return ListRouter(fitted) if isinstance(fitted, DecisionList) else Router(fitted)
+def router_for(fitted: "FittedModel") -> Router | ListRouter:
+    return fitted.router()

@@ -11,11 +11,10 @@ from gaintree.schema.dataset import Values
 from gaintree.schema.schema import UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
 from gaintree.tree import traversal as walk
-from gaintree.tree.fitted import Fitted, decide
 from gaintree.tree.tree import LEAF
 
 if TYPE_CHECKING:
-    from gaintree.tree.rule_list import Classifier
+    from gaintree.tree.fitted import Fitted, FittedModel
 
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
@@ -29,14 +28,14 @@ class Blends:
     """The rows that a missing value sent down several branches."""
 
     rows: np.ndarray
-    probabilities: np.ndarray
+    probabilities: np.ndarray  # or one column with the predicted number
     nodes: np.ndarray  # (rows, LEADING_PATHS): the ends with the largest shares, then -1
     shares: np.ndarray
 
 
 @dataclass
 class Routes:
-    fitted: "Classifier"
+    fitted: "FittedModel"
     # A leaf, or the inner node at which the row found no branch. A blended row's leading end.
     nodes: np.ndarray
     blends: Blends | None
@@ -45,11 +44,16 @@ class Routes:
     # False when no column that the tree tests had a missing number.
     met_nan: bool = True
 
-    def probabilities(self) -> np.ndarray:
-        result = _gather(self.fitted.outputs, self.nodes)
+    def probabilities(self, column: int | slice = slice(None)) -> np.ndarray:
+        """Each row's probability of every class, or of one."""
+        result = _gather(self.fitted.outputs[:, column], self.nodes)
         if self.blends:
-            result[self.blends.rows] = self.blends.probabilities
+            result[self.blends.rows] = self.blends.probabilities[:, column]
         return result
+
+    def numbers(self) -> np.ndarray:
+        """Each row's prediction of a numeric target."""
+        return self.probabilities(0)
 
     def classes(self, names: np.ndarray | None = None) -> np.ndarray:
         """Each row's predicted class: its index, or its entry in `names`."""
@@ -61,7 +65,7 @@ class Routes:
         else:
             result = names.take(of_node.take(self.nodes))
         if self.blends:
-            result[self.blends.rows] = names[decide(self.blends.probabilities, self.fitted.costs)]
+            result[self.blends.rows] = names[self.fitted.decide(self.blends.probabilities)]
         return result
 
     def notes(self) -> list[str]:
@@ -72,6 +76,7 @@ def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """by_node[nodes], in slices: NumPy would first copy all the indices to int64."""
     if len(nodes) <= _SLICE:
         return by_node.take(nodes, axis=0)
+    by_node = np.ascontiguousarray(by_node)
     result = np.empty((len(nodes), *by_node.shape[1:]), by_node.dtype)
     for start in range(0, len(nodes), _SLICE):
         rows = slice(start, start + _SLICE)
@@ -89,7 +94,7 @@ def unseen_notes(unseen: dict[str, int]) -> list[str]:
 class Router:
     """A tree laid out for prediction. Make one per model and keep it."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: "Fitted") -> None:
         self.fitted = fitted
         self._tests = _lay_out_tests(fitted)
         self._steps, self._jumps = _tabulate(fitted, self._tests)
@@ -155,7 +160,7 @@ class Router:
         return Blends(rows, mixed, nodes, shares)
 
 
-def _lay_out_tests(fitted: Fitted) -> walk.Tests:
+def _lay_out_tests(fitted: "Fitted") -> walk.Tests:
     tree, edges = fitted.tree, fitted.tree.edges
     slots = np.full(len(fitted.schema.columns) + 1, LEAF, np.int32)
     slots[tree.used_columns] = np.arange(len(tree.used_columns))
@@ -171,7 +176,7 @@ def _lay_out_tests(fitted: Fitted) -> walk.Tests:
     )  # fmt: skip
 
 
-def _tabulate(fitted: Fitted, tests: walk.Tests) -> tuple[np.ndarray, np.ndarray]:
+def _tabulate(fitted: "Fitted", tests: walk.Tests) -> tuple[np.ndarray, np.ndarray]:
     """Jump tables for two-way thresholds and for categories of modest size."""
     tree = fitted.tree
     n_levels = np.array([*(len(column.levels) for column in fitted.schema.columns), 0])[tree.column]

@@ -1,63 +1,77 @@
 """An ordered list of rules, as plain data: the other thing that a model can be."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gaintree.notes import Note
 from gaintree.schema.schema import Schema
-from gaintree.tree.conditions import Condition
-from gaintree.tree.fitted import Fitted, decide
+from gaintree.tree.conditions import Condition, Conditions, merged
+from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import BLEND, LEAF
 
-Conditions = tuple[Condition, ...]
+if TYPE_CHECKING:
+    from gaintree.tree.matching import ListRouter
 
 
 @dataclass(frozen=True, eq=False)
-class DecisionList:
-    """A row takes the first rule whose conditions all hold. Only the last rule has none.
+class DecisionList(FittedModel):
+    """A row takes the first rule whose conditions all hold. Only the last rule has none."""
 
-    The names are those of `Fitted`, with a rule's place in the list standing for a node.
-    """
+    ordered = True
+    first_number = 1
 
     schema: Schema
     recipe: Recipe  # of the tree that the list came from
     rules: tuple[Conditions, ...]
-    counts: np.ndarray  # float64 (rules, classes): the real weight that each rule decides
-    outputs: np.ndarray  # float64 (rules, classes)
+    counts: np.ndarray
+    outputs: np.ndarray
+    rows: np.ndarray
+    distribution: np.ndarray | None
     positive: int | None
     costs: np.ndarray | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    names: dict[int, str] = field(default_factory=dict)
+    stale: bool = False
+
+    ends = cached_property(lambda self: np.arange(len(self.rules)))
 
     @cached_property
-    def node_classes(self) -> np.ndarray:
-        return decide(self.outputs, self.costs)
-
-    @cached_property
-    def used_columns(self) -> list[int]:
+    def used_columns(self) -> list[int]:  # type: ignore[override]
         return sorted({condition.column for rule in self.rules for condition in rule})
+
+    def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
+        return ((place, list(self.rules[place])) for place in sorted(set(nodes)))
+
+    def router(self) -> "ListRouter":
+        from gaintree.tree.matching import ListRouter
+
+        return ListRouter(self)
+
+    def is_shadowed(self, node: int) -> bool:
+        return any(
+            all(each.takes_known or each.missing for each in merged(earlier + self.rules[node]))
+            for earlier in self.rules[:node]
+        )
 
 
 Classifier = Fitted | DecisionList
 
 
 def first_number(fitted: Classifier) -> int:
-    """Users see a tree's nodes numbered from 0 at the root, and a list's rules from 1."""
-    return int(isinstance(fitted, DecisionList))
+    return fitted.first_number
 
 
 def counts_of(fitted: Classifier) -> np.ndarray:
-    return fitted.counts if isinstance(fitted, DecisionList) else fitted.tree.counts
+    return fitted.counts
 
 
 def class_totals(fitted: Classifier) -> np.ndarray:
-    """The weight of each class in training."""
-    return fitted.counts.sum(axis=0) if isinstance(fitted, DecisionList) else fitted.tree.counts[0]
+    return fitted.totals
 
 
 def blends(fitted: Classifier) -> bool:
-    """Whether a missing value can send a row down several branches."""
-    if isinstance(fitted, DecisionList):
-        return False
-    return bool(np.any(fitted.tree.missing[fitted.tree.column != LEAF] == BLEND))
+    return fitted.blends

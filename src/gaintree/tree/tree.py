@@ -108,8 +108,10 @@ class Tree:
     @cached_property
     def share(self) -> np.ndarray:
         """The part of a blended row at the parent that goes to each node."""
-        siblings = np.bincount(self.parent[1:], self.weight[1:], self.n_nodes)
-        return np.append(1.0, self.weight[1:] / siblings[self.parent[1:]])
+        parents = self.parent[1:]
+        siblings = np.bincount(parents, self.weight[1:], self.n_nodes)[parents]
+        equal = 1 / self.n_children[parents]
+        return np.append(1.0, np.divide(self.weight[1:], siblings, out=equal, where=siblings > 0))
 
     @cached_property
     def depth(self) -> np.ndarray:
@@ -126,7 +128,7 @@ class Tree:
         return range(first, first + int(self.n_children[node]))
 
     def check_node(self, node: int) -> None:
-        if node >= self.n_nodes:
+        if not 0 <= node < self.n_nodes:
             raise GaintreeError(
                 f"The tree has no node {node}. Give `node` a number from 0 to {self.n_nodes - 1}."
             )
@@ -158,10 +160,10 @@ class Tree:
             waiting.extend(reversed(self.children(node)))
 
     def importances(self, n_columns: int) -> np.ndarray:
-        """Each column's share of all the information that the splits gain."""
-        splits = self.column != LEAF
-        bits = np.bincount(self.column[splits], (self.gain * self.weight)[splits], n_columns)
-        return bits / bits.sum() if bits.sum() > 0 else np.zeros(n_columns)
+        """Each column's share of all the impurity that the splits remove."""
+        splits = self.gain * self.weight * (self.column != LEAF) > 0
+        gains = np.bincount(self.column[splits], (self.gain * self.weight)[splits], n_columns)
+        return gains / (gains.sum() or 1.0)
 
 
 def layers_of(n_children: np.ndarray) -> Iterator[slice]:

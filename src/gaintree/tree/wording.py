@@ -1,13 +1,16 @@
-"""Conditions and classes in the words a person would use."""
+"""Conditions, classes and a numeric target's values in the words a person would use."""
 
 import math
+import unicodedata
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from gaintree.display import exact_number, series
-from gaintree.schema.schema import ClassValue, Column, Schema
+from gaintree.schema.schema import ClassValue, Column, Label, Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 
-_EPOCH = datetime(1970, 1, 1)
+EPOCH = datetime(1970, 1, 1)
+RARE = "a rare value"
 
 
 def class_name(value: ClassValue) -> str:
@@ -19,12 +22,33 @@ def class_names(schema: Schema) -> list[str]:
     return [class_name(value) for value in schema.label.classes]
 
 
+def target_format(label: Label, scale: float) -> Callable[[float], str]:
+    """Writes a numeric target in its own units, to the third significant digit of `scale`."""
+    marks = label.number_marks
+    currency = next((mark for mark in marks if unicodedata.category(mark) == "Sc"), "")
+    factor, unit = (100, "%") if "%" in marks else (1, "")
+    digit = math.floor(math.log10(scale * factor)) - 2 if 0 < scale < 1e300 else -2
+    decimals = 2 if currency and digit == -1 else max(0, -digit)
+
+    def written(value: float) -> str:
+        size = abs(value) * factor
+        if -7 < digit < 10 or not 0 < size < math.inf:
+            text = f"{size:,.{decimals * (digit > -7)}f}"
+        else:
+            text = f"{size:.{min(16, max(0, math.floor(math.log10(size)) - digit))}e}"
+        return f"{'-' * bool(value < 0 and text.strip('0.'))}{currency}{text}{unit}"
+
+    return written
+
+
 def bound_text(value: float, column: Column) -> str:
     """A threshold, never rounded."""
     if column.kind == "date":
-        return (_EPOCH + timedelta(days=math.floor(value))).date().isoformat()
+        return (EPOCH + timedelta(days=math.floor(value))).date().isoformat()
     if column.kind == "datetime":
-        return (_EPOCH + timedelta(seconds=value)).isoformat(sep=" ")
+        return (EPOCH + timedelta(seconds=value)).isoformat(sep=" ")
+    if column.kind == "time" and 0 <= value < 86_400:
+        return (EPOCH + timedelta(seconds=value)).time().isoformat().removesuffix(":00")
     return exact_number(value)
 
 
@@ -35,23 +59,40 @@ def describe(
     most_levels: int | None = None,
     always_missing: bool = False,
 ) -> str:
-    """'6 < tenure <= 15', 'contract is one year or two year', 'age > 30 or missing'.
+    """'6 < tenure <= 15', 'contract is one year or two year', 'age > 30 (or missing)'.
 
     Missing values are mentioned when the column had some in training, or if `always_missing`.
     A list longer than `most_levels` is cut short.
     """
     column = schema.columns[condition.column]
+    name, negated = column.name, False
     if isinstance(condition, Interval):
         known = _interval_text(condition, column)
     else:
-        known = _membership_text(condition, column, most_levels)
+        levels, negated = listed_levels(condition, column)
+        known = _levels_text(levels, negated, condition.negated, column, most_levels)
     if known is None:
-        return f"{column.name} is missing" if condition.missing else f"{column.name} is a new value"
+        return f"{name} is missing" if condition.missing else f"{name} is a new value"
     if known == "":
-        return f"{column.name} is {'anything' if condition.missing else 'not missing'}"
+        return f"{name} is {'anything' if condition.missing else 'not missing'}"
     if condition.missing and (column.has_missing or always_missing):
-        return f"{known}, or missing" if " is not " in known else f"{known} or missing"
+        return f"{known} (or is missing)" if negated else f"{known} (or missing)"
     return known
+
+
+def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bool]:
+    """The levels that the wording names, and whether it names them as those that are left out."""
+    barred = membership.levels if membership.negated else None
+    taken = membership.levels if barred is None else set(range(len(column.levels))) - barred
+    seen = taken if membership.seen is None else taken & membership.seen
+    if barred is None:
+        return sorted(seen or taken), False
+    # Only a branch that also takes new values is truthfully worded by what it leaves out.
+    # That wording covers pooled values too, so there it may be a little longer.
+    margin = -3 if column.pooled else int(membership.seen is not None)
+    if not barred or (column.kind == "category" and seen and len(seen) > len(barred) + margin):
+        return sorted(barred), True
+    return sorted(seen if seen or membership.missing or column.pooled else taken), False
 
 
 def _interval_text(interval: Interval, column: Column) -> str | None:
@@ -60,33 +101,29 @@ def _interval_text(interval: Interval, column: Column) -> str | None:
         return None
     if interval.low == -math.inf and interval.high == math.inf:
         return ""
+    if (
+        column.binary
+        and len(taken := [v for v in (0, 1) if interval.low < v <= interval.high]) == 1
+    ):
+        return f"{column.name} is {taken[0]}"
     if interval.high == math.inf:
         return f"{column.name} > {bound_text(interval.low, column)}"
     below = f"{column.name} <= {bound_text(interval.high, column)}"
     return below if interval.low == -math.inf else f"{bound_text(interval.low, column)} < {below}"
 
 
-def _membership_text(membership: Membership, column: Column, most: int | None) -> str | None:
-    listed = sorted(membership.levels)
-    n_levels = len(column.levels)
-    n_taken = n_levels - len(listed) if membership.negated else len(listed)
-    if n_taken == 0:
-        return None
-    if n_taken == n_levels and (n_levels > 1 or membership.negated):
+def _levels_text(
+    levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None
+) -> str | None:
+    words = [column.levels[level] for level in levels]
+    if (negated and not levels) or (len(levels) == len(column.levels) > 1 and not column.pooled):
         return ""
-    # Only a branch that also takes new values is truthfully worded by what it leaves out.
-    if membership.negated and column.kind == "category" and n_taken > len(listed) + 1:
-        return f"{column.name} is not {_either(listed, column, most)}"
-    if membership.negated:
-        listed = [level for level in range(n_levels) if level not in membership.levels]
-    if column.kind == "ordered" and len(listed) > 2 and listed[-1] - listed[0] < len(listed):
-        return f"{column.name} is {column.levels[listed[0]]} to {column.levels[listed[-1]]}"
-    return f"{column.name} is {_either(listed, column, most)}"
-
-
-def _either(levels: list[int], column: Column, most: int | None) -> str:
-    if most is not None and len(levels) > most + 1:
-        words = [*(column.levels[level] for level in levels[:most]), f"{len(levels) - most:,} more"]
-    else:
-        words = [column.levels[level] for level in levels]
-    return series(words, "or")
+    if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
+        words = [f"{words[0]} to {words[-1]}"]
+    if most is not None and len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} more"]
+    if negated:
+        opening = ("not", "neither", "none of")[min(len(words), 3) - 1]
+        return f"{column.name} is {opening} {series(words, 'nor' if len(words) == 2 else 'or')}"
+    words += [RARE] * (takes_new and column.pooled)
+    return f"{column.name} is {series(words, 'or')}" if words else None

@@ -1,0 +1,118 @@
+"""The statistics of each node or rule, and their wording, for classes and for numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from gaintree.display import amount, counted, percent, times
+from gaintree.tree.fitted import STALE, FittedModel
+from gaintree.tree.tree import DEVIATION, LOWER, MEAN, MEDIAN, UPPER
+from gaintree.tree.wording import class_names, target_format
+
+_Z = 1.959963984540054
+
+
+def wilson_interval(rate: Any, rows: Any) -> tuple[Any, Any]:
+    """The 95% Wilson score interval of a rate, or of an array of them. No rows gives 0 to 1."""
+    centre = rate * rows + _Z**2 / 2
+    reach = _Z * np.sqrt(np.maximum(rate * (1 - rate), 0) * rows + _Z**2 / 4)
+    low, high = np.clip(np.array([centre - reach, centre + reach]) / (rows + _Z**2), 0, 1).tolist()
+    return low, high
+
+
+class Figures:
+    """Arrays by node, which are NaN where a node has no rows, and methods that word them.
+
+    `value` is the mean of a numeric target, or else the rate of the class in `focus`: the class of
+    interest, or without one the node's prediction. `low` and `high` bound it at 95%.
+    """
+
+    def __init__(self, fitted: FittedModel) -> None:
+        self.fitted, self.classes = fitted, class_names(fitted.schema)
+        self.is_numeric = fitted.schema.label.is_numeric
+        self.rows, self.caveat = fitted.rows, str(STALE) if fitted.stale else ""
+        weight, total, focus = fitted.counts.sum(axis=1), fitted.totals.sum(), fitted.node_classes
+        self.is_weighted = not np.allclose(weight, self.rows)
+        self.focus = focus if fitted.positive is None else np.full_like(focus, fitted.positive)
+        self.share = weight / total
+        self.cases: np.ndarray | None = None  # rows of the class in focus; unknown if weighted
+        with np.errstate(all="ignore"):
+            if fitted.distribution is None:
+                hits = fitted.counts[np.arange(len(focus)), self.focus]
+                self.value, self.average = hits / weight, fitted.totals[self.focus] / total
+                self.low, self.high = np.array(wilson_interval(self.value, self.rows))
+                self.cases = None if self.is_weighted else hits
+                rarest = self.average.min() or 1
+                self.number = lambda rate: percent(rate, int(rarest < 0.1) + int(rarest < 0.005))
+            else:
+                self._describe_numbers(np.where(weight[:, None] > 0, fitted.distribution, np.nan))
+            # A ratio means nothing where means fall on both sides of zero.
+            self.has_ratio = not np.any(self.value < 0)
+            self.lift = self.value / self.average if self.has_ratio else self.value * np.nan
+
+    def _describe_numbers(self, distribution: np.ndarray) -> None:
+        top = self.fitted.ends if self.fitted.ordered else [0]
+        self.value, self.quartiles = distribution[:, MEAN], distribution[:, [LOWER, MEDIAN, UPPER]]
+        average = np.nansum(self.value[top] * self.share[top])
+        self.average = np.full(len(self.value), average)
+        reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self.rows - 1, 0))
+        self.low, self.high = self.value - reach, self.value + reach
+        squares = distribution[top, DEVIATION] ** 2 + (self.value[top] - average) ** 2
+        deviation = np.sqrt(np.nansum(squares * self.share[top]))
+        self.number = target_format(self.fitted.schema.label, deviation or abs(average))
+
+    def prediction(self, node: int) -> str:
+        """'yes', or '$212,000'."""
+        if self.is_numeric:
+            return self.number(self.fitted.outputs[node, 0])
+        return self.classes[self.fitted.node_classes[node]]
+
+    def cells(self, node: int) -> dict[str, str]:
+        """The node's figures for a table, by heading. All but `rows` are empty if it has none."""
+        cells, gap = {}, self.value[node] - self.average[node]
+        if self.cases is not None:
+            cells["cases"] = _rounded(self.cases[node])
+        cells["mean" if self.is_numeric else "rate"] = self.number(self.value[node])
+        if self.is_numeric:
+            lower, median, upper = map(self.number, self.quartiles[node])
+            cells |= {"median": median, "quartiles": f"{lower} to {upper}"}
+        if self.has_ratio:
+            lift = times(self.lift[node]) if self.average[node] else ""
+            cells["ratio" if self.is_numeric else "lift"] = lift
+        else:
+            cells["vs average"] = "+" * int(gap >= 0) + self.number(gap)
+        shown = cells if self.share[node] else dict.fromkeys(cells, "")
+        return {"rows": _rounded(self.rows[node]), **shown}
+
+    def headline(self, node: int) -> str:
+        """'69% yes', 'mean $212,000' or 'no rows'."""
+        if not self.share[node]:
+            return "no rows"
+        value = self.number(self.value[node])
+        return f"mean {value}" if self.is_numeric else f"{value} {self.classes[self.focus[node]]}"
+
+    def versus(self, node: int) -> str:
+        """'2.6x average', or '12.5 below average' where a ratio means nothing."""
+        gap = self.value[node] - self.average[node]
+        if not self.share[node] or (self.has_ratio and not self.average[node]):
+            return ""
+        if self.has_ratio:
+            return f"{times(self.lift[node])} average"
+        return f"{self.number(abs(gap))} {'below' if gap < 0 else 'above'} average"
+
+    def spread(self, node: int) -> str:
+        """'median 180, quartiles 120 to 240', or a rate's '95% interval 61% to 76%'."""
+        if not self.share[node]:
+            return ""
+        if self.is_numeric:
+            return "median {median}, quartiles {quartiles}".format(**self.cells(node))
+        return f"95% interval {self.number(self.low[node])} to {self.number(self.high[node])}"
+
+    def size(self, node: int) -> str:
+        """'1,036 rows'."""
+        return counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")
+
+
+def _rounded(rows: float) -> str:
+    """The fraction that shared blanks leave matters only in a small group."""
+    return amount(round(rows) if rows >= 10 else rows)
