@@ -16,61 +16,57 @@ class NaiveBayes:
     """Laplace-smoothed counts for categories and a normal curve for numbers. Blanks are skipped."""
 
     log_prior: np.ndarray
-    log_rates: dict[int, np.ndarray]  # by column: (levels + 1, classes), with zeros for a blank
+    log_rates: dict[int, np.ndarray]  # by column: (classes, levels + 2), ending in 0s for no level
     curves: dict[int, tuple[float, np.ndarray, np.ndarray]]  # by column: unit, means, variances
 
     @classmethod
     def fit(cls, dataset: Dataset) -> "NaiveBayes":
-        labels = dataset.labels.astype(np.int64)
-        weights = np.ones(dataset.n_rows) if dataset.weights is None else dataset.weights
+        labels, n_classes = dataset.labels.astype(np.intp), dataset.n_classes
         log_rates, curves = {}, {}
         for index, column in enumerate(dataset.schema.columns):
             values = dataset.values[index]
             known = values >= 0 if column.has_levels else np.isfinite(values)
-            rows = (values[known], labels[known], weights[known], dataset.n_classes)
+            rows = slice(None) if known.all() else known
+            values, weights = values[rows], None if dataset.weights is None else dataset.weights[rows]
             if column.has_levels:
-                log_rates[index] = _log_rates(*rows, len(column.levels))
-            elif known.any() and rows[0].min() < rows[0].max():
-                curves[index] = _curves(*rows)
+                cells = labels[rows] * len(column.levels) + values
+                counts = 1 + np.bincount(cells, weights, n_classes * len(column.levels))
+                counts = counts.reshape(n_classes, len(column.levels))
+                rates = counts / counts.sum(axis=1, keepdims=True)
+                log_rates[index] = np.pad(np.log(rates), ((0, 0), (0, 2)))
+            elif len(values) and (low := float(values.min())) < (high := float(values.max())):
+                unit = max(-low, high)  # keeps the squares finite
+                scaled = np.divide(values, unit, dtype=np.float64)
+                curves[index] = unit, *_moments(scaled, labels[rows], weights, n_classes)
         with np.errstate(divide="ignore"):
             return cls(np.log(dataset.class_weights()), log_rates, curves)
 
     def probabilities(self, dataset: Dataset) -> np.ndarray:
-        logs = np.tile(self.log_prior, (dataset.n_rows, 1))
+        # Classes run down and rows across, which makes each operation one long loop.
+        logs = np.tile(self.log_prior[:, None], dataset.n_rows)
         for index, rates in self.log_rates.items():
-            logs += rates.take(dataset.values[index], axis=0)
+            logs += rates.take(dataset.values[index], axis=1)
         for index, (unit, mean, variance) in self.curves.items():
-            values = dataset.values[index].astype(np.float64)[:, None]
-            scaled = np.clip(values / unit, -1e50, 1e50)
-            surprise = ((scaled - mean) ** 2 / variance + np.log(variance)) / 2
-            logs -= np.where(np.isfinite(values), surprise, 0)
-        odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+            values = dataset.values[index]
+            scaled = np.clip(np.divide(values, unit, dtype=np.float64), -1e50, 1e50)
+            surprise = (scaled - mean) ** 2 / (2 * variance) + np.log(variance) / 2
+            np.subtract(logs, surprise, out=logs, where=np.isfinite(values))
+        odds = np.exp(logs - logs.max(axis=0))
+        return (odds / odds.sum(axis=0)).T
 
 
-def _log_rates(
-    codes: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int, n_levels: int
-) -> np.ndarray:
-    cells = codes.astype(np.int64) * n_classes + labels
-    counts = np.bincount(cells, weights, n_levels * n_classes).reshape(n_levels, n_classes) + 1
-    return np.vstack([np.log(counts / counts.sum(axis=0)), np.zeros(n_classes)])
-
-
-def _curves(
-    values: np.ndarray, labels: np.ndarray, weights: np.ndarray, n_classes: int
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """A class with no known value takes the whole column's curve."""
-    values = values.astype(np.float64)
-    unit = float(np.abs(values).max())  # keeps the squares finite
-    values /= unit
+def _moments(
+    values: np.ndarray, labels: np.ndarray, weights: np.ndarray | None, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's mean and variance. A class with no known value takes the whole column's."""
     mass = np.bincount(labels, weights, n_classes)
 
-    def by_class(amounts: np.ndarray, otherwise: float) -> np.ndarray:
-        sums = np.bincount(labels, weights * amounts, n_classes)
-        return np.divide(sums, mass, out=np.full(n_classes, otherwise), where=mass > 0)
+    def by_class(amounts: np.ndarray) -> np.ndarray:
+        sums = np.bincount(labels, amounts if weights is None else weights * amounts, n_classes)
+        return np.divide(sums, mass, out=np.full(n_classes, sums.sum() / mass.sum()), where=mass > 0)
 
-    centre = np.average(values, weights=weights)
-    spread = np.average((values - centre) ** 2, weights=weights)
-    mean = by_class(values, centre)
-    variance = by_class((values - mean[labels]) ** 2, spread)
-    return unit, mean, variance + max(_LEAST_VARIANCE * spread, 1e-100)
+    mean = by_class(values)
+    variance = by_class((values - mean[labels]) ** 2)
+    spread = np.average(variance + (mean - np.average(mean, weights=mass)) ** 2, weights=mass)
+    variance = np.where(mass > 0, variance, spread) + max(_LEAST_VARIANCE * spread, 1e-100)
+    return mean[:, None], variance[:, None]

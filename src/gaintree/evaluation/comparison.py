@@ -1,42 +1,69 @@
-"""Every algorithm and two yardsticks, on the same folds."""
+"""Several algorithms and two yardsticks, on the same folds."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.evaluation import layout
+from gaintree.display import amount, series
+from gaintree.errors import GaintreeError
 from gaintree.evaluation.baselines import NaiveBayes
-from gaintree.evaluation.cross_validation import pin_positive, watched
-from gaintree.evaluation.folds import FOLDS, SEED, split
+from gaintree.evaluation.cross_validation import WholeTable, finish, pin_positive, watched
+from gaintree.evaluation.folds import SEED, plan_folds, split
+from gaintree.evaluation.layout import figure, method_text, quantity, score_text, size_text
 from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation
-from gaintree.evaluation.tally import Tally
-from gaintree.explain.document import Block, Document
+from gaintree.evaluation.tally import Tally, tally_rows
+from gaintree.explain.document import Block, Document, Heading, Table
 from gaintree.learn.fit import fit
 from gaintree.learn.settings import options_for
+from gaintree.notes import Note
 from gaintree.options import ALGORITHMS, Options
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.fitted import decide
+from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
     import polars as pl
 
-BAYES, MAJORITY = "naive Bayes", "majority class"
-_SCORES = ("accuracy", "spread", "balanced_accuracy", "auc", "log_loss", "leaves")
+BAYES, MAJORITY, MEAN = "naive Bayes", "majority class", "mean"
+_REGRESSORS = ("auto", "cart")
 _WARM_UP_ROWS = 500
+# By field of Evaluation: its heading, and how it is written.
+_CLASS_SCORES = {
+    "accuracy": ("accuracy", score_text),
+    "spread": ("±", score_text),
+    "balanced_accuracy": ("balanced", score_text),
+    "auc": ("AUC", figure),
+    "log_loss": ("log loss", figure),
+    "leaves": ("leaves", size_text),
+}
+_NUMBER_SCORES = {
+    "r2": ("R²", figure),
+    "spread": ("±", figure),
+    "rmse": ("RMSE", quantity),
+    "mae": ("MAE", quantity),
+    "leaves": ("leaves", size_text),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Document):
-    """`comparison["c45"]` is that learner's whole Evaluation."""
+    """Scores of several learners. `comparison["c45"]` is that learner's whole Evaluation.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> result = gaintree.compare("examples/churn.csv", "churn", algorithms=["auto", "id3"])
+    >>> list(result), result["auto"].leaves < result["id3"].leaves
+    (['auto', 'id3'], True)
+    """
 
     evaluations: dict[str, Evaluation]
     seconds: dict[str, float]  # to train on one fold, on average
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    per_class: bool = False
 
     def __getitem__(self, learner: str) -> Evaluation:
         return self.evaluations[learner]
@@ -45,70 +72,128 @@ class Comparison(Document):
         return iter(self.evaluations)
 
     def blocks(self) -> list[Block]:
-        return layout.comparison_blocks(self.evaluations, self.seconds)
+        first, scores = self[next(iter(self))], self._scores()
+        rows = [
+            [row["learner"], *(text(row[name]) for name, (_, text) in scores.items())]
+            + [f"{row['seconds'] * 1000:,.1f}"]
+            for row in self._rows()
+        ]
+        means = (
+            " ± is the standard deviation over the folds; a smaller difference may be luck. Leaves "
+            "and training time are means over the folds."
+        )
+        return [
+            Heading(f"Predicting {first.target}: {method_text(first)}, seed {first.seed}"),
+            Table(["learner", *(title for title, _ in scores.values()), "time (ms)"], rows),
+            f"{first.how} Every learner had the same rows." + means * bool(first.folds),
+            *first.caveats,
+            *([Heading("By class", 2), self._class_table(first)] if self.per_class else []),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
-        first = self[MAJORITY]
-        shared = {name: getattr(first, name) for name in ("target", "rows", "folds", "seed")}
-        return shared | {"learners": self._rows(), "notes": list(self.notes)}
+        """Every figure, as plain values that `json.dumps` takes."""
+        first, rows = self[next(iter(self))], self._rows()
+        for row in rows if self.per_class else ():
+            row["per_class"] = [vars(each) for each in self[row["learner"]].per_class]
+        shared = ("target", "rows", "folds", "seed", "how", "suspects")
+        result = {name: getattr(first, name) for name in shared}
+        return result | {"learners": rows, "notes": [str(note) for note in self.notes]}
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row of scores for each learner."""
+        """A row of scores for each learner or, with `per_class`, for each learner and class."""
         import polars as pl
 
-        return pl.DataFrame(self._rows())
+        if not self.per_class:
+            return pl.DataFrame(self._rows())
+        rows = [{"learner": name} | vars(each) for name in self for each in self[name].per_class]
+        return pl.DataFrame(rows, infer_schema_length=None)
+
+    def _scores(self) -> dict[str, Any]:
+        return _NUMBER_SCORES if self[next(iter(self))].is_numeric else _CLASS_SCORES
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
             {"learner": learner}
-            | {name: getattr(result, name) for name in _SCORES}
+            | {name: getattr(self[learner], name) for name in self._scores()}
             | {"seconds": self.seconds[learner]}
-            for learner, result in self.evaluations.items()
+            for learner in self
         ]
+
+    def _class_table(self, first: Evaluation) -> Table:
+        """Classes across, and three lines for each learner."""
+        rows = []
+        for learner, result in self.evaluations.items():
+            scores = result.per_class
+            predicted, correct = [each.predicted for each in scores], result.confusion.diagonal()
+            precision = [*(each.precision for each in scores), result.accuracy]
+            rows += [
+                [learner, "predicted", *map(amount, [*predicted, result.rows])],
+                ["", "correct", *map(amount, [*correct, correct.sum()])],
+                ["", "precision", *map(score_text, precision)],
+            ]
+        return Table(["learner", "", *map(class_name, first.classes), "all"], rows, words=(0, 1))
 
 
 def compare_learners(
-    dataset: Dataset, options: Options, folds: int = FOLDS, seed: int = SEED
+    dataset: Dataset,
+    options: Options,
+    folds: int | None = None,
+    seed: int = SEED,
+    algorithms: Sequence[str] | None = None,
+    per_class: bool = False,
 ) -> Comparison:
     """Each algorithm takes the options that apply to it. Naive Bayes takes only the costs."""
-    pairs = split(dataset, folds, seed)
-    options, positive = pin_positive(dataset, options)
-    settings = {algorithm: options_for(algorithm, options) for algorithm in ALGORITHMS}
-    learners = (*ALGORITHMS, BAYES, MAJORITY)
-    cards = {learner: Scorecard(dataset.schema.label, positive) for learner in learners}
-    seconds = dict.fromkeys(learners, 0.0)
+    table, numeric = WholeTable(dataset), dataset.schema.label.is_numeric
+    if per_class and numeric:
+        raise GaintreeError("`per_class` needs classes, but the target is a number. Leave it out.")
+    planned = plan_folds(table.sample, table.n_rows, folds, seed, quick=folds is None)
+    options, positive = pin_positive(table, options)
+    suitable = [each for each in ALGORITHMS if each in _REGRESSORS or not numeric]
+    settings = {each.algorithm: each for each in _settings(algorithms or suitable, options)}
+    yardsticks = [] if algorithms else [MEAN] if numeric else [BAYES, MAJORITY]
+    cards = {learner: Scorecard(dataset.schema, positive) for learner in (*settings, *yardsticks)}
+    seconds: dict[str, list[float]] = {learner: [] for learner in cards}
 
-    @contextmanager
-    def timing(learner: str) -> Iterator[None]:
+    def timed(learner: str, train: Any, *arguments: Any) -> Any:
         start = time.perf_counter()
-        yield
-        seconds[learner] += (time.perf_counter() - start) / folds
+        result = train(*arguments)
+        seconds[learner].append(time.perf_counter() - start)
+        return result
 
-    _load_kernels(dataset, settings)
-    for training, test in watched(pairs, folds):
-        for algorithm in ALGORITHMS:
-            with timing(algorithm):
-                fitted = fit(training, settings[algorithm])
-            cards[algorithm].add_model(fitted, test, options.threads)
-        with timing(BAYES):
-            bayes = NaiveBayes.fit(training)
-        with timing(MAJORITY):
-            counts = training.class_weights()
-        each_row, one_group = np.arange(test.n_rows), np.zeros(test.n_rows, np.int64)
-        for learner, probabilities, costs, groups in (
-            (BAYES, bayes.probabilities(test), fitted.costs, each_row),
-            (MAJORITY, counts[None] / counts.sum(), None, one_group),
-        ):
-            tally = Tally.of(probabilities, decide(probabilities, costs), groups, test)
-            cards[learner].add(tally, counts)
-    results = {
-        name: card.evaluation(name, "cross-validation", seed) for name, card in cards.items()
-    }
-    return Comparison(results, seconds, dataset.notes)
+    # Or the first learner to use a kernel would be charged for loading it.
+    few = dataset.take(np.arange(0, dataset.n_rows, 1 + dataset.n_rows // _WARM_UP_ROWS))
+    for each in settings.values():
+        fit(few, each)
+    for training, test in watched(split(table.sample, planned), len(planned)):
+        for algorithm, each in settings.items():
+            fitted = timed(algorithm, fit, training, each)
+            cards[algorithm].add(tally_rows(fitted, test, options.threads), fitted)
+        if yardsticks:
+            constant = timed(yardsticks[-1], _constant, training)
+            baseline = constant[0, 0] if numeric else constant.argmax()
+            ends = np.zeros(test.n_rows, np.intp)
+            cards[yardsticks[-1]].add(Tally.of(constant, ends, test, baseline))
+        if BAYES in cards:
+            outputs = timed(BAYES, NaiveBayes.fit, training).probabilities(test)
+            ends = np.arange(test.n_rows)
+            cards[BAYES].add(Tally.of(outputs, ends, test, baseline, fitted.costs))
+    results = {name: finish(card, name, table, planned) for name, card in cards.items()}
+    means = {learner: float(np.mean(each)) for learner, each in seconds.items()}
+    return Comparison(results, means, (*dataset.notes, *table.copies.notes()), per_class)
 
 
-def _load_kernels(dataset: Dataset, settings: dict[str, Options]) -> None:
-    """Or the first learner to use a kernel would be charged for loading it."""
-    sample = dataset.take(np.arange(0, dataset.n_rows, 1 + dataset.n_rows // _WARM_UP_ROWS))
-    for options in settings.values():
-        fit(sample, options)
+def _settings(algorithms: Sequence[str], options: Options) -> Iterator[Options]:
+    for name in algorithms.split(",") if isinstance(algorithms, str) else algorithms:
+        try:
+            options_for(name.strip(), Options())
+        except GaintreeError:
+            known = series(ALGORITHMS, "or")
+            raise GaintreeError(f"`algorithms` has {name!r}; choose from {known}.") from None
+        yield options_for(name.strip(), options)
+
+
+def _constant(training: Dataset) -> np.ndarray:
+    """The one output that ignores every column: the class rates, or the mean."""
+    if not training.n_classes:
+        return np.array([[np.average(training.labels, weights=training.weights)]])
+    return (counts := training.class_weights())[None] / counts.sum()

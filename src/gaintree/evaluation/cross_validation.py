@@ -1,65 +1,126 @@
-"""Trains on some rows and scores on others."""
+"""Trains on some rows and scores on others: one loop for tables in memory and in parts."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
-from typing import TypeVar
+from functools import partial, reduce
+from operator import add
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from gaintree import progress
-from gaintree.evaluation.folds import FOLDS, SEED, n_copies, split
+from gaintree.evaluation.copies import Copies, find_copies
+from gaintree.evaluation.folds import SEED, Fold, TooFewError, plan_folds, split
 from gaintree.evaluation.metrics import Scorecard
-from gaintree.evaluation.result import Evaluation, Method
+from gaintree.evaluation.result import Evaluation, Recurrence
+from gaintree.evaluation.tally import Tally, tally_rows
 from gaintree.learn.fit import fit
 from gaintree.learn.settings import resolve_positive
+from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier
+from gaintree.tree.tree import LEAF
 
-Pair = tuple[Dataset, Dataset]
-Fold = TypeVar("Fold")
+Item = TypeVar("Item")
 
-# From here on one fold's worth of test rows pins accuracy to about half a point.
-HOLD_OUT_FROM_ROWS = 100_000
+# A tree leans on a date that supplies this share of what it learned.
+_LEANING_SHARE = 0.05
+_MOST_TOP_NODES = 4
+
+
+class Split(NamedTuple):
+    """One fold of a table, ready to be trained on and tested."""
+
+    fit: Callable[[Options], Fitted]
+    tally: Callable[[Classifier], Iterable[Tally | None]]  # one for each part of the test rows
+    training: Dataset | None = None
+
+
+class Table(Protocol):
+    """What cross-validation needs of a table."""
+
+    @property
+    def sample(self) -> Dataset:
+        """All the rows or a random sample of them, with any copies grouped."""
+
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def notes(self) -> tuple[Note, ...]: ...
+    @property
+    def copies(self) -> Copies: ...
+    def class_weights(self) -> np.ndarray: ...
+    def splits(self, folds: list[Fold]) -> Iterator[Split]: ...
+
+
+class WholeTable:
+    """A table of one part, in memory."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.copies = find_copies(dataset, dataset.n_rows)
+        self.sample, self.n_rows = self.copies.grouped(dataset), dataset.n_rows
+        self.notes, self.class_weights = dataset.notes, dataset.class_weights
+
+    def splits(self, folds: list[Fold]) -> Iterator[Split]:
+        def tally(test: Dataset, model: Classifier) -> list[Tally]:
+            return [tally_rows(model, test)]
+
+        for training, test in split(self.sample, folds):
+            yield Split(partial(fit, training), partial(tally, test), training)
 
 
 def cross_validate(
-    dataset: Dataset, options: Options, folds: int = FOLDS, seed: int = SEED, simplify: bool = False
+    table: Table | Dataset,
+    options: Options,
+    folds: int | None = None,
+    seed: int = SEED,
+    simplify: bool = False,
 ) -> Evaluation:
-    """Stratified k-fold. Each tree learns everything, its bins too, from its training folds."""
-    card = _validate(dataset, options, watched(split(dataset, folds, seed), folds), simplify)
-    name = learner_name(options.algorithm, simplify)
-    return card.evaluation(name, "cross-validation", seed, dataset.notes)
+    """Each tree learns everything, its bins too, from its training folds."""
+    table = WholeTable(table) if isinstance(table, Dataset) else table
+    planned = plan_folds(table.sample, table.n_rows, folds, seed)
+    result = _validate(table, planned, options, simplify)
+    return replace(result, notes=(*table.notes, *result.notes))
 
 
-def estimate(dataset: Dataset, options: Options) -> Evaluation | None:
-    """Five folds, or one of them on a large table. None when there are fewer than five rows."""
-    if n_copies(dataset) < FOLDS:
+def estimate(
+    table: Table | Dataset, options: Options, fitted: Fitted | None = None
+) -> Evaluation | None:
+    """Five folds, or one on a large table. None when there are too few rows, groups or times.
+
+    `fitted` is the tree of the whole table, whose top splits are looked for in the folds.
+    """
+    table = WholeTable(table) if isinstance(table, Dataset) else table
+    try:
+        folds = plan_folds(table.sample, table.n_rows, quick=True)
+        return _validate(table, folds, options, False, fitted)
+    except TooFewError:
         return None
-    card = _validate(dataset, options, quick_pairs(dataset), simplify=False)
-    method: Method = "hold-out" if dataset.n_rows >= HOLD_OUT_FROM_ROWS else "cross-validation"
-    return card.evaluation(options.algorithm, method, SEED)
 
 
-def quick_pairs(dataset: Dataset) -> Iterator[Pair]:
-    """The (training, test) pairs behind `estimate`."""
-    count = 1 if dataset.n_rows >= HOLD_OUT_FROM_ROWS else FOLDS
-    return watched(islice(split(dataset), count), count)
-
-
-def watched(folds: Iterable[Fold], count: int) -> Iterator[Fold]:
+def watched(folds: Iterable[Item], count: int) -> Iterator[Item]:
+    """The folds, with progress shown. It is an error if there are none."""
+    done = -1
     for done, fold in enumerate(folds):
         progress.advance("Evaluating", done / count)
         yield fold
+    if done < 0:
+        raise TooFewError("No fold has earlier rows of other groups. Leave out `group` or `time`.")
     progress.advance("Evaluating", 1)
 
 
-def pin_positive(dataset: Dataset, options: Options) -> tuple[Options, int | None]:
+def pin_positive(table: Table, options: Options) -> tuple[Options, int | None]:
     """Settle the class of interest on the whole table, as the rarer can differ between folds."""
-    positive = resolve_positive(options.positive, dataset.schema, dataset.class_weights())
+    schema = table.sample.schema
+    if schema.label.is_numeric:
+        return options, None
+    positive = resolve_positive(options.positive, schema, table.class_weights())
     if positive is None:
         return options, None
-    return replace(options, positive=dataset.schema.label.classes[positive]), positive
+    return replace(options, positive=schema.label.classes[positive]), positive
 
 
 def to_score(fitted: Fitted, rows: Dataset | None, options: Options, simplify: bool) -> Classifier:
@@ -75,12 +136,65 @@ def learner_name(algorithm: str, simplified: bool) -> str:
     return f"simplified rules from {algorithm}" if simplified else algorithm
 
 
+def finish(card: Scorecard, learner: str, table: Table, folds: list[Fold]) -> Evaluation:
+    """The card's scores, with how the folds were made."""
+    sample, copies = table.sample, table.copies
+    independence = 1.0
+    if sample.groups is not None and len(folds) == 1:
+        independence = len(np.unique(sample.groups)) / sample.n_rows
+    result = card.evaluation(learner, None, folds[0].seed, copies.notes(), independence)
+    return replace(result, group=sample.schema.group, time=sample.schema.time, copies=copies.found)
+
+
 def _validate(
-    dataset: Dataset, options: Options, pairs: Iterable[Pair], simplify: bool
-) -> Scorecard:
-    options, positive = pin_positive(dataset, options)
-    card = Scorecard(dataset.schema.label, positive)
-    for training, test in pairs:
-        fitted = to_score(fit(training, options), training, options, simplify)
-        card.add_model(fitted, test, options.threads)
-    return card
+    table: Table, folds: list[Fold], options: Options, simplify: bool, final: Fitted | None = None
+) -> Evaluation:
+    options, positive = pin_positive(table, options)
+    card, trees = Scorecard(table.sample.schema, positive), []
+    for fold in watched(table.splits(folds), len(folds)):
+        fitted = fold.fit(options)
+        model = to_score(fitted, fold.training, options, simplify)
+        if tallies := [each for each in fold.tally(model) if each]:
+            card.add(reduce(add, tallies), model)
+            trees.append(fitted)
+    result = finish(card, learner_name(fitted.recipe.algorithm, simplify), table, folds)
+    if final is None:
+        root = Counter(each.tree.column[0] for each in trees).most_common(1)[0][0]
+        final = next(each for each in trees if each.tree.column[0] == root)
+    stability = _recurrences(final, trees) if len(trees) > 1 else []
+    latest = _on_latest_rows(table, final, options, simplify)
+    return replace(result, stability=stability, latest=latest)
+
+
+def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
+    """For the root and the first splits just below it."""
+    tree, found = final.tree, []
+    for node in np.flatnonzero((tree.depth < 2) & (tree.column != LEAF))[:_MOST_TOP_NODES].tolist():
+        column, depth = tree.column[node], int(tree.depth[node])
+        tops = (each.tree.column[each.tree.depth <= depth] for each in trees)
+        # A column that the root also tests has to recur below the root.
+        start = int(node > 0 and column == tree.column[0])
+        n_folds = sum(column in top[start:] for top in tops)
+        found.append(Recurrence(node, depth, final.schema.columns[column].name, n_folds))
+    return found
+
+
+def _on_latest_rows(
+    table: Table, fitted: Fitted, options: Options, simplify: bool
+) -> Evaluation | None:
+    """Random folds let a tree look up the very days that it is tested on."""
+    sample, columns = table.sample, fitted.schema.columns
+    shares = fitted.tree.importances(len(columns))
+    shares[[each.kind not in ("date", "datetime") for each in columns]] = 0
+    if sample.times is not None or shares.sum() < _LEANING_SHARE:
+        return None
+    date = int(shares.argmax())
+    # Copies of a row have its date, so they need no group here.
+    groups = None if table.copies.found else sample.groups
+    dated = WholeTable(replace(sample, groups=groups, times=sample.values[date].astype(np.float64)))
+    try:
+        folds = plan_folds(dated.sample, dated.n_rows, latest=True)
+        result = _validate(dated, folds, options, simplify)
+    except TooFewError:
+        return None
+    return replace(result, time=columns[date].name, stability=[])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaintree.display import amount, counted, percent, printable
+from gaintree.display import amount, counted, percent, printable, series
 from gaintree.evaluation.gains import Gain
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.tree.wording import class_name
@@ -22,15 +22,23 @@ def score_text(share: float | None) -> str:
 
 
 def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+    return "-" if value is None else f"{round(value, 3) + 0.0:.3f}"
 
 
 def size_text(size: float | None) -> str:
     return "-" if size is None else amount(round(size, 1))
 
 
+def quantity(value: float | None) -> str:
+    """A number in the target's units."""
+    return "-" if value is None else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
 def method_text(result: "Evaluation") -> str:
+    """'5-fold cross-validation of 1,000 rows'."""
     rows = counted(result.rows, "row")
+    if result.time:
+        return f"a test on the latest {rows}"
     return {
         "cross-validation": f"{result.folds}-fold cross-validation of {rows}",
         "hold-out": f"a hold-out of {rows}",
@@ -39,69 +47,143 @@ def method_text(result: "Evaluation") -> str:
     }[result.method]
 
 
-def summary(result: "Evaluation") -> str:
-    spread = f"± {score_text(result.spread)}" if result.interval is None else _interval(result)
-    where = "in" if result.method == "cross-validation" else "on"
-    lines = [
-        f"Accuracy {score_text(result.accuracy)} {spread} {where} {method_text(result)}; "
-        f"majority baseline {score_text(result.baseline)}.",
-        f"Balanced accuracy {score_text(result.balanced_accuracy)}, AUC {figure(result.auc)}, "
-        f"log loss {figure(result.log_loss)}.",
+def how(result: "Evaluation") -> str:
+    """Which rows the scoring trees were grown on, and how rows were weighted."""
+    grown_on = f"earlier rows, by {result.time}" if result.time else "other rows"
+    if result.group:
+        grown_on += f", none of the same {result.group}"
+    elif result.copies:
+        grown_on += ", none a copy of it"
+    text = {
+        "model": "The trained model scored each row.",
+        "test": "A tree grown on the training table scored each row.",
+    }.get(result.method, f"Each row was scored by a tree grown on {grown_on}.")
+    return text + f" Scores are weighted by {result.weight}." * bool(result.weight)
+
+
+def caveats(result: "Evaluation") -> list[str]:
+    """Suspect columns, and the score on the latest rows."""
+    found = [
+        f"{name} nearly gives {result.target} away. If it is not known beforehand, these scores "
+        "will not hold: leave it out with `ignore`."
+        for name in result.suspects
     ]
-    if result.gains:
-        [score] = (each for each in result.per_class if each.label == result.positive)
-        precision = (
-            "never predicted"
-            if score.precision is None
-            else f"recall {score_text(score.recall)}, precision {score_text(score.precision)}"
+    if latest := result.latest:
+        scores = f"AUC {figure(latest.auc)} and accuracy {score_text(latest.accuracy)}"
+        scores = f"R² {figure(latest.r2)}" if latest.is_numeric else scores
+        found.append(
+            f"The tree leans on the date {latest.time}. Grown on earlier rows, it has {scores} on "
+            f"the latest {amount(latest.rows)}. To predict the future, name the date as `time`."
         )
-        lines.append(f"{_positive(result)}: {precision}. {_top_tenth(result)}")
-    return "\n".join(map(printable, lines))
+    return found
+
+
+def stability_text(result: "Evaluation") -> str:
+    """How often the top splits recurred; empty if that is not known."""
+    if not result.stability:
+        return ""
+    root, *below = result.stability
+    text = f"The first split is on {root.column} in {root.folds} of {result.folds} folds"
+    if 2 * root.folds <= (result.folds or 0):
+        return f"{text}, so do not present it as the main driver."
+    counts = list(dict.fromkeys(f"{each.column} in {each.folds}" for each in below))
+    return f"{text}; below it, {series(counts)}." if below else f"{text}."
+
+
+def summary(result: "Evaluation") -> str:
+    """Leads with R² for a number, with the ranking for a rare class, and else with accuracy."""
+    where = f"{'in' if result.time or result.folds else 'on'} {method_text(result)}"
+    ranking = f"AUC {figure(result.auc)}"
+    if result.ks is not None:
+        ranking += f" (Gini {figure(result.gini)}, KS {figure(result.ks)})"
+    accuracy = f"Accuracy {score_text(result.accuracy)}{_uncertainty(result)}"
+    baseline = f"majority baseline {score_text(result.baseline)}"
+    if result.is_numeric:
+        lines = [
+            f"R² {figure(result.r2)}{_uncertainty(result)} {where}.",
+            f"RMSE {quantity(result.rmse)} and MAE {quantity(result.mae)}; always predicting the "
+            f"mean gives {quantity(result.baseline_rmse)} and {quantity(result.baseline_mae)}.",
+            _top_tenth(result),
+        ]
+    elif result.is_rare:
+        lines = [_top_tenth(result), f"{ranking} {where}.", _calls(result)]
+        lines.append(f"{accuracy}; {baseline}. Log loss {figure(result.log_loss)}.")
+    else:
+        lines = [
+            f"{accuracy} {where}; {baseline}.",
+            f"Balanced accuracy {score_text(result.balanced_accuracy)}, {ranking}, "
+            f"log loss {figure(result.log_loss)}.",
+            _calls(result),
+            _top_tenth(result),
+        ]
+    lines += [how(result), stability_text(result), *caveats(result)]
+    return "\n".join(printable(line) for line in lines if line)
 
 
 def evaluation_blocks(result: "Evaluation") -> list[Block]:
-    seed = "" if result.seed is None else f", seed {result.seed}"
+    seed = "" if result.seed is None or result.time else f", seed {result.seed}"
     return [
         Heading(f"Predicting {result.target} with {result.learner}: {method_text(result)}{seed}"),
+        f"{how(result)} {stability_text(result)}".strip(),
         _scores(result),
-        *_confusion(result),
-        *_per_class(result),
+        *caveats(result),
+        *([] if result.is_numeric else [*_confusion(result), *_per_class(result)]),
         *_gains(result),
     ]
 
 
-def _interval(result: "Evaluation") -> str:
-    low, high = result.interval or (None, None)
-    return f"(95% interval {score_text(low)} to {score_text(high)})"
+def _uncertainty(result: "Evaluation") -> str:
+    if result.interval:
+        return f" (95% interval {' to '.join(map(score_text, result.interval))})"
+    written = figure if result.is_numeric else score_text
+    return "" if result.spread is None else f" ± {written(result.spread)}"
 
 
 def _positive(result: "Evaluation") -> str:
-    assert result.positive is not None
-    return f"{result.target} = {class_name(result.positive)}"
+    return result.target + ("" if result.positive is None else f" = {class_name(result.positive)}")
+
+
+def _calls(result: "Evaluation") -> str:
+    if not (score := result.positive_score) or not score.rows:
+        return ""
+    scores = f"recall {score_text(score.recall)}, precision {score_text(score.precision)}"
+    if not score.predicted:
+        scores = "never predicted; rank the rows by risk, or give a miss a cost with `costs`"
+    return f"{_positive(result)}: {scores}."
 
 
 def _top_tenth(result: "Evaluation") -> str:
-    tenth = min(result.gains, key=lambda gain: abs(gain.share - 0.1))
-    return f"The top 10% by risk hold {percent(tenth.recall)} of them (lift {tenth.lift:.1f})."
+    if not result.gains:
+        return ""
+    tenth, cases = result.gains[1], result.gains[-1].found
+    held = f"by risk hold {percent(tenth.recall)} of the cases of {_positive(result)}"
+    if result.is_numeric:
+        held = f"by prediction hold {percent(tenth.recall)} of the total {result.target}"
+    elif not result.weight:
+        held += f": {tenth.found:,.0f} of {cases:,.0f}"
+    return f"The top 10% {held} (lift {tenth.lift:.1f})."
 
 
 def _scores(result: "Evaluation") -> Table:
-    spread = f"± {score_text(result.spread)} (standard deviation over the folds)"
+    spread = _uncertainty(result).strip()
+    spread += " (standard deviation over the folds)" * (result.spread is not None)
+    mean, sized = "always predicting the mean gives", "mean over the folds" * bool(result.folds)
     rows = [
-        ["accuracy", score_text(result.accuracy), _interval(result) if result.interval else spread],
-        ["majority baseline", score_text(result.baseline), "always the commonest training class"],
-        [
-            "balanced accuracy",
-            score_text(result.balanced_accuracy),
-            "the mean recall of the classes",
-        ],
-        ["AUC", figure(result.auc), "1 ranks perfectly, 0.5 by chance"],
-        ["log loss", figure(result.log_loss), "lower is better"],
+        ("R²", result.r2, figure, spread),
+        ("RMSE", result.rmse, quantity, f"{mean} {quantity(result.baseline_rmse)}"),
+        ("MAE", result.mae, quantity, f"{mean} {quantity(result.baseline_mae)}"),
+        ("accuracy", result.accuracy, score_text, spread),
+        ("majority baseline", result.baseline, score_text, "always the commonest training class"),
+        ("balanced accuracy", result.balanced_accuracy, score_text, "the classes' mean recall"),
+        ("AUC", result.auc, figure, "1 ranks perfectly, 0.5 by chance"),
+        ("Gini", result.gini, figure, "2 × AUC - 1"),
+        ("KS", result.ks, figure, "the most that recall exceeds the false-positive rate"),
+        ("log loss", result.log_loss, figure, "lower is better"),
+        ("leaves", result.leaves, size_text, sized),
+        ("rules", result.rules, size_text, sized),
     ]
-    for name, size in (("leaves", result.leaves), ("rules", result.rules)):
-        if size is not None:
-            rows.append([name, size_text(size), "mean over the folds" if result.folds else ""])
-    return Table(["score", "value", ""], rows, words=(0, 2))
+    cells = [[name, text(value), gloss] for name, value, text, gloss in rows if value is not None]
+    return Table(["score", "value", ""], cells, words=(0, 2))
 
 
 def _confusion(result: "Evaluation") -> list[Block]:
@@ -113,7 +195,8 @@ def _confusion(result: "Evaluation") -> list[Block]:
         header = [f"({place + 1})" for place in range(len(names))]
         names = [f"{number} {name}" for number, name in zip(header, names, strict=True)]
     rows = [[name, *map(amount, row)] for name, row in zip(names, result.confusion, strict=True)]
-    return [Heading("Confusion matrix", 2), Table(["actual \\ predicted", *header], rows)]
+    title = "Confusion matrix" + ", weighted and scaled to the real rows" * bool(result.weight)
+    return [Heading(title, 2), Table(["actual \\ predicted", *header], rows)]
 
 
 def _commonest_mistakes(confusion: np.ndarray, names: list[str]) -> list[Block]:
@@ -153,45 +236,24 @@ def _gains(result: "Evaluation") -> list[Block]:
         lacks_class = result.positive is None and len(result.classes) > 2
         return ["For a gains table, name the positive class."] if lacks_class else []
     places = 0 if result.rows >= 1000 else 1  # a shared tie leaves fractions of a row
+    output = quantity if result.is_numeric else score_text
+    header = ["down to risk", "rows", "found", "recall", "precision", "lift"]
+    if result.is_numeric:
+        header = ["down to prediction", "rows", "total", "share of total", "mean", "lift"]
 
     def cells(gain: Gain) -> list[str]:
-        counts = (f"{count:,.{places}f}" for count in (gain.rows, gain.found))
-        return [*counts, score_text(gain.recall), score_text(gain.precision), f"{gain.lift:.2f}"]
+        found = quantity(gain.found) if result.is_numeric else f"{gain.found:,.{places}f}"
+        scores = score_text(gain.recall), output(gain.precision), f"{gain.lift:.2f}"
+        return [f"{gain.rows:,.{places}f}", found, *scores]
 
-    by_share = [
-        [f"{gain.share:.0%}", score_text(gain.cutoff), *cells(gain)] for gain in result.gains
-    ]
-    by_risk = [
-        [f"{gain.cutoff:.0%}", score_text(gain.share), *cells(gain)] for gain in result.cutoffs
-    ]
-    scores = ["rows", "found", "recall", "precision", "lift"]
+    by_share = [[f"{gain.share:.0%}", output(gain.cutoff), *cells(gain)] for gain in result.gains]
+    by_risk = [[f"{cut.cutoff:.0%}", score_text(cut.share), *cells(cut)] for cut in result.cutoffs]
     blocks: list[Block] = [
         Heading(f"Gains for {_positive(result)}", 2),
-        f"{_top_tenth(result)} A cut among rows of equal risk takes its share of them.",
-        Table(["top", "down to risk", *scores], by_share, words=()),
+        f"{_top_tenth(result)} A cut among rows with equal predictions takes its share of them.",
+        Table(["top", *header], by_share, words=()),
     ]
     if by_risk:
         blocks.append(Heading("Precision and recall at each cut-off", 2))
-        blocks.append(Table(["risk at least", "top", *scores], by_risk, words=()))
+        blocks.append(Table(["risk at least", "top", *header[1:]], by_risk, words=()))
     return blocks
-
-
-def comparison_blocks(results: dict[str, "Evaluation"], seconds: dict[str, float]) -> list[Block]:
-    first = next(iter(results.values()))
-    header = ["learner", "accuracy", "±", "balanced", "AUC", "log loss", "leaves", "time (ms)"]
-    rows = [
-        [
-            learner,
-            *map(score_text, (result.accuracy, result.spread, result.balanced_accuracy)),
-            *map(figure, (result.auc, result.log_loss)),
-            size_text(result.leaves),
-            f"{seconds[learner] * 1000:,.1f}",
-        ]
-        for learner, result in results.items()
-    ]
-    return [
-        Heading(f"Predicting {first.target}: {method_text(first)}, seed {first.seed}"),
-        Table(header, rows),
-        "Every learner had the same folds. ± is the standard deviation of their accuracies; a "
-        "smaller difference may be luck. Leaves and training time are means over the folds.",
-    ]

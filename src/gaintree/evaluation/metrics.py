@@ -1,133 +1,118 @@
-"""From a model's answers to an Evaluation."""
+"""From tallies to an Evaluation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from gaintree.evaluation.gains import gains_by_risk, gains_by_share
+from gaintree.evaluation.gains import gains_by_risk, gains_by_share, leaf_scores
 from gaintree.evaluation.result import ClassScore, Evaluation, Method
-from gaintree.evaluation.tally import Ranking, Tally
+from gaintree.evaluation.tally import Ranking, Tally, mean_of
 from gaintree.explain.wilson import wilson_interval
-from gaintree.schema.dataset import Dataset
-from gaintree.schema.schema import ClassValue, Label
-from gaintree.tree.fitted import decide
-from gaintree.tree.matching import router_for
-from gaintree.tree.predictor import Routes
-from gaintree.tree.rule_list import Classifier, DecisionList, class_totals
-
-
-def tally_routes(routes: Routes, test: Dataset) -> Tally:
-    """Rows that end at one node or rule are a group; a row blended over branches is its own."""
-    fitted, groups = routes.fitted, routes.nodes
-    probabilities, predicted = fitted.outputs, fitted.node_classes
-    if blends := routes.blends:
-        groups = groups.astype(np.int64)
-        groups[blends.rows] = len(predicted) + np.arange(len(blends.rows))
-        probabilities = np.concatenate([probabilities, blends.probabilities])
-        predicted = np.append(predicted, decide(blends.probabilities, fitted.costs))
-    return Tally.of(probabilities, predicted, groups, test)
+from gaintree.notes import Note
+from gaintree.schema.schema import Schema
+from gaintree.tree.rule_list import Classifier, DecisionList
 
 
 class Scorecard:
     """Collects the tests of one learner, a fold at a time."""
 
-    def __init__(self, label: Label, positive: int | None) -> None:
-        self._label, self._positive = label, positive
-        self._confusion = np.zeros((len(label.classes), len(label.classes)))
-        self._loss = 0.0
-        self._majority_correct = 0.0
-        self._accuracies: list[float] = []
-        self._areas: list[float] = []
-        self._rankings: list[Ranking] = []
-        self._leaves: list[int] = []
-        self._rules: list[int] = []
+    def __init__(self, schema: Schema, positive: int | None) -> None:
+        self._schema, self._positive = schema, positive
+        self._ranked = 0 if schema.label.is_numeric else positive
+        self._total: Tally | None = None
+        self._scores: list[float | None] = []
+        self._areas: list[float | None] = []
+        self._sizes: dict[str, list[float | None]] = {"leaves": [], "rules": []}
 
-    def add(
-        self,
-        tally: Tally,
-        trained_on: np.ndarray,
-        *,
-        leaves: int | None = None,
-        rules: int | None = None,
-    ) -> None:
-        """One whole test of a model whose training rows had the class weights `trained_on`."""
-        self._confusion += tally.confusion
-        self._loss += tally.loss
-        self._majority_correct += float(tally.confusion[trained_on.argmax()].sum())
-        self._accuracies.append(float(tally.confusion.trace() / tally.confusion.sum()))
-        if (area := tally.auc) is not None:
-            self._areas.append(area)
-        if self._positive is not None:
-            self._rankings.append(tally.rankings[self._positive])
-        if leaves is not None:
-            self._leaves.append(leaves)
-        if rules is not None:
-            self._rules.append(rules)
-
-    def add_model(self, fitted: Classifier, test: Dataset, threads: int | None = None) -> list[str]:
-        """One whole test of a tree or a list of rules. Returns the notes of predicting."""
-        routes = router_for(fitted).route(test.values, test.n_rows, threads)
-        self.add_fitted(tally_routes(routes, test), fitted)
-        return routes.notes()
-
-    def add_fitted(self, tally: Tally, fitted: Classifier) -> None:
-        if isinstance(fitted, DecisionList):
-            self.add(tally, class_totals(fitted), rules=len(fitted.rules))
-        else:
-            self.add(tally, class_totals(fitted), leaves=fitted.tree.n_leaves)
+    def add(self, tally: Tally, model: Classifier | None = None) -> None:
+        """One whole test, with the model that took it if that has a size."""
+        self._scores.append(tally.score)
+        self._areas.append(tally.auc)
+        kept = replace(tally, rankings=[] if self._ranked is None else [tally.rankings[self._ranked]])
+        self._total = self._total + kept if self._total else kept
+        if isinstance(model, DecisionList):
+            self._sizes["rules"].append(len(model.rules))
+        elif model:
+            self._sizes["leaves"].append(model.tree.n_leaves)
 
     def evaluation(
-        self, learner: str, method: Method, seed: int | None = None, notes: Sequence[str] = ()
+        self,
+        learner: str,
+        method: Method | None = None,
+        seed: int | None = None,
+        notes: Sequence[Note] = (),
+        independence: float = 1.0,
     ) -> Evaluation:
-        classes, positive = self._label.classes, self._positive
-        rows = float(self._confusion.sum())
-        accuracy = float(self._confusion.trace() / rows)
-        per_class = _class_scores(self._confusion, classes)
-        has_hits = positive is not None and per_class[positive].rows > 0
-        ranking = Ranking.merged(self._rankings) if has_hits else None
-        crossed = len(self._accuracies) > 1
+        """`independence` is the groups for each row, where rows of a group may be alike."""
+        total, schema, crossed = self._total, self._schema, len(self._scores) > 1
+        assert total is not None
+        scores = [each for each in self._scores if each is not None] if crossed else []
+        # Weighted sums are scaled to add up to the real rows.
+        scale = total.rows / total.weight
+        figures = self._numeric(total) if schema.label.is_numeric else self._classes(total, scale)
+        if not (crossed or schema.label.is_numeric):
+            effective_rows = independence * total.weight**2 / total.squared_weight
+            figures["interval"] = wilson_interval(total.score, effective_rows)
+        for each in total.rankings:
+            ranking = Ranking(each.output, each.weight * scale, each.found * scale)
+            figures["by_leaf"] = leaf_scores(ranking)
+            if ranking.found.any() and ranking.found.min() >= 0:
+                figures["gains"] = gains_by_share(ranking)
+                if not schema.label.is_numeric:
+                    figures |= {"cutoffs": gains_by_risk(ranking), "ks": ranking.ks}
         return Evaluation(
             learner=learner,
-            target=self._label.name,
-            classes=list(classes),
-            method=method,
-            folds=len(self._accuracies) if crossed else None,
+            target=schema.label.name,
+            method=method or ("cross-validation" if crossed else "hold-out"),
+            folds=len(self._scores) if crossed else None,
             seed=None if seed is None else int(seed),
-            rows=rows,
-            accuracy=accuracy,
-            fold_accuracies=self._accuracies if crossed else [],
-            spread=float(np.std(self._accuracies, ddof=1)) if crossed else None,
-            interval=None if crossed else wilson_interval(accuracy, rows),
-            baseline=self._majority_correct / rows,
-            balanced_accuracy=float(np.mean([s.correct / s.rows for s in per_class if s.rows])),
-            auc=_mean(self._areas),
-            log_loss=self._loss / rows,
-            leaves=_mean(self._leaves),
-            rules=_mean(self._rules),
-            confusion=self._confusion,
-            per_class=per_class,
-            positive=None if positive is None else classes[positive],
-            gains=gains_by_share(ranking) if ranking else [],
-            cutoffs=gains_by_risk(ranking) if ranking else [],
+            rows=total.rows,
+            fold_scores=scores,
+            spread=float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
+            weight=None if total.squared_weight == total.rows else schema.weight or "sample_weight",
+            suspects=list(schema.suspects),
             notes=tuple(dict.fromkeys(notes)),
+            **figures | {name: mean_of(sizes) for name, sizes in self._sizes.items()},
         )
 
+    def _numeric(self, total: Tally) -> dict[str, Any]:
+        squared, absolute, baseline_squared, baseline_absolute = total.losses / total.weight
+        return {
+            "r2": total.score,
+            "rmse": float(np.sqrt(squared)),
+            "mae": float(absolute),
+            "baseline_rmse": float(np.sqrt(baseline_squared)),
+            "baseline_mae": float(baseline_absolute),
+        }
 
-def _class_scores(confusion: np.ndarray, classes: Sequence[ClassValue]) -> list[ClassScore]:
-    totals = np.stack([confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()], axis=1)
-    return [
-        ClassScore(
-            label,
-            rows,
-            predicted,
-            correct,
-            precision=correct / predicted if predicted else None,
-            recall=correct / rows if rows else None,
-            f1=2 * correct / (rows + predicted) if rows + predicted else None,
-        )
-        for label, (rows, predicted, correct) in zip(classes, totals.tolist(), strict=True)
-    ]
-
-
-def _mean(values: Sequence[float]) -> float | None:
-    return float(np.mean(values)) if values else None
+    def _classes(self, total: Tally, scale: float) -> dict[str, Any]:
+        classes, confusion = self._schema.label.classes, total.confusion * scale
+        sums = np.c_[confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()].tolist()
+        per_class = [
+            ClassScore(
+                label,
+                rows,
+                predicted,
+                correct,
+                precision=correct / predicted if predicted else None,
+                recall=correct / rows if rows else None,
+                f1=2 * correct / (rows + predicted) if rows + predicted else None,
+            )
+            for label, (rows, predicted, correct) in zip(classes, sums, strict=True)
+        ]
+        log_loss, baseline = (total.losses / total.weight).tolist()
+        auc = mean_of(self._areas)
+        return {
+            "classes": list(classes),
+            "accuracy": total.score,
+            "baseline": baseline,
+            "balanced_accuracy": mean_of([each.recall for each in per_class]),
+            "auc": auc,
+            "gini": None if auc is None else 2 * auc - 1,
+            "log_loss": log_loss,
+            "confusion": confusion,
+            "per_class": per_class,
+            "positive": None if self._positive is None else classes[self._positive],
+        }
