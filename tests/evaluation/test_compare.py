@@ -58,9 +58,44 @@ def test_the_command(examples, capsys):
     command = ["compare", str(examples / "clinic.csv"), "--target", "ill"]
     assert main([*command, "--json"]) == 0
     learners = json.loads(capsys.readouterr().out)["learners"]
-    assert [each["leaves"] is None for each in learners] == [False] * 5 + [True] * 2
+    assert [each["leaves"] is None for each in learners] == [False] * len(ALGORITHMS) + [True] * 2
     assert main(command) == 0
     assert "naive Bayes" in capsys.readouterr().out
     assert main([*command, "--algorithm", "id3"]) == 2
-    with pytest.raises(gaintree.GaintreeError, match="runs them all"):
+    with pytest.raises(gaintree.GaintreeError, match="Name some with `algorithms`"):
         gaintree.compare(examples / "clinic.csv", "ill", algorithm="id3")
+
+
+def test_chosen_algorithms_side_by_side_for_each_class(examples, capsys):
+    path = examples / "churn.csv"
+    flags = ["--target", "churn", "--algorithms", "id3,improved-id3", "--per-class"]
+    assert main(["compare", str(path), *flags]) == 0
+    table = capsys.readouterr().out.partition("By class")[2].splitlines()[4:]
+    for place, name in enumerate(["id3", "improved-id3"]):
+        alone = gaintree.evaluate(path, "churn", algorithm=name)
+        predicted, correct, precision = (line.split() for line in table[3 * place :][:3])
+        no, yes = alone.per_class
+        assert predicted == [name, "predicted", f"{no.predicted:,.0f}", f"{yes.predicted:.0f}", "5,000"]
+        assert correct[2] == f"{yes.correct:.0f}"
+        assert precision[1:] == [f"{x:.1%}" for x in (no.precision, yes.precision, alone.accuracy)]
+    with pytest.raises(gaintree.GaintreeError, match="`algorithms` has 'id4'"):
+        gaintree.compare(path, "churn", algorithms=["id4"])
+
+
+def test_a_large_table_is_compared_on_one_hold_out_unless_folds_are_given(examples, monkeypatch):
+    monkeypatch.setattr("gaintree.evaluation.folds.HOLD_OUT_FROM_ROWS", 1000)
+    table = pl.read_csv(examples / "churn.csv")[:1000]
+    assert {each.rows for each in gaintree.compare(table, "churn").evaluations.values()} == {200}
+    assert gaintree.compare(table, "churn", folds=2, algorithms="auto")["auto"].rows == 1000
+
+
+def test_a_number_is_compared_by_the_algorithms_that_regress():
+    x = np.random.default_rng(0).random(300)
+    table = pl.DataFrame({"x": x, "y": np.round(4 * x) + x / 10})
+    result = gaintree.compare(table, "y")
+    assert list(result) == [*(each for each in ALGORITHMS if each in ("auto", "cart")), "mean"]
+    assert result["mean"].rmse == pytest.approx(result["auto"].baseline_rmse, rel=1e-6)
+    assert result["mean"].r2 <= 0 < 0.8 < result["auto"].r2
+    assert "RMSE" in str(result)
+    with pytest.raises(gaintree.GaintreeError, match="`per_class` needs classes"):
+        gaintree.compare(table, "y", per_class=True)

@@ -9,7 +9,7 @@ import gaintree
 from gaintree import GaintreeError, GaintreeNote
 from gaintree.cli.main import main
 from gaintree.evaluation import cross_validation as validation
-from gaintree.evaluation.folds import split
+from gaintree.evaluation import folds
 from gaintree.evaluation.sizes import accuracy_by_size
 from gaintree.options import ALGORITHMS, Options
 from gaintree.schema.builder import prepare
@@ -35,7 +35,8 @@ def test_cross_validation_is_train_and_predict_on_each_fold(customers, algorithm
     result = gaintree.evaluate(customers, "churn", algorithm=algorithm, folds=3, seed=7)
     numbered = customers.with_row_index("row")
     truths, guesses, areas = [], [], []
-    for training, test in split(prepare(numbered, "churn", Options(numeric=["row"])), 3, 7):
+    dataset = prepare(numbered, "churn", Options(numeric=["row"]))
+    for training, test in folds.split(dataset, folds.plan_folds(dataset, 600, 3, 7)):
         model = gaintree.train(customers[rows(training)], "churn", algorithm=algorithm)
         held = customers[rows(test)]
         truths.append(held["churn"].to_numpy())
@@ -118,7 +119,7 @@ def test_simplified_rules_are_cross_validated(customers):
 
 def test_classes_that_the_model_never_saw(customers):
     model = gaintree.train(customers, "churn")
-    with pytest.warns(GaintreeNote, match="never saw count as errors: maybe"):
+    with pytest.warns(GaintreeNote, match="never saw count as errors: 'maybe'"):
         some = customers.with_columns(pl.col("churn").replace("yes", "maybe"))
         result = gaintree.evaluate(some, model=model)
     assert (result.classes, result.per_class[2].correct) == (["no", "yes", "maybe"], 0)
@@ -144,7 +145,7 @@ def test_the_estimate_suits_the_size_of_the_table(customers, monkeypatch):
 
     assert estimate(customers[:4]) is None
     assert estimate(customers).to_dict() == gaintree.evaluate(customers, "churn").to_dict()
-    monkeypatch.setattr(validation, "HOLD_OUT_FROM_ROWS", 600)
+    monkeypatch.setattr(folds, "HOLD_OUT_FROM_ROWS", 600)
     assert "on a hold-out of 120 rows" in estimate(customers).summary()
 
 

@@ -2,17 +2,23 @@ import numpy as np
 import pytest
 
 from gaintree import GaintreeError
-from gaintree.evaluation.folds import split
+from gaintree.distributed.folds import shares
+from gaintree.evaluation.folds import plan_folds
+from gaintree.evaluation.folds import split as split_by
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Column, Label, Schema
 
 
-def numbered(labels, weights=None):
+def split(table, folds, seed):
+    return list(split_by(table, plan_folds(table, table.n_rows, folds, seed)))
+
+
+def numbered(labels, weights=None, **roles):
     """A table whose one column is the row's number."""
     labels = np.asarray(labels)
     schema = Schema((Column("row", "number", "number"),), Label("y", (*range(labels.max() + 1),)))
     weights = None if weights is None else np.asarray(weights, float)
-    return Dataset(schema, [np.arange(len(labels))], labels, weights)
+    return Dataset(schema, [np.arange(len(labels))], labels, weights, **roles)
 
 
 def weight_by_row(part, n_rows):
@@ -66,9 +72,9 @@ def test_huge_counts_are_split_without_being_expanded(huge):
     assert held == pytest.approx(np.tile(weights / 5, (5, 1)), rel=1e-3)
 
 
-def test_rows_stay_whole_when_any_weight_is_not_a_count():
-    weights = np.tile([0.3, 3, 2.5, 8], 10)
-    held = held_out(numbered(np.arange(40) % 3, weights))
+def test_a_weighted_row_stays_whole():
+    weights = np.tile([1.0, 3, 20, 8], 10)
+    held = held_out(numbered(np.arange(40) % 3, importance=weights))
     assert held.sum(axis=0) == pytest.approx(weights)
     assert ((held > 0).sum(axis=0) == 1).all()
 
@@ -84,3 +90,58 @@ def test_classes_of_one_row_are_spread_over_the_folds():
 def test_impossible_folds_are_refused(folds, seed, complaint):
     with pytest.raises(GaintreeError, match=complaint):
         split(numbered([0, 1] * 3), folds, seed)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_groups_stay_whole_and_share_a_rare_class_evenly(seed):
+    random = np.random.default_rng(seed)
+    groups = random.integers(0, 60, 900) * 7919 - 50_000
+    labels = np.isin(groups, np.unique(groups)[:10]).astype(int)
+    table = numbered(labels, random.integers(1, 4, 900) if seed % 2 else None, groups=groups)
+    pairs = split(table, 5, seed)
+    for training, test in pairs:
+        assert not np.intersect1d(training.groups, test.groups).size
+        assert training.n_rows + test.n_rows == 900
+        assert len(np.unique(test.groups[test.labels == 1])) == 2
+    assert sorted(np.concatenate([test.values[0] for _, test in pairs])) == list(range(900))
+
+
+def test_few_groups_make_few_folds_unless_more_are_asked_for():
+    table = numbered(np.arange(30) % 2, groups=np.arange(30) % 3)
+    assert [len(set(test.groups)) for _, test in split(table, None, 0)] == [1, 1, 1]
+    with pytest.raises(GaintreeError, match="4 folds from 3 groups"):
+        split(table, 4, 0)
+
+
+@pytest.mark.parametrize("n_times", [2, 3, 12, 400])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_time_always_tests_on_later_rows_and_each_only_once(n_times, grouped):
+    random = np.random.default_rng(0)
+    times, groups = random.integers(0, n_times, 400).astype(float), random.integers(0, 40, 400)
+    table = numbered(np.arange(400) % 2, times=times, groups=groups if grouped else None)
+    pairs = split(table, None, 0)
+    for training, test in pairs:
+        assert training.times.max() < test.times.min()
+        assert not grouped or not np.intersect1d(training.groups, test.groups).size
+    tested = np.concatenate([test.values[0] for _, test in pairs])
+    assert sorted(tested) == np.flatnonzero(times >= times[tested].min()).tolist()
+
+
+def test_one_time_cannot_be_tested():
+    with pytest.raises(GaintreeError, match="No row is later"):
+        split(numbered([0, 1] * 5, times=np.zeros(10)), None, 0)
+
+
+@pytest.mark.parametrize("n_groups", [6, 20_000])
+def test_parts_agree_on_the_fold_of_a_group_that_the_sample_lacks(n_groups):
+    groups = np.random.default_rng(0).integers(0, n_groups, 40_000)
+    table = numbered(groups % 2, groups=groups)
+    parts = [table.take(rows) for rows in np.split(np.arange(40_000), 4)]
+    n_held = np.zeros(40_000)
+    for fold in plan_folds(parts[0], 40_000):
+        sides = [shares(fold, part, part.n_rows, number) for number, part in enumerate(parts)]
+        training, test = np.concatenate(sides, axis=1)
+        assert not np.intersect1d(groups[training], groups[test]).size
+        assert 0.15 < test.mean() < 0.35
+        n_held += test
+    assert (n_held == 1).all()

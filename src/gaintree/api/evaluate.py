@@ -1,9 +1,9 @@
 """Score a model on rows that it was not trained on, or compare the algorithms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from gaintree.api.tables import score, training_table
 from gaintree.api.train import load
@@ -11,8 +11,9 @@ from gaintree.errors import GaintreeError
 from gaintree.evaluation import holdout as testing
 from gaintree.evaluation.comparison import Comparison, compare_learners
 from gaintree.evaluation.cross_validation import to_score
-from gaintree.evaluation.folds import FOLDS, SEED
+from gaintree.evaluation.folds import SEED
 from gaintree.evaluation.result import Evaluation
+from gaintree.keywords import CompareKeywords, TrainKeywords
 from gaintree.model import Predictor, held_model
 from gaintree.notes import tell
 from gaintree.options import Options
@@ -30,13 +31,29 @@ def evaluate(
     simplify: bool = False,
     scheduler: str | None = None,
     workers: int | None = None,
-    **options: Any,
+    **options: Unpack[TrainKeywords],
 ) -> Evaluation:
-    """Cross-validate the tree that `train` would grow: by default 5 folds, with seed 0.
+    """Score the tree that `train` would grow, or a trained model, on rows that it has not seen.
 
-    With `test` (a table, or a pair of a table and its labels), train on `data` and score on that.
-    With `model` (a tree, simplified rules or the path of either), score it on `data`.
-    `simplify` scores the tree's simplified rules. `scheduler` and `workers` are as in `train`.
+    Parameters
+    ----------
+    data, target, scheduler, workers, **options
+        As in `train`. `group` keeps a group in one fold, and `time` always tests on later rows.
+    folds, seed : int, optional
+        The folds of cross-validation (default 5), and how rows are shuffled (default 0).
+    test : table or (table, labels), optional
+        Train on `data` and score on this, in place of folds.
+    model : Model, Rules, estimator or path, optional
+        Score this on `data`, and train nothing.
+    simplify : bool
+        Score the tree's simplified rules.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> result = gaintree.evaluate("examples/churn.csv", "churn", folds=3)
+    >>> result.rows, result.auc > 0.85
+    (5000.0, True)
     """
     settings = Options.from_keywords(options)
     folding = _given({"folds": folds, "seed": seed})
@@ -44,7 +61,7 @@ def evaluate(
         training = {k: v for k, v in options.items() if k not in testing.OPTIONS_FOR_A_MODEL}
         training |= {"test": test, "simplify": simplify or None}
         _refuse(folding | _given(training), "`model`, which is already trained")
-        result = score(_opened(model).fitted, data, target, settings, scheduler, workers)
+        result = score(opened(model).fitted, data, target, settings, scheduler, workers)
     elif target is None:
         raise GaintreeError("Give `target` to cross-validate, or `model` to score a saved model.")
     elif test is not None:
@@ -62,15 +79,40 @@ def evaluate(
 
 
 def compare(
-    data: Any, target: Any, *, folds: int = FOLDS, seed: int = SEED, **options: Any
+    data: Any,
+    target: Any,
+    *,
+    algorithms: Sequence[str] | None = None,
+    per_class: bool = False,
+    folds: int | None = None,
+    seed: int = SEED,
+    **options: Unpack[CompareKeywords],
 ) -> Comparison:
-    """Cross-validate the five algorithms, naive Bayes and the majority class on the same folds.
+    """Score several algorithms on the same folds.
 
-    Each algorithm takes those of the options that apply to it.
+    Parameters
+    ----------
+    data, target, **options
+        As in `train`. Each algorithm takes those of the options that apply to it.
+    algorithms : list of str, optional
+        Run only these. By default: all that suit the target, and simple baselines.
+    per_class : bool
+        Also show the rows predicted, the correct ones and the precision of each class.
+    folds, seed : int, optional
+        As in `evaluate`. From 100,000 rows the default is one hold-out of a fifth.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> result = gaintree.compare("examples/churn.csv", "churn", algorithms=["id3", "c45"])
+    >>> result.to_frame()["learner"].to_list()
+    ['id3', 'c45']
     """
     settings = Options.from_keywords(options)
-    _refuse(_given({"algorithm": options.get("algorithm")}), "compare, which runs them all")
-    result = compare_learners(prepare(data, target, settings), settings, folds, seed)
+    if "algorithm" in options:
+        raise GaintreeError("`algorithm` does not apply to compare. Name some with `algorithms`.")
+    dataset = prepare(data, target, settings)
+    result = compare_learners(dataset, settings, folds, seed, algorithms, per_class)
     tell(result.notes)
     return result
 
@@ -84,7 +126,8 @@ def _refuse(given: Mapping[str, Any], where: str) -> None:
         raise GaintreeError(f"`{next(iter(given))}` does not apply with {where}. Leave it out.")
 
 
-def _opened(model: Any) -> Predictor:
+def opened(model: Any) -> Predictor:
+    """A model given as itself, as an estimator or by its path."""
     if isinstance(model, str | PathLike):
         return load(model)
     model = held_model(model)

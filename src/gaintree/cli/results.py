@@ -20,7 +20,7 @@ def emit_result(result: "Document", arguments: argparse.Namespace) -> None:
     if arguments.json:
         output.emit_json(result.to_dict())
     else:
-        output.emit(result.to_markdown() if arguments.markdown else str(result))
+        output.emit(result.to_markdown() if arguments.markdown else output.as_flags(str(result)))
 
 
 def add_folds(parser: argparse.ArgumentParser) -> None:

@@ -1,16 +1,31 @@
-"""Folds of a coded table. Each part is dealt on its own, so no process needs all the labels."""
+"""Folds of a table in parts. Each part is dealt on its own, so no process needs all the rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gaintree.distributed.binning import CodedPart, decoded
+from gaintree.evaluation import folds
 from gaintree.evaluation.folds import copies_of
-from gaintree.evaluation.metrics import tally_routes
-from gaintree.evaluation.tally import Tally
-from gaintree.learn.codebook import Codebook
-from gaintree.tree.matching import router_for
-from gaintree.tree.rule_list import Classifier
+from gaintree.evaluation.tally import Tally, tally_rows
+
+
+def shares(fold: folds.Fold, part: Any, n_rows: int, number: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's share in training and in the test, by the part's `groups`, `times` and `counts`.
+
+    A row with a count is dealt as its copies, and any other stays whole.
+    """
+    if part.groups is not None or part.times is not None:
+        return fold.sides(part.groups, part.times)
+    random = np.random.default_rng([fold.seed, number])
+    if part.counts is None:
+        held = random.integers(fold.count, size=n_rows, dtype=np.uint32) == fold.index
+        return ~held, held
+    undealt = dealt = copies = copies_of(part.counts)
+    for earlier in range(fold.index + 1):
+        dealt = random.binomial(undealt, 1 / (fold.count - earlier))
+        undealt = undealt - dealt
+    return (copies - dealt) / copies, dealt / copies
 
 
 @dataclass(frozen=True)
@@ -18,33 +33,26 @@ class Fold:
     index: int
     count: int
     seed: int
-    has_counts: bool  # every weight in the table is a whole number
+    has_counts: bool
 
-    def held(self, part: CodedPart, number: int) -> np.ndarray:
-        """The share of each row that is held out. A row with a count is dealt as its copies."""
-        random = np.random.default_rng([self.seed, number])
-        n_rows = len(part.codes)
-        if part.weights is None or not self.has_counts:
-            return random.integers(self.count, size=n_rows, dtype=np.uint32) == self.index
-        copies = copies_of(part.weights)
-        undealt, dealt = copies, copies
-        for fold in range(self.index + 1):
-            dealt = random.binomial(undealt, 1 / (self.count - fold))
-            undealt = undealt - dealt
-        return dealt / copies
+    def held(self, part: Any, number: int) -> np.ndarray:
+        from types import SimpleNamespace
 
-    def training(self, part: CodedPart, number: int) -> tuple[np.ndarray, np.ndarray | None]:
-        """Which rows are trained on, and every row's weight in training."""
+        counts = part.weights if self.has_counts else None
+        rows = SimpleNamespace(groups=None, times=None, counts=counts)
+        fold = folds.Fold(self.index, self.count, self.seed)
+        return shares(fold, rows, len(part.codes), number)[1]
+
+    def training(self, part: Any, number: int) -> tuple[np.ndarray, np.ndarray | None]:
         held = self.held(part, number)
         return held < 1, None if part.weights is None else part.weights * (1.0 - held)
 
-    def score(
-        self, fitted: Classifier, codebook: Codebook, part: CodedPart, number: int
-    ) -> Tally | None:
+    def score(self, fitted: Any, codebook: Any, part: Any, number: int) -> Tally | None:
+        from gaintree.distributed.binning import CodedPart, decoded
+
         held = self.held(part, number)
         if not len(rows := np.flatnonzero(held)):
             return None
         weights = None if part.weights is None else part.weights[rows] * held[rows]
         test = CodedPart(part.codes.take(rows, axis=0), weights)
-        dataset = decoded(codebook, test, list(fitted.used_columns))
-        return tally_routes(router_for(fitted).route(dataset.values, len(rows), 1), dataset)
+        return tally_rows(fitted, decoded(codebook, test, list(fitted.used_columns)), 1)

@@ -1,58 +1,142 @@
-"""Scores a finished model on a table that was kept apart."""
+"""Scores a finished model on a table that was kept apart, whole or a part at a time."""
 
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.display import first_few
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.cross_validation import learner_name
-from gaintree.evaluation.metrics import Scorecard, tally_routes
+from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation
-from gaintree.evaluation.tally import Tally
+from gaintree.evaluation.tally import Ranking, Tally, tally_routes
 from gaintree.io.options import READ_OPTIONS
 from gaintree.learn.settings import resolve_positive
+from gaintree.notes import Note, merged
 from gaintree.options import Options
-from gaintree.schema.encoder import encode_labelled
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.encoder import encode_labelled, encode_table
+from gaintree.schema.limits import check_classes
+from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
-from gaintree.schema.schema import Schema
+from gaintree.schema.parser import Parser
+from gaintree.schema.rows import read_weights
+from gaintree.schema.schema import MISSING, ClassValue
+from gaintree.schema.target import match_classes, read_labels, read_measurement
 from gaintree.tree.matching import router_for
 from gaintree.tree.rule_list import Classifier, DecisionList, class_totals
-from gaintree.tree.wording import class_names
+from gaintree.tree.wording import class_name
 
 OPTIONS_FOR_A_MODEL = (*READ_OPTIONS, "positive", "threads")
 
-# In a smaller table the class counts could easily match by chance.
+# In a smaller table the totals could easily match by chance.
 _FEWEST_TELLING_ROWS = 10
 
 
-def score_model(fitted: Classifier, data: Any, target: Any, options: Options) -> Evaluation:
+@dataclass(frozen=True)
+class Scored:
+    """The tally of a table's labelled rows, if it has any. Parts of a table add with +."""
+
+    classes: tuple[ClassValue, ...]  # the model's, and then any that only these rows have
+    tally: Tally | None = None
+    notes: tuple[Note, ...] = ()
+
+    def __add__(self, other: "Scored") -> "Scored":
+        classes = tuple(dict.fromkeys(self.classes + other.classes))
+        ours, theirs = self._widened(classes), other._widened(classes)
+        tally = ours + theirs if ours and theirs else ours or theirs
+        return Scored(classes, tally, self.notes + other.notes)
+
+    def evaluation(self, model: Classifier, options: Options) -> Evaluation:
+        label, positive = model.schema.label, model.positive
+        if self.tally is None:
+            raise GaintreeError(f"No row has a value for {label.name!r}. Scoring needs true labels.")
+        if options.positive is not None:
+            positive = resolve_positive(options.positive, model.schema, class_totals(model))
+        check_classes(label.name, len(self.classes))
+        new = sorted(self.classes[len(label.classes) :], key=lambda each: (type(each) is str, each))
+        tested = structs.replace(label, classes=(*label.classes, *new))
+        tally = self._widened(tested.classes)
+        assert tally is not None
+        card = Scorecard(structs.replace(model.schema, label=tested), positive)
+        card.add(tally, model)
+        name = learner_name(model.recipe.algorithm, isinstance(model, DecisionList))
+        said = (Note("text", each) if isinstance(each, str) else each for each in self.notes)
+        return card.evaluation(name, "model", notes=merged([*said, *_notes(model, tally, new)]))
+
+    def _widened(self, classes: tuple[ClassValue, ...]) -> Tally | None:
+        if not (tally := self.tally) or self.classes == classes:
+            return tally
+        places = [classes.index(each) for each in self.classes]
+        confusion = np.zeros((len(classes), len(classes)))
+        confusion[np.ix_(places, places)] = tally.confusion
+        absent = Ranking(np.zeros(1), np.array([tally.weight]), np.zeros(1))
+        own = dict(zip(self.classes, tally.rankings, strict=True))
+        return replace(tally, confusion=confusion, rankings=[own.get(c, absent) for c in classes])
+
+
+def score_model(model: Classifier, data: Any, target: Any, options: Options) -> Evaluation:
     """`target` is an array of labels, if the table does not hold them."""
-    schema = fitted.schema
     if isinstance(target, str):
-        check_target(target, schema.label.name)
+        check_target(target, model.schema.label.name)
         target = None
-    test = encode_labelled(data, schema, fitted.used_columns, options, labels=target)
-    routes = router_for(fitted).route(test.values, test.n_rows, options.threads)
-    notes = [*test.notes, *routes.notes()]
-    return model_evaluation(fitted, tally_routes(routes, test), test.schema, options, notes)
+    test = encode_labelled(data, model.schema, model.used_columns, options, labels=target)
+    return score_rows(model, test, options.threads).evaluation(model, options)
 
 
-def model_evaluation(
-    fitted: Classifier, tally: Tally, tested: Schema, options: Options, notes: list[str]
-) -> Evaluation:
-    """`tested` is the model's schema with any classes that only the test rows have."""
-    trained_on, positive = class_totals(fitted), fitted.positive
-    if options.positive is not None:
-        positive = resolve_positive(options.positive, fitted.schema, trained_on)
-    notes = notes + _class_notes(tested, tally.confusion.sum(axis=1), trained_on)
-    card = Scorecard(tested.label, positive)
-    card.add_fitted(tally, fitted)
-    name = learner_name(fitted.recipe.algorithm, isinstance(fitted, DecisionList))
-    return card.evaluation(name, "model", notes=notes)
+def score_rows(model: Classifier, rows: Dataset, threads: int | None = None) -> Scored:
+    """Rows with no label are left out and counted."""
+    label, notes = rows.schema.label, rows.notes
+    labelled = has_label(rows)
+    if n_blank := rows.n_rows - np.count_nonzero(labelled):
+        text = "Left out of the scores {rows} with no value for {columns}."
+        notes += (Note("unlabelled", text, (label.name,), rows=int(n_blank)),)
+    if not (kept := labelled if rows.weights is None else labelled & (rows.weights > 0)).all():
+        rows = some_rows(rows, np.flatnonzero(kept))
+    if not rows.n_rows:
+        return Scored(label.classes, None, notes)
+    routes = router_for(model).route(rows.values, rows.n_rows, threads)
+    return Scored(label.classes, tally_routes(routes, rows), (*notes, *routes.notes()))
 
 
-def check_target(target: str, label: str) -> None:
+def encode_part(parser: Parser, model: Classifier) -> Dataset:
+    """Every row, labelled or not. Columns that are not tested are None.
+
+    Weights keep their own scale, which must be the same for all the parts of a table.
+    """
+    table, schema, label = parser.table, model.schema, model.schema.label
+    values, notes = encode_table(parser, schema, model.used_columns)
+    roles = (label.name, schema.count or label.name, schema.weight or label.name)
+    label_at, *weights_at = find_positions(table, schema, roles, False)
+    labels: Any = np.broadcast_to(np.nan if label.is_numeric else MISSING, table.n_rows)
+    if label_at is not None:
+        raw = table.column(label_at, True)
+        untyped = table.origin.untyped and not any(isinstance(c, str) for c in label.classes)
+        if not label.is_numeric:
+            label, labels = match_classes(label, read_labels(label.name, raw, parser, untyped))
+        elif number := read_measurement(label.name, raw, parser, "regress"):
+            labels = number.values
+    counts, importance = (
+        None if at in (None, label_at) else read_weights(parser, at, np.ones(table.n_rows, bool))
+        for at in weights_at
+    )
+    schema, notes = structs.replace(schema, label=label), [*table.notes, *notes]
+    return Dataset(schema, values, labels, counts, tuple(notes), importance)  # type: ignore[arg-type]
+
+
+def has_label(rows: Dataset) -> np.ndarray:
+    return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
+
+
+def some_rows(rows: Dataset, chosen: np.ndarray) -> Dataset:
+    """As `Dataset.take`, where columns may be None."""
+    values: Any = [None if each is None else each[chosen] for each in rows.values]
+    return replace(replace(rows, values=()).take(chosen), values=values)
+
+
+def check_target(target: Any, label: str) -> None:
     try:
         find_column(target, [label])
     except GaintreeError:
@@ -61,19 +145,23 @@ def check_target(target: str, label: str) -> None:
         ) from None
 
 
-def _class_notes(tested: Schema, counts: np.ndarray, trained_on: np.ndarray) -> list[str]:
-    if new := class_names(tested)[len(trained_on) :]:
-        named = first_few(new)
-        if not counts[: len(trained_on)].any():
-            known = first_few(class_names(tested)[: len(trained_on)])
+def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]:
+    label, trained_on = model.schema.label, class_totals(model)
+    totals = tally.confusion.sum(axis=1) * (tally.rows / tally.weight)
+    if names := tuple(map(class_name, new)):
+        if not totals[: len(trained_on)].any():
+            known = first_few([class_name(each) for each in label.classes])
             raise GaintreeError(
-                f"The table's classes ({named}) are none of the model's ({known}). "
-                f"Write {tested.label.name!r} as it was in training."
+                f"The table's classes ({first_few(names)}) are none of the model's ({known}). "
+                f"Write {label.name!r} as it was in training."
             )
-        return [f"Rows of a class that training never saw count as errors: {named}."]
-    if counts.sum() >= _FEWEST_TELLING_ROWS and np.allclose(counts, trained_on, rtol=1e-9):
-        return [
-            "This table has the same class counts as the training table. If it is that table, "
-            "these scores flatter the model: cross-validate instead, by giving only `target`."
-        ]
-    return []
+        text = "Rows of a class that training never saw count as errors: {values}."
+        return [Note("new-classes", text, values=names)]
+    same = np.allclose(tally.rows if label.is_numeric else totals, trained_on, rtol=1e-9)
+    if label.is_numeric:
+        same = same and np.isclose(tally.losses[2], tally.scatter, rtol=1e-9, atol=0)
+    text = (
+        "This table has the same size and totals as the training table. If it is that table, "
+        "these scores flatter the model: cross-validate instead, by giving only `target`."
+    )
+    return [Note("training-table", text)] if same and tally.rows >= _FEWEST_TELLING_ROWS else []

@@ -18,7 +18,8 @@ from gaintree.tree.rule_list import Classifier, DecisionList
 class Scorecard:
     """Collects the tests of one learner, a fold at a time."""
 
-    def __init__(self, schema: Schema, positive: int | None) -> None:
+    def __init__(self, schema: Any, positive: int | None) -> None:
+        schema = schema if isinstance(schema, Schema) else Schema((), schema)
         self._schema, self._positive = schema, positive
         self._ranked = 0 if schema.label.is_numeric else positive
         self._total: Tally | None = None
@@ -36,6 +37,8 @@ class Scorecard:
             self._sizes["rules"].append(len(model.rules))
         elif model:
             self._sizes["leaves"].append(model.tree.n_leaves)
+
+    add_fitted = add
 
     def evaluation(
         self,
