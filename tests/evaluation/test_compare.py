@@ -75,7 +75,13 @@ def test_chosen_algorithms_side_by_side_for_each_class(examples, capsys):
         alone = gaintree.evaluate(path, "churn", algorithm=name)
         predicted, correct, precision = (line.split() for line in table[3 * place :][:3])
         no, yes = alone.per_class
-        assert predicted == [name, "predicted", f"{no.predicted:,.0f}", f"{yes.predicted:.0f}", "5,000"]
+        assert predicted == [
+            name,
+            "predicted",
+            f"{no.predicted:,.0f}",
+            f"{yes.predicted:.0f}",
+            "5,000",
+        ]
         assert correct[2] == f"{yes.correct:.0f}"
         assert precision[1:] == [f"{x:.1%}" for x in (no.precision, yes.precision, alone.accuracy)]
     with pytest.raises(gaintree.GaintreeError, match="`algorithms` has 'id4'"):

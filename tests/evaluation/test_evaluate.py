@@ -76,7 +76,9 @@ def test_rare_classes_and_leave_one_out(examples, algorithm):
 
 def test_hundreds_of_classes_print_briefly():
     labels = np.arange(3000) % 300
-    result = gaintree.evaluate(pl.DataFrame({"x": labels // 2, "y": labels}), "y", algorithm="c45")
+    result = gaintree.evaluate(
+        pl.DataFrame({"x": labels // 2, "y": labels}), "y", algorithm="c45", task="classify"
+    )
     assert result.confusion.shape == (300, 300)
     assert len(str(result).splitlines()) < 100
 

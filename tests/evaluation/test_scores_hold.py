@@ -53,7 +53,7 @@ def test_an_interval_counts_real_rows_whatever_the_scale_of_the_weights():
 
 def test_weights_that_undo_sampling_give_the_precision_of_the_population():
     table = noise(40_000).with_columns(
-        y=np.random.default_rng(1).random(40_000) < pl.col("column_0") ** 8 * 0.4
+        y=np.random.default_rng(1).random(40_000) < noise(40_000)["column_0"].to_numpy() ** 8 * 0.4
     )
     sampled = table.filter(pl.col("y") | (pl.int_range(40_000) % 10 == 0))
     sampled = sampled.with_columns(w=pl.when("y").then(1).otherwise(10))

@@ -27,7 +27,10 @@ class NaiveBayes:
             values = dataset.values[index]
             known = values >= 0 if column.has_levels else np.isfinite(values)
             rows = slice(None) if known.all() else known
-            values, weights = values[rows], None if dataset.weights is None else dataset.weights[rows]
+            values, weights = (
+                values[rows],
+                None if dataset.weights is None else dataset.weights[rows],
+            )
             if column.has_levels:
                 cells = labels[rows] * len(column.levels) + values
                 counts = 1 + np.bincount(cells, weights, n_classes * len(column.levels))
@@ -63,7 +66,9 @@ def _moments(
 
     def by_class(amounts: np.ndarray) -> np.ndarray:
         sums = np.bincount(labels, amounts if weights is None else weights * amounts, n_classes)
-        return np.divide(sums, mass, out=np.full(n_classes, sums.sum() / mass.sum()), where=mass > 0)
+        return np.divide(
+            sums, mass, out=np.full(n_classes, sums.sum() / mass.sum()), where=mass > 0
+        )
 
     mean = by_class(values)
     variance = by_class((values - mean[labels]) ** 2)

@@ -22,6 +22,7 @@ from gaintree.learn.settings import options_for
 from gaintree.notes import Note
 from gaintree.options import ALGORITHMS, Options
 from gaintree.schema.dataset import Dataset
+from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
@@ -74,9 +75,9 @@ class Comparison(Document):
     def blocks(self) -> list[Block]:
         first, scores = self[next(iter(self))], self._scores()
         rows = [
-            [row["learner"], *(text(row[name]) for name, (_, text) in scores.items())]
-            + [f"{row['seconds'] * 1000:,.1f}"]
+            [row["learner"], *(text(row[name]) for name, (_, text) in scores.items()), spent]
             for row in self._rows()
+            for spent in [f"{row['seconds'] * 1000:,.1f}"]
         ]
         means = (
             " ± is the standard deviation over the folds; a smaller difference may be luck. Leaves "
@@ -153,6 +154,7 @@ def compare_learners(
     yardsticks = [] if algorithms else [MEAN] if numeric else [BAYES, MAJORITY]
     cards = {learner: Scorecard(dataset.schema, positive) for learner in (*settings, *yardsticks)}
     seconds: dict[str, list[float]] = {learner: [] for learner in cards}
+    trees: dict[str, list[Fitted]] = {learner: [] for learner in cards}
 
     def timed(learner: str, train: Any, *arguments: Any) -> Any:
         start = time.perf_counter()
@@ -168,6 +170,7 @@ def compare_learners(
         for algorithm, each in settings.items():
             fitted = timed(algorithm, fit, training, each)
             cards[algorithm].add(tally_rows(fitted, test, options.threads), fitted)
+            trees[algorithm].append(fitted)
         if yardsticks:
             constant = timed(yardsticks[-1], _constant, training)
             baseline = constant[0, 0] if numeric else constant.argmax()
@@ -177,7 +180,10 @@ def compare_learners(
             outputs = timed(BAYES, NaiveBayes.fit, training).probabilities(test)
             ends = np.arange(test.n_rows)
             cards[BAYES].add(Tally.of(outputs, ends, test, baseline, fitted.costs))
-    results = {name: finish(card, name, table, planned) for name, card in cards.items()}
+    results = {
+        name: finish(card, name, table, planned, trees[name], settings.get(name, options))
+        for name, card in cards.items()
+    }
     means = {learner: float(np.mean(each)) for learner, each in seconds.items()}
     return Comparison(results, means, (*dataset.notes, *table.copies.notes()), per_class)
 

@@ -1,10 +1,10 @@
 """Trains on some rows and scores on others: one loop for tables in memory and in parts."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from operator import add
+from statistics import mode
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -136,14 +136,30 @@ def learner_name(algorithm: str, simplified: bool) -> str:
     return f"simplified rules from {algorithm}" if simplified else algorithm
 
 
-def finish(card: Scorecard, learner: str, table: Table, folds: list[Fold]) -> Evaluation:
-    """The card's scores, with how the folds were made."""
-    sample, copies = table.sample, table.copies
-    independence = 1.0
+def finish(
+    card: Scorecard,
+    learner: str,
+    table: Table,
+    folds: list[Fold],
+    trees: list[Fitted],
+    options: Options,
+    simplify: bool = False,
+    final: Fitted | None = None,
+) -> Evaluation:
+    """The card's scores, with how the folds were made and what their `trees` have in common."""
+    sample, copies, independence = table.sample, table.copies, 1.0
     if sample.groups is not None and len(folds) == 1:
         independence = len(np.unique(sample.groups)) / sample.n_rows
     result = card.evaluation(learner, None, folds[0].seed, copies.notes(), independence)
-    return replace(result, group=sample.schema.group, time=sample.schema.time, copies=copies.found)
+    result = replace(
+        result, group=sample.schema.group, time=sample.schema.time, copies=copies.found
+    )
+    if not trees:
+        return result
+    roots = [each.tree.column[0] for each in trees]
+    final = final or trees[roots.index(mode(roots))]
+    stability = _recurrences(final, trees) if len(trees) > 1 else []
+    return replace(result, stability=stability, latest=_latest(table, final, options, simplify))
 
 
 def _validate(
@@ -157,13 +173,8 @@ def _validate(
         if tallies := [each for each in fold.tally(model) if each]:
             card.add(reduce(add, tallies), model)
             trees.append(fitted)
-    result = finish(card, learner_name(fitted.recipe.algorithm, simplify), table, folds)
-    if final is None:
-        root = Counter(each.tree.column[0] for each in trees).most_common(1)[0][0]
-        final = next(each for each in trees if each.tree.column[0] == root)
-    stability = _recurrences(final, trees) if len(trees) > 1 else []
-    latest = _on_latest_rows(table, final, options, simplify)
-    return replace(result, stability=stability, latest=latest)
+    name = learner_name(fitted.recipe.algorithm, simplify)
+    return finish(card, name, table, folds, trees, options, simplify, final)
 
 
 def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
@@ -179,9 +190,7 @@ def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
     return found
 
 
-def _on_latest_rows(
-    table: Table, fitted: Fitted, options: Options, simplify: bool
-) -> Evaluation | None:
+def _latest(table: Table, fitted: Fitted, options: Options, simplify: bool) -> Evaluation | None:
     """Random folds let a tree look up the very days that it is tested on."""
     sample, columns = table.sample, fitted.schema.columns
     shares = fitted.tree.importances(len(columns))

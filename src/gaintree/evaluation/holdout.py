@@ -22,7 +22,7 @@ from gaintree.schema.limits import check_classes
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
 from gaintree.schema.parser import Parser
-from gaintree.schema.rows import read_weights
+from gaintree.schema.rows import read_weights, unlabelled_notes
 from gaintree.schema.schema import MISSING, ClassValue
 from gaintree.schema.target import match_classes, read_labels, read_measurement
 from gaintree.tree.matching import router_for
@@ -52,7 +52,9 @@ class Scored:
     def evaluation(self, model: Classifier, options: Options) -> Evaluation:
         label, positive = model.schema.label, model.positive
         if self.tally is None:
-            raise GaintreeError(f"No row has a value for {label.name!r}. Scoring needs true labels.")
+            raise GaintreeError(
+                f"No row has a value for {label.name!r}. Scoring needs true labels."
+            )
         if options.positive is not None:
             positive = resolve_positive(options.positive, model.schema, class_totals(model))
         check_classes(label.name, len(self.classes))
@@ -90,9 +92,7 @@ def score_rows(model: Classifier, rows: Dataset, threads: int | None = None) -> 
     """Rows with no label are left out and counted."""
     label, notes = rows.schema.label, rows.notes
     labelled = has_label(rows)
-    if n_blank := rows.n_rows - np.count_nonzero(labelled):
-        text = "Left out of the scores {rows} with no value for {columns}."
-        notes += (Note("unlabelled", text, (label.name,), rows=int(n_blank)),)
+    notes += tuple(unlabelled_notes(rows.n_rows - int(np.count_nonzero(labelled)), label.name))
     if not (kept := labelled if rows.weights is None else labelled & (rows.weights > 0)).all():
         rows = some_rows(rows, np.flatnonzero(kept))
     if not rows.n_rows:

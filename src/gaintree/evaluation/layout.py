@@ -31,7 +31,9 @@ def size_text(size: float | None) -> str:
 
 def quantity(value: float | None) -> str:
     """A number in the target's units."""
-    return "-" if value is None else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    return (
+        "-" if value is None else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+    )
 
 
 def method_text(result: "Evaluation") -> str:

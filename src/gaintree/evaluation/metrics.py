@@ -31,7 +31,9 @@ class Scorecard:
         """One whole test, with the model that took it if that has a size."""
         self._scores.append(tally.score)
         self._areas.append(tally.auc)
-        kept = replace(tally, rankings=[] if self._ranked is None else [tally.rankings[self._ranked]])
+        kept = replace(
+            tally, rankings=[] if self._ranked is None else [tally.rankings[self._ranked]]
+        )
         self._total = self._total + kept if self._total else kept
         if isinstance(model, DecisionList):
             self._sizes["rules"].append(len(model.rules))
