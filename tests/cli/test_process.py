@@ -144,3 +144,79 @@ def test_it_runs_where_no_cache_can_be_written(churn, churn_model):
     process = spawn("predict", churn_model, churn, environment=environment)
     out, err = process.communicate()
     assert (process.returncode, out.count(b"\n")) == (0, 5001), err
+
+
+@posix_only
+@pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
+def test_output_to_a_descriptor_appends(name, churn, churn_model, tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as appended:
+        process = spawn("predict", churn_model, churn, "-o", name, stdout=appended)
+        process.communicate()
+    lines = log.read_text().splitlines()
+    assert (process.returncode, lines[0], len(lines)) == (0, "earlier", 5002)
+
+
+WRITING = """
+import hashlib, time
+import polars as pl
+from gaintree.cli import process, show
+from gaintree.io.writer import write_table
+def batches():
+    yield pl.DataFrame(dict(customer=["Ada"]))
+    print(flush=True)
+    {wait}
+show.run = lambda arguments: write_table(batches(), arguments.model)
+process.launch()
+"""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("name", "wait"),
+    [
+        ("out.csv", "time.sleep(99)"),
+        ("out.csv", 'hashlib.pbkdf2_hmac("sha512", b"", b"", 2**31 - 1)'),
+        ("out.parquet", "time.sleep(99)"),
+    ],
+)
+def test_sigterm_while_writing_leaves_no_draft(name, wait, tmp_path):
+    words = [sys.executable, "-c", WRITING.format(wait=wait), "show", tmp_path / name]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
+        try:
+            process.stdout.readline()
+            assert len(os.listdir(tmp_path)) == 1
+            process.terminate()
+            process.wait(60)
+        finally:
+            process.kill()
+    assert (process.returncode, os.listdir(tmp_path)) == (143, [])
+
+
+POOLS = """
+import multiprocessing, sys
+import gaintree
+from gaintree.io.reader import read_cells
+def count(path):
+    try:
+        return read_cells(path).frame.height
+    except gaintree.GaintreeError as error:
+        return error
+def in_pool(method):
+    with multiprocessing.get_context(method).Pool(1) as pool:
+        print(pool.apply_async(count, sys.argv[1:]).get(120))
+if __name__ == "__main__":
+    in_pool("fork")
+    count(sys.argv[1])
+    in_pool("fork")
+    in_pool("spawn")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_pool_reads_or_says_to_use_spawn(churn, tmp_path):
+    (script := tmp_path / "pools.py").write_text(POOLS)
+    done = subprocess.run([sys.executable, script, churn], capture_output=True, text=True)
+    before, after, spawned = done.stdout.splitlines()
+    assert before == spawned == "5000"
+    assert after == "5000" or 'get_context("spawn")' in after

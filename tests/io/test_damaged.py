@@ -34,6 +34,9 @@ SAMPLES = {
     "arff": ARFF,
     "gzip": gzip.compress(CSV, mtime=0),
     "parquet": written(pl.DataFrame.write_parquet),
+    "feather": written(pl.DataFrame.write_ipc),
+    "json": written(pl.DataFrame.write_json),
+    "jsonl": written(pl.DataFrame.write_ndjson),
     "xlsx": written(pl.DataFrame.write_excel),
 }
 PIECES = [*(bytes([byte]) for byte in b",;\t\"'\n\r\0\xff%{}(-e. "), b"", b"9" * 400, b"\n\n"]

@@ -40,9 +40,9 @@ SAME_WITH_NOTE = {
     "title": ("Churn report\n\n" + PLAIN, "2 rows above"),
     "padded title": ("Churn report,,\nExported:,today,\n,,\n" + PLAIN, "3 rows above"),
     "title with a comma": ("Churn, by plan\n" + PLAIN, "1 row above"),
-    "empty rows": (PLAIN.replace("yes\n", "yes\n\n,,\n"), "2 empty rows"),
+    "empty rows": (PLAIN.replace("yes\n", "yes\n\n,,\n"), "2 rows of empty cells"),
     "empty column": ("," + PLAIN.replace("\n", "\n,")[:-1], "1 empty column"),
-    "joined files": (PLAIN.replace("yes\n", "yes\nplan,fee,churn\n"), "1 repeat of the header"),
+    "joined files": (PLAIN.replace("yes\n", "yes\nplan,fee,churn\n"), "1 row repeating the header"),
 }
 
 

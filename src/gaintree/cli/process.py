@@ -11,9 +11,10 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
+from gaintree.atomic import remove_drafts
 from gaintree.cli.main import INTERRUPTED, PIPE_CLOSED, main
 
-# After Ctrl-C, how long the work has to unwind and remove its drafts before the process ends.
+# After a signal to stop, how long the work has to unwind before the process ends.
 GRACE_SECONDS = 0.6
 
 _IN_ASCII = {"│": "|", "├": "|", "└": "`", "─": "-", "■": "#", "…": "..."}
@@ -24,7 +25,7 @@ def launch() -> NoReturn:
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _set_up_streams()
-    _end_soon_after_interrupt()
+    signalled = _stop_on_signals()
     try:
         status = main()
     except BrokenPipeError:  # stderr went away while an error was being told
@@ -34,8 +35,7 @@ def launch() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    # Every file is closed by now. A usual exit would free each object and wait for each thread.
-    os._exit(status)
+    _exit(signalled[0] if signalled else status)
 
 
 def _set_up_streams() -> None:
@@ -56,17 +56,37 @@ def _nearest_ascii(error: UnicodeError) -> tuple[str, int]:
     return _IN_ASCII.get(character, ascii(character)[1:-1]), error.start + 1
 
 
-def _end_soon_after_interrupt() -> None:
-    """Python acts on Ctrl-C only between compiled calls, so a thread listens for it as well."""
+def _stop_on_signals() -> list[int]:
+    """Unwind on Ctrl-C, SIGTERM or SIGHUP. The list that is returned gains each one's status.
+
+    Python acts on a signal only between compiled calls, so a thread listens for them as well.
+    """
+    statuses: list[int] = []
+    stops = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+
+    def stop(number: int, _frame: object) -> None:
+        statuses.append(128 + number)
+        raise KeyboardInterrupt
+
+    for number in stops:
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, stop)
     reader, writer = os.pipe()
     with suppress(AttributeError, OSError, ValueError):  # Windows may not take a pipe here
         os.set_blocking(writer, False)
         signal.set_wakeup_fd(writer)
 
     def listen() -> None:
-        while os.read(reader, 1) != bytes([signal.SIGINT]):
+        while (number := os.read(reader, 1)[0]) not in stops:
             pass
         time.sleep(GRACE_SECONDS)
-        os._exit(INTERRUPTED)
+        _exit(128 + number)
 
     threading.Thread(target=listen, daemon=True).start()
+    return statuses
+
+
+def _exit(status: int) -> NoReturn:
+    """A usual exit would free each object and wait for each thread."""
+    remove_drafts()
+    os._exit(status)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+from gaintree.notes import Note
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -18,7 +20,7 @@ class Origin:
     # True when the source has no types of its own, so that a label of 0 and 1 is numbers.
     untyped: bool = False
     separator: str | None = None
-    # The types that an ARFF or .names file states.
+    # The types that an ARFF, .names, Parquet or Arrow file states.
     declared: Mapping[str, Declared] = field(default_factory=dict)
     # The levels, in order, of the columns that the source declares to be ordered categories.
     orders: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
@@ -34,5 +36,5 @@ class Origin:
 @dataclass(frozen=True)
 class Cells:
     frame: "pl.DataFrame"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     origin: Origin = field(default_factory=Origin)

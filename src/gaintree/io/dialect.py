@@ -1,137 +1,166 @@
-"""Finds how a text file is laid out, from its first lines alone."""
+"""Finds how a CSV file is written, from its first lines alone."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+from gaintree.display import counted
 from gaintree.errors import GaintreeError
-from gaintree.io.layout import SAMPLE_ROWS, Top, filled, find_top
+from gaintree.io.contents import HEAD_BYTES, Contents
+from gaintree.io.layout import SAMPLE_ROWS, Row, Top, filled, find_top, is_measure
 from gaintree.io.names import check_width
 from gaintree.io.options import ReadOptions
+from gaintree.notes import Note
 
-PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
-_SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma"}
-_BY_NAME = {name: mark for mark, name in _SEPARATORS.items()} | {"space": " ", "\\t": "\t"}
+_SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
+_BY_NAME = {name: mark for mark, name in _SEPARATORS.items()} | {"\\t": "\t", "none": ""}
+_SINGLE_QUOTED = re.compile(r"(?m)^(?:.*[,;|\t] *)?'(?:[^'\n]|'')*'(?:[,;|\t]|\r?$)")
+# All that R leaves unquoted: numbers, dates, logical values and missing ones.
+_BARE_IN_R = re.compile(r'(?:"[^"]*(?:"|\Z)|[\d\s,;|.:e+-]|NA|NaN|Inf|TRUE|FALSE)*+')
+_ROW_NAMES = Note("row_names", "The header is one name short, so the first column is row names.")
+LITERAL_QUOTES = "If its quotes are part of the text, set `quote` to none."
 
 
 @dataclass(frozen=True)
 class Dialect:
     separator: str
-    spaced: bool  # a space follows each separator
+    quote: str  # empty if quotes are ordinary text
+    quote_given: bool
     top: Top
-    skip_lines: int  # the lines above the first row of data
     width: int
-    # Whether Polars would misread it: quotes after spaces, or runs of spaces as the separator.
-    irregular: bool
-    notes: tuple[str, ...]
-    # The columns whose first rows are all plain numbers: with a decimal point, and without.
-    fractions: tuple[int, ...] = ()
-    integers: tuple[int, ...] = ()
-    # For a batch cut from a larger file: the lines that come before it.
-    lines_before: int = 0
+    skip_lines: int  # the lines above the first row of data
+    spaced: bool  # a space follows each separator
+    bare_na: bool  # all text is quoted, as by R, so an unquoted NA is missing
+    sample: tuple[Row, ...]  # the first rows of data
+    lines_before: int | None = None  # for a batch of a larger file, the lines before the batch
 
 
 def split_lines(
-    text: str, separator: str, strict: bool = False, lines_before: int = 0
+    text: str, separator: str, quote: str, strict: bool = False, line: int = 1
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the line that it starts on, counting from 1."""
+    """Each row, with the line that it starts on. The text starts on `line`."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    lines = io.StringIO(text, newline="")
+    lines, first = io.StringIO(text, newline=""), line
     reader = csv.reader(
-        map(_trimmed, lines) if separator == " " else lines,
+        (each.strip() + "\n" for each in lines) if separator == " " else lines,
         delimiter=separator,
+        quotechar=quote or None,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=strict,
     )
-    line = 1
     try:
         for row in reader:
             yield line, row
-            line = reader.line_num + 1
+            line = first + reader.line_num
     except csv.Error:
         raise GaintreeError(
-            f"Line {line + lines_before} has an unclosed quote, or text after a closing quote. "
-            'Write a quote inside a cell twice, as "".'
+            f"Line {line} has an unclosed quote, or text after a closing quote. "
+            f"{LITERAL_QUOTES} Otherwise write a quote inside a cell twice."
         ) from None
 
 
-def _trimmed(line: str) -> str:
-    return line.strip() + "\n"
-
-
-def find_dialect(head: str, options: ReadOptions) -> Dialect:
-    """`head` is the start of the file, in whole lines."""
-    stated = re.match(r'"?sep=(.)"?[,;]*\r?\n', head, re.IGNORECASE)
-    if stated:
+def find_dialect(contents: Contents, options: ReadOptions) -> Dialect:
+    skipped, notes = options.skip_rows or 0, []
+    head = contents.text(contents.end_of_line(12, contents.end_of_line(skipped) + HEAD_BYTES))
+    if stated := re.match(r'(?i)"?sep=(.)"?[,;]*\r?\n', head):
         head = "\n" + head[stated.end() :]
-    n_rows = SAMPLE_ROWS + (options.skip_rows or 0)
-    notes = []
-    separator = _checked(options.separator or (stated and stated[1]))
-    if not separator:
-        separator = _guess_separator(head, options.skip_rows or 0)
-        if separator != ",":
-            name = _SEPARATORS.get(separator, "space")
-            notes.append(f"Read as {name}-separated. Set `separator` if wrong.")
-    sample = list(islice(split_lines(head, separator), n_rows))
-    rows = [row for _, row in sample]
+    quote = _character("quote", options.quote or '"', "or none")
+    if not options.quote and "'" in head and _is_single_quoted(head):
+        quote = "'"
+        notes.append(Note("quote", "Read ' as the quote character. Set `quote` if wrong."))
+    if given := options.separator or (stated and stated[1]):
+        separator = _character("separator", given, "tab or space")
+        if separator in ("", quote):
+            raise GaintreeError("`separator` must be a character that is not the `quote`.")
+    elif (separator := _guess_separator(head, quote, skipped)) != ",":
+        told = f"Read as {_SEPARATORS[separator]}-separated. Set `separator` if wrong."
+        notes.append(Note("separator", told))
+    sample = list(islice(split_lines(head, separator, quote), SAMPLE_ROWS + skipped))
+    rows, lines = [row for _, row in sample], re.split("\r\n?|\n", head)
+    starts = [*(line - 1 for line, _ in sample), len(lines)]
+    if _lacks_row_names([row for row in rows[skipped:] if row], lines[skipped : skipped + 2]):
+        rows[skipped] = ["", *rows[skipped]]
+        notes.append(_ROW_NAMES)
     top = find_top(rows, options)
     body = [row for row in rows[top.first_row :] if filled(row)]
-    named = len(top.header or ())
-    while top.header and not top.header[named - 1].strip():
-        named -= 1
-    width = Counter(map(len, body)).most_common(1)[0][0] if body else named
-    # Rows may all end in a spare separator. Any other difference from the header is an error.
-    if top.header and (width < named or any(filled(row[len(top.header) :]) for row in body)):
-        width = len(top.header)
-    check_width(width)
-    starts = [*(line - 1 for line, _ in sample), head.count("\n") + 1]
-    first_line = head.split("\n", starts[top.first_row] + 1)[
-        starts[top.first_row - bool(top.header)]
-    ]
-    spaced = first_line.count(separator + " ") >= max(1, width - 1)
-    irregular = separator == " " or f'{separator} "' in head
-    notes += top.notes
-    plain = _plain_columns([] if spaced or irregular else body[:20])
+    first_line = lines[starts[top.start]]
+    width = _width(top.header, body)
+    from_header = "\n".join(lines[starts[top.start] : starts[-2] + 1])
     return Dialect(
-        separator, spaced, top, starts[top.first_row], width, irregular, tuple(notes), *plain
+        separator,
+        quote,
+        options.quote is not None,
+        replace(top, notes=(*notes, *top.notes)),
+        width,
+        skip_lines=starts[top.first_row],
+        spaced=first_line.count(separator + " ") >= max(1, width - 1),
+        bare_na=quote == first_line[0] == '"' and bool(_BARE_IN_R.fullmatch(from_header)),
+        sample=tuple(body[:20]),
     )
 
 
-def _plain_columns(rows: list[list[str]]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    fractions, integers = [], []
-    for at, cells in enumerate(zip(*rows, strict=False)):
-        joined = "".join(cells)
-        if not joined.strip("0123456789.-e") and any(map(PLAIN_FRACTION.fullmatch, cells)):
-            fractions.append(at)
-        elif joined.replace("-", "").isdigit() and max(map(len, cells)) < 9:
-            integers.append(at)
-    return tuple(fractions), tuple(integers)
+def _character(name: str, given: object, others: str) -> str:
+    character = _BY_NAME.get(str(given), str(given))
+    if len(character.encode()) > 1 or character in ("\r", "\n"):
+        raise GaintreeError(f"`{name}` must be one plain character, {others}.")
+    return character
 
 
-def _checked(separator: str | None) -> str | None:
-    if separator is None:
-        return None
-    separator = _BY_NAME.get(separator, separator)
-    if len(str(separator).encode()) != 1 or separator in '"\r\n':
-        raise GaintreeError("`separator` must be one plain character, tab or space.")
-    return separator
+def _is_single_quoted(head: str) -> bool:
+    lines = [line for line in head.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
+    single = [line for line in lines if _SINGLE_QUOTED.match(line)]
+    return 2 * len(single) >= len(lines) and not re.search(r'(?m)(?:^|[,;|\t])"', head)
 
 
-def _guess_separator(head: str, skip_rows: int) -> str:
-    """The one that cuts the most rows into equally many cells."""
-    scores = {}
+def _guess_separator(head: str, quote: str, skip_rows: int) -> str:
+    """The one that cuts the most rows into equally many cells. Spaces are the last resort."""
+    scores: dict[str, tuple[int, bool, int]] = {}
     for separator in (each for each in _SEPARATORS if each in head):
-        rows = islice(split_lines(head, separator), skip_rows, skip_rows + SAMPLE_ROWS)
-        lengths = [len(row) for _, row in rows if any(row)]
-        widths = Counter(length for length in lengths if length > 1)
+        if separator == " " and scores:
+            break
+        found = islice(split_lines(head, separator, quote), skip_rows, skip_rows + SAMPLE_ROWS)
+        rows = [row for _, row in found if any(row)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             continue
         width, n_rows = widths.most_common(1)[0]
+        if separator == " ":
+            # One column of phrases has spaces too, but seldom evenly, and seldom beside a number.
+            even = n_rows >= max(2, len(rows) - 1) and len(rows[0]) >= max(2, width - 1)
+            if even and (width > 2 or any(map(is_measure, rows[-1]))):
+                return separator
         # Decimal commas cut rows evenly too, but they do not cut the header.
-        if lengths[0] > 1 or n_rows >= len(lengths) / 3:
-            scores[separator] = (n_rows + (lengths[0] > 1), separator == "\t", width)
+        elif len(rows[0]) > 1 or n_rows >= len(rows) / 3:
+            scores[separator] = (n_rows + (len(rows[0]) > 1), separator == "\t", width)
     return max(scores, key=scores.__getitem__, default=",")
+
+
+def _lacks_row_names(rows: list[list[str]], first_lines: list[str]) -> bool:
+    """R's write.table starts each row with its quoted name, and gives that column no header."""
+    names = [row[0] for row in rows[1:] if len(row) == len(rows[0]) + 1 > 2]
+    return (
+        len(set(names)) == len(rows) - 1 > 0
+        and all(line.startswith('"') for line in first_lines)
+        and any(row[-1] for row in rows[1:])
+    )
+
+
+def _width(header: Row | None, body: list[list[str]]) -> int:
+    named = max((at + 1 for at, name in enumerate(header or ()) if name.strip()), default=0)
+    widths = Counter(map(len, body))
+    width = widths.most_common(1)[0][0] if body else named
+    # Rows may all end in a spare separator. Any other difference from the header is an error.
+    if header and (width < named or any(filled(row[len(header) :]) for row in body)):
+        if len(widths) == 1 < len(body) and width > len(header):
+            raise GaintreeError(
+                f"The header has {counted(len(header), 'name')}, but the rows have {width} cells. "
+                "Name every column, row names included, and quote cells that hold the separator."
+            )
+        width = len(header)
+    check_width(width)
+    return width

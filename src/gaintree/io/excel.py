@@ -1,19 +1,22 @@
 """Reads one sheet of an Excel or OpenDocument workbook."""
 
 import logging
-from functools import partial
+from datetime import date
+from functools import cache, partial
 
 import fastexcel
 import polars as pl
 
-from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
-from gaintree.io.layout import SAMPLE_ROWS, blank_rows, find_top, with_names
+from gaintree.io.layout import SAMPLE_ROWS, blank_rows, empty_rows_note, find_top, with_names
 from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
-from gaintree.io.series import whole_if_possible
+from gaintree.io.series import narrowest
+from gaintree.notes import Note
 
+# A time of day is stored as a moment of this day.
+_DAY_ZERO = date(1899, 12, 31)
 # It would otherwise print a line for each empty column.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
@@ -24,7 +27,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     except fastexcel.FastExcelError:
         raise GaintreeError(
             "It is not a workbook that can be opened: it may be damaged, locked or a zip archive. "
-            "Save it again as .xlsx or CSV."
+            "Unpack it, or save it again as .xlsx or CSV."
         ) from None
 
 
@@ -32,17 +35,16 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
     sheet, rows = _choose_sheet(book, options)
     notes = []
     if options.sheet is None and len(book.sheet_names) > 1:
-        others = listing([name for name in book.sheet_names if name != sheet])
-        notes.append(f"Read the sheet {quoted(sheet)}. Set `sheet` for another: {others}.")
+        told = f"Read the sheet {quoted(sheet)}. Set `sheet` for another: {{values}}."
+        notes.append(Note("sheet", told, values=tuple(n for n in book.sheet_names if n != sheet)))
     top = find_top(rows, options)
     if top.first_row < len(rows):
         frame = _load(book, sheet, top.first_row)
     else:
         frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
     kept = (~blank_rows(frame)).arg_true()
-    if len(kept) and (n_empty := kept[-1] + 1 - len(kept)):
-        notes.append(f"Skipped {counted(n_empty, 'empty row')}.")
-    frame = pl.DataFrame([_narrowest(column) for column in frame[kept].iter_columns()])
+    notes += empty_rows_note(kept[-1] + 1 - len(kept) if len(kept) else 0)
+    frame = pl.DataFrame([narrowest(column) for column in frame[kept].iter_columns()])
     frame, column_notes = with_names(frame, top.header)
     origin = Origin(
         named=top.header is not None,
@@ -55,18 +57,25 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
 
 def _load(book: fastexcel.ExcelReader, sheet: str, first_row: int) -> pl.DataFrame:
     load = partial(book.load_sheet, sheet, header_row=None, skip_rows=first_row)
-    frame = load(schema_sample_rows=None).to_polars()
-    # Where a column mixes text and numbers, fastexcel rounds the numbers to nine places.
-    mixed = [
-        at
-        for at, column in enumerate(frame.iter_columns())
-        if column.dtype == pl.String and column.str.contains(r"^-?(0|\d+\.\d+)$").any()
-    ]
-    exact = load(dtypes="float").to_polars() if mixed else frame
-    for at in mixed:
-        rounded = (frame[:, at].cast(pl.Float64, strict=False) != exact[:, at]).fill_null(False)
-        frame.replace_column(at, exact[:, at].cast(pl.String).zip_with(rounded, frame[:, at]))
-    return frame
+    load_as = cache(lambda dtype: load(dtypes=dtype).to_polars())
+    columns = load(schema_sample_rows=None).to_polars().get_columns()
+    for at, column in enumerate(columns):
+        if column.dtype == pl.Datetime and (column.dt.date() == _DAY_ZERO).all(ignore_nulls=True):
+            columns[at] = column.dt.time()
+        if column.dtype != pl.String:
+            continue
+        # A column that mixes types comes as text, with its numbers rounded to nine places.
+        n_dates = column.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d").sum()
+        n_numbers = column.str.contains(r"^-?\d+(\.\d+)?$").sum()
+        if n_dates >= n_numbers > 0:  # serial dates that have lost their format
+            exact = load_as("datetime")[:, at].dt.to_string("%F %T")
+            column = exact.fill_null(column)
+        elif n_numbers and column.str.contains(r"^-?(0|\d+\.\d+)$").any():
+            exact = load_as("float")[:, at]
+            rounded = (column.cast(pl.Float64, strict=False) != exact).fill_null(False)
+            column = exact.cast(pl.String).zip_with(rounded, column)
+        columns[at] = column.str.strip_prefix(f"{_DAY_ZERO} ") if n_dates else column
+    return pl.DataFrame(columns)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[str, list[list[str]]]:
@@ -88,12 +97,3 @@ def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[st
             return name, rows
         best = max(best, (name, rows), key=lambda each: len(each[1]))
     return best
-
-
-def _narrowest(column: pl.Series) -> pl.Series:
-    """A workbook holds whole numbers as floats and dates as midnights."""
-    if column.dtype == pl.Float64:
-        return whole_if_possible(column)
-    if column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all():
-        return column.cast(pl.Date)
-    return column

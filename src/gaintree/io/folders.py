@@ -2,53 +2,66 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
+from gaintree.atomic import PathName
 from gaintree.display import printable
 from gaintree.errors import GaintreeError
+from gaintree.notes import Note
 
-_TABLE_SUFFIXES = (
-    ".csv", ".tsv", ".tab", ".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".xls", ".arff",
-)  # fmt: skip
+_TABLE_NAME = re.compile(
+    r"(?i)\.(csv|tsv|tab|parquet|pq|arrow|feather|xls[xmb]?|ods|arff|jsonl|ndjson|sav|dta|sas7bdat)"
+    r"(\.gz|\.bz2|\.xz)?$"
+)
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-def is_many(name: str | os.PathLike[str]) -> bool:
+def is_many(name: PathName) -> bool:
     """Whether this is a folder or a pattern. A file that exists is never a pattern."""
     path = os.path.expanduser(name)
     return os.path.isdir(path) or (glob.has_magic(path) and not os.path.exists(path))
 
 
-def files_of(name: str | os.PathLike[str]) -> list[Path]:
-    """The files of a folder or a pattern, in order of name."""
+def files_of(name: PathName) -> tuple[list[Path], tuple[Note, ...]]:
+    """The files to read, in order of name, and a note of any others in the folder."""
     path, shown = os.path.expanduser(name), printable(os.fspath(name))
-    if os.path.isdir(path):
-        # Writers keep their own records in files and folders such as _SUCCESS.
-        below = [Path(each) for each in glob.glob("**", root_dir=path, recursive=True)]
-        below = [each for each in below if not any(part[0] == "_" for part in each.parts)]
-        files = [Path(path, each) for each in below if _is_table(each)]
-        lack = f"The folder {shown} holds no .csv, .parquet or other table. Name files as part-*."
+    if not is_many(name):
+        return [Path(path)], ()
+    if is_folder := os.path.isdir(path):
+        # Writers keep their own records in files and folders such as _SUCCESS and ~$open.xlsx.
+        below = map(Path, glob.glob("**", root_dir=path, recursive=True))
+        found = [Path(path, each) for each in below if not any(p[0] in "_~" for p in each.parts)]
     else:
-        files = [Path(each) for each in glob.glob(path, recursive=True)]
-        lack = f"There is no file {shown}. Check the name and the folder."
-    files = sorted(each for each in files if each.is_file() and each.stat().st_size)
+        found = [Path(each) for each in glob.glob(path, recursive=True)]
+    found = sorted(each for each in found if each.is_file() and each.stat().st_size)
+    for folder in {above for each in found for above in each.absolute().parents}:
+        if os.path.isdir(folder / "_delta_log"):
+            raise GaintreeError(
+                f"{printable(str(folder))} is a Delta Lake table, whose files still hold deleted "
+                "rows. Read it with polars.read_delta, and pass the frame or save it as Parquet."
+            )
+    files = [each for each in found if not is_folder or _TABLE_NAME.search(each.name)]
     if not files:
-        raise GaintreeError(lack)
-    return files
+        raise GaintreeError(
+            f"The folder {shown} holds no .csv, .parquet or other table. To read other files, "
+            f"give a pattern such as {os.path.join(shown, '*.txt')}."
+            if is_folder
+            else f"There is no file {shown}. Check the name and the folder."
+        )
+    others = tuple(os.path.relpath(each, path) for each in sorted(set(found) - set(files)))
+    told = "Did not read {values} in the folder. To choose the files, give a pattern with * in it."
+    return files, (Note("other_files", told, values=others),) if others else ()
 
 
-def all_files(names: Iterable[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:
+def all_files(names: Iterable[PathName]) -> list[PathName]:
     """These inputs, with each folder or pattern as its files: what no output may replace."""
-    return [file for name in names for file in (files_of(name) if is_many(name) else [name])]
+    return [file for name in names for file in (files_of(name)[0] if is_many(name) else [name])]
 
 
-def _is_table(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES)
-
-
-def folder_columns(file: Path, name: str | os.PathLike[str]) -> dict[str, str | None]:
+def folder_columns(file: Path, name: PathName) -> dict[str, str | None]:
     """The columns that folders such as year=2024 give a file, below the folder that was named."""
     named = Path(name).expanduser().parts
     depth = next((at for at, part in enumerate(named) if glob.has_magic(part)), len(named))

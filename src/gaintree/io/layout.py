@@ -10,6 +10,7 @@ from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.names import refuse_duplicates
 from gaintree.io.options import ReadOptions
+from gaintree.notes import Note
 
 Row = Sequence[str]
 SAMPLE_ROWS = 200
@@ -18,18 +19,26 @@ _JUDGED_COLUMNS = 60
 _MISSING = re.compile(r"(?i)|[?.—]|--?|n[/.]?a\.?|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?")
 # A number, amount, date or time: digits, with no words but currencies, months and the like.
 _MEASURE = re.compile(
-    r"(?i)(?=.*\d)(?:[\W\d年月日元円]|(?<=\d)[etz](?![a-z])|r\$|usd|eur|gbp|chf|kr|[ap]m|utc"
+    r"(?i)-?inf|(?=.*\d)(?:[\W\d年月日元円]|(?<=\d)[etz](?![a-z])|r\$|usd|eur|gbp|chf|kr|[ap]m|utc"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+(?=\W.*\d.*\d))++"
 )
+_TYPE_NAME = re.compile(
+    r"(?i)u?(?:int|float)\d*|integer|double|real|num(?:ber|eric)?|decimal|continuous|discrete"
+    r"|str(?:ing)?|text|(?:var)?char(?:acter)?(?:\(\d+\))?|bool(?:ean)?|categor(?:y|ical)|nominal"
+    r"|factor|object|date(?:time)?|time(?:stamp)?|<[a-z]{3,4}>"
+)
+# Orange writes a row of types, often as single letters, and then a row of these roles.
+_ORANGE_ROLES = {"", "class", "meta", "ignore", "weight"}
 
 
 @dataclass(frozen=True)
 class Top:
-    """Where a table starts."""
+    """Where a table starts. Rows count from 0."""
 
-    first_row: int  # of data, counting from 0
+    start: int  # the header's row, if there is one
+    first_row: int  # of data
     header: Row | None
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     guessed_header: bool
 
 
@@ -44,20 +53,58 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
     notes = []
     if options.skip_rows is None and (titles := _count_titles([rows[at] for at in used])):
         used = used[titles:]
-        notes.append(
-            f"Skipped {counted(used[0], 'row')} above the table. Set `skip_rows` if wrong."
+        told = f"Skipped {counted(used[0], 'row')} above the table. Set `skip_rows` if wrong."
+        notes.append(Note("title_rows", told))
+    start, body = used[0], [rows[at] for at in used[1:]]
+    guessed = options.header is None and options.header_rows is None
+    if options.header in (False, "no") or (guessed and _header_evidence(rows[start], body) < 0):
+        told = (
+            "The first row looks like data, so columns are named column_1, column_2 and so on. "
+            "Set `header` to yes if it holds names."
         )
-    start = used[0]
-    has_header = options.header in (True, "yes")
-    if options.header is None:
-        has_header = _header_evidence(rows[start], [rows[at] for at in used[1:]]) >= 0
-        if not has_header:
-            notes.append(
-                "The first row looks like data, so columns are named column_1, column_2 and so on. "
-                "Set `header` to yes if it holds names."
-            )
-    header, guessed = rows[start] if has_header else None, has_header and options.header is None
-    return Top(start + has_header, header, tuple(notes), guessed)
+        return Top(start, start, None, (*notes, *[Note("no_header", told)] * guessed), False)
+    first_row = min(len(rows), start + (options.header_rows or 1))
+    if options.header_rows is None and (n_rows := _count_descriptions(body, options)):
+        first_row = used[n_rows] + 1
+        told = (
+            f"Skipped {counted(n_rows, 'row')} of descriptions, units or types under the header. "
+            "Set `header_rows` to 1 if that is data."
+        )
+        notes.append(Note("header_rows", told))
+    return Top(start, first_row, rows[start], tuple(notes), guessed)
+
+
+def _count_descriptions(body: Sequence[Row], options: ReadOptions) -> int:
+    if len(body) > 2 and "class" in body[1] and set(body[1]) <= _ORANGE_ROLES and "" in body[1]:
+        return 2
+    given = options.missing or ()
+    missing = str(given).split(",") if isinstance(given, str | int | float) else [*map(str, given)]
+    n_rows = 0
+    while n_rows < min(3, len(body) - 1) and _describes(body[n_rows], body[n_rows + 1 :], missing):
+        n_rows += 1
+    return n_rows
+
+
+def _describes(row: Row, below: Sequence[Row], missing: Sequence[str]) -> bool:
+    """Whether the row holds words about the columns. One odd cell may be a slip, so two must."""
+    row = [cell.strip() for cell in row[:_JUDGED_COLUMNS]]
+    above_measures = novel = 0
+    for at, cell in enumerate(row):
+        if is_missing(cell) or cell in missing:
+            continue
+        cells = [each[at].strip() for each in below if at < len(each)]
+        # The next two rows may be descriptions as well.
+        values = {each for each in cells[2:] or cells if not is_missing(each)} - {*missing}
+        if cell in cells or (is_measure(cell) and any(map(is_measure, values))):
+            return False
+        if values and all(map(is_measure, values)):
+            above_measures += 1
+        elif values and len(cells) >= 3 * len(values):
+            novel += 1
+    if len(row) > 1 and all(map(_TYPE_NAME.fullmatch, row)):
+        return True
+    phrases = novel == len(row) and all(" " in cell for cell in row)
+    return above_measures + novel > 1 and (above_measures > 0 or phrases)
 
 
 def _count_titles(rows: Sequence[Row]) -> int:
@@ -100,7 +147,7 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
             continue
         cells = [row[at].strip() for row in body if at < len(row)]
         distinct = [cell for cell in set(cells) if not is_missing(cell)]
-        own, *others = (bool(_MEASURE.fullmatch(cell)) for cell in [top[at], *distinct[:30]])
+        own, *others = map(is_measure, [top[at], *distinct[:30]])
         if own:
             measures += 1
         elif top[at] in distinct:
@@ -117,6 +164,10 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     # Words alone prove little: a column named a may well hold the value a.
     telling = measures or (recurring > 3 and not novel)
     return -1 if telling and 2 * (measures + recurring) > len(judged) else 0
+
+
+def is_measure(cell: str) -> bool:
+    return len(cell) < 100 and bool(_MEASURE.fullmatch(cell))
 
 
 def is_missing(cell: str) -> bool:
@@ -141,20 +192,26 @@ def _is_blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True) if blank.any() else blank
 
 
-def with_names(frame: pl.DataFrame, header: Row | None) -> tuple[pl.DataFrame, list[str]]:
+def empty_rows_note(n_rows: int) -> list[Note]:
+    return [Note("empty_rows", "Skipped {rows} of empty cells.", rows=n_rows)] if n_rows else []
+
+
+def with_names(
+    frame: pl.DataFrame, header: Row | None, keep_empty: bool = False
+) -> tuple[pl.DataFrame, list[Note]]:
     """The frame under its header, less the columns that have neither a name nor a value."""
     typed = [*(header or ()), *[""] * frame.width][: frame.width]
     names = [name.strip() for name in typed]
     if len(set(names)) < len(set(typed)):
         names = [name if name.strip() else "" for name in typed]
-    empty = {
-        at
-        for at, name in enumerate(names)
-        if not name and (header or at == len(names) - 1 > 0) and _is_blank(frame[:, at]).all()
-    }
+    spare = [
+        at for at, name in enumerate(names) if not name and (header or at == len(names) - 1 > 0)
+    ]
+    empty = {at for at in spare if not keep_empty and _is_blank(frame[:, at]).all()}
     stem = "unnamed" if header else "column"
     names = [name or f"{stem}_{at + 1}" for at, name in enumerate(names) if at not in empty]
     refuse_duplicates(names)
     frame = frame.drop([frame.columns[at] for at in empty]) if empty else frame.clone()
     frame.columns = names
-    return frame, [f"Skipped {counted(len(empty), 'empty column')}."] if empty else []
+    told = f"Skipped {counted(len(empty), 'empty column')}."
+    return frame, [Note("empty_columns", told)] if empty else []

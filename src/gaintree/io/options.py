@@ -15,8 +15,12 @@ class ReadOptions:
     encoding: str | None = option("the text encoding, if not UTF-8 (gb18030, cp1252, utf-16)")
     missing: Sequence[str] | None = option("more words that mean a missing value", "names")
     separator: str | None = option("what separates cells: a character, tab or space")
+    quote: str | None = option("the character around cells that hold the separator, or none")
     header: bool | str | None = option(
         "whether the table starts with column names", choices=("yes", "no")
+    )
+    header_rows: int | None = option(
+        "how many rows the header takes, with any units or types under the names", "integer"
     )
     skip_rows: int | None = option("how many rows lie above the table", "integer")
     decimal: str | None = option("the decimal mark of numbers", choices=("point", "comma"))
@@ -47,6 +51,10 @@ class ReadOptions:
                 raise GaintreeError(f"`{name}` must be {' or '.join(choices)}, not {value!r}.")
         if given.skip_rows is not None:
             check_whole("skip_rows", given.skip_rows, least=0)
+        if given.header_rows is not None:
+            check_whole("header_rows", given.header_rows, least=1)
+            if given.header in (False, "no"):
+                given.refuse(["header_rows"], "a table with no `header`")
         return given
 
     def refuse(self, names: Iterable[str], what: str) -> None:
@@ -57,7 +65,7 @@ class ReadOptions:
 
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))
 # The options that say where the table is in a file.
-FILE_OPTIONS = ("sheet", "encoding", "separator", "header", "skip_rows")
+FILE_OPTIONS = ("sheet", "encoding", "separator", "quote", "header", "header_rows", "skip_rows")
 _DEFAULTS = ReadOptions()
 _CHOICES = {
     field.name: field.metadata["choices"]

@@ -1,22 +1,18 @@
 """A table in parts: the batches of a large file, the files of a folder, or partitions."""
 
-import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Protocol
+from typing import Any, Protocol
 
 import polars as pl
 
-from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
 from gaintree.io.names import listing
-
-_SKIPPED = re.compile(r"Skipped ([\d,]+) (empty row|repeat)s?(.*)")
+from gaintree.notes import merged
 
 
 class Part(Protocol):
@@ -50,6 +46,12 @@ def check_alike(first: Cells, other: Cells) -> None:
     if first.origin.untyped != other.origin.untyped:
         raise GaintreeError(
             f"The kind of file changes at {other.origin.place(0)}. Give files of one kind."
+        )
+    # The separator decides whether 1,200 is a thousand and more, or little more than one.
+    if first.origin.separator != other.origin.separator:
+        raise GaintreeError(
+            f"The separator changes at {other.origin.place(0)}, and the decimal mark may too. "
+            "Save the files alike, or set `decimal` if they all use the same mark."
         )
 
 
@@ -98,21 +100,15 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
         at = bisect_right(starts, row) - 1
         return parts[at].origin.place(row - starts[at])
 
-    notes = merged_notes(note for each in parts for note in each.notes)
+    notes = merged(note for each in parts for note in each.notes)
     frame = stacked([each.frame for each in parts])
     return Cells(frame, notes, PartOrigin.of(first.origin, locate))
 
 
-def merged_notes(notes: Iterable[str]) -> tuple[str, ...]:
-    """The notes of several parts, each said once, with their counts of skipped rows added."""
-    plain: dict[str, None] = {}
-    skipped: Counter[tuple[str, str]] = Counter()
-    for note in notes:
-        if found := _SKIPPED.fullmatch(note):
-            skipped[found[2], found[3]] += int(found[1].replace(",", ""))
-        else:
-            plain[note] = None
-    return (*plain, *(f"Skipped {counted(n, thing)}{rest}" for (thing, rest), n in skipped.items()))
+def merged_notes(notes: Iterable[Any]) -> tuple[Any, ...]:
+    notes = list(notes)
+    texts = dict.fromkeys(note for note in notes if isinstance(note, str))
+    return (*merged(note for note in notes if not isinstance(note, str)), *texts)
 
 
 def portable(cells: Cells) -> Cells:

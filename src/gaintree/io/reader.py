@@ -1,30 +1,23 @@
-"""One reader for every file. A format is known by its content, not by its extension."""
+"""Reads a whole table from a file, a folder, a pattern or standard input."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gaintree.display import printable
-from gaintree.errors import GaintreeError
-from gaintree.io import declared, folders
+from gaintree.io.batches import file_parts
 from gaintree.io.cells import Cells
-from gaintree.io.contents import GZIP, Contents, open_contents
-from gaintree.io.delimited import read_delimited
+from gaintree.io.folders import is_many
+from gaintree.io.fork import check_polars_runs
+from gaintree.io.formats import read_file, reading
 from gaintree.io.options import FILE_OPTIONS, ReadOptions
-from gaintree.schema.frames import is_path, library_of, open_table, polars_frame
+from gaintree.io.parts import joined_cells
+from gaintree.schema.frames import library_of, open_table, polars_frame
 from gaintree.schema.raw import Coded, Raw, Text
 
-PARQUET = b"PAR1\x15"
-_COLUMNAR = (PARQUET, b"ARROW1\0")
-_C45_SUFFIXES = (".names", ".data", ".test")
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
-_LAYOUT_OPTIONS = ("sheet", "separator", "header", "skip_rows")
 
 
 def read_cells(
@@ -33,100 +26,17 @@ def read_cells(
     *,
     parse_numbers: bool = False,
 ) -> Cells:
-    """The cells of a file, of standard input (-) or of a table in memory, as they came.
-
-    `parse_numbers` is quicker, for a caller that has no use for how 1.50 was written.
-    """
+    """The cells as they came. `parse_numbers` is quicker, but loses how 1.50 was written."""
     options = ReadOptions.of(read_options)
     if isinstance(data, Cells):
         return data
-    if not is_path(data):
+    if not isinstance(data, str | os.PathLike):
         return _from_memory(data, options)
-    name = os.fspath(data)
-    if folders.is_many(name):
-        from gaintree.io import batches, parts
-
-        return parts.joined_cells([part.read() for part in batches.file_parts(name, options)])
-    with reading("standard input" if name == "-" else printable(name)):
-        return _read_file(name, options, parse_numbers)
-
-
-@contextmanager
-def reading(shown: str) -> Iterator[None]:
-    """Names the file in any error."""
-    try:
-        yield
-    except FileNotFoundError:
-        raise GaintreeError(f"There is no file {shown}. Check the name and the folder.") from None
-    except OSError as error:
-        raise GaintreeError(f"Cannot read {shown}: {error.strerror or error}.") from None
-    except GaintreeError as error:
-        raise GaintreeError(f"Cannot read {shown}. {error}") from None
-
-
-@contextmanager
-def reporting_damage() -> Iterator[None]:
-    """Around Polars' reading of a Parquet or Arrow file."""
-    try:
-        yield
-    except (FileNotFoundError, PermissionError):
-        raise
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        raise GaintreeError("It is damaged or cut short. Write or copy it again.") from None
-
-
-def is_delimited(path: Path, start: bytes) -> bool:
-    """Whether a file that starts so is plain CSV or its kin, which can be cut between lines."""
-    packed = start.startswith((*_COLUMNAR, *_WORKBOOKS, GZIP))
-    paired = path.suffix in _C45_SUFFIXES and path.with_suffix(".names").is_file()
-    return not (packed or paired or declared.is_arff(start))
-
-
-def _read_file(name: str, options: ReadOptions, parse_numbers: bool) -> Cells:
-    contents = open_contents(name)
-    if contents.start.startswith(_COLUMNAR):
-        options.refuse(FILE_OPTIONS, "a Parquet or Arrow file")
-        return _read_columnar(contents)
-    if contents.start.startswith(_WORKBOOKS):
-        from gaintree.io.excel import read_workbook
-
-        options.refuse(("encoding", "separator"), "a workbook")
-        return read_workbook(contents.bytes(), options)
-    contents = contents.as_utf8(options.encoding)
-    if declared.is_arff(contents.start):
-        options.refuse(_LAYOUT_OPTIONS, "an ARFF file")
-        return declared.read_arff(contents.text())
-    if pair := _c45_pair(name, contents, options):
-        options.refuse(_LAYOUT_OPTIONS, "a C4.5 data file")
-        return declared.read_c45(*pair)
-    options.refuse(["sheet"], "a text file")
-    return read_delimited(contents, options, parse_numbers)
-
-
-def _read_columnar(contents: Contents) -> Cells:
-    with reporting_damage():
-        if contents.start.startswith(PARQUET):
-            return Cells(pl.read_parquet(contents.source, glob=False))
-        return Cells(pl.read_ipc(contents.bytes()))
-
-
-def _c45_pair(name: str, contents: Contents, options: ReadOptions) -> tuple[str, str] | None:
-    """The text of a .names file and of its data, whichever of the two was named."""
-    path = Path(name.removesuffix(".gz")).expanduser()
-    if path.suffix not in _C45_SUFFIXES:
-        return None
-    other = path.with_suffix(".data" if path.suffix == ".names" else ".names")
-    if not other.is_file():
-        if path.suffix == ".names":
-            raise GaintreeError(
-                f"Its rows should be in {printable(other.name)}, which is not there."
-            )
-        return None
-    beside = open_contents(str(other)).as_utf8(options.encoding)
-    if path.suffix == ".names":
-        return contents.text(), beside.text()
-    names = beside.bytes().decode("utf-8-sig", "replace")
-    return (names, contents.text()) if declared.is_c45_names(names) else None
+    if is_many(data):
+        return joined_cells([part.read() for part in file_parts(data, options)])
+    check_polars_runs(os.getpid())
+    with reading(name := os.fspath(data)):
+        return read_file(name, options, parse_numbers)
 
 
 def _from_memory(data: Any, options: ReadOptions) -> Cells:

@@ -13,3 +13,12 @@ def whole_if_possible(floats: pl.Series) -> pl.Series:
         return ((some % 1 == 0) & (some.abs() < 2**53)).all()
 
     return floats.cast(pl.Int64) if are_whole(floats.head(100)) and are_whole(floats) else floats
+
+
+def narrowest(column: pl.Series) -> pl.Series:
+    """Whole floats as integers, and midnights as dates."""
+    if column.dtype == pl.Float64:
+        return whole_if_possible(column)
+    if column.dtype == pl.Datetime and (column.dt.truncate("1d") == column).all():
+        return column.cast(pl.Date)
+    return column

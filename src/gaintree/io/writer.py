@@ -1,19 +1,23 @@
 """Writes a table as CSV, TSV, Parquet or a workbook, whole or not at all."""
 
 import gzip
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from gaintree.atomic import PathName, replacing
+from gaintree.atomic import PathName, writing
 from gaintree.display import counted, printable
 from gaintree.errors import GaintreeError
-from gaintree.io.parts import cast_to, stacked
+from gaintree.io.parts import cast_to, common_type, stacked
 from gaintree.io.series import nameless
+from gaintree.notes import Note
 
 _FORMATS = {
     "": "csv", ".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv",
@@ -22,7 +26,6 @@ _FORMATS = {
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 # Numbers, however they are written, and a lone sign.
 _HARMLESS = r"^\s*[+-]?[$€£¥]?(?:[\d.,' \u00a0]*\d[\d.,]*(?:[eE][+-]?\d+)? ?[%$€£¥]?)?\s*$"
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
 _ROWS_PER_WRITE = 50_000
 
 
@@ -43,23 +46,32 @@ def write_table(
     *,
     escape_formulas: bool = True,
     headings: Mapping[str, tuple[str, str]] | None = None,
-) -> list[str]:
-    """Write a frame or its batches to a file, or as CSV to standard output. Returns notes."""
-    frames = [table] if isinstance(table, pl.DataFrame) else _like_the_first(table)
+) -> list[Note]:
+    """Write a frame or its batches to a file, or as CSV to standard output. Returns notes.
+
+    In a workbook, `headings` gives a column a title and a style: "percent", "decimal" or "".
+    """
+    frames = iter([table]) if isinstance(table, pl.DataFrame) else _like_the_first(table)
     if path is None or path == "-":
         return _write_stdout(frames, escape_formulas)
-    kind, notes = output_format(path), []
-    with replacing(path) as draft:
-        if kind == "xlsx":
-            _write_workbook(_flat(_one_sheet(frames)), draft)
+    kind = output_format(path)
+    with writing(path) as file:
+        if kind == "parquet":
+            _write_parquet(frames, file)
+        elif kind == "xlsx":
+            from gaintree.io.xlsx import SHEET_ROWS, write_workbook
+
+            kept = [next(frames)]
+            while sum(map(len, kept)) <= SHEET_ROWS and (frame := next(frames, None)) is not None:
+                kept.append(frame)
+            write_workbook(_flat(stacked(kept)), file, headings or {})
         else:
-            with (gzip.open if str(path).lower().endswith(".gz") else open)(draft, "wb") as file:
-                if kind == "parquet":
-                    _write_parquet(iter(frames), file)
-                else:
-                    separator = "\t" if kind == "tsv" else ","
-                    notes = _write_text(frames, escape_formulas, separator, file.write)
-    return notes
+            packed = str(path).lower().endswith(".gz")
+            with gzip.GzipFile("", "wb", 6, file) if packed else nullcontext(file) as text:
+                return _write_text(
+                    frames, escape_formulas, "\t" if kind == "tsv" else ",", text.write
+                )
+    return []
 
 
 def _like_the_first(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
@@ -69,17 +81,7 @@ def _like_the_first(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         yield frame if frame.columns == names else frame[names]
 
 
-def _one_sheet(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The rows, or enough of them to show that they do not fit."""
-    kept: list[pl.DataFrame] = []
-    for frame in frames:
-        kept.append(frame)
-        if sum(map(len, kept)) > _SHEET_ROWS:
-            break
-    return stacked(kept)
-
-
-def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list[str]:
+def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list[Note]:
     def write(data: bytes) -> None:
         if sys.stdout.isatty():
             sys.stdout.write("\n".join(map(printable, data.decode().split("\n"))))
@@ -94,22 +96,41 @@ def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list
     return notes
 
 
-def _write_parquet(frames: Iterator[pl.DataFrame], file: Any) -> None:
-    first, faults = next(frames), []
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    """If a batch needs wider types than those before it, what was written is written again."""
+    waiting, faults, earlier = [next(frames)], [], []
 
     def batches(*_: object) -> Iterator[pl.DataFrame]:
         try:
-            yield first
-            yield from (cast_to(frame, dict(first.schema)) for frame in frames)
+            yield (first := waiting.pop())
+            for frame in frames:
+                if not frame.height:
+                    continue
+                dtypes = {n: common_type([t, frame[n].dtype]) for n, t in first.schema.items()}
+                if dtypes != dict(first.schema):
+                    waiting.append(cast_to(frame, dtypes))
+                    return
+                yield cast_to(frame, dtypes)
         except Exception as error:  # Polars would raise its own in place of this
             faults.append(error)
 
-    try:
-        register_io_source(batches, schema=first.schema).sink_parquet(file)
-    except pl.exceptions.PolarsError as error:  # how Polars reports a full disk
-        raise OSError(str(error).partition("\n")[0]) from error
-    if faults:
-        raise faults[0]
+    with ExitStack() as stack:
+        while waiting:
+            schema = waiting[0].schema
+            rows = [pl.scan_parquet(each).cast(schema) for each in earlier]
+            try:
+                pl.concat([*rows, register_io_source(batches, schema=schema)]).sink_parquet(file)
+            except pl.exceptions.PolarsError as error:  # how Polars reports a full disk
+                raise OSError(str(error).partition("\n")[0]) from error
+            if faults:
+                raise faults[0]
+            if waiting:
+                earlier = [stack.enter_context(TemporaryFile())]
+                file.seek(0)
+                shutil.copyfileobj(file, earlier[0])
+                earlier[0].seek(0)
+                file.seek(0)
+                file.truncate()
 
 
 def _write_text(
@@ -117,9 +138,10 @@ def _write_text(
     escape_formulas: bool,
     separator: str,
     write: Callable[[bytes], object],
-) -> list[str]:
+) -> list[Note]:
     n_escaped = 0
     for number, frame in enumerate(map(_flat, frames)):
+        frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
         header = pl.DataFrame({"name": frame.columns * (not number)}, {"name": pl.String})
         if escape_formulas:
             (frame, n_cells), (header, n_names) = _escaped(frame), _escaped(header)
@@ -128,21 +150,18 @@ def _write_text(
             write(header.transpose().write_csv(include_header=False, separator=separator).encode())
         for part in frame.iter_slices(_ROWS_PER_WRITE):
             write(part.write_csv(include_header=False, separator=separator).encode())
-    if not n_escaped:
-        return []
-    return [
+    told = (
         f"Put an apostrophe before {counted(n_escaped, 'cell')} that a spreadsheet would run as a "
         "formula. Use `escape_formulas=False` to write them as they are."
-    ]
+    )
+    return [Note("formulas", told)] if n_escaped else []
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     """Every column as something that a cell can hold."""
     changed = []
     for column in frame.iter_columns():
-        if isinstance(column.dtype, pl.Categorical | pl.Enum):
-            changed.append(column.cast(pl.String))
-        elif column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
             texts = [None if cell is None else str(cell) for cell in column.to_list()]
             changed.append(pl.Series(column.name, texts, pl.String))
     return frame.with_columns(changed) if changed else frame
@@ -160,31 +179,3 @@ def _escaped(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
         n_cells += int(risky.sum())
         changed.append(("'" + cells).zip_with(risky.fill_null(False), cells).alias(column.name))
     return frame.with_columns(changed), n_cells
-
-
-def _write_workbook(frame: pl.DataFrame, draft: Path) -> None:
-    import xlsxwriter
-
-    lengths = frame.select(pl.col(pl.String).str.len_chars().max())
-    longest = max((length or 0 for row in lengths.rows() for length in row), default=0)
-    if frame.height > _SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _CELL_LENGTH:
-        raise GaintreeError(
-            f"A sheet holds {_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and "
-            f"{_CELL_LENGTH:,} characters a cell. Write .csv or .parquet instead."
-        )
-    settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    try:
-        with xlsxwriter.Workbook(draft, settings) as book:
-            sheet = book.add_worksheet()
-            # Left to itself, xlsxwriter makes formulas and links of some strings.
-            sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell))
-            shown = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
-            for at, dtype in enumerate(frame.dtypes):
-                if pattern := shown.get(dtype.base_type()):
-                    sheet.set_column(at, at, 19, book.add_format({"num_format": pattern}))
-            sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-            sheet.freeze_panes(1, 0)
-            for number, row in enumerate(frame.iter_rows(), 1):
-                sheet.write_row(number, 0, row)
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None
