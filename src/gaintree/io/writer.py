@@ -98,7 +98,8 @@ def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     """If a batch needs wider types than those before it, what was written is written again."""
-    waiting, faults, earlier = [next(frames)], [], []
+    waiting, faults = [next(frames)], []
+    earlier: list[BinaryIO] = []
 
     def batches(*_: object) -> Iterator[pl.DataFrame]:
         try:
