@@ -150,6 +150,10 @@ def test_an_odd_first_row_of_data_is_kept(read, first):
     assert read(f"age,plan,y\n{first}\n" + lines(ROWS)).frame.height == len(ROWS) + 1
 
 
+def test_a_sorted_file_with_no_header_keeps_the_copies_of_its_first_row(read):
+    assert read("treated,stroke\n" * 9 + "treated,well\n" * 90).frame.height == 99
+
+
 def test_words_for_missing_are_no_description(read):
     text = "a,b\nrefused,refused\n" + "1,2\n3,4\n" * 5
     assert read(text, missing=["refused"]).frame.height == 11

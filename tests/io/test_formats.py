@@ -198,6 +198,15 @@ def test_delta_lake_is_refused(file, tmp_path):
             read_cells(tmp_path / name)
 
 
+def test_delta_lake_is_read_as_the_error_says(tmp_path):
+    deltalake = pytest.importorskip("deltalake")
+    pl.DataFrame(RECORDS).write_delta(tmp_path)
+    deltalake.DeltaTable(tmp_path).delete("age >= 30")
+    with pytest.raises(GaintreeError, match="Delta Lake"):
+        read_cells(tmp_path)
+    assert gaintree.read_table(pl.read_delta(str(tmp_path))).to_dicts() == RECORDS[:10]
+
+
 def test_a_folder_of_comma_and_semicolon_files(file, tmp_path):
     file("a.csv", 'fee,y\n"2,500",a\n'), file("b.csv", "fee;y\n1,200;b\n")
     with pytest.raises(GaintreeError, match=r"separator changes at .*b\.csv.*`decimal`"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import polars as pl
 
@@ -136,7 +137,8 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     if len(top) > 2 and (top == numbering or (len(top) > 4 and top[:-1] == numbering[:-1])):
         return 1  # pandas names columns so
     body = [row for row in body if len(row) >= len(top) - 1]
-    n_copies = sum(list(row) == top for row in body)
+    copies = [list(row) == top for row in body]
+    often = sum(copies) > max(1, len(body) / 5) or any(map(all, pairwise(copies)))
     body = [row for row in body if len(set(top)) < len(top) or list(row) != top]
     judged = list(range(len(top)))
     if len(judged) > _JUDGED_COLUMNS:
@@ -157,7 +159,7 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
         elif distinct and len(cells) >= 3 * len(distinct):
             novel += 1
     # Joined files repeat their header, but seldom, and it holds neither numbers nor values.
-    if n_copies and (measures or recurring > novel or n_copies > max(1, len(body) / 5)):
+    if any(copies) and (measures or recurring > novel or often):
         return -1
     if novel > recurring:
         return 1
