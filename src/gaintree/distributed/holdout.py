@@ -9,10 +9,9 @@ from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.holdout import Scored, check_target, encode_part, score_rows
 from gaintree.evaluation.result import Evaluation
+from gaintree.io.cells import Cells
 from gaintree.io.parts import Part
 from gaintree.options import Options
-from gaintree.schema.frames import open_table
-from gaintree.schema.parser import Parser
 from gaintree.schema.rows import NO_ROWS
 from gaintree.tree.rule_list import Classifier
 
@@ -23,27 +22,21 @@ def score_parts(model: Classifier, source: Source, target: Any, options: Options
         if not isinstance(target, str):
             raise GaintreeError("Labels for a table this large must be a column of it.")
         check_target(target, model.schema.label.name)
-    total = sum_over_parts(partial(_score, model), model, source, options)
-    return total.evaluation(model, options)
+    return sum_over_parts(partial(_score, model, options), source).evaluation(model, options)
 
 
-def sum_over_parts(
-    work: Callable[[Parser], Any], model: Classifier, source: Source, options: Options
-) -> Any:
+def sum_over_parts(work: Callable[[Cells], Any], source: Source) -> Any:
     """The sum of `work` on each part that has rows."""
-    each_part = partial(_on_part, work, options, model.schema.missing_words)
-    results = filter(None, source.map(each_part, "Scoring"))
+    results = filter(None, source.map(partial(_on_part, work), "Scoring"))
     if not (first := next(results, None)):
         raise GaintreeError(NO_ROWS)
     return reduce(add, results, first)
 
 
-def _on_part(
-    work: Callable[[Parser], Any], options: Options, missing: tuple[str, ...], part: Part, _: int
-) -> Any:
+def _on_part(work: Callable[[Cells], Any], part: Part, _number: int) -> Any:
     cells = part.read()
-    return work(Parser(open_table(cells, options), options, missing)) if len(cells.frame) else None
+    return work(cells) if cells.frame.height else None
 
 
-def _score(model: Classifier, parser: Parser) -> Scored:
-    return score_rows(model, encode_part(parser, model), 1)
+def _score(model: Classifier, options: Options, cells: Cells) -> Scored:
+    return score_rows(model, encode_part(cells, model, options), 1)

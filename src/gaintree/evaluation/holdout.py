@@ -18,15 +18,16 @@ from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled, encode_table
+from gaintree.schema.frames import open_table
 from gaintree.schema.limits import check_classes
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
 from gaintree.schema.parser import Parser
-from gaintree.schema.rows import read_weights, unlabelled_notes
+from gaintree.schema.rows import NO_ROWS, read_weights, unlabelled_notes
 from gaintree.schema.schema import MISSING, ClassValue
 from gaintree.schema.target import match_classes, read_labels, read_measurement
-from gaintree.tree.matching import router_for
-from gaintree.tree.rule_list import Classifier, DecisionList, class_totals
+from gaintree.tree.predictor import Routes
+from gaintree.tree.rule_list import Classifier
 from gaintree.tree.wording import class_name
 
 OPTIONS_FOR_A_MODEL = (*READ_OPTIONS, "positive", "threads")
@@ -56,7 +57,7 @@ class Scored:
                 f"No row has a value for {label.name!r}. Scoring needs true labels."
             )
         if options.positive is not None:
-            positive = resolve_positive(options.positive, model.schema, class_totals(model))
+            positive = resolve_positive(options.positive, model.schema, model.totals)
         check_classes(label.name, len(self.classes))
         new = sorted(self.classes[len(label.classes) :], key=lambda each: (type(each) is str, each))
         tested = structs.replace(label, classes=(*label.classes, *new))
@@ -64,9 +65,10 @@ class Scored:
         assert tally is not None
         card = Scorecard(structs.replace(model.schema, label=tested), positive)
         card.add(tally, model)
-        name = learner_name(model.recipe.algorithm, isinstance(model, DecisionList))
-        said = (Note("text", each) if isinstance(each, str) else each for each in self.notes)
-        return card.evaluation(name, "model", notes=merged([*said, *_notes(model, tally, new)]))
+        name = learner_name(model.recipe.algorithm, model.ordered)
+        return card.evaluation(
+            name, "model", notes=merged([*self.notes, *_notes(model, tally, new)])
+        )
 
     def _widened(self, classes: tuple[ClassValue, ...]) -> Tally | None:
         if not (tally := self.tally) or self.classes == classes:
@@ -88,25 +90,30 @@ def score_model(model: Classifier, data: Any, target: Any, options: Options) -> 
     return score_rows(model, test, options.threads).evaluation(model, options)
 
 
-def score_rows(model: Classifier, rows: Dataset, threads: int | None = None) -> Scored:
-    """Rows with no label are left out and counted."""
+def score_rows(
+    model: Classifier, rows: Dataset, threads: int | None, routes: Routes | None = None
+) -> Scored:
+    """Rows with no label are left out and counted. `routes` saves routing all the rows again."""
     label, notes = rows.schema.label, rows.notes
     labelled = has_label(rows)
     notes += tuple(unlabelled_notes(rows.n_rows - int(np.count_nonzero(labelled)), label.name))
     if not (kept := labelled if rows.weights is None else labelled & (rows.weights > 0)).all():
-        rows = some_rows(rows, np.flatnonzero(kept))
+        rows, routes = some_rows(rows, np.flatnonzero(kept)), None
     if not rows.n_rows:
         return Scored(label.classes, None, notes)
-    routes = router_for(model).route(rows.values, rows.n_rows, threads)
+    routes = routes or model.router().route(rows.values, rows.n_rows, threads)
     return Scored(label.classes, tally_routes(routes, rows), (*notes, *routes.notes()))
 
 
-def encode_part(parser: Parser, model: Classifier) -> Dataset:
+def encode_part(data: Any, model: Classifier, options: Options) -> Dataset:
     """Every row, labelled or not. Columns that are not tested are None.
 
     Weights keep their own scale, which must be the same for all the parts of a table.
     """
-    table, schema, label = parser.table, model.schema, model.schema.label
+    table, schema, label = open_table(data, options), model.schema, model.schema.label
+    if not table.n_rows:
+        raise GaintreeError(NO_ROWS)
+    parser = Parser(table, options, schema.missing_words)
     values, notes = encode_table(parser, schema, model.used_columns)
     roles = (label.name, schema.count or label.name, schema.weight or label.name)
     label_at, *weights_at = find_positions(table, schema, roles, False)
@@ -130,10 +137,10 @@ def has_label(rows: Dataset) -> np.ndarray:
     return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
 
 
-def some_rows(rows: Dataset, chosen: np.ndarray) -> Dataset:
+def some_rows(rows: Dataset, chosen: np.ndarray, counts: np.ndarray | None = None) -> Dataset:
     """As `Dataset.take`, where columns may be None."""
     values: Any = [None if each is None else each[chosen] for each in rows.values]
-    return replace(replace(rows, values=()).take(chosen), values=values)
+    return replace(replace(rows, values=()).take(chosen, counts), values=values)
 
 
 def check_target(target: Any, label: str) -> None:
@@ -146,7 +153,7 @@ def check_target(target: Any, label: str) -> None:
 
 
 def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]:
-    label, trained_on = model.schema.label, class_totals(model)
+    label, trained_on = model.schema.label, model.totals
     totals = tally.confusion.sum(axis=1) * (tally.rows / tally.weight)
     if names := tuple(map(class_name, new)):
         if not totals[: len(trained_on)].any():

@@ -9,10 +9,10 @@ import numpy as np
 from gaintree.evaluation.gains import gains_by_risk, gains_by_share, leaf_scores
 from gaintree.evaluation.result import ClassScore, Evaluation, Method
 from gaintree.evaluation.tally import Ranking, Tally, mean_of
-from gaintree.explain.wilson import wilson_interval
+from gaintree.explain.figures import wilson_interval
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
-from gaintree.tree.rule_list import Classifier, DecisionList
+from gaintree.tree.fitted import FittedModel
 
 
 class Scorecard:
@@ -27,7 +27,7 @@ class Scorecard:
         self._areas: list[float | None] = []
         self._sizes: dict[str, list[float | None]] = {"leaves": [], "rules": []}
 
-    def add(self, tally: Tally, model: Classifier | None = None) -> None:
+    def add(self, tally: Tally, model: FittedModel | None = None) -> None:
         """One whole test, with the model that took it if that has a size."""
         self._scores.append(tally.score)
         self._areas.append(tally.auc)
@@ -35,10 +35,8 @@ class Scorecard:
             tally, rankings=[] if self._ranked is None else [tally.rankings[self._ranked]]
         )
         self._total = self._total + kept if self._total else kept
-        if isinstance(model, DecisionList):
-            self._sizes["rules"].append(len(model.rules))
-        elif model:
-            self._sizes["leaves"].append(model.tree.n_leaves)
+        if model:
+            self._sizes["rules" if model.ordered else "leaves"].append(len(model.ends))
 
     add_fitted = add
 

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.fitted import decide
-from gaintree.tree.matching import router_for
+from gaintree.tree.fitted import FittedModel, decide
 from gaintree.tree.predictor import Routes
-from gaintree.tree.rule_list import Classifier, DecisionList, class_totals
 
 LEAST_PROBABILITY = 1e-6
 
@@ -117,9 +115,9 @@ def mean_of(values: list[float | None]) -> float | None:
     return sum(known) / len(known) if known else None
 
 
-def tally_rows(model: Classifier, test: Dataset, threads: int | None = None) -> Tally:
+def tally_rows(model: FittedModel, test: Dataset, threads: int | None = None) -> Tally:
     """Predict labelled rows, and tally the result."""
-    return tally_routes(router_for(model).route(test.values, test.n_rows, threads), test)
+    return tally_routes(model.router().route(test.values, test.n_rows, threads), test)
 
 
 def tally_routes(routes: Routes, test: Dataset) -> Tally:
@@ -129,12 +127,9 @@ def tally_routes(routes: Routes, test: Dataset) -> Tally:
         ends = ends.astype(np.int64)
         ends[blends.rows] = len(outputs) + np.arange(len(blends.rows))
         outputs = np.concatenate([outputs, blends.probabilities])
-    if test.n_classes:
-        baseline = class_totals(model).argmax()
-    elif isinstance(model, DecisionList):
-        baseline = np.average(model.outputs, weights=model.counts)
-    else:
-        baseline = model.outputs[0, 0]
+    top = model.ends if model.ordered else [0]
+    baseline = np.average(model.outputs[top, 0], weights=model.counts[top].sum(axis=1))
+    baseline = model.totals.argmax() if test.n_classes else baseline
     return Tally.of(outputs, ends, test, float(baseline), model.costs)
 
 

@@ -1,0 +1,271 @@
+"""The result of checking a model on new rows, in words, tables and a page."""
+
+from dataclasses import asdict, dataclass, field
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gaintree.atomic import PathName, write_text
+from gaintree.display import amount, counted, first_few, percent, printable
+from gaintree.evaluation.layout import figure, quantity, score_text
+from gaintree.evaluation.result import Evaluation, frame_of
+from gaintree.explain.document import STYLE, Block, Document, Heading, Table
+from gaintree.explain.figures import Figures
+from gaintree.notes import Note, tell
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MOST_PERIODS_ACROSS = 12
+_MOST_RULES_LISTED = 60
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}
+body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em; }}
+h3 {{ font-size: 1.6em; }} .gaintree-document table {{ display: block; overflow-x: auto; }}
+td:not(.words) {{ white-space: nowrap; }} tbody tr {{ border-bottom: 1px solid #8884; }}
+</style>
+{body}
+</html>
+"""
+
+
+@dataclass(frozen=True)
+class RuleChange:
+    """One rule in training and now. For a numeric target the rates are means."""
+
+    rule: int
+    name: str
+    conditions: str
+    rate_class: str | None
+    rows: float | None
+    share_then: float | None
+    share_now: float | None
+    rate_then: float | None
+    rate_now: float | None  # None without labelled rows
+    low: float | None  # its 95% interval
+    high: float | None
+    share_changed: bool
+    rate_changed: bool
+    changed: bool
+
+
+@dataclass(frozen=True)
+class ColumnChange:
+    """One tested column now."""
+
+    column: str
+    psi: float | None  # its splits' part of the overall PSI; None for a rule list
+    blank_share: float
+    had_blanks: bool
+    new_share: float  # of rows with a category that the model does not know
+    new_values: list[str]
+    changed: bool  # it has new blanks or new categories
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Check(Document):
+    """A model's rules in training and on new rows.
+
+    `psi` is the population stability index over the rules, `evaluation` holds the scores now if
+    there are labels, and `periods` holds a Check for each period of `by`.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> model = gaintree.train("examples/churn.csv", "churn")
+    >>> result = gaintree.check(model, "examples/churn.csv")
+    >>> result.changed, round(result.psi, 6)
+    (False, 0.0)
+    """
+
+    _then: Figures
+    rows: float
+    psi: float
+    rules: list[RuleChange]
+    columns: list[ColumnChange]
+    evaluation: Evaluation | None
+    notes: tuple[Note, ...]
+    periods: dict[str, "Check"] = field(default_factory=dict)
+
+    @property
+    def changed(self) -> bool:
+        """Whether any rule or column is flagged, in the whole table or in a period."""
+        parts: list[Any] = [*self.rules, *self.columns, *self.periods.values()]
+        return any(each.changed for each in parts)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each rule or, with `by`, for each period and rule.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/churn.csv", "churn", max_leaves=2)
+        >>> gaintree.check(model, "examples/churn.csv").to_frame()["changed"].to_list()
+        [False, False]
+        """
+        import polars as pl
+
+        if not self.periods:
+            figures = pl.col("rate_then", "rate_now", "low", "high").cast(pl.Float64)
+            return frame_of(RuleChange, self.rules).with_columns(figures)
+        frames = ((name, each.to_frame()) for name, each in self.periods.items())
+        return pl.concat(f.select(pl.lit(name).alias("period"), pl.all()) for name, f in frames)
+
+    def save(self, path: PathName) -> None:
+        """Write a self-contained page, or the table of `to_frame`.
+
+        Parameters
+        ----------
+        path : str or path
+            A name that ends in .html, .xlsx, .csv or .parquet.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/churn.csv", "churn")
+        >>> gaintree.check(model, "examples/churn.csv").save("check.html")
+        """
+        from gaintree.io.writer import write_table
+
+        if Path(path).suffix.lower() in (".html", ".htm"):
+            title = escape(printable(self._title()))
+            return write_text(path, _PAGE.format(title=title, style=STYLE, body=self.to_html()))
+        frame, rate = self.to_frame(), "decimal" if self._then.is_numeric else "percent"
+        forms = dict.fromkeys(("rate_then", "rate_now", "low", "high"), rate)
+        forms |= dict.fromkeys(("share_then", "share_now"), "percent")
+        headings = {n: (n.replace("_", " ").capitalize(), forms.get(n, "")) for n in frame.columns}
+        return tell(write_table(frame, path, headings=headings))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "target": self._then.fitted.schema.label.name,
+            **{name: getattr(self, name) for name in ("rows", "changed", "psi")},
+            "rules": list(map(asdict, self.rules)),
+            "columns": list(map(asdict, self.columns)),
+            "evaluation": self.evaluation and self.evaluation.to_dict(),
+            "periods": {name: each.to_dict() for name, each in self.periods.items()},
+            "notes": list(map(str, self.notes)),
+        }
+
+    def blocks(self) -> list[Block]:
+        size = "little" if self.psi < 0.1 else "some" if self.psi < 0.25 else "a large"
+        scores = "No row has a label, so only the shares and the columns are checked."
+        if result := self.evaluation:
+            pairs = (f"{name} {text}" for name, text in self._scores().items())
+            scores = f"Now, on {counted(result.rows, 'labelled row')}: {', '.join(pairs)}."
+        later = [name for name, each in self.periods.items() if each.changed]
+        verdict = f"Changed: {self._flagged()}." if self._flagged() else "Nothing has changed."
+        if later:
+            verdict = (
+                f"{verdict * bool(self._flagged())} Periods with a change: {first_few(later)}."
+            )
+        return [
+            Heading(self._title()),
+            verdict.strip(),
+            f"PSI {self.psi:.3f}: {size} shift of rows between the rules. {scores}",
+            *self._rule_blocks(),
+            *(self._period_blocks() if self.periods else []),
+            *([Heading("Tested columns", 2), self._column_table()] if self.columns else []),
+        ]
+
+    def _title(self) -> str:
+        model = self._then.fitted
+        rows = f"{counted(self.rows, 'row')} now, {amount(model.total_rows)} in training"
+        return f"Check of the model of {model.schema.label.name}: {rows}"
+
+    def _flagged(self) -> str:
+        rules = [f"rule {each.rule}" for each in self.rules if each.changed]
+        return first_few([*rules, *(each.column for each in self.columns if each.changed)])
+
+    def _scores(self) -> dict[str, str]:
+        if not (result := self.evaluation):
+            return {}
+        if result.is_numeric:
+            return {"R²": figure(result.r2), "RMSE": quantity(result.rmse)}
+        lift = {"top-10% lift": f"{result.gains[1].lift:.1f}"} if result.gains else {}
+        return {"AUC": figure(result.auc), **lift, "accuracy": score_text(result.accuracy)}
+
+    def _value(self, value: float | None) -> str:
+        return "-" if value is None else self._then.number(value)
+
+    def _listed(self) -> list[RuleChange]:
+        """Of very many rules, the changed and then the largest."""
+        ranked = sorted(self.rules, key=lambda each: (not each.changed, -(each.share_then or 0)))
+        return self.rules if len(ranked) <= _MOST_RULES_LISTED else ranked[:_MOST_RULES_LISTED]
+
+    def _rule_blocks(self) -> list[Block]:
+        then, rows = self._then, []
+        word = "mean" if then.is_numeric else "rate"
+        mixed = not then.is_numeric and then.fitted.positive is None
+        for rule in self._listed():
+            rates = [self._value(rule.rate_then) + f" {rule.rate_class}" * mixed]
+            if self.evaluation:
+                interval = f"{self._value(rule.low)} to {self._value(rule.high)}"
+                rates += [self._value(rule.rate_now), interval * (rule.low is not None)]
+            flags = ", ".join([word] * rule.rate_changed + ["share"] * rule.share_changed)
+            shares = map(score_text, (rule.share_then, rule.share_now))
+            text = f"{rule.name}: " * bool(rule.name) + rule.conditions
+            rows.append([str(rule.rule), *shares, *rates, flags, text])
+        now = ["now", "95% interval"] * bool(self.evaluation)
+        header = ["rule", "share then", "now", f"{word} then", *now, "changed", "if"]
+        of = "" if mixed or then.is_numeric else f", with the rate of {self.rules[0].rate_class}"
+        cut = f": {len(rows)} of {len(self.rules):,}" * (len(rows) < len(self.rules))
+        return [
+            Heading(f"Rules{cut}{of}", 2),
+            Table(header, rows, words=(len(header) - 2, len(header) - 1)),
+            "A flag allows for chance, for the number of rules and for the optimism of training.",
+        ]
+
+    def _period_blocks(self) -> list[Block]:
+        names = list(self._scores())
+        rows = [
+            [
+                name,
+                amount(each.rows),
+                figure(each.psi),
+                *(each._scores().get(n, "-") for n in names),
+                each._flagged(),
+            ]
+            for name, each in self.periods.items()
+        ]
+        latest = dict(list(self.periods.items())[-_MOST_PERIODS_ACROSS:])
+        cells = {rule.rule: [str(rule.rule)] for rule in self._listed()}
+        for rule in (r for each in (self, *latest.values()) for r in each.rules if r.rule in cells):
+            first = len(cells[rule.rule]) == 1
+            if self.evaluation:
+                text, flag = (
+                    self._value(rule.rate_then if first else rule.rate_now),
+                    rule.rate_changed,
+                )
+            else:
+                text, flag = (
+                    score_text(rule.share_then if first else rule.share_now),
+                    rule.share_changed,
+                )
+            cells[rule.rule].append("* " * (flag and not first) + text)
+        word = "share" if not self.evaluation else "mean" if self._then.is_numeric else "rate"
+        return [
+            Heading("By period", 2),
+            Table(["period", "rows", "PSI", *names, "changed"], rows, words=(0, len(names) + 3)),
+            f"Each rule's {word}, with * where it has changed:",
+            Table(["rule", "then", *latest], list(cells.values()), words=()),
+        ]
+
+    def _column_table(self) -> Table:
+        rows = [
+            [
+                each.column,
+                figure(each.psi),
+                "new: " * (each.blank_share > 0 and not each.had_blanks)
+                + percent(each.blank_share),
+                percent(each.new_share),
+                "yes" * each.changed,
+                first_few(each.new_values),
+            ]
+            for each in self.columns
+        ]
+        header = ["column", "PSI", "blank", "new or rare", "changed", "new values"]
+        return Table(header, rows, words=(0, 4, 5))

@@ -1,0 +1,179 @@
+"""Tests whether each rule's share and rate, and each tested column, have changed since training."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from gaintree.evaluation.check import Check, ColumnChange, RuleChange
+from gaintree.evaluation.observation import Observation
+from gaintree.explain.figures import Figures, wilson_interval
+from gaintree.explain.rules import RuleList
+from gaintree.notes import merged
+from gaintree.options import Options
+from gaintree.schema.schema import MISSING, UNSEEN
+from gaintree.tree.fitted import STALE, Fitted
+from gaintree.tree.rule_list import Classifier
+from gaintree.tree.tree import DEVIATION
+
+# The chance of any false flag in a whole check: among rates, among shares and among columns.
+_RATE_ALPHA, _SHARE_ALPHA, _COLUMN_ALPHA = 0.05, 0.02, 0.01
+# On a large table any difference is significant, so a change must also be this part of the rate,
+# the share or the standard deviation.
+_LEAST_CHANGE = 0.1
+_LEAST_UNKNOWN_SHARE = 0.01
+# About the squared z-score that the best of many splits reaches on noise.
+_SELECTION = 6.0
+# Fewer rows than this may be one person's, so their value is not named.
+_FEWEST_NAMED = 5
+
+
+def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
+    """The check of the whole table, and of each period."""
+    figures, texts = Figures(model), {rule.number: rule.text for rule in RuleList(model)}
+
+    def checked(some: Observation) -> Check:
+        n_checks = 1 + len(seen.periods)
+        evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
+        notes = evaluation.notes if evaluation else merged(some.scored.notes)
+        psi, by_column = _stability(model, some.sums)
+        return Check(
+            figures,
+            rows=float(some.sums[0].sum()),
+            psi=psi,
+            rules=_rules(figures, texts, some.sums, n_checks),
+            columns=_columns(model, some, by_column, n_checks),
+            evaluation=evaluation,
+            notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
+        )
+
+    names = list(seen.periods)
+    if any(name[:1].isdigit() for name in names):
+        names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
+    return replace(checked(seen), periods={name: checked(seen.periods[name]) for name in names})
+
+
+@np.errstate(all="ignore")
+def _rules(
+    then: Figures, texts: dict[int, str], sums: np.ndarray, n_checks: int
+) -> list[RuleChange]:
+    model, (rows, weight, squared, labelled, labelled_squared, total, squares) = then.fitted, sums
+    n_tests, n_rows = n_checks * len(texts), weight.sum() ** 2 / squared.sum()
+    # Unequal weights are taken to have cost the training rows as much evidence as these.
+    efficiency = n_rows / rows.sum()
+    share = weight / weight.sum()
+    moved = _rates_differ(
+        then.share, model.total_rows * efficiency, share, n_rows, _SHARE_ALPHA / n_tests
+    )
+
+    n_then, n_now, value = then.rows * efficiency, labelled**2 / labelled_squared, total / labelled
+    if model.distribution is None:
+        expected = _discounted(then, value, n_then)
+        changed = _rates_differ(expected, n_then, value, n_now, _RATE_ALPHA / n_tests)
+        low, high = wilson_interval(value, n_now)
+    else:
+        scatter, value = np.maximum(squares / labelled - value**2, 0), value + then.average
+        gap = value - _discounted(then, value, n_then)
+        # The larger variance serves for both, since a small sample of a heavy tail understates it.
+        variance = np.maximum(scatter, model.distribution[:, DEVIATION] ** 2)
+        error = variance * (1 / n_then + 1 / n_now) + gap**2 / (n_then + n_now)
+        changed = gap**2 > _limit(_RATE_ALPHA / n_tests) * error
+        changed &= np.abs(gap) > _LEAST_CHANGE * model.distribution[:, DEVIATION]
+        changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
+        reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
+        low, high = value - reach, value + reach
+    figures = np.c_[rows, then.share, share, then.value, value, low, high]
+    return [
+        RuleChange(
+            number,
+            model.name_of(node),
+            text or ("otherwise" if len(texts) > 1 else "always"),
+            None if then.is_numeric else then.classes[then.focus[node]],
+            *(each if np.isfinite(each) else None for each in figures[node].tolist()),
+            *map(bool, (moved[node], changed[node], moved[node] or changed[node])),
+        )
+        for number, text in texts.items()
+        for node in [number - model.first_number]
+    ]
+
+
+def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
+    """The nearest value to `now` that training's optimism can explain.
+
+    A leaf was chosen for its distance from its parent. The part of that distance that luck could
+    have made, as James and Stein would shrink it, is not expected to last.
+    """
+    model, parent = then.fitted, then.average
+    if isinstance(model, Fitted):
+        above = np.maximum(model.tree.parent, 0)
+        rates = model.counts[above, then.focus] / model.tree.weight[above]
+        parent = then.value[above] if then.is_numeric else rates
+    if model.distribution is None:
+        variance = np.maximum(parent * (1 - parent), then.value * (1 - then.value))
+    else:
+        variance = model.distribution[:, DEVIATION] ** 2
+    gap = then.value - parent
+    shrunk = then.value - gap * np.fmin(1, _SELECTION * variance / (n_rows * gap**2))
+    return np.clip(now, np.minimum(shrunk, then.value), np.maximum(shrunk, then.value))
+
+
+@np.errstate(all="ignore")
+def _rates_differ(then: Any, n_then: Any, now: Any, n_now: Any, alpha: float) -> np.ndarray:
+    """A likelihood-ratio test, which unlike a z-test holds for rates near 0."""
+    pooled, statistic = (then * n_then + now * n_now) / (n_then + n_now), 0.0
+    for rate, n_rows in ((then, n_then), (now, n_now)):
+        for share, common in ((rate, pooled), (1 - rate, 1 - pooled)):
+            statistic += 2 * n_rows * np.nan_to_num(share * np.log(np.divide(share, common)))
+    large = np.abs(now - then) > _LEAST_CHANGE * np.minimum(then, 1 - then)
+    return large & (statistic > _limit(alpha))
+
+
+def _limit(alpha: float) -> float:
+    """What a squared z-score exceeds with that probability."""
+    return NormalDist().inv_cdf(alpha / 2) ** 2
+
+
+def _stability(model: Classifier, sums: np.ndarray) -> tuple[float, np.ndarray | None]:
+    """The PSI over the rules, and each column's part of it by the chain rule. A list has no parts."""
+    shares = np.zeros((2, sums.shape[1]))
+    shares[0, model.ends], shares[1] = model.counts[model.ends].sum(axis=1), sums[1]
+    shares /= shares.sum(axis=1, keepdims=True)
+    # An end that one table lacks is given half a row of it, to keep the logarithm finite.
+    used, floors = shares.any(axis=0), 0.5 / np.array([[model.total_rows], [sums[0].sum()]])
+    shares = np.where(used & (shares == 0), np.minimum(floors, shares.max(axis=0)), shares)
+    psi = float(np.sum((shares[1] - shares[0])[used] * np.log(shares[1, used] / shares[0, used])))
+    if not isinstance(model, Fitted):
+        return psi, None
+    tree = model.tree
+    then, now = map(tree.subtree_sums, shares)
+    ratio = np.log(np.divide(now, then, out=np.ones(len(now)), where=then > 0))
+    above = np.append(np.arange(len(now))[used], tree.parent[1:])
+    # Rows that stop at an inner node are one more branch of it.
+    own = np.log(shares[1, used] / shares[0, used])
+    terms = np.append((shares[1] - shares[0])[used], (now - then)[1:]) * (
+        np.append(own, ratio[1:]) - ratio[above]
+    )
+    return psi, np.bincount(tree.column[above] + 1, terms, len(model.schema.columns) + 1)[1:]
+
+
+def _columns(
+    model: Classifier, seen: Observation, psi: np.ndarray | None, n_checks: int
+) -> list[ColumnChange]:
+    n_rows, found = float(seen.sums[0].sum()), []
+    for index in model.used_columns:
+        column = model.schema.columns[index]
+        blank, new = (float(seen.unknown[index, code] / n_rows) for code in (MISSING, UNSEEN))
+        values = [(text, n) for (at, text), n in seen.new_values.most_common() if at == index]
+        # Training's own rare values were pooled, so then only a common one is known to be new.
+        novel = values[0][1] / n_rows if values and column.pooled else new
+        then = np.array([0, _FEWEST_NAMED * column.pooled / model.total_rows])
+        now = np.array([blank * (not column.has_missing), novel])
+        alpha = _COLUMN_ALPHA / (n_checks * len(model.used_columns))
+        changed = _rates_differ(then, model.total_rows, now, n_rows, alpha)
+        changed &= now >= then + _LEAST_UNKNOWN_SHARE
+        named = [text for text, n_cases in values[:10] if n_cases >= _FEWEST_NAMED]
+        part = None if psi is None else max(0.0, float(psi[index]))
+        flag = bool(changed.any())
+        found.append(ColumnChange(column.name, part, blank, column.has_missing, new, named, flag))
+    return sorted(found, key=lambda each: -(each.psi or 0))

@@ -1,0 +1,196 @@
+"""Sums of a new table by node and period, which add across parts and are all that `check` needs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gaintree.display import first_few
+from gaintree.errors import GaintreeError
+from gaintree.evaluation.holdout import Scored, encode_part, has_label, score_rows, some_rows
+from gaintree.explain.figures import Figures
+from gaintree.options import Options
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.frames import Table, open_table
+from gaintree.schema.inference import Typed, infer_measure
+from gaintree.schema.matching import find_positions
+from gaintree.schema.names import find_column, loose
+from gaintree.schema.parser import Parser
+from gaintree.schema.raw import Coded, as_coded
+from gaintree.schema.schema import MISSING, UNSEEN
+from gaintree.tree.conditions import branch_condition
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.matching import RowSets, rows_in
+from gaintree.tree.predictor import Routes
+from gaintree.tree.rule_list import Classifier
+from gaintree.tree.tree import BLEND
+
+PERIODS = ("day", "week", "month", "quarter", "year")
+_MOST_PERIODS = 1000
+_MOST_NEW_VALUES = 100
+_SECONDS_IN_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What reached each node. Observations add with +."""
+
+    # (7, nodes). Of all rows: cases, weight and squared weight. Of labelled rows: weight, squared
+    # weight, and the sums of the outcome and its square. The outcome is 1 for the class in focus,
+    # or the target less the training average.
+    sums: np.ndarray
+    scored: Scored
+    unknown: Counter[tuple[int, int]]  # cases by column and by MISSING or UNSEEN
+    new_values: Counter[tuple[int, str]]
+    periods: dict[str, "Observation"] = field(default_factory=dict)
+
+    def __add__(self, other: "Observation") -> "Observation":
+        periods = self.periods | other.periods
+        for key in self.periods.keys() & other.periods.keys():
+            periods[key] = self.periods[key] + other.periods[key]
+        counters = self.unknown + other.unknown, self.new_values + other.new_values
+        return Observation(self.sums + other.sums, self.scored + other.scored, *counters, periods)
+
+
+def observe(
+    model: Classifier, options: Options, by: str | None, time: str | None, data: Any
+) -> Observation:
+    """Route a table, or one part of it, and sum its rows."""
+    table, figures, router = open_table(data, options), Figures(model), model.router()
+    parser = Parser(table, options, model.schema.missing_words)
+    rows = encode_part(data, model, options)
+
+    def summed(some: Dataset, chosen: Any) -> Observation:
+        routes = router.route(some.values, some.n_rows, options.threads)
+        scored = score_rows(model, some, options.threads, routes)
+        unknown, new_values = _unknown_cells(model, routes, some, table, chosen)
+        return Observation(_node_sums(figures, routes, some), scored, unknown, new_values)
+
+    whole = summed(rows, slice(None))
+    if by is not None:
+        periods = _periods(parser, by, time or model.schema.time)
+        order = np.argsort(periods.codes, kind="stable")
+        pieces = np.split(order, 1 + np.flatnonzero(np.diff(periods.codes[order])))
+        if len(pieces) > _MOST_PERIODS:
+            raise GaintreeError(f"`by` makes {len(pieces):,} periods. Choose one that makes fewer.")
+        for chosen in sorted(pieces, key=lambda piece: piece[0]):
+            name = [*periods.texts, "(blank)"][periods.codes[chosen[0]]]
+            whole.periods[name] = summed(some_rows(rows, chosen), chosen)
+    return whole
+
+
+def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> np.ndarray:
+    ends, model, n_nodes = routes.nodes, routes.fitted, len(figures.rows)
+    if routes.blends and isinstance(model, Fitted):
+        whole = np.delete(np.arange(rows.n_rows), routes.blends.rows)
+        pieces = [
+            (whole, ends[whole], np.ones(len(whole))),
+            *_shared(model, rows, routes.blends.rows),
+        ]
+        chosen, ends, shares = map(np.concatenate, zip(*pieces, strict=True))
+        counts = shares if rows.counts is None else shares * rows.counts[chosen]
+        rows = some_rows(rows, chosen, counts)
+    # A node has three cells: rows with no label, other labelled rows, and rows of the class.
+    labelled = has_label(rows)
+    cells = np.multiply(ends, 3, dtype=np.intp)
+    cells += labelled
+    if rows.n_classes:
+        cells += rows.labels == (figures.focus[ends] if model.positive is None else model.positive)
+
+    def by_cell(amounts: np.ndarray | None) -> np.ndarray:
+        return np.bincount(cells, amounts, 3 * n_nodes).reshape(-1, 3).T
+
+    cases = weight = squared = by_cell(rows.counts)
+    if rows.importance is not None and rows.weights is not None:
+        weight, squared = by_cell(rows.weights), by_cell(rows.weights * rows.importance)
+    outcomes = [weight[2], weight[2]]
+    if not rows.n_classes:
+        gaps = rows.labels - figures.average[0]
+        weighted = gaps if rows.weights is None else gaps * rows.weights
+        outcomes = [by_cell(weighted)[1], by_cell(weighted * gaps)[1]]
+    totals = (each.sum(axis=0) for each in (cases, weight, squared, weight[1:], squared[1:]))
+    return np.array([*totals, *outcomes], np.float64)
+
+
+def _shared(model: Fitted, rows: Dataset, blended: np.ndarray) -> Iterator[tuple[Any, Any, Any]]:
+    """Rows, a leaf and their shares of it. `Routes` keeps only a blended row's largest shares."""
+    tree, waiting = model.tree, [(0, blended, np.ones(len(blended)))]
+    while waiting:
+        node, chosen, shares = waiting.pop()
+        if not tree.n_children[node]:
+            yield chosen, np.full(len(chosen), node), shares
+        elif len(chosen):
+            sets = RowSets(model.schema, rows.values, chosen, len(chosen))
+            cells = rows.values[tree.column[node]][chosen]
+            blank = (
+                cells == MISSING
+                if model.schema.columns[tree.column[node]].has_levels
+                else cells != cells
+            )
+            for child in tree.children(node):
+                part = blank * (tree.missing[node] == BLEND) * tree.share[child]
+                part[rows_in(sets.meeting([branch_condition(tree, child)]))] = 1
+                waiting.append((child, chosen[part > 0], (shares * part)[part > 0]))
+
+
+def _unknown_cells(
+    model: Classifier, routes: Routes, rows: Dataset, table: Table, chosen: Any
+) -> tuple[Counter[tuple[int, int]], Counter[tuple[int, str]]]:
+    unknown, new_values = Counter[tuple[int, int]](), Counter[tuple[int, str]]()
+    for index in model.used_columns:
+        column, values = model.schema.columns[index], rows.values[index]
+        marks = {}
+        if column.has_levels and values.min() < 0:
+            marks = {code: values == code for code in (MISSING, UNSEEN)}
+        elif routes.met_nan and values.dtype.kind == "f":
+            marks = {MISSING: np.isnan(values)}
+        for code, marked in marks.items():
+            n_cases = np.count_nonzero(marked) if rows.counts is None else rows.counts @ marked
+            unknown[index, code] = n_cases
+        if unknown[index, UNSEEN]:
+            position: Any = find_positions(table, model.schema, [column.name])[0]
+            coded = as_coded(table.column(position, True))  # type: ignore[arg-type]
+            counts = None if rows.counts is None else rows.counts[marks[UNSEEN]]
+            found = np.bincount(coded.codes[chosen][marks[UNSEEN]], counts)
+            for code in np.argsort(-found)[:_MOST_NEW_VALUES].tolist():
+                new_values[index, coded.texts[code]] = found[code]
+    return unknown, new_values
+
+
+def _periods(parser: Parser, by: str, time: str | None) -> Coded:
+    """Each row's value of the column `by`, or that period of its date. Dates go by month."""
+    table, unit = parser.table, "month"
+    if by in PERIODS and loose(by) not in map(loose, table.names):
+        head = Parser(table.take(np.arange(min(table.n_rows, 100))), parser.options)
+        dates = [time] if time else [name for name in table.names if _days(head, name) is not None]
+        if len(dates) != 1:
+            found = f"several ({first_few(dates)})" if dates else "none"
+            raise GaintreeError(
+                f"`by={by}` needs one column of dates, and the table has {found}. Name it with `time`."
+            )
+        unit, by = by, dates[0]
+    name = find_column(by, table.names)
+    if (days := _days(parser, name)) is None:
+        return as_coded(table.column(table.names.index(name), True))  # type: ignore[arg-type]
+    coded = as_coded(days)
+    names = [_period_name(int(day), unit) for day in coded.distinct]
+    distinct, codes = np.unique(names, return_inverse=True)
+    return Coded(coded.recoded(codes.tolist(), len(distinct)), distinct.tolist())
+
+
+def _days(parser: Parser, name: str) -> np.ndarray | None:
+    """Days since 1970, if the column holds dates."""
+    raw: Any = parser.table.column(parser.table.names.index(name), False)
+    typed = infer_measure(name, raw, parser, None, may_be_codes=True)
+    if not isinstance(typed, Typed) or typed.column.kind not in ("date", "datetime"):
+        return None
+    return np.floor(typed.values / (1 if typed.column.kind == "date" else _SECONDS_IN_DAY))
+
+
+def _period_name(day: int, unit: str) -> str:
+    date = np.datetime64(day, "D").item()
+    year, week, _ = date.isocalendar()
+    names = date, f"{year}-W{week:02}", f"{date:%Y-%m}", f"{date.year}-Q{(date.month + 2) // 3}"
+    return str((*names, date.year)[PERIODS.index(unit)])
