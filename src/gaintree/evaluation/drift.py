@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
 from gaintree.evaluation.observation import Observation
 from gaintree.explain.figures import Figures, wilson_interval
-from gaintree.explain.rules import RuleList
+from gaintree.explain.paths import clauses_of
 from gaintree.notes import merged
 from gaintree.options import Options
 from gaintree.schema.schema import MISSING, UNSEEN
@@ -31,7 +31,8 @@ _FEWEST_NAMED = 5
 
 def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
     """The check of the whole table, and of each period."""
-    figures, texts = Figures(model), {rule.number: rule.text for rule in RuleList(model)}
+    figures, paths = Figures(model), clauses_of(model, model.ends.tolist())
+    texts = {node: " AND ".join(each.text for each in clauses) for node, clauses in paths}
 
     def checked(some: Observation) -> Check:
         n_checks = 1 + len(seen.periods)
@@ -86,15 +87,14 @@ def _rules(
     figures = np.c_[rows, then.share, share, then.value, value, low, high]
     return [
         RuleChange(
-            number,
+            node + model.first_number,
             model.name_of(node),
             text or ("otherwise" if len(texts) > 1 else "always"),
             None if then.is_numeric else then.classes[then.focus[node]],
             *(each if np.isfinite(each) else None for each in figures[node].tolist()),
             *map(bool, (moved[node], changed[node], moved[node] or changed[node])),
         )
-        for number, text in texts.items()
-        for node in [number - model.first_number]
+        for node, text in texts.items()
     ]
 
 
@@ -135,7 +135,7 @@ def _limit(alpha: float) -> float:
 
 
 def _stability(model: Classifier, sums: np.ndarray) -> tuple[float, np.ndarray | None]:
-    """The PSI over the rules, and each column's part of it by the chain rule. A list has no parts."""
+    """The PSI over the rules, and each column's part of it by the chain rule, for a tree."""
     shares = np.zeros((2, sums.shape[1]))
     shares[0, model.ends], shares[1] = model.counts[model.ends].sum(axis=1), sums[1]
     shares /= shares.sum(axis=1, keepdims=True)
@@ -167,7 +167,9 @@ def _columns(
         values = [(text, n) for (at, text), n in seen.new_values.most_common() if at == index]
         # Training's own rare values were pooled, so then only a common one is known to be new.
         novel = values[0][1] / n_rows if values and column.pooled else new
-        then = np.array([0, _FEWEST_NAMED * column.pooled / model.total_rows])
+        # Each known value was new once, so as many again may turn up by chance.
+        then = np.array([0, _FEWEST_NAMED if column.pooled else len(column.levels)])
+        then = np.minimum(then / model.total_rows, 1)
         now = np.array([blank * (not column.has_missing), novel])
         alpha = _COLUMN_ALPHA / (n_checks * len(model.used_columns))
         changed = _rates_differ(then, model.total_rows, now, n_rows, alpha)

@@ -168,7 +168,7 @@ def _periods(parser: Parser, by: str, time: str | None) -> Coded:
         if len(dates) != 1:
             found = f"several ({first_few(dates)})" if dates else "none"
             raise GaintreeError(
-                f"`by={by}` needs one column of dates, and the table has {found}. Name it with `time`."
+                f"`by={by}` needs one date column; the table has {found}. Name it with `time`."
             )
         unit, by = by, dates[0]
     name = find_column(by, table.names)
