@@ -5,7 +5,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from running import run
+from running import attempt
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
@@ -46,7 +46,8 @@ def rule_of_segment(model):
 
 
 def psi(then, now):
-    return float(np.sum((np.array(now) - then) * np.log(np.array(now) / then)))
+    then, now = np.array(then), np.array(now)
+    return np.sum((now - then) * np.log(now / then))
 
 
 @pytest.mark.parametrize("target", ["bad", "loss"])
@@ -85,7 +86,7 @@ def test_the_interval_and_the_scores_agree_with_other_libraries(model):
 
 def test_a_doubled_rate_is_flagged_and_an_unchanged_one_seldom():
     found, false = [], []
-    for seed in range(0, 120, 3):
+    for seed in range(0, 300, 3):
         model = trained(loans(seed), positive=True)
         rules = gaintree.check(model, loans(seed + 1, factor=2)).to_frame()
         found.append(rules.filter(rule=rule_of_segment(model))["changed"].item())
@@ -208,16 +209,16 @@ def test_the_command_its_files_and_its_exit_status(saved, tmp_path):
     hostile = pl.col("plan").replace("b", "<script>\x1b[2J")
     trained(loans(0).with_columns(hostile), positive=True).save(path := tmp_path / "m.json")
     same, worse = (saved(loans(1, factor=f).with_columns(hostile), f"{f}.csv") for f in (1, 4))
-    assert run("check", path, same, "--strict", "-o", tmp_path / "c.xlsx").status == 0
-    assert run("check", path, worse, "--strict").status == 3
-    outcome = run("check", path, worse, "-o", tmp_path / "c.html")
+    assert attempt("check", path, same, "--strict", "-o", tmp_path / "c.xlsx").status == 0
+    assert attempt("check", path, worse, "--strict").status == 3
+    outcome = attempt("check", path, worse, "-o", tmp_path / "c.html")
     assert (outcome.status, "\x1b" in outcome.out) == (0, False)
     page = (tmp_path / "c.html").read_text()
     assert "&lt;script&gt;" in page
     assert "<script" not in page
     heading, *rules = openpyxl.load_workbook(tmp_path / "c.xlsx").active.values
-    printed = json.loads(run("check", path, same, "--json").out)["rules"]
+    printed = json.loads(attempt("check", path, same, "--json").out)["rules"]
     at = [each.lower().replace("_", " ") for each in heading].index("rate now")
     assert [each[at] for each in rules] == pytest.approx([each["rate_now"] for each in printed])
-    assert run("check", path, same, "-o", same).status == 2
-    assert "Use .html" in run("check", path, same, "-o", tmp_path / "c.pdf").err
+    assert attempt("check", path, same, "-o", same).status == 2
+    assert "Use .html" in attempt("check", path, same, "-o", tmp_path / "c.pdf").err

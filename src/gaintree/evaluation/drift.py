@@ -18,13 +18,13 @@ from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DEVIATION
 
 # The chance of any false flag in a whole check: among rates, among shares and among columns.
-_RATE_ALPHA, _SHARE_ALPHA, _COLUMN_ALPHA = 0.05, 0.02, 0.01
+_RATE_ALPHA, _SHARE_ALPHA, _COLUMN_ALPHA = 0.05, 0.01, 0.01
 # On a large table any difference is significant, so a change must also be this part of the rate,
 # the share or the standard deviation.
 _LEAST_CHANGE = 0.1
 _LEAST_UNKNOWN_SHARE = 0.01
 # About the squared z-score that the best of many splits reaches on noise.
-_SELECTION = 6.0
+_SELECTION = 9.0
 # Fewer rows than this may be one person's, so their value is not named.
 _FEWEST_NAMED = 5
 
@@ -101,8 +101,8 @@ def _rules(
 def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
     """The nearest value to `now` that training's optimism can explain.
 
-    A leaf was chosen for its distance from its parent. The part of that distance that luck could
-    have made, as James and Stein would shrink it, is not expected to last.
+    A leaf was chosen for its distance from its parent. All of a distance that luck could have
+    made is discounted, and a part of a greater one that falls fast as the evidence grows.
     """
     model, parent = then.fitted, then.average
     if isinstance(model, Fitted):
@@ -114,7 +114,7 @@ def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarra
     else:
         variance = model.distribution[:, DEVIATION] ** 2
     gap = then.value - parent
-    shrunk = then.value - gap * np.fmin(1, _SELECTION * variance / (n_rows * gap**2))
+    shrunk = then.value - gap * np.fmin(1, _SELECTION * variance / (n_rows * gap**2)) ** 2
     return np.clip(now, np.minimum(shrunk, then.value), np.maximum(shrunk, then.value))
 
 
