@@ -1,10 +1,8 @@
 """The bytes of a file or of standard input: decompressed, and in UTF-8 if they are text."""
 
-import lzma
 import mmap
 import re
 import sys
-import zlib
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -74,7 +72,10 @@ def open_contents(name: str) -> Contents:
                 contents = Contents(file.read())
     if not (found := COMPRESSED.match(contents.data[:10])):
         return contents
+    decompress = import_module(str(found.lastgroup)).decompress
     try:
-        return Contents(import_module(str(found.lastgroup)).decompress(contents.data[:]))
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError):
+        return Contents(decompress(contents.data[:]))
+    except MemoryError:
+        raise
+    except Exception:  # each module has error classes of its own
         raise GaintreeError("Its compressed data is damaged or cut short. Copy it again.") from None

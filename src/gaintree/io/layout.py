@@ -87,7 +87,7 @@ def _count_descriptions(body: Sequence[Row], options: ReadOptions) -> int:
 
 
 def _describes(row: Row, below: Sequence[Row], missing: Sequence[str]) -> bool:
-    """Whether the row holds words about the columns. One odd cell may be a slip, so two must."""
+    """Whether the row holds words about the columns. One odd cell among data is no proof."""
     row = [cell.strip() for cell in row[:_JUDGED_COLUMNS]]
     above_measures = novel = 0
     for at, cell in enumerate(row):
@@ -105,7 +105,8 @@ def _describes(row: Row, below: Sequence[Row], missing: Sequence[str]) -> bool:
     if len(row) > 1 and all(map(_TYPE_NAME.fullmatch, row)):
         return True
     phrases = novel == len(row) and all(" " in cell for cell in row)
-    return above_measures + novel > 1 and (above_measures > 0 or phrases)
+    only_units = above_measures == filled(row) > 0 and len(row) > 2
+    return only_units or (above_measures + novel > 1 and (above_measures > 0 or phrases))
 
 
 def _count_titles(rows: Sequence[Row]) -> int:

@@ -22,7 +22,7 @@ def read_statistics_file(kind: str, data: bytes, encoding: str | None) -> Cells:
     read = getattr(pyreadstat, _READERS[kind])
     try:
         frame, meta = read(io.BytesIO(data), encoding=encoding, output_format="polars")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except Exception as error:  # its own classes differ between versions
         raise GaintreeError(
             f"It is a damaged {kind} file, or needs another `encoding`: {printable(str(error))}."
         ) from None
