@@ -16,6 +16,7 @@ from gaintree.notes import Note, tell
 if TYPE_CHECKING:
     import polars as pl
 
+_LARGE_SHIFT = 0.25
 _MOST_PERIODS_ACROSS = 12
 _MOST_RULES_LISTED = 60
 _PAGE = """<!doctype html>
@@ -92,9 +93,15 @@ class Check(Document):
 
     @property
     def changed(self) -> bool:
-        """Whether any rule or column is flagged, in the whole table or in a period."""
+        """Whether a rule, a column or a large PSI is flagged, overall or in a period."""
         parts: list[Any] = [*self.rules, *self.columns, *self.periods.values()]
-        return any(each.changed for each in parts)
+        return self._shift >= _LARGE_SHIFT or any(each.changed for each in parts)
+
+    @property
+    def _shift(self) -> float:
+        """The PSI less a generous allowance for what small samples show by chance."""
+        by_chance = (len(self.rules) - 1) * (1 / self._then.fitted.total_rows + 1 / self.rows)
+        return self.psi - 3 * by_chance
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each rule or, with `by`, for each period and rule.
@@ -151,13 +158,15 @@ class Check(Document):
         }
 
     def blocks(self) -> list[Block]:
-        size = "little" if self.psi < 0.1 else "some" if self.psi < 0.25 else "a large"
+        size = (
+            "little" if self._shift < 0.1 else "some" if self._shift < _LARGE_SHIFT else "a large"
+        )
         scores = "No row has a label, so only the shares and the columns are checked."
         if result := self.evaluation:
             pairs = (f"{name} {text}" for name, text in self._scores().items())
             scores = f"Now, on {counted(result.rows, 'labelled row')}: {', '.join(pairs)}."
         later = [name for name, each in self.periods.items() if each.changed]
-        verdict = f"Changed: {self._flagged()}." if self._flagged() else "Nothing has changed."
+        verdict = f"Changed: {self._flagged()}." if self._flagged() else "No change beyond chance."
         if later:
             verdict = (
                 f"{verdict * bool(self._flagged())} Periods with a change: {first_few(later)}."
@@ -165,7 +174,7 @@ class Check(Document):
         return [
             Heading(self._title()),
             verdict.strip(),
-            f"PSI {self.psi:.3f}: {size} shift of rows between the rules. {scores}",
+            f"PSI {self.psi:.3f}: {size} shift between the rules, beyond chance. {scores}",
             *self._rule_blocks(),
             *(self._period_blocks() if self.periods else []),
             *([Heading("Tested columns", 2), self._column_table()] if self.columns else []),
@@ -178,7 +187,8 @@ class Check(Document):
 
     def _flagged(self) -> str:
         rules = [f"rule {each.rule}" for each in self.rules if each.changed]
-        return first_few([*rules, *(each.column for each in self.columns if each.changed)])
+        columns = [each.column for each in self.columns if each.changed]
+        return first_few([*rules, *columns, *["PSI"] * (self._shift >= _LARGE_SHIFT)])
 
     def _scores(self) -> dict[str, str]:
         if not (result := self.evaluation):

@@ -34,8 +34,7 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     figures, paths = Figures(model), clauses_of(model, model.ends.tolist())
     texts = {node: " AND ".join(each.text for each in clauses) for node, clauses in paths}
 
-    def checked(some: Observation) -> Check:
-        n_checks = 1 + len(seen.periods)
+    def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
         psi, by_column = _stability(model, some.sums)
@@ -52,7 +51,9 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     names = list(seen.periods)
     if any(name[:1].isdigit() for name in names):
         names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
-    return replace(checked(seen), periods={name: checked(seen.periods[name]) for name in names})
+    # The periods share half of the allowance for false flags.
+    periods = {name: checked(seen.periods[name], 2 * len(names)) for name in names}
+    return replace(checked(seen, 2 if names else 1), periods=periods)
 
 
 @np.errstate(all="ignore")
@@ -104,17 +105,20 @@ def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarra
     A leaf was chosen for its distance from its parent. All of a distance that luck could have
     made is discounted, and a part of a greater one that falls fast as the evidence grows.
     """
-    model, parent = then.fitted, then.average
+    model, parent, siblings = then.fitted, then.average, 1 - then.share
     if isinstance(model, Fitted):
         above = np.maximum(model.tree.parent, 0)
         rates = model.counts[above, then.focus] / model.tree.weight[above]
         parent = then.value[above] if then.is_numeric else rates
+        siblings = 1 - then.share / then.share[above]
     if model.distribution is None:
         variance = np.maximum(parent * (1 - parent), then.value * (1 - then.value))
     else:
         variance = model.distribution[:, DEVIATION] ** 2
     gap = then.value - parent
-    shrunk = then.value - gap * np.fmin(1, _SELECTION * variance / (n_rows * gap**2)) ** 2
+    shrunk = (
+        then.value - gap * np.fmin(1, _SELECTION * variance * siblings / (n_rows * gap**2)) ** 2
+    )
     return np.clip(now, np.minimum(shrunk, then.value), np.maximum(shrunk, then.value))
 
 
