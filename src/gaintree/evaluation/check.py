@@ -177,7 +177,7 @@ class Check(Document):
             f"PSI {self.psi:.3f}: {size} shift between the rules, beyond chance. {scores}",
             *self._rule_blocks(),
             *(self._period_blocks() if self.periods else []),
-            *([Heading("Tested columns", 2), self._column_table()] if self.columns else []),
+            *(self._column_blocks() if self.columns else []),
         ]
 
     def _title(self) -> str:
@@ -264,7 +264,7 @@ class Check(Document):
             Table(["rule", "then", *latest], list(cells.values()), words=()),
         ]
 
-    def _column_table(self) -> Table:
+    def _column_blocks(self) -> list[Block]:
         rows = [
             [
                 each.column,
@@ -278,4 +278,4 @@ class Check(Document):
             for each in self.columns
         ]
         header = ["column", "PSI", "blank", "new or rare", "changed", "new values"]
-        return Table(header, rows, words=(0, 4, 5))
+        return [Heading("Tested columns", 2), Table(header, rows, words=(0, 4, 5))]

@@ -73,12 +73,13 @@ class Comparison(Document):
         return iter(self.evaluations)
 
     def blocks(self) -> list[Block]:
-        first, scores = self[next(iter(self))], self._scores()
-        rows = [
-            [row["learner"], *(text(row[name]) for name, (_, text) in scores.items()), spent]
-            for row in self._rows()
-            for spent in [f"{row['seconds'] * 1000:,.1f}"]
-        ]
+        first, rows = self._first, []
+        scores = {
+            name: each for name, each in self._scores.items() if first.folds or name != "spread"
+        }
+        for row in self._rows():
+            figures = (text(row[name]) for name, (_, text) in scores.items())
+            rows.append([row["learner"], *figures, f"{row['seconds'] * 1000:,.1f}"])
         means = (
             " ± is the standard deviation over the folds; a smaller difference may be luck. Leaves "
             "and training time are means over the folds."
@@ -88,16 +89,16 @@ class Comparison(Document):
             Table(["learner", *(title for title, _ in scores.values()), "time (ms)"], rows),
             f"{first.how} Every learner had the same rows." + means * bool(first.folds),
             *first.caveats,
-            *([Heading("By class", 2), self._class_table(first)] if self.per_class else []),
+            *(self._by_class() if self.per_class else []),
         ]
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, as plain values that `json.dumps` takes."""
-        first, rows = self[next(iter(self))], self._rows()
+        rows = self._rows()
         for row in rows if self.per_class else ():
             row["per_class"] = [vars(each) for each in self[row["learner"]].per_class]
         shared = ("target", "rows", "folds", "seed", "how", "suspects")
-        result = {name: getattr(first, name) for name in shared}
+        result = {name: getattr(self._first, name) for name in shared}
         return result | {"learners": rows, "notes": [str(note) for note in self.notes]}
 
     def to_frame(self) -> "pl.DataFrame":
@@ -109,18 +110,23 @@ class Comparison(Document):
         rows = [{"learner": name} | vars(each) for name in self for each in self[name].per_class]
         return pl.DataFrame(rows, infer_schema_length=None)
 
+    @property
+    def _first(self) -> Evaluation:
+        return self[next(iter(self))]
+
+    @property
     def _scores(self) -> dict[str, Any]:
-        return _NUMBER_SCORES if self[next(iter(self))].is_numeric else _CLASS_SCORES
+        return _NUMBER_SCORES if self._first.is_numeric else _CLASS_SCORES
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
             {"learner": learner}
-            | {name: getattr(self[learner], name) for name in self._scores()}
+            | {name: getattr(self[learner], name) for name in self._scores}
             | {"seconds": self.seconds[learner]}
             for learner in self
         ]
 
-    def _class_table(self, first: Evaluation) -> Table:
+    def _by_class(self) -> list[Block]:
         """Classes across, and three lines for each learner."""
         rows = []
         for learner, result in self.evaluations.items():
@@ -132,7 +138,8 @@ class Comparison(Document):
                 ["", "correct", *map(amount, [*correct, correct.sum()])],
                 ["", "precision", *map(score_text, precision)],
             ]
-        return Table(["learner", "", *map(class_name, first.classes), "all"], rows, words=(0, 1))
+        header = ["learner", "", *map(class_name, self._first.classes), "all"]
+        return [Heading("By class", 2), Table(header, rows, words=(0, 1))]
 
 
 def compare_learners(

@@ -59,14 +59,15 @@ class Table(Protocol):
 class WholeTable:
     """A table of one part, in memory."""
 
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, threads: int | None = None) -> None:
+        self._threads = threads
         self.copies = find_copies(dataset, dataset.n_rows)
         self.sample, self.n_rows = self.copies.grouped(dataset), dataset.n_rows
         self.notes, self.class_weights = dataset.notes, dataset.class_weights
 
     def splits(self, folds: list[Fold]) -> Iterator[Split]:
         def tally(test: Dataset, model: Classifier) -> list[Tally]:
-            return [tally_rows(model, test)]
+            return [tally_rows(model, test, self._threads)]
 
         for training, test in split(self.sample, folds):
             yield Split(partial(fit, training), partial(tally, test), training)
@@ -80,7 +81,7 @@ def cross_validate(
     simplify: bool = False,
 ) -> Evaluation:
     """Each tree learns everything, its bins too, from its training folds."""
-    table = WholeTable(table) if isinstance(table, Dataset) else table
+    table = WholeTable(table, options.threads) if isinstance(table, Dataset) else table
     planned = plan_folds(table.sample, table.n_rows, folds, seed)
     result = _validate(table, planned, options, simplify)
     return replace(result, notes=(*table.notes, *result.notes))
@@ -93,7 +94,7 @@ def estimate(
 
     `fitted` is the tree of the whole table, whose top splits are looked for in the folds.
     """
-    table = WholeTable(table) if isinstance(table, Dataset) else table
+    table = WholeTable(table, options.threads) if isinstance(table, Dataset) else table
     try:
         folds = plan_folds(table.sample, table.n_rows, quick=True)
         return _validate(table, folds, options, False, fitted)
@@ -200,7 +201,10 @@ def _latest(table: Table, fitted: Fitted, options: Options, simplify: bool) -> E
     date = int(shares.argmax())
     # Copies of a row have its date, so they need no group here.
     groups = None if table.copies.found else sample.groups
-    dated = WholeTable(replace(sample, groups=groups, times=sample.values[date].astype(np.float64)))
+    dated = WholeTable(
+        replace(sample, groups=groups, times=sample.values[date].astype(np.float64)),
+        options.threads,
+    )
     try:
         folds = plan_folds(dated.sample, dated.n_rows, latest=True)
         result = _validate(dated, folds, options, simplify)

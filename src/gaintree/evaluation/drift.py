@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gaintree.errors import GaintreeError
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
 from gaintree.evaluation.observation import Observation
 from gaintree.explain.figures import Figures, wilson_interval
@@ -48,7 +49,9 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
         )
 
-    names = list(seen.periods)
+    if not seen.sums[1].any():
+        raise GaintreeError("Every weight is zero. At least one row must count.")
+    names = [name for name, each in seen.periods.items() if each.sums[1].any()]
     if any(name[:1].isdigit() for name in names):
         names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
     # The periods share half of the allowance for false flags.
@@ -85,18 +88,19 @@ def _rules(
         changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
         reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
         low, high = value - reach, value + reach
-    figures = np.c_[rows, then.share, share, then.value, value, low, high]
-    return [
-        RuleChange(
-            node + model.first_number,
-            model.name_of(node),
-            text or ("otherwise" if len(texts) > 1 else "always"),
-            None if then.is_numeric else then.classes[then.focus[node]],
-            *(each if np.isfinite(each) else None for each in figures[node].tolist()),
-            *map(bool, (moved[node], changed[node], moved[node] or changed[node])),
+    rules = []
+    for node, text in texts.items():
+        figures = (rows, then.share, share, then.value, value, low, high)
+        cells: list[Any] = [
+            float(each[node]) if np.isfinite(each[node]) else None for each in figures
+        ]
+        cells += map(bool, (moved[node], changed[node], moved[node] or changed[node]))
+        text = text or ("otherwise" if len(texts) > 1 else "always")
+        rated = None if then.is_numeric else then.classes[then.focus[node]]
+        rules.append(
+            RuleChange(node + model.first_number, model.name_of(node), text, rated, *cells)
         )
-        for node, text in texts.items()
-    ]
+    return rules
 
 
 def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarray:

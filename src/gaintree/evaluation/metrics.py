@@ -77,7 +77,9 @@ class Scorecard:
             weight=None if total.squared_weight == total.rows else schema.weight or "sample_weight",
             suspects=list(schema.suspects),
             notes=tuple(dict.fromkeys(notes)),
-            **figures | {name: mean_of(sizes) for name, sizes in self._sizes.items()},
+            leaves=mean_of(self._sizes["leaves"]),
+            rules=mean_of(self._sizes["rules"]),
+            **figures,
         )
 
     def _numeric(self, total: Tally) -> dict[str, Any]:

@@ -147,7 +147,7 @@ def _unknown_cells(
         elif routes.met_nan and values.dtype.kind == "f":
             marks = {MISSING: np.isnan(values)}
         for code, marked in marks.items():
-            n_cases = np.count_nonzero(marked) if rows.counts is None else rows.counts @ marked
+            n_cases: Any = np.count_nonzero(marked) if rows.counts is None else rows.counts @ marked
             unknown[index, code] = n_cases
         if unknown[index, UNSEEN]:
             position: Any = find_positions(table, model.schema, [column.name])[0]
