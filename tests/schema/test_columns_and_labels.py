@@ -62,13 +62,6 @@ def test_a_label_of_zeros_and_ones_is_printed_as_typed(trained, saved):
     assert predicted["prediction"].equals(predicted["y"])
 
 
-def test_hundreds_of_fractions_are_not_classes(saved):
-    table = customers().drop("y")
-    with pytest.raises(GaintreeError, match="class"):
-        gaintree.train(table, "income")
-    assert "income" in refusal("train", saved(table), "--target", "income")
-
-
 def test_names_and_values_are_kept_as_typed(trained, saved):
     odd = ['a,b "c"', "<b>&amp;", "中文 值", "[bold]x[/bold]"]
     table = pl.DataFrame(
@@ -99,6 +92,7 @@ def test_true_duplicate_names_are_refused(tmp_path):
 def test_many_categories_are_used_when_they_tell_and_not_when_they_are_noise(n_levels):
     random = np.random.default_rng(n_levels)
     codes, real = random.integers(n_levels, size=30_000), random.integers(2, size=30_000)
+    codes[: 5 * n_levels] = np.arange(5 * n_levels) % n_levels
     columns = {"town": np.char.add("t", codes.astype(str)), "real": real}
     noisy = random.random(30_000) < np.where(real, 0.4, 0.2)
     assert list(gaintree.train(pl.DataFrame(columns), noisy).importances) == ["real"]

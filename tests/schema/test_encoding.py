@@ -27,7 +27,7 @@ SCHEMA, ALL = DATASET.schema, range(5)
 @pytest.mark.parametrize("row", range(3))
 def test_one_row_alone_is_read_as_in_the_full_table(row, tmp_path):
     cells = {name: column[row] for name, column in reversed(TRAINING.items())}
-    pl.DataFrame([cells]).write_csv(tmp_path / "row.csv")
+    pl.DataFrame([cells]).write_csv(tmp_path / "row.csv", separator=";")
     by_position = [column[row] for column in TRAINING.values()][:5]
     frames = pd.DataFrame([cells]), pl.DataFrame([cells])
     for data in (cells, [cells], pd.Series(cells), *frames, by_position, tmp_path / "row.csv"):
@@ -42,7 +42,7 @@ def test_other_types_and_spellings():
     assert encoded.values[1].tolist() == [0, 1, UNSEEN]
     assert encoded.values[2].tolist() == [1, UNSEEN, MISSING]
     assert encoded.values[4].tolist() == [1, 0, MISSING]
-    assert "new spellings" in encoded.notes[0]
+    assert "new spellings" in str(encoded.notes[0])
 
 
 def test_a_column_of_blanks_is_missing_whatever_its_type():

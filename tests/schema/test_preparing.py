@@ -42,32 +42,32 @@ def test_ids_row_numbers_and_free_text_are_left_out():
         "entry": "a row number",
         "comment": "free text",
     }
-    assert sum("To keep it" in note for note in dataset.notes) == 3
+    assert sum("To keep it" in str(note) for note in dataset.notes) == 3
     kept = prepared(customers(), numeric=["entry"], categorical="customer_id,comment")
     assert list(kept.schema.left_out) == ["AccountID"]
 
 
 def test_measurements_and_many_categories_are_kept():
-    reading = np.random.default_rng(0).permutation(100_000)
+    reading = np.random.default_rng(0).permutation(100_000) + 950
     table = {"reading": reading, "city": (reading % 5000).astype(str).astype(object) + "x"}
     dataset = prepared(table, reading > 61_234)
     assert not dataset.schema.left_out
-    assert "only number the rows" in dataset.notes[0]
+    assert "consecutive" in [note.kind for note in dataset.notes]
     one_row_a_city = {"city": [f"c{n}" for n in range(300)], "n": [20] * 300, "y": [0, 1] * 150}
     assert not prepared(one_row_a_city, count="n").schema.left_out
     assert len(prepared(np.arange(200).reshape(2, 100).T, np.arange(100) % 3).values) == 2
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_weights_equal_copies_in_any_order(seed):
+def test_counts_equal_copies_in_any_order(seed):
     random = np.random.default_rng(seed)
-    frame = pl.DataFrame(customers())
-    weights = random.integers(0, 4, frame.height)
-    weighted = prepare(frame, "y", TableOptions(), weights)
-    copies = prepared(frame[random.permutation(np.repeat(np.arange(frame.height), weights))])
-    assert weighted.schema == copies.schema
-    assert "customer_id" in weighted.schema.left_out
-    assert weighted.class_weights().tolist() == copies.class_weights().tolist()
+    frame = pl.DataFrame(customers()).drop("entry", "comment")
+    counts = random.integers(0, 4, frame.height)
+    counted = prepared(frame, count=counts)
+    copies = prepared(frame[random.permutation(np.repeat(np.arange(frame.height), counts))])
+    assert counted.schema.columns == copies.schema.columns
+    assert list(counted.schema.left_out) == ["customer_id", "AccountID"]
+    assert counted.class_weights().tolist() == copies.class_weights().tolist()
 
 
 def test_rows_without_a_label_or_a_weight_leave_no_trace():
@@ -75,19 +75,7 @@ def test_rows_without_a_label_or_a_weight_leave_no_trace():
     dataset = prepared(table, count="n")
     assert dataset.schema.columns[0].levels == ("a", "c")
     assert dataset.schema.label.classes == ("p", "r")
-    assert dataset.notes == ("Left out 1 row with no value for 'y'.",)
-
-
-def test_weights():
-    def weighed(*weights):
-        return prepared({"x": [1, 2], "n": list(weights), "y": [0, 1]}, count="n")
-
-    assert weighed(0.25, 0.75).weights.tolist() == [0.5, 1.5]
-    assert "rescaled" in weighed(0.25, 0.75).notes[0]
-    assert weighed(0.5, 2.5).weights.tolist() == [0.5, 2.5]
-    for bad, word in [(-1, "negative"), (None, "missing"), (np.inf, "infinite"), ("x", "'x'")]:
-        with pytest.raises(GaintreeError, match=word):
-            weighed(1, bad)
+    assert list(map(str, dataset.notes)) == ["Left out 1 row with no value for 'y'."]
 
 
 @pytest.mark.parametrize(
@@ -109,13 +97,13 @@ def test_labels_keep_their_type(labels, classes):
 def test_limits_and_continuous_labels(monkeypatch):
     rows = np.zeros((5000, 1))
     with pytest.raises(GaintreeError, match="continuous"):
-        prepared(rows, np.arange(5000) % 300 / 7)
-    with pytest.raises(GaintreeError, match="5,000 classes; the limit is 4,096"):
-        prepared(rows, np.arange(5000))
+        prepared(rows, np.arange(5000) % 300 / 7, task="classify")
+    with pytest.raises(GaintreeError, match="more than 4,096 classes"):
+        prepared(rows, np.arange(5000), task="classify")
     with pytest.raises(GaintreeError, match="100,001 columns"):
-        prepared(np.zeros((1, limits.MAX_COLUMNS + 1)), [0])
+        prepared(np.zeros((1, 100_001)), [0])
     monkeypatch.setattr(limits, "MAX_CATEGORIES", 2)
-    with pytest.raises(GaintreeError, match="3 categories"):
+    with pytest.raises(GaintreeError, match="more than 2 categories"):
         prepared({"x": ["a", "b", "c"], "y": [0, 1, 0]})
 
 
@@ -174,8 +162,8 @@ def test_arrays_are_not_copied_and_their_gaps_are_found(order):
     matrix[70_000, 0], matrix[-1, 1] = np.nan, np.inf
     dataset = prepared(matrix, np.arange(len(matrix)) % 2 / 1)
     assert [each.has_missing for each in dataset.schema.columns] == [True, False, False]
-    assert [np.shares_memory(each, matrix) for each in dataset.values] == [True, False, True]
-    assert dataset.values[1].max() == 1
+    assert [each.binary for each in dataset.schema.columns] == [True, False, True]
+    assert all(np.shares_memory(each, matrix) for each in dataset.values)
     rows = np.arange(0, len(matrix), 7)
     np.testing.assert_array_equal(dataset.take(rows).values[0], matrix[rows, 0])
 

@@ -1,18 +1,35 @@
 """Read a file the way training reads it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
+from gaintree.keywords import TableKeywords
 from gaintree.notes import tell
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-def read_table(path: Any, **options: Any) -> "pl.DataFrame":
-    """The table as a Polars frame, with numbers, dates, spellings and blanks as training sees them.
+def read_table(path: Any, **options: Unpack[TableKeywords]) -> "pl.DataFrame":
+    """Read a table with its numbers, dates, spellings and blanks as training sees them.
 
-    Takes the options for reading a file, and `categorical`, `numeric`, `ordered` and `ignore`.
-    Every row is kept, and so are ID columns.
+    Parameters
+    ----------
+    path : path or table
+        A file, a folder or pattern of files, or a table in memory.
+    **options
+        The options for reading a file, and `columns`, `ignore`, `categorical`, `numeric` and
+        `ordered`.
+
+    Returns
+    -------
+    polars.DataFrame
+        Every row, and ID columns too.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> gaintree.read_table({"fee": ["1.5", "n/a", "20"]})["fee"].to_list()
+    [1.5, None, 20.0]
     """
     from gaintree.schema.options import TableOptions
     from gaintree.schema.typed_frame import typed_frame

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.distributed.counted import counted_rows, parser_of
 from gaintree.distributed.inference import Reading, TypedTable
 from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
-from gaintree.io.parts import Part, cast_to
+from gaintree.io.parts import Part
 from gaintree.learn.bins import (
     MOST_COARSE_VALUES,
     Bins,
@@ -24,8 +23,6 @@ from gaintree.learn.coding import code_rows
 from gaintree.learn.fit import fit
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.encoder import encode_table
-from gaintree.schema.rows import rescaled
 from gaintree.tree.recipe import Recipe
 
 
@@ -35,23 +32,7 @@ class CodedPart(NamedTuple):
 
 
 def typed_part(reading: Reading, part: Part, columns: list[int]) -> Dataset | None:
-    """The part's rows that count, if it has any. Columns that were not asked for are None."""
-    cells, schema = part.read(), reading.schema
-    frame, name = cells.frame, schema.label.name
-    if not frame.height:
-        return None
-    if frame[name].dtype != reading.label_type:
-        frame = frame.with_columns(cast_to(frame, {name: reading.label_type}))
-    parser = parser_of(replace(cells, frame=frame), reading.options)
-    weight_at = None if schema.count is None else frame.columns.index(schema.count)
-    rows = counted_rows(parser, frame.columns.index(name), weight_at, reading.no_labels)
-    if not parser.table.n_rows:
-        return None
-    classes = [reading.class_of.get(text, -1) for text in rows.labels.texts]
-    labels = rows.labels.recoded(classes, len(schema.label.classes))
-    values, _ = encode_table(parser, schema, columns)
-    weights = None if rows.weights is None else rescaled(rows.weights, reading.weight_scale)
-    return Dataset(schema, values, labels, weights)  # type: ignore[arg-type]
+    return reading.dataset(part, columns)
 
 
 def code_part(reading: Reading, codebook: Codebook, part: Part, _number: int) -> CodedPart:

@@ -1,58 +1,73 @@
-"""Types a surveyed table by the rules that type a table in memory.
+"""Types a table in parts with the builder that types a table in memory.
 
-Each column is put to those rules as the sample's cells followed by the digest's values. A weight
-is a count, so a complete digest gives the answer that all the rows would.
+The builder sees each column as the sample's cells followed by the digest's values. Each cell says
+how many cases it stands for, so a complete digest gives the answer that all the rows would.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from gaintree.distributed.identifiers import Judge, SampledRows
 from gaintree.distributed.source import Source
-from gaintree.distributed.survey import Question, Survey, first_question, survey_of
+from gaintree.distributed.survey import Survey, Surveyor
 from gaintree.errors import GaintreeError
-from gaintree.io.parts import Part, stacked
-from gaintree.schema.builder import finish_column, left_out_notes, read_column
+from gaintree.io.parts import Part, cast_to, stacked
+from gaintree.schema.builder import build_dataset
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.frames import Table
 from gaintree.schema.from_polars import raw_column
-from gaintree.schema.inference import Typed, remarks
-from gaintree.schema.limits import MAX_CATEGORIES, MAX_CLASSES
-from gaintree.schema.names import quoted
+from gaintree.schema.limits import MAX_CATEGORIES, check_categories, check_classes
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Raw, Unusable, as_coded
-from gaintree.schema.rows import check_counted, rescaled, rescaling, unlabelled_notes
-from gaintree.schema.schema import Schema
-from gaintree.schema.target import infer_classes, read_labels
+from gaintree.schema.rows import Rows, check_counted, read_times, weight_notes
+from gaintree.schema.schema import Column, Schema
+from gaintree.schema.target import infer_target, label_cells
 
-# The weight of a value that is known to occur, but not how often.
+# The cases of a value that is known to occur, but not how often.
 _TRACE = 1e-9
 
 
-@dataclass(frozen=True)
-class Tallied:
-    """Values of a column, as the kernels read them, with the weight that each stands for."""
+class Tallied(NamedTuple):
+    """Values of a column, as the kernels read them, with the weight and the cases of each."""
 
     values: np.ndarray
     weights: np.ndarray
+    cases: np.ndarray
     complete: bool
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How the rows of any part become typed columns."""
+    """How the rows of any part become a Dataset."""
 
     schema: Schema
     options: TableOptions
     label_type: pl.DataType
-    class_of: dict[str, int]  # by a label's text
-    no_labels: frozenset[str]
-    weight_scale: float | None
+    mean_weight: float | None  # None when all rows matter equally
+    time: Column | None
+
+    def dataset(self, part: Part, columns: Sequence[int] | None = None) -> Dataset | None:
+        """The part's rows that count, if it has any. Columns not asked for are all missing."""
+        cells, schema = part.read(), self.schema
+        frame, name = cells.frame, schema.label.name
+        if not frame.height:
+            return None
+        if frame[name].dtype != self.label_type:
+            cells = replace(
+                cells, frame=frame.with_columns(cast_to(frame, {name: self.label_type}))
+            )
+        columns = range(len(schema.columns)) if columns is None else columns
+        rows = encode_labelled(cells, schema, columns, self.options, part=True, time=self.time)
+        if rows.n_rows and rows.schema.label != schema.label:
+            if rows.labels.max() >= len(schema.label.classes):
+                raise GaintreeError("The table changed while it was being read. Run this again.")
+        scaled = None if self.mean_weight is None else rows.importance / self.mean_weight  # type: ignore[operator]
+        return replace(rows, schema=schema, importance=scaled, notes=()) if rows.n_rows else None
 
 
 @dataclass(frozen=True)
@@ -62,162 +77,128 @@ class TypedTable:
     tallies: list[Tallied]
     part_rows: list[int]
     weight: float
-    has_counts: bool
+    class_weights: np.ndarray
+    has_counts: bool  # whether every count is a whole number
 
 
 def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable:
-    question = first_question(source, target, options)
-    typist = _Typist(source, question, survey_of(source, question))
-    if no_labels := typist.no_labels():
-        question = replace(question, no_labels=no_labels)
-        typist = _Typist(source, question, survey_of(source, question))
-    results = typist.columns()
-    if unlisted := [name for name, result in results.items() if result is None]:
+    total = sum(source.sizes) or 1
+    surveyor = Surveyor(target, options, [max(size, 1) / total for size in source.sizes])
+    rows = _SurveyedRows(surveyor.survey(source), source, options)
+    if no_labels := rows.no_labels():
+        surveyor = replace(surveyor, no_labels=no_labels)
+        rows = _SurveyedRows(surveyor.survey(source), source, options)
+    table, survey = rows.typed_table(), rows.survey
+    pairs = zip(table.sample.schema.columns, table.tallies, strict=True)
+    if unlisted := [column.name for column, each in pairs if column.has_levels > each.complete]:
         only = dict.fromkeys(unlisted, MAX_CATEGORIES + 1)
-        digests = survey_of(source, replace(question, only=only)).digests
-        typist = _Typist(
-            source, question, replace(typist.survey, digests=typist.survey.digests | digests)
-        )
-        results = typist.columns()
-    return typist.typed_table(results)
+        for name, digest in replace(surveyor, only=only).survey(source).digests.items():
+            check_categories(name, digest.values.height if digest.complete else np.inf)
+            survey.digests[name] = digest
+        table = _SurveyedRows(survey, source, options).typed_table()
+    return table
 
 
-class _Typist:
-    def __init__(self, source: Source, question: Question, survey: Survey) -> None:
-        assert survey.first and survey.roles and survey.roles.reserved["target"] is not None
-        self.question, self.survey, self.roles = question, survey, survey.roles
-        self.target, self.names = survey.roles.reserved["target"], survey.first.frame.columns
-        check_counted(self.target, survey.n_labelled, survey.n_rows)
-        if not survey.digests[self.target].complete:
-            raise GaintreeError(
-                f"The target {quoted(self.target)} has more than {MAX_CLASSES:,} different values. "
-                "Group it into a few classes, or choose another `target`."
-            )
-        self.scale, self.scale_notes = rescaling(survey.weight, survey.heaviest, survey.n_rows)
-        sample = survey.sample
-        self.n_sampled = sample.height
-        self.sample_weights = rescaled(np.concatenate(survey.sample_weights), self.scale)
-        self.cells = {
+class _SurveyedRows(Rows):
+    def __init__(self, survey: Survey, source: Source, options: TableOptions) -> None:
+        assert survey.first and survey.roles
+        self.survey, self.roles, self.options = survey, survey.roles, options
+        target, names = self.roles.reserved["target"], survey.first.frame.columns
+        n_labelled, n_cases, weight, _, _, *self.fractions = np.sum(survey.totals, axis=0).tolist()
+        check_counted(target, n_labelled, n_cases)
+        equal = np.min(survey.totals, axis=0)[3] == np.max(survey.totals, axis=0)[4]
+        self.n_cases, self.mean_weight = n_cases, weight / n_cases
+        self.amounts, sample = np.concatenate(survey.amounts, axis=1), stacked(survey.samples)
+        cells = {
             name: stacked([sample[name].to_frame("value"), digest.values[["value"]]]).to_series()
             for name, digest in survey.digests.items()
         }
-        table = Table(self.names, sample.height, self._raw, survey.first.origin)
-        self.parser = _SearchingParser(table, question.options, source)
-        self.label_texts = _labels_as_they_came(self.cells[self.target])
-        self.labels = read_labels(self.target, self.label_texts, self.parser, table.origin.untyped)
-
-    def _raw(self, position: int, exact: bool) -> Raw:
-        return raw_column(self.cells[self.names[position]], exact)
-
-    def _weights(self, name: str) -> np.ndarray:
-        digest = self.survey.digests[name]
-        if digest.complete:
-            listed = digest.values["weight"].to_numpy() * (self.scale or 1)
-            return np.append(np.zeros(self.n_sampled), listed)
-        sampled = self.sample_weights * np.concatenate(self.survey.stands_for)
-        return np.append(sampled, np.full(digest.values.height, _TRACE))
+        table = Table(
+            names, sample.height, lambda at, exact: raw_column(cells[names[at]], exact),
+            survey.first.origin, tuple(survey.notes),
+        )  # fmt: skip
+        self.parser = _SearchingParser(table, options, source, cells)
+        self.raw_labels = raw_column(cells[target], True)
+        read = partial(infer_target, target, self.parser, self.roles.task)
+        label, self.all_labels, notes = read(self.raw_labels, self.cases(target))
+        if label.classes and not survey.digests[target].complete:
+            check_classes(target, np.inf)
+        weighted = self.roles.reserved.get("weight")
+        if weighted and not equal and "count" not in self.roles.reserved:
+            notes += weight_notes(weighted, not self.fractions[1])
+        counts = self.amounts[0] if "count" in self.roles.reserved else None
+        importance = None if equal else self.amounts[1] / self.mean_weight
+        labels, n_rows = self.all_labels[: sample.height], sum(survey.part_rows)
+        super().__init__(label, labels, counts, importance, notes, n_rows)
 
     def no_labels(self) -> frozenset[str]:
         """The labels that only the whole column shows to be blanks."""
-        codes = np.unique(self.label_texts.codes[self.labels.codes < 0])
-        return frozenset(self.label_texts.texts[code] for code in codes)
+        labels = self.all_labels
+        if not (blank := labels != labels if self.label.is_numeric else labels < 0).any():
+            return frozenset()
+        coded = label_cells(self.label.name, self.raw_labels)
+        return frozenset(coded.texts[code] for code in np.unique(coded.codes[blank]) if code >= 0)
 
-    def columns(self) -> dict[str, Typed | str | None]:
-        """Each column typed, or why it is left out, or None if its categories are not all known."""
-        roles, n_sampled = self.roles, self.n_sampled
-        read = {
-            name: read_column(self.parser, roles, at, self._weights(name))
-            for at, name in enumerate(self.names)
-            if name not in (roles.reserved["target"], roles.reserved.get("count"))
-        }
-        sampled = {
-            name: each.codes[:n_sampled] if isinstance(each, Coded) else each.values[:n_sampled]
-            for name, each in read.items()
-            if not isinstance(each, str)
-        }
-        weights = None if roles.reserved.get("count") is None else self.sample_weights
-        rows = SampledRows(list(sampled.values()), self.labels.codes[:n_sampled], weights)
-        results: dict[str, Typed | str | None] = {}
-        for name, each in read.items():
-            digest = self.survey.digests[name]
-            judge = Judge(
-                rows.columns, rows.labels, self._weights(name),
-                rows, sampled.get(name, rows.labels), digest, self.survey.n_rows,
-            )  # fmt: skip
-            result = finish_column(self.parser, roles, name, each, judge)
-            unlisted = isinstance(result, Typed) and isinstance(each, Coded) and not digest.complete
-            results[name] = None if unlisted else result
-        return results
+    def cases(self, name: str, weighted: bool = False) -> np.ndarray:
+        digest, (counts, weights, stands_for) = self.survey.digests[name], self.amounts
+        if digest.complete:
+            listed = digest.values["weight" if weighted else "cases"].to_numpy()
+            found = np.append(np.zeros(len(counts)), listed)
+        else:
+            sampled = counts * stands_for * (weights if weighted else 1)
+            found = np.append(sampled, np.full(digest.values.height, _TRACE * weights.min()))
+        return found / self.mean_weight if weighted else found
 
-    def typed_table(self, results: dict[str, Typed | str | None]) -> TypedTable:
-        survey, roles, n_sampled = self.survey, self.roles, self.n_sampled
-        for name in (name for name, result in results.items() if result is None):
-            raise GaintreeError(
-                f"Column {quoted(name)} has more than {MAX_CATEGORIES:,} categories. "
-                "Group its values, or name it in `ignore`."
-            )
-        label, classes, label_notes = infer_classes(
-            self.target, self.labels, self._weights(self.target)
-        )
-        texts = [self.label_texts.texts[code] for code in self.label_texts.codes[n_sampled:]]
-        kept = [each for each in results.values() if isinstance(each, Typed)]
-        left_out = {name: why for name, why in results.items() if isinstance(why, str)}
-        schema = Schema(
-            tuple(each.column for each in kept), label, roles.reserved.get("count"), left_out,
-            tuple(name for name in self.names if name != self.target),
-            self.parser.missing_words, self.parser.table.origin.named,
-            self.names.index(self.target),
-        )  # fmt: skip
-        notes = (
-            *survey.notes, *unlabelled_notes(survey.n_unlabelled, self.target), *self.scale_notes,
-            *label_notes, *left_out_notes(left_out), *remarks(kept),
-        )  # fmt: skip
-        sample = Dataset(
-            schema, [each.values[:n_sampled] for each in kept], classes[:n_sampled],
-            None if roles.reserved.get("count") is None else self.sample_weights, notes,
-        )  # fmt: skip
-        reading = Reading(
-            schema, self.question.options, self.cells[self.target].dtype,
-            dict(zip(texts, classes[n_sampled:].tolist(), strict=True)),
-            self.question.no_labels, self.scale,
-        )  # fmt: skip
+    def n_distinct(self, name: str, values: np.ndarray, n_seen: int, total: float) -> float:
+        """A sample makes any column of many values look unique. Its few repeats tell them apart."""
+        if self.survey.digests[name].complete or self.share == 1:
+            return n_seen
+        sampled, rows = values[: len(self.labels)], total / self.cases_per_row
+        sizes = np.sort(np.unique(sampled[sampled == sampled], return_counts=True)[1])
+        sizes = sizes[:-1]  # the commonest value may be the code for a blank
+        # Both rows of a pair must be drawn, so repeats are rarer in a sample by its share.
+        twins = (sizes * (sizes - 1.0)).sum() / max(sizes.sum(), 1) / self.share
+        return max(n_seen, rows / (1 + twins))
+
+    def typed_table(self) -> TypedTable:
+        parser, n_sampled, target = self.parser, len(self.labels), self.label.name
+        sources = self.roles.positions(parser.table.names)
+        whole = build_dataset(parser, self.roles, sources, self, self.options)
+        complete = {name: digest.complete for name, digest in self.survey.digests.items()}
         tallies = [
-            Tallied(each.values, self._weights(name), survey.digests[name].complete)
-            for name, each in results.items()
-            if isinstance(each, Typed)
+            Tallied(values, self.cases(each.name, True), self.cases(each.name), complete[each.name])
+            for each, values in zip(whole.schema.columns, whole.values, strict=True)
         ]
-        weight = survey.weight * (self.scale or 1)
-        return TypedTable(reading, sample, tallies, survey.part_rows, weight, survey.has_counts)
-
-
-def _labels_as_they_came(cells: pl.Series) -> Coded:
-    raw = raw_column(cells, True)
-    assert not isinstance(raw, Unusable), "the survey has read the labels"
-    return as_coded(raw)
+        reading = Reading(
+            whole.schema, self.options, parser.cells[target].dtype,
+            None if self.importance is None else self.mean_weight,
+            read_times(parser, sources).column if "time" in sources else None,
+        )  # fmt: skip
+        by_class = np.zeros(0)
+        if self.label.classes:
+            by_class = np.bincount(self.all_labels, self.cases(target, True), whole.n_classes)
+        sample, whole_counts = whole.take(np.arange(n_sampled)), not self.fractions[0]
+        return TypedTable(
+            reading, sample, tallies, self.survey.part_rows, self.n_cases, by_class, whole_counts
+        )
 
 
 class _SearchingParser(Parser):
-    """A digest does not say where its values came from, so an error looks for them."""
+    """A survey does not say where a cell came from, so an error looks for it in the parts."""
 
-    def __init__(self, table: Table, options: TableOptions, source: Source) -> None:
+    def __init__(
+        self, table: Table, options: TableOptions, source: Source, cells: dict[str, pl.Series]
+    ) -> None:
         super().__init__(table, options)
-        self._source, self._place = source, ""
+        self._source, self.cells = source, cells
+        self.starts_at_header = False
 
-    def place(self, row: int) -> str:
-        return self._place
-
-    def stray_error(
-        self, name: str, coded: Coded, strays: np.ndarray, holds: str, cure: str = ""
-    ) -> GaintreeError:
-        texts = [coded.texts[index] for index in np.flatnonzero(strays)]
-        found = self._source.map(partial(_find, name, texts), "Looking for a stray value")
-        self._place, text = next(filter(None, found), ("a row", texts[0]))
-        only = np.array([each == text for each in coded.texts])
-        return super().stray_error(name, coded, only, holds, cure)
+    def place(self, row: int, column: str = "") -> str:
+        search = partial(_find, column, self.cells[column].cast(pl.String)[row])
+        return next(filter(None, self._source.map(search, "Looking for a value")), "a row")
 
 
-def _find(name: str, texts: list[str], part: Part, _number: int) -> tuple[str, str] | None:
+def _find(name: str, text: str, part: Part, _number: int) -> str | None:
     cells = part.read()
-    column = cells.frame[name].cast(pl.String) if cells.frame.height else pl.Series(dtype=pl.String)
-    rows = column.is_in(texts).arg_true()
-    return (cells.origin.place(rows[0]), column[rows[0]]) if len(rows) else None
+    rows = (cells.frame[name].cast(pl.String) == text).arg_true() if cells.frame.height else ()
+    return cells.origin.place(rows[0]) if len(rows) else None

@@ -13,31 +13,30 @@ _ORDINARY_VALUES = 32
 
 @dataclass(frozen=True)
 class Digest:
-    """Each distinct value with its rows and weight or, where there are too many, some of them.
+    """Each distinct value with its cases and weight or, where there are too many, some of them.
 
     Those are then the ones that a sample would miss and that decide a column's type: blanks,
     extremes, and a value of each shape.
     """
 
-    values: pl.DataFrame  # value, rows, weight
+    values: pl.DataFrame  # value, cases, weight
     complete: bool
 
     @classmethod
-    def of(cls, column: pl.Series, weights: np.ndarray | None, most: int) -> "Digest":
-        whole = cls._of(column.alias("value"), weights, most)
-        return cls(detached(whole.values), whole.complete) if column.dtype == pl.String else whole
-
-    @classmethod
-    def _of(cls, column: pl.Series, weights: np.ndarray | None, most: int) -> "Digest":
+    def of(cls, column: pl.Series, most: int, *amounts: np.ndarray) -> "Digest":
+        """`amounts` are the cases and the weight of each row, unless all are 1."""
+        column = column.alias("value")
         head = column.head(_HEAD_PER_VALUE * most)
         if len(head) < len(column) and head.n_unique() > most:
-            return cls._partial(column, most)
-        if weights is None:
-            counts = column.value_counts(name="rows").with_columns(weight=pl.col("rows"))
+            found = cls._partial(column, most)
         else:
-            frame = pl.DataFrame({"value": column, "weight": weights})
-            counts = frame.group_by("value").agg(rows=pl.len(), weight=pl.col("weight").sum())
-        return cls(counts.cast({"rows": pl.Float64, "weight": pl.Float64}), True)._capped(most)
+            if amounts:
+                frame = pl.DataFrame({"value": column, "cases": amounts[0], "weight": amounts[1]})
+                sums = frame.group_by("value").sum()
+            else:
+                sums = column.value_counts(name="cases").with_columns(weight=pl.col("cases"))
+            found = cls(sums.cast({"cases": pl.Float64, "weight": pl.Float64}), True)._capped(most)
+        return cls(detached(found.values), found.complete) if column.dtype == pl.String else found
 
     @classmethod
     def merged(cls, digests: list["Digest"], most: int) -> "Digest":
@@ -54,7 +53,7 @@ class Digest:
     def _partial(cls, column: pl.Series, most: int) -> "Digest":
         # A column that is nearly all blank needs some ordinary values too.
         values = pl.concat([_witnesses(column, most), column.head(_ORDINARY_VALUES)])
-        return cls(values.to_frame().with_columns(rows=pl.lit(0.0), weight=pl.lit(0.0)), False)
+        return cls(values.to_frame().with_columns(cases=pl.lit(0.0), weight=pl.lit(0.0)), False)
 
 
 def _witnesses(column: pl.Series, most: int) -> pl.Series:

@@ -1,91 +1,34 @@
 """The first reading of a table in parts: a digest of each column, and a sample of the rows."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gaintree.distributed.counted import counted_rows, parser_of
 from gaintree.distributed.sketches import Digest
 from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.folds import are_counts
 from gaintree.io.cells import Cells
-from gaintree.io.parts import Part, check_alike, detached, merged_notes, portable, stacked
-from gaintree.schema.limits import MAX_CLASSES, check_width
+from gaintree.io.names import check_width
+from gaintree.io.parts import Part, check_alike, detached, portable
+from gaintree.notes import Note, merged
+from gaintree.schema import rows
+from gaintree.schema.frames import open_table
+from gaintree.schema.identifiers import is_named_as_id
+from gaintree.schema.limits import MAX_CLASSES
 from gaintree.schema.options import TableOptions
+from gaintree.schema.parser import Parser
+from gaintree.schema.raw import Raw
 from gaintree.schema.roles import Roles, assign_roles
-from gaintree.schema.rows import NO_ROWS
+from gaintree.schema.target import is_blank_label, label_cells
 
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 5_000_000, 5_000
 MOST_VALUES = 1_024
-# Several spellings may be one class.
-_MOST_LABELS = 4 * MAX_CLASSES
 _MERGE_EVERY = 16
-
-
-@dataclass(frozen=True)
-class Question:
-    """What is asked of each part."""
-
-    target: Any
-    options: TableOptions
-    shares: list[float]  # of the sample, by part
-    no_labels: frozenset[str] = frozenset()
-    # Only these columns, each with the most values to list.
-    only: Mapping[str, int] | None = None
-
-    def most(self, name: str, roles: Roles) -> int:
-        if self.only:
-            return self.only[name]
-        return _MOST_LABELS if name == roles.reserved["target"] else MOST_VALUES
-
-    def answer(self, part: Part, number: int) -> "Survey":
-        cells = part.read()
-        frame = cells.frame
-        if not frame.height:
-            return Survey(notes=cells.notes, part_rows=[0])
-        check_width(frame.width)
-        parser = parser_of(cells, self.options)
-        roles = assign_roles(parser.table, self.target, self.options)
-        weight_at = (
-            None
-            if roles.reserved.get("count") is None
-            else frame.columns.index(roles.reserved.get("count"))
-        )
-        rows = counted_rows(
-            parser, frame.columns.index(roles.reserved["target"] or ""), weight_at, self.no_labels
-        )
-        frame = frame if parser.rows is None else frame[parser.rows]
-        survey = Survey(
-            portable(cells), roles, cells.notes, [frame.height],
-            cells.frame.height - rows.n_unlabelled, rows.n_unlabelled,
-            frame.height if rows.weights is None else float(rows.weights.sum()),
-            1.0 if rows.weights is None else float(rows.weights.max(initial=0)),
-            rows.weights is None or are_counts(rows.weights),
-        )  # fmt: skip
-        if not frame.height:
-            return survey
-        for name in self.only or frame.columns:
-            column = frame[name]
-            if roles.by_name.get(name) in ("ignore", "count") or column.dtype.is_nested():
-                column = pl.Series(dtype=pl.Int8)
-            weights = rows.weights if len(column) else None
-            survey.digests[name] = Digest.of(column, weights, self.most(name, roles))
-        if not self.only:
-            most = min(SAMPLE_ROWS, max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // frame.width))
-            size = min(frame.height, math.ceil(most * self.shares[number]))
-            chosen = np.sort(np.random.default_rng(number).choice(frame.height, size, False))
-            survey.samples = [detached(frame[chosen])]
-            survey.sample_weights = [
-                np.ones(size) if rows.weights is None else rows.weights[chosen]
-            ]
-            survey.stands_for = [np.full(size, frame.height / size)]
-        return survey
 
 
 @dataclass
@@ -94,73 +37,116 @@ class Survey:
 
     first: Cells | None = None  # one row, for the names and the origin
     roles: Roles | None = None
-    notes: tuple[str, ...] = ()
-    part_rows: list[int] = field(default_factory=list)
-    n_labelled: int = 0
-    n_unlabelled: int = 0
-    weight: float = 0.0
-    heaviest: float = 0.0
-    has_counts: bool = True
     digests: dict[str, Digest] = field(default_factory=dict)
+    # These lists are joined across parts.
+    notes: list[Note] = field(default_factory=list)
+    part_rows: list[int] = field(default_factory=list)
     samples: list[pl.DataFrame] = field(default_factory=list)
-    sample_weights: list[np.ndarray] = field(default_factory=list)
-    stands_for: list[np.ndarray] = field(default_factory=list)  # rows of the table, by sample row
-
-    @property
-    def n_rows(self) -> int:
-        return sum(self.part_rows)
-
-    @property
-    def sample(self) -> pl.DataFrame:
-        return stacked(self.samples)
+    # For each sampled row: its count, its weight, and the rows of the table that it stands for.
+    amounts: list[np.ndarray] = field(default_factory=list)
+    # For each part: the labelled rows, the cases, their weight, the least and greatest weight,
+    # and whether any count and any weight is a fraction.
+    totals: list[tuple[float, ...]] = field(default_factory=list)
 
 
-def survey_of(source: Source, question: Question) -> Survey:
-    stage = "Listing the categories" if question.only else "Reading the table"
-    waiting: list[Survey] = []
-    for each in source.map(question.answer, stage):
-        waiting.append(each)
-        if len(waiting) > _MERGE_EVERY:
-            waiting = [_merged(waiting, question)]
-    survey = _merged(waiting, question)
-    if survey.first is None:
-        raise GaintreeError(NO_ROWS)
-    return survey
+@dataclass(frozen=True)
+class Surveyor:
+    """Surveys each part of a source. It is sent to the workers."""
 
+    target: Any
+    options: TableOptions
+    shares: list[float]  # of the sample, by part
+    # Labels that only the whole column shows to be blanks, as nan is among numbers.
+    no_labels: frozenset[str] = frozenset()
+    # Only these columns, each with the most values to list.
+    only: Mapping[str, int] | None = None
 
-def first_question(source: Source, target: Any, options: TableOptions) -> Question:
-    total = sum(source.sizes) or 1
-    return Question(target, options, [max(size, 1) / total for size in source.sizes])
+    def survey(self, source: Source) -> Survey:
+        waiting: list[Survey] = []
+        stage = "Listing the categories" if self.only else "Reading the table"
+        for each in source.map(self._survey_part, stage):
+            waiting.append(each)
+            if len(waiting) > _MERGE_EVERY:
+                waiting = [self._merged(waiting)]
+        if (survey := self._merged(waiting)).first is None:
+            raise GaintreeError(rows.NO_ROWS)
+        return survey
 
+    def _most(self, name: str, roles: Roles) -> int:
+        if self.only:
+            return self.only[name]
+        # Several spellings may be one class.
+        return 4 * MAX_CLASSES if name == roles.reserved["target"] else MOST_VALUES
 
-def _merged(surveys: list[Survey], question: Question) -> Survey:
-    def joined(name: str) -> list[Any]:
-        return [item for each in surveys for item in getattr(each, name)]
+    def _survey_part(self, part: Part, number: int) -> Survey:
+        cells = part.read()
+        if not cells.frame.height:
+            return Survey(notes=[*cells.notes], part_rows=[0])
+        check_width(cells.frame.width)
+        parser = Parser(open_table(cells, self.options), self.options)
+        roles = assign_roles(parser.table, self.target, self.options)
+        sources, target = roles.positions(parser.table.names), roles.reserved["target"]
+        notes = [*cells.notes, *rows.drop_total_row(parser)]
+        frame = cells.frame.head(parser.table.n_rows)
+        labelled = self._labelled(target, rows.fetch(parser, sources, "target", True), parser)
+        notes += rows.unlabelled_notes(frame.height - labelled.sum(), target)
+        amounts = rows.read_amounts(parser, sources)
+        keep = rows.counted_rows(parser, sources, labelled, *amounts)
+        counts, weights = (np.ones(len(keep)) if each is None else each for each in amounts)
+        survey = Survey(portable(cells), roles, {}, notes, [int(keep.sum())])
 
-    total = replace(
-        next((each for each in surveys if each.first), surveys[0]),
-        notes=merged_notes(joined("notes")),
-        n_labelled=sum(each.n_labelled for each in surveys),
-        n_unlabelled=sum(each.n_unlabelled for each in surveys),
-        weight=math.fsum(each.weight for each in surveys),
-        has_counts=all(each.has_counts for each in surveys),
-        heaviest=max(each.heaviest for each in surveys),
-        part_rows=joined("part_rows"),
-        samples=joined("samples"),
-        sample_weights=joined("sample_weights"),
-        stands_for=joined("stands_for"),
-    )
-    if total.first and total.roles:
-        _check_all_alike(total.first, surveys)
-        filled = [each.digests for each in surveys if each.digests]
-        total.digests = {
-            name: Digest.merged([each[name] for each in filled], question.most(name, total.roles))
-            for name in (filled[0] if filled else ())
+        def digest(name: str, column: pl.Series, chosen: Any) -> None:
+            cases = (counts[chosen], (counts * weights)[chosen]) if weighted else ()
+            survey.digests[name] = Digest.of(column, self._most(name, roles), *cases)
+
+        weighted = any(each is not None for each in amounts)
+        if not self.only:  # a class of zero weight is still a class
+            digest(target, frame[target].filter(chosen := labelled & (counts > 0)), chosen)
+        frame = frame if keep.all() else frame.filter(keep)
+        counts, weights = counts[keep], weights[keep]
+        ends = weights.min(initial=np.inf), weights.max(initial=0)
+        fractions = (bool(weighted and (each % 1).any()) for each in (counts, weights))
+        survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, *fractions)]
+        for name in self.only or set(frame.columns) - {target}:
+            role = roles.by_name.get(name)
+            unused = role in ("count", "weight") or (role == "ignore" and not is_named_as_id(name))
+            if unused or frame[name].dtype.is_nested():
+                survey.digests[name] = Digest.of(pl.Series(dtype=pl.Null), 0)
+            else:
+                digest(name, frame[name], slice(None))
+        if frame.height and not self.only:
+            most = min(SAMPLE_ROWS, max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // frame.width))
+            size = min(frame.height, math.ceil(most * self.shares[number]))
+            chosen = np.sort(np.random.default_rng(number).choice(frame.height, size, False))
+            survey.samples = [detached(frame[chosen])]
+            stands_for = np.full(size, frame.height / size)
+            survey.amounts = [np.stack((counts[chosen], weights[chosen], stands_for))]
+        return survey
+
+    def _labelled(self, name: str, raw: Raw, parser: Parser) -> np.ndarray:
+        if isinstance(raw, np.ndarray) and raw.dtype.kind in "fiu":
+            return ~np.isnan(parser.without_missing_numbers(raw))
+        coded = label_cells(name, raw)
+        blank = [
+            text in self.no_labels or is_blank_label(name, parser, text) for text in coded.texts
+        ]
+        return ~coded.spread(np.array(blank, bool), True)
+
+    def _merged(self, surveys: list[Survey]) -> Survey:
+        lists: dict[str, Any] = {
+            name: [item for each in surveys for item in getattr(each, name)]
+            for name in ("notes", "part_rows", "samples", "amounts", "totals")
         }
-    return total
-
-
-def _check_all_alike(first: Cells, surveys: Iterable[Survey]) -> None:
-    for each in surveys:
-        if each.first:
-            check_alike(first, each.first)
+        filled = [each for each in surveys if each.first]
+        total = replace((filled or surveys)[0], **lists)
+        total.notes = list(merged(total.notes))
+        if total.first and total.roles:
+            for each in filled:
+                check_alike(total.first, each.first or total.first)
+            total.digests = {
+                name: Digest.merged(
+                    [e.digests[name] for e in filled], self._most(name, total.roles)
+                )
+                for name in total.digests
+            }
+        return total

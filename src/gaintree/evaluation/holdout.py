@@ -17,15 +17,11 @@ from gaintree.learn.settings import resolve_positive
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.encoder import encode_labelled, encode_table
-from gaintree.schema.frames import open_table
+from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.limits import check_classes
-from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
-from gaintree.schema.parser import Parser
-from gaintree.schema.rows import NO_ROWS, read_weights, unlabelled_notes
-from gaintree.schema.schema import MISSING, ClassValue
-from gaintree.schema.target import match_classes, read_labels, read_measurement
+from gaintree.schema.rows import NO_ROWS, unlabelled_notes
+from gaintree.schema.schema import ClassValue
 from gaintree.tree.predictor import Routes
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.wording import class_name
@@ -106,31 +102,14 @@ def score_rows(
 
 
 def encode_part(data: Any, model: Classifier, options: Options) -> Dataset:
-    """Every row, labelled or not. Columns that are not tested are None.
+    """Every row, labelled or not. Columns that are not tested are all missing.
 
     Weights keep their own scale, which must be the same for all the parts of a table.
     """
-    table, schema, label = open_table(data, options), model.schema, model.schema.label
-    if not table.n_rows:
+    rows = encode_labelled(data, model.schema, model.used_columns, options, keep_all=True)
+    if not rows.n_rows:
         raise GaintreeError(NO_ROWS)
-    parser = Parser(table, options, schema.missing_words)
-    values, notes = encode_table(parser, schema, model.used_columns)
-    roles = (label.name, schema.count or label.name, schema.weight or label.name)
-    label_at, *weights_at = find_positions(table, schema, roles, False)
-    labels: Any = np.broadcast_to(np.nan if label.is_numeric else MISSING, table.n_rows)
-    if label_at is not None:
-        raw = table.column(label_at, True)
-        untyped = table.origin.untyped and not any(isinstance(c, str) for c in label.classes)
-        if not label.is_numeric:
-            label, labels = match_classes(label, read_labels(label.name, raw, parser, untyped))
-        elif number := read_measurement(label.name, raw, parser, "regress"):
-            labels = number.values
-    counts, importance = (
-        None if at in (None, label_at) else read_weights(parser, at, np.ones(table.n_rows, bool))
-        for at in weights_at
-    )
-    schema, notes = structs.replace(schema, label=label), [*table.notes, *notes]
-    return Dataset(schema, values, labels, counts, tuple(notes), importance)  # type: ignore[arg-type]
+    return rows
 
 
 def has_label(rows: Dataset) -> np.ndarray:

@@ -1,84 +1,93 @@
 """From any table to the Dataset that a tree is trained on."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import check_width
 from gaintree.io.options import ReadOptions
-from gaintree.schema import identifiers
+from gaintree.notes import Note
+from gaintree.schema import identifiers as ids
+from gaintree.schema import leakage
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.frames import Table, open_column, open_table
-from gaintree.schema.inference import Typed, infer_category, infer_measure, remarks
-from gaintree.schema.limits import check_width
-from gaintree.schema.matrix import type_matrix
-from gaintree.schema.names import listing, quoted
-from gaintree.schema.near_numbers import WITH_UNIT, ZERO_PADDED, near_number
+from gaintree.schema.inference import (
+    WITH_UNIT,
+    ZERO_PADDED,
+    Typed,
+    infer_category,
+    infer_measure,
+    known_values,
+    near_number,
+    shared_notes,
+)
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
+from gaintree.schema.pooling import FEWEST_CASES, pool_rare
 from gaintree.schema.raw import Coded, Text, Unusable, as_coded
 from gaintree.schema.roles import RESERVED, Roles, assign_roles
-from gaintree.schema.rows import keep_counted_rows
-from gaintree.schema.schema import UNSEEN, Label, Schema
-from gaintree.schema.target import infer_classes
+from gaintree.schema.rows import Rows, Sources, group_keys, read_rows, read_times
+from gaintree.schema.schema import UNSEEN, Column, Schema
+from gaintree.schema.target import infer_target
 from gaintree.threads import map_threads, thread_count
 
+if TYPE_CHECKING:
+    from gaintree.schema.profile import Profile
+
+POOLING: tuple[str, ...] = ()  # the algorithms for which rare values are pooled
 _IGNORED, _EMPTY = "ignored", "empty"
+_KEEP = "To keep it, name it in `categorical` or `numeric`"
 _EXPLANATIONS = {
-    identifiers.IDENTIFIER: "looks like an ID. To keep it, name it in `categorical` or `numeric`",
-    identifiers.ROW_NUMBER: "looks like a row number. To keep it, name it in `numeric`",
-    identifiers.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
+    ids.IDENTIFIER: f"looks like an ID. {_KEEP}",
+    ids.REPEATING_ID: "looks like an ID that repeats. To keep it, name it in `categorical`",
+    ids.ROW_NUMBER: "looks like a row number. To keep it, name it in `numeric`",
+    ids.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
+    leakage.COPY: f"is the target under other names. {_KEEP}",
     ZERO_PADDED: "has leading zeros, like an ID. To read it as numbers, name it in `numeric`",
     WITH_UNIT: "has a unit or a sign after its numbers. To keep it, take that out of the cells",
 }
+_NOTES = {
+    "consecutive": "Kept consecutive whole numbers (if they only number the rows, use `ignore`) in "
+    "{columns}.",
+    "suspects": "The target is nearly given away by {columns}. If that is not known at the time "
+    "of a prediction, name it in `ignore`.",
+    "grouped": "Scores keep the rows of each {columns} in one fold. For another column, set `group`.",
+}
 
 
-def prepare(data: Any, target: Any, options: TableOptions, sample_weight: Any = None) -> Dataset:
-    """Type a table's columns. `target` names the label column, or is an array of labels."""
+def prepare(
+    data: Any,
+    target: Any,
+    options: TableOptions,
+    sample_weight: Any = None,
+    *,
+    pool: bool | None = None,
+) -> Dataset:
+    """Type a table's columns. `target` names the label column, or is an array of labels.
+
+    `pool` says whether to pool rare values. By default, only the `auto` algorithm does.
+    """
     check_target_and_weight(target, options, sample_weight)
     table = open_table(data, ReadOptions.of(options), parse_numbers=options.lets_numbers_be_parsed)
-    names = table.names
-    check_width(len(names))
+    check_width(len(table.names))
     roles = assign_roles(table, target, options)
     if "target" not in roles.reserved and _is_also_a_column(target, table, roles):
         roles = assign_roles(table, target.name, options)
-    parser, reserved = Parser(table, options), roles.reserved
-    name = reserved.get("target") or name_of_labels(target, names)
-    sources = {role: getattr(options, role) for role in RESERVED[1:]} | {"target": target}
-    if sample_weight is not None:
-        scalar = isinstance(sample_weight, int | float)
-        sources["weight"] = np.full(table.n_rows, sample_weight) if scalar else sample_weight
-    sources |= {role: names.index(column) for role, column in reserved.items()}
-    sources = {role: source for role, source in sources.items() if source is not None}
-    rows = keep_counted_rows(parser, name, sources, roles.task)
-    if isinstance(rows.labels, Coded):
-        label, labels, label_notes = infer_classes(name, rows.labels, rows.counts)
-    else:
-        label, labels, label_notes = Label(name, (), rows.number_marks), rows.labels, []
-    asked = getattr(options, "threads", None)
-    threads = thread_count(asked if isinstance(asked, int) else None)
-    results = _type_columns(parser, roles, labels, rows.counts, threads)
-    kept = [each for each in results.values() if isinstance(each, Typed)]
-    left_out = {name: why for name, why in results.items() if isinstance(why, str)}
-    schema = Schema(
-        tuple(each.column for each in kept),
-        label,
-        reserved.get("count"),
-        left_out,
-        tuple(each for each in names if each != reserved.get("target")),
-        parser.missing_words,
-        table.origin.named,
-        sources["target"] if "target" in reserved else None,
-        *map(reserved.get, ("weight", "group", "time")),
-    )
-    notes = (*table.notes, *map(str, rows.notes), *label_notes, *left_out_notes(left_out))
-    values, notes = [each.values for each in kept], (*notes, *remarks(kept))
-    return Dataset(
-        schema, values, labels, rows.counts, notes, rows.importance, rows.groups, rows.times
-    )
+    if isinstance(sample_weight, int | float):
+        sample_weight = np.full(table.n_rows, sample_weight)
+    apart = {role: getattr(options, role) for role in RESERVED[1:]} | {"target": target}
+    apart |= {} if sample_weight is None else {"weight": sample_weight}
+    sources = {role: each for role, each in apart.items() if each is not None}
+    sources |= roles.positions(table.names)
+    name = roles.reserved.get("target") or name_of_labels(target, table.names)
+    parser = Parser(table, options)
+    rows = read_rows(parser, sources, partial(infer_target, name, parser, roles.task))
+    return build_dataset(parser, roles, sources, rows, options, pool)
 
 
 def check_target_and_weight(target: Any, options: TableOptions, sample_weight: Any) -> None:
@@ -93,10 +102,8 @@ def _is_also_a_column(labels: Any, table: Table, roles: Roles) -> bool:
     name = getattr(labels, "name", None)
     if not isinstance(name, str) or name not in table.names or name in roles.by_name:
         return False
-    given, held = (
-        open_column(labels, "the labels", True)[0],
-        table.column(table.names.index(name), True),
-    )
+    given = open_column(labels, "the labels", True)[0]
+    held = table.column(table.names.index(name), True)
     if isinstance(given, Unusable) or isinstance(held, Unusable):
         return False
     given, held = as_coded(given), as_coded(held)
@@ -113,89 +120,216 @@ def name_of_labels(labels: Any, taken: Iterable[str]) -> str:
     return name
 
 
-def _type_columns(
-    parser: Parser, roles: Roles, labels: np.ndarray, weights: np.ndarray | None, threads: int
-) -> dict[str, Typed | str]:
-    """Each column but the target and the weight: typed, or the reason for leaving it out."""
-    table, names = parser.table, parser.table.names
-    positions = [at for at, name in enumerate(names) if name not in roles.reserved.values()]
-    results: dict[int, Any] = dict.fromkeys(positions)
-    if table.matrix is not None and not parser.missing_words:
-        plain = [at for at in positions if names[at] not in roles.by_name]
-        results.update(zip(plain, type_matrix(parser, plain, threads), strict=True))
-        positions = [at for at in positions if results[at] is None]
-    if positions:
-        threads = threads if table.is_long else 1
-        read = map_threads(lambda at: read_column(parser, roles, at, weights), positions, threads)
-        results.update(zip(positions, read, strict=True))
-        usable = [each for each in read if not isinstance(each, str)]
-        arrays = [each.codes if isinstance(each, Coded) else each.values for each in usable]
-        rows = identifiers.Rows(arrays, labels, weights)
-        done = map_threads(
-            lambda at: finish_column(parser, roles, names[at], results[at], rows),
-            positions,
-            threads,
-        )
-        results.update(zip(positions, done, strict=True))
-    return {names[at]: result for at, result in results.items()}
+def build_dataset(
+    parser: Parser,
+    roles: Roles,
+    sources: Sources,
+    rows: Rows,
+    options: TableOptions,
+    pool: bool | None = None,
+) -> Dataset:
+    """Type and judge every column, of a table in memory or of the survey of one in parts."""
+    table, reserved = parser.table, roles.reserved
+    if rows.cases_per_row * rows.n_rows < 1.02 < rows.n_rows:
+        raise GaintreeError("The counts add up to one case or less. Give shares as `weight`.")
+    asked = getattr(options, "threads", None)
+    threads = thread_count(asked if isinstance(asked, int) else None) if table.is_long else 1
+    found = _Columns(parser, roles, rows, threads)
+    group = reserved.get("group")
+    if "group" not in sources and found.repeating:
+        group = min(found.repeating, key=lambda name: ids.kind_of_name(name) != "person")
+        sources = sources | {"group": table.names.index(group)}
+        found.notes.append(Note("grouped", _NOTES["grouped"], (group,)))
+    schema = Schema(
+        tuple(each.column for each in found.kept.values()),
+        rows.label,
+        reserved.get("count"),
+        found.left_out,
+        tuple(name for name in table.names if name != reserved.get("target")),
+        parser.missing_words,
+        table.origin.named,
+        sources["target"] if "target" in reserved else None,
+        reserved.get("weight"),
+        group,
+        reserved.get("time"),
+        tuple(found.suspects),
+    )
+    dataset = Dataset(
+        schema,
+        found.sparse or [each.values for each in found.kept.values()],
+        rows.labels,
+        rows.counts,
+        (*table.notes, *rows.notes, *shared_notes(found.notes)),
+        rows.importance,
+        group_keys(parser, sources) if "group" in sources else None,
+        read_times(parser, sources).values if "time" in sources else None,
+        table.owner,
+    )
+    if found.rare and (getattr(options, "algorithm", None) in POOLING if pool is None else pool):
+        places = {name: at for at, name in enumerate(found.kept)}
+        rare = {places[name]: rows.cases(name) for name in found.rare if name in places}
+        return pool_rare(dataset, rare)
+    return dataset
 
 
 def read_column(
-    parser: Parser, roles: Roles, at: int, weights: np.ndarray | None
+    parser: Parser, roles: Roles, at: int, cases: np.ndarray | None
 ) -> Typed | Coded | str:
     """A column as numbers or dates, as hashed values, or the reason to leave it out."""
     name = parser.table.names[at]
     role = roles.by_name.get(name)
-    if role == "ignore":
-        return _IGNORED
     raw = parser.table.column(at, role in ("categorical", "ordered"))
     if isinstance(raw, Unusable):
-        if role or parser.table.is_array:
-            raise GaintreeError(f"Column {quoted(name)} holds {raw.holds}, not strings or numbers.")
-        return raw.holds
-    if role in ("categorical", "ordered"):
+        if role in (None, "ignore") and not parser.table.is_array:
+            return raw.holds
+    elif role in ("categorical", "ordered"):
         return as_coded(raw)
-    if not role and isinstance(raw, Text) and identifiers.is_plainly_identifier(raw, weights):
-        return identifiers.IDENTIFIER
-    codes = not isinstance(raw, np.ndarray) and identifiers.is_named_as_id(name)
-    return infer_measure(name, raw, parser, weights, forced=role == "numeric", may_be_codes=codes)
+    elif isinstance(raw, Coded) and raw.declared and not role:
+        return raw
+    elif isinstance(raw, Text) and cases is None and role in (None, "ignore"):
+        if ids.is_plainly_identifier(raw):
+            return ids.IDENTIFIER
+    codes = not isinstance(raw, np.ndarray) and ids.is_named_as_id(name)
+    return infer_measure(name, raw, parser, cases, forced=role == "numeric", may_be_codes=codes)
 
 
-def finish_column(
-    parser: Parser, roles: Roles, name: str, read: Typed | Coded | str, rows: identifiers.Rows
-) -> Typed | str:
-    if isinstance(read, str):
-        return read
-    judged = name not in roles.by_name and not parser.table.is_array
-    if isinstance(read, Typed):
-        values = read.values
-        if judged and np.isnan(values[0]) and np.isnan(values).all():
+class _Columns:
+    """The columns that may be learned from: read, profiled, and then kept or left out."""
+
+    def __init__(self, parser: Parser, roles: Roles, rows: Rows, threads: int) -> None:
+        self.parser, self.roles, self.rows, table = parser, roles, rows, parser.table
+        self.kept: dict[str, Typed] = {}
+        self.left_out: dict[str, str] = {}
+        self.notes: list[Note] = []
+        self.repeating: list[str] = []  # IDs that could group the folds
+        self.suspects: list[str] = []
+        self.rare: list[str] = []  # categories that may have a value to pool
+        self.sparse = None if roles.by_name or parser.missing_words else table.sparse
+        if self.sparse:
+            return self._keep_sparse()
+        reserved = roles.reserved.values()
+        positions = {name: at for at, name in enumerate(table.names) if name not in reserved}
+        read = dict(
+            zip(positions, map_threads(self._read, [*positions.values()], threads), strict=True)
+        )
+        self.arrays = {
+            name: each.codes if isinstance(each, Coded) else each.values
+            for name, each in read.items()
+            if not isinstance(each, str)
+        }
+        profiles = self._profiles(read, threads) if self.arrays else {}
+        for name, each in read.items():
+            if isinstance(each, Typed):
+                each = self._judge_measure(name, each, profiles[name], positions[name])
+            elif isinstance(each, Coded):
+                each = self._judge_category(name, each, profiles[name].cases)
+            if each == ids.REPEATING_ID:
+                self.repeating.append(name)
+            if roles.by_name.get(name) == "ignore":
+                self.left_out[name] = _IGNORED
+            elif isinstance(each, Typed):
+                self.kept[name] = each
+            else:
+                self._leave_out(name, each)
+        self._judge_leaks(profiles)
+        self.notes += [note for each in self.kept.values() for note in each.notes]
+
+    def _read(self, at: int) -> Typed | Coded | str:
+        name = self.parser.table.names[at]
+        if self.roles.by_name.get(name) != "ignore":
+            return read_column(self.parser, self.roles, at, self.rows.cases(name))
+        if ids.kind_of_name(name) in ids.GROUP_KINDS:  # it may still group the folds
+            with suppress(GaintreeError):
+                return read_column(self.parser, self.roles, at, self.rows.cases(name))
+        return _IGNORED
+
+    def _profiles(self, read: dict[str, Any], threads: int) -> dict[str, "Profile"]:
+        from gaintree.schema.profile import profile_columns
+
+        names, pairs, found = list(self.arrays), leakage.probe_pairs(self.rows), []
+        # In the survey of a table in parts, each column has its own length.
+        together = self.rows.cases(names[0]) is self.rows.counts
+        for batch in [names] if together else ([name] for name in names):
+            sizes = [len(read[n].distinct) if isinstance(read[n], Coded) else -1 for n in batch]
+            arrays = [self.arrays[name] for name in batch]
+            found += profile_columns(arrays, sizes, self.rows.cases(batch[0]), pairs, threads)
+        return dict(zip(names, found, strict=True))
+
+    def _is_judged(self, name: str) -> bool:
+        return name not in self.roles.trusted and not self.parser.table.is_array
+
+    def _judge_measure(self, name: str, typed: Typed, profile: "Profile", at: int) -> Typed | str:
+        column, low, high = typed.column, -profile.negated_low, profile.high
+        whole = profile.fraction <= 0 and column.kind == "number"
+        binary = whole and 0 <= low <= high <= 1
+        if binary or profile.missing > 0:
+            typed.column = replace(column, has_missing=profile.missing > 0, binary=binary)
+        if profile.fraction > 0 or binary or not self._is_judged(name):
+            return typed
+        if low > high:
             return _EMPTY
-        numbers = judged and read.column.kind == "number"
-        reason = rows.judge_numbers(name, values) if numbers else ""
-        return replace(read, remark=reason) if reason == identifiers.IN_DOUBT else reason or read
-    counts = read.counts(rows.weights)
-    near = None
-    if judged and read.declared != "ordered":
-        blanks = [index for index, text in enumerate(read.texts) if parser.is_blank(text)]
-        if np.count_nonzero(counts[:-1]) == np.count_nonzero(counts[blanks]):
+        position = at if len(self.arrays) > 1 else None
+        verdict = whole and ids.judge_numbers(name, typed.values, low, high, self.rows, position)
+        if verdict == ids.CATEGORY:
+            coded = as_coded(typed.values)
+            typed = self._category(name, coded, coded.counts(self.rows.cases(name)).tolist())
+            typed.column = replace(typed.column, spellings=column.spellings)
+        elif verdict == ids.CONSECUTIVE:
+            typed.notes += (Note(verdict, _NOTES[verdict], (name,)),)
+        return typed if verdict in (ids.CATEGORY, ids.CONSECUTIVE) else verdict or typed
+
+    def _judge_category(self, name: str, coded: Coded, cases: list[float]) -> Typed | str:
+        if coded.declared == "ordered" or not self._is_judged(name):
+            return self._category(name, coded, cases)
+        if not (seen := known_values(coded, cases, self.parser)):
             return _EMPTY
-        near = None if identifiers.is_named_as_id(name) else near_number(read)
-        if reason := rows.judge_text(name, read, counts, blanks):
-            return near[0] if near else reason
-    typed = infer_category(name, read, counts, parser, roles.orders.get(name))
-    if near and not typed.remark:
-        cure = " (for numbers, use `numeric`)" * (near[0] == ZERO_PADDED)
-        typed.remark = f"Read as categories, because of {quoted(near[1])}{cure},"
-    return typed
+        near = None if coded.declared or ids.is_named_as_id(name) else near_number(coded)
+        if verdict := ids.judge_text(name, coded, seen, self.rows, self.arrays.values()):
+            return near[0] if near else verdict
+        typed = self._category(name, coded, cases)
+        if near:
+            cure = " (for numbers, use `numeric`)" * (near[0] == ZERO_PADDED)
+            text = f"Read as categories, because of {{values}}{cure}, in {{columns}}."
+            typed.notes += (Note("near-number", text, (name,), (near[1],)),)
+        return typed
 
+    def _category(self, name: str, coded: Coded, cases: list[float]) -> Typed:
+        typed = infer_category(name, coded, cases, self.parser, self.roles.orders.get(name))
+        if typed.column.kind == "category" and min(cases[:-1], default=0) < FEWEST_CASES:
+            self.rare += [name] * any(0 < n < FEWEST_CASES for n in cases[:-1])
+        return typed
 
-def left_out_notes(left_out: dict[str, str]) -> list[str]:
-    by_reason = defaultdict(list)
-    for name, reason in left_out.items():
-        by_reason[reason].append(name)
-    return [
-        f"Left out {listing(names)}: {_EXPLANATIONS.get(reason, reason)}."
-        for reason, names in by_reason.items()
-        if reason != _IGNORED
-    ]
+    def _judge_leaks(self, profiles: dict[str, "Profile"]) -> None:
+        """A column that is all there is to learn from is kept without a note."""
+        verdicts = {}
+        for name, typed in self.kept.items() if len(self.kept) > 1 else ():
+            found, is_number = profiles[name], typed.column.kind != "category"
+            if found.overlap <= leakage.MOST_OVERLAP or found.concordance >= leakage.LEAST_ORDER:
+                screen = found.concordance, found.overlap
+                if verdict := leakage.judge_leak(typed.values, is_number, *screen, self.rows):
+                    verdicts[name] = verdict
+        if not verdicts:
+            return
+        copies = [name for name, verdict in verdicts.items() if verdict == leakage.COPY]
+        others = (typed.values for name, typed in self.kept.items() if name not in copies)
+        has_others = any((values[1:] != values[:-1]).any() for values in others)
+        for name in verdicts:
+            if name in copies and has_others and self._is_judged(name):
+                del self.kept[name]
+                self._leave_out(name, leakage.COPY)
+            else:
+                self.suspects.append(name)
+                self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
+
+    def _leave_out(self, name: str, reason: str) -> None:
+        self.left_out[name] = reason
+        text = f"Left out {{columns}}: {_EXPLANATIONS.get(reason, reason)}."
+        self.notes.append(Note("left-out", text, (name,)))
+
+    def _keep_sparse(self) -> None:
+        assert self.sparse
+        for at, name in enumerate(self.parser.table.names):
+            known = (stored := self.sparse.stored(at))[stored == stored]
+            binary = bool(((known == 0) | (known == 1)).all())
+            column = Column(name, "number", "number", len(known) < len(stored), binary=binary)
+            self.kept[name] = Typed(column, stored)

@@ -3,20 +3,20 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from gaintree.schema.numbers import narrowed
 from gaintree.schema.schema import MISSING, UNSEEN, Column
 
+_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _SHORT_WORDS = frozenset(("no", "ok", "on", "up", "si", "ja"))
 _LETTER_PAIRS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 # Readers such as DuckDB's load a column of Yes and No as booleans.
 TRUTH = {"false": 0, "no": 0, "true": 1, "yes": 1}
 
 
-@dataclass
-class Levels:
+class Levels(NamedTuple):
     levels: tuple[str, ...]
     # Every other spelling, with its level or MISSING.
     spellings: dict[str, int]
@@ -31,9 +31,11 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def levels_from(counts: Mapping[str, float], is_blank: Callable[[str], bool]) -> Levels:
-    """Sorted levels from the weight of each spelling. Counts from several batches may be added."""
-    blanks = [text for text in counts if is_blank(text)]
+def levels_from(counts: Mapping[str, float], blank_words: Collection[str] = ()) -> Levels:
+    """Sorted levels from the cases of each spelling."""
+    if _are_tidy(counts) and counts.keys().isdisjoint(blank_words):
+        return Levels(tuple(_sorted(counts)), {}, [])
+    blanks = [text for text in counts if text.strip() in blank_words]
     tidied = {text: tidy(text) for text in counts.keys() - blanks}
     keys = _keys(set(tidied.values()))
     groups: dict[str, list[str]] = defaultdict(list)
@@ -47,14 +49,24 @@ def levels_from(counts: Mapping[str, float], is_blank: Callable[[str], bool]) ->
                 weight[text.strip()] += counts[text]
             group.sort(key=lambda text: (-round(weight[text.strip()], 6), text.strip(), text))
         named[group[0].strip()] = group
-    levels = sorted(named)
-    if levels and all(number_in(level) is not None for level in levels):
-        levels.sort(key=float)
+    levels = _sorted(named)
     spellings = {text: MISSING for text in sorted(blanks) if text}
     for code, level in enumerate(levels):
         spellings.update((text, code) for text in named[level] if text != level)
     merged = [named[level] for level in levels if len(named[level]) > 1]
     return Levels(tuple(levels), dict(sorted(spellings.items())), merged)
+
+
+def _are_tidy(texts: Collection[str]) -> bool:
+    """A quick test that no text needs tidying and that no two differ by case alone."""
+    joined = f" {' '.join(texts)} "
+    neat = joined.isascii() and joined.isprintable() and "  " not in joined
+    return neat and len(set(map(str.lower, texts))) == len(texts)
+
+
+def _sorted(texts: Iterable[str]) -> list[str]:
+    levels = sorted(texts)
+    return sorted(levels, key=float) if all(map(_PLAIN_NUMBER.fullmatch, levels)) else levels
 
 
 def match_levels(
@@ -80,7 +92,7 @@ def match_levels(
 
 def number_in(text: str) -> float | None:
     """The value of a plain number."""
-    return float(text) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", text) else None
+    return float(text) if _PLAIN_NUMBER.fullmatch(text) else None
 
 
 def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:

@@ -1,13 +1,16 @@
 """Typed columns, ready for the kernels."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from gaintree.errors import GaintreeError
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
+from gaintree.schema.sparse import SparseColumns
 
 # One 1-D array per schema column, of any stride, shared with the input where possible.
 # Numbers and dates: float64 or float32 with NaN for missing, or a signed integer type.
@@ -15,6 +18,7 @@ from gaintree.schema.schema import Schema
 # At predict time a column that is not needed is None.
 Values = Sequence[np.ndarray | None]
 
+MOST_COPIED_CELLS = 1_000_000
 _BLOCK_ROWS = 4096
 _BY_ROW = ("labels", "counts", "importance", "groups", "times")
 
@@ -31,7 +35,8 @@ class Dataset:
     # float64: how much each case matters, scaled to average 1. None when all matter equally.
     importance: np.ndarray | None = None
     groups: np.ndarray | None = None  # integers; rows with the same one share a fold
-    times: np.ndarray | None = None  # float64, rising with time
+    times: np.ndarray | None = None  # float64, rising with time; NaN where unknown
+    owner: object = None  # a frame that keeps `values` from changing for as long as it is held
 
     @cached_property
     def weights(self) -> np.ndarray | None:
@@ -57,11 +62,36 @@ class Dataset:
         taken = {name: each[rows] for name, each in by_row.items() if each is not None}
         if counts is not None:
             taken["counts"] = counts
-        return replace(self, values=_gather(self.values, rows), **taken)
+        return replace(self, values=_gather(self.values, rows), owner=None, **taken)
+
+    def retained(self) -> Callable[[], "Dataset"]:
+        """A function that gives these rows later, whatever is done to the user's table meanwhile.
+
+        A large array is not copied. If it is seen to have changed, the function refuses.
+        """
+        arrays = {name: each for name in _BY_ROW if (each := getattr(self, name)) is not None}
+        kept = replace(self, **{name: each.copy() for name, each in arrays.items()})
+        if isinstance(self.values, list) and self.n_rows * len(self.values) <= MOST_COPIED_CELLS:
+            return partial(_unchanged, replace(kept, values=[v.copy() for v in self.values]), None)
+        return partial(_unchanged, kept, _checksum(kept))
 
 
-def _gather(columns: Sequence[np.ndarray], rows: np.ndarray) -> list[np.ndarray]:
+def _checksum(dataset: Dataset) -> int:
+    values = dataset.values
+    columns = [values.matrix.data] if isinstance(values, SparseColumns) else values
+    return zlib.crc32(b"".join(each[:: 1 + len(each) // 1000].tobytes() for each in columns))
+
+
+def _unchanged(dataset: Dataset, checksum: int | None) -> Dataset:
+    if checksum is not None and checksum != _checksum(dataset):
+        raise GaintreeError("The training array has been edited since. Pass the data again.")
+    return dataset
+
+
+def _gather(columns: Sequence[np.ndarray], rows: np.ndarray) -> Sequence[np.ndarray]:
     """Columns of a row-major array are read a block of rows at a time, while it is in cache."""
+    if isinstance(columns, SparseColumns):
+        return columns.take(rows)
     if rows.dtype == bool or all(column.flags.contiguous for column in columns):
         return [column[rows] for column in columns]
     gathered = [np.empty(len(rows), column.dtype) for column in columns]

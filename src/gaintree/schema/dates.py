@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Sequence
 from datetime import date
 from functools import cache
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
 from gaintree.schema.numbers import narrowed
 
 DAY = 86_400
+STRPTIME_FIRST_YEAR = 1969
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = (
     "january", "february", "march", "april", "may", "june",
@@ -30,28 +31,23 @@ _FORMS = (
     r"(?:(?P<Y>\d{4})|(?P<y>\d\d))",
     r"(?:[a-z]+, )?(?P<b>[a-z]{3,9})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<Y>\d{4})",
     r"(?P<Y>(?:19|20)\d\d)-(?P<m>\d\d)",
+    r"(?P<b>[a-z]{3,9})(?:[-/ ](?P<Y>\d{4})|-(?P<y>\d\d))",
 )
 _CLOCK = (
     r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
-_COULD_BE_DATE = re.compile(r"\d[-/.年] ?\d|\d\d?[-/ ]?[A-Za-z]{3}|[A-Za-z]{3}\.? \d")
-
-
-class Day(NamedTuple):
-    day_first: float
-    month_first: float
-    pattern: str
-
-
-_NO_DAY = Day(np.nan, np.nan, "")
+_COULD_BE_DATE = re.compile(r"\d[-/.年] ?\d|\d\d?[-/ ]?[A-Za-z]{3}|[A-Za-z]{3}\.?[-/ ]\d")
 
 
 class DateText:
-    """The texts as seconds, read day first and month first. NaN where that gives no date."""
+    """The texts as seconds, read day first and month first. NaN where that gives no date.
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        self._pattern = ""
+    Two-digit years start at `first_year`. By default it is chosen to keep them contiguous.
+    """
+
+    def __init__(self, texts: Sequence[str], first_year: int | None = None) -> None:
+        self._pattern, self.first_year = "", first_year or STRPTIME_FIRST_YEAR
         self.day_first = self.month_first = np.full(len(texts), np.nan)
         if not _COULD_BE_DATE.search(narrowed("\0".join(texts))):
             return
@@ -63,14 +59,20 @@ class DateText:
         except ValueError:  # such as 30 February
             iso[:] = False
         self.month_first = self.day_first.copy()
-        day_of, clock_of = cache(_day), cache(_clock)
         parts = [_split(text) for text in cells[~iso]]
+        fields = {day: _fields(_match(day)) for day in {day for day, _ in parts}}
+        if not first_year and (years := {int(f["y"]) for f in fields.values() if "y" in f}):
+            self.first_year = _first_year(sorted(years))
+        days = {day: _day(each, self.first_year) for day, each in fields.items()}
+        clock_of = cache(_clock)
         clocks = np.array([clock_of(clock) for _, clock in parts])
-        self.day_first[~iso] = [day_of(day).day_first for day, _ in parts] + clocks
-        self.month_first[~iso] = [day_of(day).month_first for day, _ in parts] + clocks
+        self.day_first[~iso] = [days[day][0] for day, _ in parts] + clocks
+        self.month_first[~iso] = [days[day][1] for day, _ in parts] + clocks
         dated = cells[~(np.isnan(self.day_first) & np.isnan(self.month_first))]
         if len(dated):
-            self._pattern = _pattern_of(dated.min())
+            # May is both a full and a short name, so it cannot show which the column uses.
+            telling = min(dated, key=lambda text: ("may" in text.lower(), text)) if days else None
+            self._pattern = _pattern_of(telling or dated.min())
 
     @property
     def any_date(self) -> bool:
@@ -102,23 +104,32 @@ def _forms() -> list[re.Pattern[str]]:
     return [re.compile(form, re.IGNORECASE) for form in _FORMS]
 
 
-def _day(text: str) -> Day:
-    found = next(filter(None, (form.fullmatch(text) for form in _forms())), None)
-    if not found:
-        return _NO_DAY
-    parts = {letter: part for letter, part in found.groupdict().items() if part}
-    pattern = text
-    for letter in sorted(parts, key=found.start, reverse=True):
-        code = "B" if letter == "b" and len(parts["b"]) > 3 else letter
-        field = f"<{code}>" if code in "pq" else f"%{code}"
-        pattern = pattern[: found.start(letter)] + field + pattern[found.end(letter) :]
-    year = int(parts["Y"]) if "Y" in parts else 1969 + (int(parts["y"]) - 69) % 100
+def _match(day: str) -> re.Match[str] | None:
+    return next(filter(None, (form.fullmatch(day) for form in _forms())), None)
+
+
+def _fields(found: re.Match[str] | None) -> dict[str, str]:
+    return {letter: part for letter, part in found.groupdict().items() if part} if found else {}
+
+
+def _first_year(years: list[int]) -> int:
+    """Starts the century in the widest gap between the years, which end at most a decade ahead."""
+    gaps = [((later - year - 1) % 100, year) for year, later in pairwise([*years, years[0]])]
+    latest = date.today().year
+    gap, last = max(gaps, key=lambda each: (each[0], -((latest - each[1]) % 100)))
+    return latest + 10 - (latest + 10 - last) % 100 + gap // 2 - 99
+
+
+def _day(parts: dict[str, str], first_year: int) -> tuple[float, float]:
+    """Midnight, read day first and month first."""
+    if not parts:
+        return np.nan, np.nan
+    year = int(parts["Y"]) if "Y" in parts else first_year + (int(parts["y"]) - first_year) % 100
     if "p" in parts:
         first, second = int(parts["p"]), int(parts["q"])
-        return Day(_midnight(year, second, first), _midnight(year, first, second), pattern)
+        return _midnight(year, second, first), _midnight(year, first, second)
     month = int(parts["m"]) if "m" in parts else _MONTH_NUMBERS.get(parts["b"].lower(), 0)
-    seconds = _midnight(year, month, int(parts.get("d", 1)))
-    return Day(seconds, seconds, pattern)
+    return (_midnight(year, month, int(parts.get("d", 1))),) * 2
 
 
 def _midnight(year: int, month: int, day: int) -> float:
@@ -140,15 +151,33 @@ def _clock(text: str) -> float:
     return (hours * 60 + int(minute) - offset) * 60 + float(second.replace(",", ".") or 0)
 
 
+def times_of_day(texts: Sequence[str]) -> tuple[np.ndarray, str] | None:
+    """Seconds since midnight (NaN for other texts) and a format, if all clocks are times of day."""
+    clocks = {text: narrowed(text).strip() for text in texts if ":" in text}
+    seconds = {text: _clock(clock) for text, clock in clocks.items()}
+    if not clocks or np.isnan(list(seconds.values())).any():
+        return None
+    longest = max(clocks.values(), key=lambda clock: (len(clock), clock))
+    values = np.array([seconds.get(text, np.nan) for text in texts])
+    return np.where(values == DAY, DAY, values % DAY), _clock_pattern(longest)
+
+
 def _pattern_of(text: str) -> str:
-    day, clock = _split(text)
-    found = re.fullmatch(_CLOCK, clock.lower())
-    if not found:
-        return _day(day).pattern
+    pattern, clock = _split(text)
+    between = narrowed(text).strip()[len(pattern) : -len(clock)]
+    if found := _match(pattern):
+        for letter in sorted(_fields(found), key=found.start, reverse=True):
+            code = "B" if letter == "b" and len(found["b"]) > 3 else letter
+            field = f"<{code}>" if code in "pq" else f"%{code}"
+            pattern = pattern[: found.start(letter)] + field + pattern[found.end(letter) :]
+    return pattern + between + _clock_pattern(clock)
+
+
+def _clock_pattern(clock: str) -> str:
+    if not (found := re.fullmatch(_CLOCK, clock.lower())):
+        return ""
     second, half = found[3] or "", found[4]
     return "".join((
-        _day(day).pattern,
-        narrowed(text).strip()[len(day) : -len(clock)],
         "%I:%M" if half else "%H:%M",
         ":%S" * bool(second) + ".%f" * (len(second) > 2),
         " %p" * bool(half) + "%z" * bool(found[5] or clock.endswith("Z")),

@@ -1,35 +1,50 @@
 """New rows under a trained schema. Types and spellings come from the model, never from the rows."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
+from gaintree.notes import Note
 from gaintree.schema.categories import TRUTH, match_levels
 from gaintree.schema.dataset import Dataset, Values
 from gaintree.schema.dates import DAY, seconds_of
-from gaintree.schema.frames import Table, open_table
-from gaintree.schema.inference import kernel_numbers, only_used
+from gaintree.schema.frames import open_table
+from gaintree.schema.inference import shared_notes
 from gaintree.schema.matching import check_header, find_positions
-from gaintree.schema.names import listing, quoted
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Raw, Text, Unusable, as_coded, in_seconds
-from gaintree.schema.rows import keep_counted_rows
-from gaintree.schema.schema import MISSING, Column, Schema
-from gaintree.schema.target import match_classes
+from gaintree.schema.parser import Parser, StrayError
+from gaintree.schema.raw import (
+    Coded,
+    Raw,
+    Text,
+    Unusable,
+    as_coded,
+    in_seconds,
+    kernel_numbers,
+    only_used,
+)
+from gaintree.schema.rows import Target, group_keys, read_rows, read_times, total_row_notes
+from gaintree.schema.schema import MISSING, Column, Label, Schema
+from gaintree.schema.target import finite_target, match_classes
 from gaintree.threads import map_threads, thread_count
 
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
+# A column that had blanks in training may well be blank in fewer rows than this.
+_FEWEST_BLANK_ROWS = 30
 Options = Mapping[str, Any] | ReadOptions | None
 
 
 class Encoded(NamedTuple):
     values: Values
     n_rows: int
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    # Marks rows of totals or units, which get no prediction. Their values are another row's.
+    skipped: np.ndarray | None = None
 
 
 def encode(
@@ -40,8 +55,23 @@ def encode(
         return quick
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    values, notes = encode_table(Parser(table, options, schema.missing_words), schema, columns)
-    return Encoded(values, table.n_rows, (*table.notes, *notes))
+    parser, rows = Parser(table, options, schema.missing_words), None
+    notes = total_row_notes(parser, "Gave no prediction for {rows} of totals.")
+    if notes and any(table.last_cell() in schema.columns[index].codes for index in columns):
+        notes = []
+    if notes:
+        parser.keep(rows := np.append(np.arange(table.n_rows - 1), 1))
+    try:
+        values, more = encode_table(parser, schema, columns)
+    except StrayError as error:
+        if not error.in_first_row or table.n_rows < 3:
+            raise
+        parser.keep(np.append(1, np.arange(1, table.n_rows)))
+        (values, more), rows = encode_table(parser, schema, columns), parser.rows
+        text = "Gave no prediction for {rows} under the header, with words in place of numbers."
+        notes.append(Note("units-row", text, rows=1))
+    skipped = None if rows is None else rows != np.arange(table.n_rows)
+    return Encoded(values, table.n_rows, (*table.notes, *notes, *more), skipped)
 
 
 def encode_labelled(
@@ -52,55 +82,65 @@ def encode_labelled(
     *,
     labels: Any = None,
     sample_weight: Any = None,
+    part: bool = False,
+    keep_all: bool = False,
+    time: Column | None = None,
 ) -> Dataset:
-    """Test rows with their labels and weights. New classes follow the schema's own.
+    """Rows with their labels, counts, weights, groups and times. New classes follow the schema's.
 
-    Labels and weights come from the columns that training used, unless they are given here.
-    Columns that were not asked for are all missing.
+    Those come from the columns that training used, unless they are given here. Columns that were
+    not asked for are all missing. A `part` of a table may have no rows, and its importance is not
+    scaled. `keep_all` keeps its rows of no label or weight too, and needs no labels at all.
+    `time` says how to read the times, where parts must agree.
     """
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    parser = Parser(table, options, schema.missing_words)
-    name, has_labels, has_weights = schema.label.name, labels is not None, sample_weight is not None
-    label_at, weight_at, notes = find_label_and_weight(table, schema, has_labels)
-    named = {role: getattr(schema, role) for role in ("weight", "group", "time")}
-    named = {role: column for role, column in named.items() if column}
-    found = find_positions(table, schema, list(named.values()), False)
-    sources = dict(zip(named, found, strict=True)) | {"count": weight_at}
-    sources["target"] = label_at if labels is None else labels
-    if has_weights:
-        sources["weight"] = sample_weight
-    sources = {role: source for role, source in sources.items() if source is not None}
-    task = "regress" if schema.label.is_numeric else "classify"
-    rows = keep_counted_rows(parser, name, sources, task)
-    label, classes = schema.label, rows.labels
-    if not label.is_numeric:
-        label, classes = match_classes(label, rows.labels)
+    parser, label = Parser(table, options, schema.missing_words), schema.label
+    named = {role: getattr(schema, role) for role in ("count", "weight", "group", "time")}
+    named = {role: name for role, name in named.items() if name} | {"target": label.name}
+    found = zip(named, find_positions(table, schema, [*named.values()], False), strict=True)
+    given = (*found, ("target", labels), ("weight", sample_weight))
+    sources = {role: source for role, source in given if source is not None}
+    if keep_all:
+        sources.setdefault("target", np.full(table.n_rows, np.nan))
+    if "target" not in sources:
+        raise GaintreeError(
+            f"The table has no column {quoted(label.name)}. Scoring needs true labels."
+        )
+    notes = [
+        Note("no-weights", "There is no column {columns}, so each row counts once.", (name,))
+        for role, name in named.items()
+        if role in ("count", "weight") and role not in sources
+    ]
+    rows = read_rows(
+        parser, sources, lambda raw, _: _match_target(label, raw, parser), part, keep_all
+    )
     values, more = encode_table(parser, schema, columns)
     blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
     filled = [
-        np.broadcast_to(blank[column.has_levels], len(classes)) if found is None else found
-        for column, found in zip(schema.columns, values, strict=True)
+        np.broadcast_to(blank[column.has_levels], rows.n_rows) if each is None else each
+        for column, each in zip(schema.columns, values, strict=True)
     ]
-    all_notes = (*table.notes, *notes, *(n for n in rows.notes if isinstance(n, str)), *more)
+    times = None
+    if time:
+        raw = parser.table.column(sources["time"], False)
+        times = _encode_column(time, raw, parser, []).astype(np.float64)
+    elif "time" in sources:
+        with suppress(GaintreeError):  # scoring does not need them
+            times = read_times(parser, sources).values
     return Dataset(
-        replace(schema, label=label), filled, classes, rows.counts, all_notes,
-        rows.importance, rows.groups, rows.times,
+        replace(schema, label=rows.label), filled, rows.labels, rows.counts,
+        (*table.notes, *notes, *rows.notes, *more), rows.importance,
+        group_keys(parser, sources) if "group" in sources else None, times,
     )  # fmt: skip
 
 
-def find_label_and_weight(
-    table: Table, schema: Schema, has_labels: bool = False, has_weights: bool = False
-) -> tuple[int | None, int | None, list[str]]:
-    """The positions of those columns of training, where they are needed, and notes."""
-    name = schema.label.name
-    label_at, weight_at = find_positions(table, schema, [name, schema.count or name], False)
-    if not has_labels and label_at is None:
-        raise GaintreeError(f"The table has no column {quoted(name)}. Scoring needs true labels.")
-    if schema.count is None or has_weights:
-        return label_at, None, []
-    note = f"There is no column {quoted(schema.count)}, so each row counts once."
-    return label_at, weight_at, [note] * (weight_at is None)
+def _match_target(label: Label, raw: Raw, parser: Parser) -> Target:
+    if not label.is_numeric:
+        return match_classes(label, raw, parser)
+    marks = {"decimal_mark": label.decimal_mark, "number_marks": label.number_marks}
+    column = Column(label.name, "number", "duration", **marks)  # type: ignore[arg-type]
+    return label, finite_target(label.name, _encode_column(column, raw, parser, []), parser), []
 
 
 def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | None:
@@ -115,7 +155,8 @@ def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | Non
             if known[index].kind != "number":
                 return None
             values[index] = by_column[index]
-        return Encoded(values, by_column.shape[1])
+        n_rows = by_column.shape[1]
+        return Encoded(values, n_rows, _blank_notes(values, schema, columns) if n_rows > 1 else ())
     if type(data) is not dict or not len(columns):
         return None
     for index in columns:
@@ -132,7 +173,7 @@ def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | Non
 
 def encode_table(
     parser: Parser, schema: Schema, columns: Sequence[int]
-) -> tuple[Values, list[str]]:
+) -> tuple[Values, list[Note]]:
     table = parser.table
     check_header(table, schema)
     wanted = [schema.columns[index] for index in columns]
@@ -148,9 +189,25 @@ def encode_table(
     values: list[np.ndarray | None] = [None] * len(schema.columns)
     for index, array in zip(columns, arrays, strict=True):
         values[index] = array
+    notes = list(_blank_notes(values, schema, columns)) if table.n_rows > 1 else []
     if respelled:
-        return values, [f"Matched new spellings to known values in {listing(sorted(respelled))}."]
-    return values, []
+        text = "Matched new spellings to known values in {columns}."
+        notes.append(Note("respelled", text, tuple(sorted(respelled))))
+    return values, notes
+
+
+def _blank_notes(values: Any, schema: Schema, columns: Sequence[int]) -> tuple[Note, ...]:
+    notes = []
+    for index in columns:
+        column, cells = schema.columns[index], values[index]
+        is_blank = (
+            (lambda each: each == MISSING) if column.has_levels else (lambda each: each != each)
+        )
+        if is_blank(cells[0]) and is_blank(cells).all():
+            if len(cells) >= _FEWEST_BLANK_ROWS or not column.has_missing:
+                text = "The model tests {columns}, but found no value there in any of {rows}."
+                notes.append(Note("blank-column", text, (column.name,), rows=len(cells)))
+    return tuple(shared_notes(notes)) if notes else ()
 
 
 def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str]) -> np.ndarray:
@@ -166,10 +223,13 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
         return coded.recoded(codes, len(column.levels))
     if column.kind == "number":
         return kernel_numbers(parser.without_missing_numbers(_numbers(column, raw, parser)))
+    is_time = column.kind == "time"
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "M":
-        seconds = seconds_of(raw)
+        seconds = seconds_of(raw) % DAY if is_time else seconds_of(raw)
+    elif isinstance(raw, np.ndarray) and raw.dtype.kind == "m" and is_time:
+        seconds = in_seconds(raw)
     else:
-        seconds = _parsed(column, as_coded(raw), parser, "dates")
+        seconds = _parsed(column, as_coded(raw), parser, "times" if is_time else "dates")
     return np.floor(seconds / DAY) if column.kind == "date" else seconds
 
 
@@ -195,8 +255,9 @@ def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> 
 
 def _parsed(column: Column, coded: Coded, parser: Parser, holds: str) -> np.ndarray:
     coded = only_used(coded)
-    read = parser.dates if holds == "dates" else parser.numbers
-    reading = read(column.name, coded.texts, column) or parser.nothing(coded.texts)
+    reading = getattr(parser, holds)(column.name, coded.texts, column) or parser.nothing(
+        coded.texts
+    )
     if reading.strays.any():
         raise parser.stray_error(column.name, coded, reading.strays, holds)
     return coded.spread(reading.values, np.nan)

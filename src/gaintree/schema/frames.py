@@ -10,9 +10,12 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
+from gaintree.io.names import quoted, refuse_duplicates
 from gaintree.io.options import FILE_OPTIONS, ReadOptions
-from gaintree.schema.names import quoted, refuse_duplicates
-from gaintree.schema.raw import Raw, from_array, from_objects, take_rows
+from gaintree.notes import Note
+from gaintree.schema.dataset import MOST_COPIED_CELLS
+from gaintree.schema.raw import Coded, Raw, from_array, from_objects, take_rows
+from gaintree.schema.sparse import SparseColumns
 
 _NAMED, _UNNAMED = Origin(), Origin(named=False)
 
@@ -24,11 +27,12 @@ class Table:
     # By position. The flag asks that whole numbers stay whole even beside missing values.
     column: Callable[[int, bool], Raw]
     origin: Origin = _NAMED
-    notes: tuple[str, ...] = ()
-    # The whole table, when it is one array of numbers.
-    matrix: np.ndarray | None = None
+    notes: tuple[Note, ...] = ()
     # A bare array's columns are all features: none is taken for an ID.
     is_array: bool = False
+    last_cell: Callable[[], Any] = lambda: None  # of the first column
+    sparse: SparseColumns | None = None
+    owner: object = None  # as in Dataset
 
     @property
     def is_long(self) -> bool:
@@ -36,12 +40,12 @@ class Table:
         return self.n_rows >= 50_000
 
     def take(self, rows: np.ndarray) -> "Table":
-        if self.matrix is not None:
-            return _from_matrix(self.matrix[rows])
         return replace(
             self,
             n_rows=len(rows),
             column=lambda position, exact: take_rows(self.column(position, exact), rows),
+            sparse=self.sparse and self.sparse.take(rows),
+            owner=None,
         )
 
 
@@ -49,42 +53,89 @@ def is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def library_of(data: Any) -> str:
-    """The package that defines the data's type, or one that it derives from."""
-    homes = [each.__module__.partition(".")[0] for each in type(data).__mro__]
+@lru_cache(maxsize=32)
+def _library(kind: type) -> str:
+    homes = [each.__module__.partition(".")[0] for each in kind.__mro__]
     return next((home for home in homes if home in ("pandas", "polars", "pyarrow")), homes[0])
 
 
-def open_table(data: Any, options: ReadOptions, *, parse_numbers: bool = False) -> Table:
-    if type(data) is not np.ndarray and (is_path(data) or isinstance(data, Cells)):
-        from gaintree.io.reader import read_cells
+def library_of(data: Any) -> str:
+    """The package that defines the data's type, or one that it derives from."""
+    return _library(data.__class__)
 
-        cells = read_cells(data, options, parse_numbers=parse_numbers)
-        return replace(_from_polars(cells.frame), origin=cells.origin, notes=cells.notes)
+
+def open_table(data: Any, options: ReadOptions, *, parse_numbers: bool = False) -> Table:
+    if isinstance(data, Table):
+        return data
+    library = library_of(data)
+    is_arrow = library != "pandas" and (library == "polars" or hasattr(data, "__arrow_c_stream__"))
+    if is_arrow or is_path(data) or isinstance(data, Cells):
+        return _from_cells(_open_cells(data, options, parse_numbers))
     options.refuse(FILE_OPTIONS, "a table in memory")
+    if library == "pandas" and hasattr(data, "index"):
+        return _from_pandas(data) if data.ndim == 2 else _from_mapping(data.to_dict())
     if isinstance(data, np.ndarray):
         return _from_numpy(data)
+    if hasattr(data, "tocsc"):
+        return _from_sparse(data)
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, list | tuple):
         return _from_rows(data)
-    library = library_of(data)
-    if library == "pandas" and hasattr(data, "index"):
-        return _from_pandas(data) if data.ndim == 2 else _from_mapping(data.to_dict())
-    if library == "polars" or hasattr(data, "__arrow_c_stream__"):
-        return _from_polars(polars_frame(data))
     if library.startswith("dask"):
         raise GaintreeError(
             "This needs the table in memory. Call .compute() on the Dask frame or on a sample."
         )
-    if hasattr(data, "toarray"):
-        raise GaintreeError("A sparse matrix is not supported. Make it dense with .toarray().")
     if hasattr(data, "__array__"):
         return _from_numpy(np.asarray(data))
     raise GaintreeError(
         f"Cannot read a table from {type(data).__name__}. "
         "Give a file name, a DataFrame, an Arrow table, an array or a list of rows."
     )
+
+
+def cells_of(data: Any, read_options: Any = None, *, parse_numbers: bool = False) -> Cells:
+    """Any table as a Polars frame of its cells, as they came."""
+    import polars as pl
+
+    from gaintree.schema.from_polars import series_of
+
+    options = ReadOptions.of(read_options)
+    if is_path(data) or isinstance(data, Cells) or library_of(data) in ("polars", "pyarrow"):
+        return _open_cells(data, options, parse_numbers)
+    table = open_table(data, options)
+    raws = {name: table.column(at, True) for at, name in enumerate(table.names)}
+    # Polars has no categories of numbers, so the origin declares them.
+    coded = {n: r for n, r in raws.items() if isinstance(r, Coded) and r.texts is not r.distinct}
+    origin = replace(
+        table.origin,
+        declared={name: "category" for name, raw in coded.items() if raw.declared == "category"},
+        orders={name: (*raw.distinct,) for name, raw in coded.items() if raw.declared == "ordered"},
+    )
+    columns = {name: series_of(raw, table.n_rows) for name, raw in raws.items()}
+    return Cells(pl.DataFrame(columns), origin=origin)
+
+
+def polars_frame(data: Any) -> Any:
+    return cells_of(data).frame
+
+
+def _open_cells(data: Any, options: ReadOptions, parse_numbers: bool) -> Cells:
+    import polars as pl
+
+    if isinstance(data, Cells):
+        return data
+    if is_path(data):
+        from gaintree.io.reader import read_cells
+
+        return read_cells(data, options, parse_numbers=parse_numbers)
+    options.refuse(FILE_OPTIONS, "a table in memory")
+    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+        return Cells(data if isinstance(data, pl.DataFrame) else data.collect())
+    from gaintree.io.arrow import arrow_cells
+
+    is_table = library_of(data) == "pyarrow" and hasattr(data, "column_names")
+    return arrow_cells(data) if is_table else Cells(pl.DataFrame(data))
 
 
 def open_column(data: Any, what: str, exact: bool = False) -> tuple[Raw, int]:
@@ -113,28 +164,6 @@ def open_column(data: Any, what: str, exact: bool = False) -> tuple[Raw, int]:
     return from_array(_unmasked(data, array), exact), len(array)
 
 
-def polars_frame(data: Any) -> Any:
-    import polars as pl
-
-    if isinstance(data, pl.DataFrame):
-        return data
-    if isinstance(data, pl.LazyFrame):
-        return data.collect()
-    if library_of(data) != "pyarrow" or not hasattr(data, "column_names"):
-        return pl.DataFrame(data)
-    refuse_duplicates(data.column_names)
-    frame = pl.DataFrame(data)
-    for position, field in enumerate(data.schema):
-        if getattr(field.type, "ordered", False) and isinstance(
-            frame.dtypes[position], pl.Categorical
-        ):
-            column = data.column(position)
-            parts = getattr(column, "chunks", [column])
-            levels = dict.fromkeys(each for part in parts for each in part.dictionary.to_pylist())
-            frame = frame.with_columns(pl.nth(position).cast(pl.Enum(list(levels))))
-    return frame
-
-
 @lru_cache(maxsize=8)
 def _array_names(n_columns: int) -> tuple[str, ...]:
     return tuple(f"x{position}" for position in range(n_columns))
@@ -154,18 +183,22 @@ def _from_numpy(data: np.ndarray) -> Table:
         raise GaintreeError(f"Expected rows and columns, but got an array of shape {array.shape}.")
     if array.dtype.kind == "c":
         raise GaintreeError("Complex data not supported. Give real numbers.")
-    return _from_matrix(array if array.ndim == 2 else array[None])
-
-
-def _from_matrix(array: np.ndarray) -> Table:
+    columns = (array if array.ndim == 2 else array[None]).T
     return Table(
-        _array_names(array.shape[1]),
-        len(array),
-        lambda position, exact: from_array(array[:, position], exact),
+        _array_names(len(columns)),
+        columns.shape[1],
+        lambda position, exact: from_array(columns[position], exact),
         _UNNAMED,
-        matrix=array if array.dtype.kind in "fiu" else None,
         is_array=True,
     )
+
+
+def _from_sparse(matrix: Any) -> Table:
+    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        return _from_numpy(matrix.toarray())
+    columns = SparseColumns(matrix)
+    names, n_rows = _array_names(len(columns)), matrix.shape[0]
+    return Table(names, n_rows, lambda at, _: columns[at], _UNNAMED, is_array=True, sparse=columns)
 
 
 def _is_cell(value: Any) -> bool:
@@ -221,20 +254,28 @@ def _from_pandas(frame: Any) -> Table:
     names = list(map(str, labels))
     refuse_duplicates(names)
     numbered = labels == list(range(len(labels)))
+    # While a shallow copy is held, pandas 3 copies a column before the user's frame changes it.
+    owner = frame.copy(deep=False) if len(frame) * len(names) > MOST_COPIED_CELLS else None
     return Table(
         names,
         len(frame),
         lambda position, exact: raw_column(column_array(frame, position), exact),
         _UNNAMED if numbered else _NAMED,
         is_array=numbered,
+        last_cell=lambda: column_array(frame, 0)[-1],
+        owner=owner,
     )
 
 
-def _from_polars(frame: Any) -> Table:
+def _from_cells(cells: Cells) -> Table:
     from gaintree.schema.from_polars import raw_column
 
+    frame = cells.frame
     return Table(
         frame.columns,
         frame.height,
         lambda position, exact: raw_column(frame.to_series(position), exact),
+        cells.origin,
+        cells.notes,
+        last_cell=lambda: frame.to_series()[-1],
     )

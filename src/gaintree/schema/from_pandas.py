@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaintree.schema.raw import Coded, Raw, Unusable, from_array, from_objects, settle, uniform
+from gaintree.schema.raw import Raw, Unusable, from_array, from_objects, settle, uniform
 
 _FEW_ROWS = 64
 
@@ -24,9 +24,11 @@ def raw_column(array: Any, exact: bool = False) -> Raw:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         coded = uniform(array.codes, dtype.categories.tolist())
-        return Coded(coded.codes, coded.distinct, "ordered" if dtype.ordered else "category")
+        coded.declared = "ordered" if dtype.ordered else "category"
+        return coded
     if dtype.kind == "f" or (dtype.kind in "iu" and not exact):
-        return array.to_numpy(dtype=np.float64, na_value=np.nan)
+        single = dtype.kind == "f" and dtype.itemsize == 4
+        return array.to_numpy(dtype=np.float32 if single else np.float64, na_value=np.nan)
     if isinstance(dtype, pd.PeriodDtype):
         array = array.to_timestamp()
     if isinstance(array, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):

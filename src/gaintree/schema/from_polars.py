@@ -1,9 +1,13 @@
 """Polars columns in raw form. Arrow tables and files come this way too."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
+from gaintree.io.series import nameless
 from gaintree.schema.raw import (
+    TIME_OF_DAY,
     Coded,
     Raw,
     Text,
@@ -17,12 +21,8 @@ from gaintree.schema.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
 _FEW_ROWS = 500
+_POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
-
-
-def nameless(series: pl.Series) -> pl.Series:
-    """Polars takes a name such as ^a.*$ for a pattern, even in a method of the Series."""
-    return series.alias("") if series.name.startswith(("^", "*")) else series
 
 
 def raw_column(series: pl.Series, exact: bool = False) -> Raw:
@@ -35,7 +35,11 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         if not series.null_count():
             return series.to_numpy()
-        return from_objects(series.to_list(), True) if exact else _floats(series.cast(pl.Float64))
+        if exact:
+            return from_objects(series.to_list(), True)
+        # Nulls force a copy, which is halved where float32 holds every value exactly.
+        ends: Any = (series.min() or 0, series.max() or 0) if len(series) > 10_000 else (0, np.inf)
+        return _floats(series.cast(pl.Float32 if max(-ends[0], ends[1]) < 2**23 else pl.Float64))
     if isinstance(dtype, pl.Enum):
         levels = dtype.categories.to_list()
         return Coded(_codes(series, len(levels)), levels, "ordered")
@@ -48,7 +52,7 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     if dtype in (pl.Date, pl.Datetime, pl.Duration):
         return from_array(series.to_numpy())
     if dtype == pl.Time:
-        return series.to_physical().cast(pl.Duration("ns")).to_numpy()
+        return series.to_physical().cast(pl.Duration("ns")).to_numpy().view(TIME_OF_DAY)
     if dtype.is_numeric() or dtype == pl.Null:
         return series.cast(pl.Float64).to_numpy()
     if dtype in (pl.Object, pl.Binary):
@@ -108,8 +112,18 @@ def has_padded_digits(series: pl.Series) -> bool:
     return series.to_frame().select(padded.any()).item()
 
 
-def whole_if_possible(floats: pl.Series) -> pl.Series:
-    def are_whole(some: pl.Series) -> bool:
-        return ((some % 1 == 0) & (some.abs() < 2**53)).all()
-
-    return floats.cast(pl.Int64) if are_whole(floats.head(100)) and are_whole(floats) else floats
+def series_of(raw: Raw, n_rows: int) -> pl.Series:
+    """A raw column as Polars would hold it."""
+    if isinstance(raw, np.ndarray):
+        if raw.dtype.metadata:
+            return pl.Series(raw.view("m8[ns]")).to_physical().cast(pl.Time)
+        coarse = raw.dtype.kind in "Mm" and raw.dtype.name not in _POLARS_TIMES
+        return pl.Series(raw.astype(f"{raw.dtype.kind}8[us]") if coarse else raw, nan_to_null=True)
+    if isinstance(raw, Coded):
+        values = pl.Series([*raw.distinct, None], strict=False)
+        if raw.declared and values.dtype == pl.String:
+            values = values.cast(
+                pl.Enum(raw.texts) if raw.declared == "ordered" else pl.Categorical
+            )
+        return values.gather(raw.codes.astype(np.int64))
+    return raw.series if isinstance(raw, Text) else pl.repeat(None, n_rows, eager=True)

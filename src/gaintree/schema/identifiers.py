@@ -1,55 +1,62 @@
-"""Spots columns that name a row instead of describing it: IDs, row numbers and free text.
-
-Every test looks at how much weight each value has, never at the order of rows, and gives the same
-answer for a weight of 3 as for three copies.
-"""
+"""Finds columns that name a row or a person instead of describing it: IDs and free text."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from gaintree.schema.dates import DateText
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.raw import Coded, Text, as_coded
+from gaintree.schema.raw import Coded, Text
+from gaintree.schema.rows import Rows
 
-IDENTIFIER, ROW_NUMBER, FREE_TEXT = "an ID", "a row number", "free text"
-# Consecutive, but neither named as a row number nor counting from 1.
-IN_DOUBT = "Kept consecutive whole numbers (if they only number the rows, use `ignore`)"
+IDENTIFIER, REPEATING_ID = "an ID", "an ID that repeats"
+ROW_NUMBER, FREE_TEXT = "a row number", "free text"
+# Verdicts on whole numbers that are kept: an ID of few values, and a run that may number the rows.
+CATEGORY, CONSECUTIVE = "category", "consecutive"
 
 # The share of rows that must have a value of their own.
 _NEARLY_ALL = 0.9
-# With fewer values than this, being all different is no evidence.
-_FEWEST, _FEWEST_IF_NAMED, _FEWEST_IF_REPEATED = 10, 4, 20
+# With fewer values than these, being all different or in small groups is no evidence.
+_FEWEST_IF_NAMED, _FEWEST, _FEWEST_GROUPS = 4, 10, 20
+_LARGEST_UNNAMED_GROUP = 20
 
-_ID_NAME = re.compile(
-    r"(^| )(id|uid|uuid|guid|identifier)( |$)|^(customer|cust|user|client|row|order|member)id$"
-    r"|^(row|rownames|rownum|index|idx|no|nr|number|#|seq|serial|unnamed)( \d+)?$"
-    r"|(row|record|serial|account|customer|order|invoice|case|line|phone|ticket|policy|s|sl|sr)"
-    r" (no|nr|num|number|index|key|#)$|^index level|编号|序号|学号|工号|账号"
+_PERSON = (
+    "(patient|pat|customer|cust|client|user|member|person|subject|subj|participant|respondent|"
+    "employee|student|account|acct|household|visitor|applicant|donor|subscriber)"
 )
-# What counts from 1 without numbering rows: a variable such as x or x2, or a time.
-_COUNTING_NAME = re.compile(
-    r"^[txyz]( \d+)?$|(^| )(age|year|month|week|day|hour|time|tenure)s?( |$)"
-)
+_THING = "(row|record|order|invoice|case|phone|ticket|policy|loan|claim|store|product|session)"
+_NUMBER = "(no|nr|num|nbr|number|key|#)"
+# What a name says of its column. The first match counts.
+_NAME_KINDS = {
+    "person": rf"(^| ){_PERSON} ?(id|{_NUMBER})$|(^| )id {_PERSON}$|^([pu]?id|mrn|ssn)$|学号|工号|账号",
+    "thing": rf"(^| )(id|uid|uuid|guid|identifier)( |$)|(^| ){_THING} ?(id|{_NUMBER})$|编号",
+    "bare person": rf"^({_PERSON}|e ?mail)$",
+    "serial": rf"^(row|rownames|index|idx|seq|serial|unnamed)( \d+)?$|(^| ){_NUMBER}$"
+    r"|^(row|record|line) index$|^index level|序号",
+    "measure": r"^[txyz]( \d+)?$|(^| )(age|year|yr|month|week|day|hour|time|tenure|salary|income|"
+    r"price|amount|balance|cost|revenue|sale|population|score|dose|size|temperature|pressure)s?( |$)",
+}
+GROUP_KINDS = ("person", "bare person", "thing")
 
 
-def _words(name: str) -> str:
-    """customerID, customer_id and Customer-Id all become 'customer id'."""
+@lru_cache(maxsize=4096)
+def kind_of_name(name: str) -> str:
+    """A key of _NAME_KINDS, or nothing. customerID and Customer-Id both read 'customer id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", name)
-    return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    words = " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    return next((kind for kind, form in _NAME_KINDS.items() if re.search(form, words)), "")
 
 
 def is_named_as_id(name: str) -> bool:
-    return bool(_ID_NAME.search(_words(name)))
+    return kind_of_name(name) not in ("", "measure")
 
 
-def is_plainly_identifier(text: Text, weights: np.ndarray | None) -> bool:
+def is_plainly_identifier(text: Text) -> bool:
     """A short cut that spares a long column of unique words from being hashed into levels."""
     series = text.series
-    if len(series) < 20_000 or weights is not None:
+    if len(series) < 20_000:
         return False
     head = series.head(20).drop_nulls().to_list()
     if len(set(head)) < 20 or NumberText(head).any_number:
@@ -59,84 +66,112 @@ def is_plainly_identifier(text: Text, weights: np.ndarray | None) -> bool:
         return False
     if NumberText(sample).fitting(".").mean() > 0.1 or DateText(sample).any_date:
         return False
-    return series.n_unique() >= _NEARLY_ALL * len(series)
+    return series.n_unique() >= 0.99 * len(series)
 
 
-@dataclass
-class Rows:
-    """The training rows, against which one column is judged."""
-
-    columns: Sequence[np.ndarray]  # values, or codes
-    labels: np.ndarray
-    weights: np.ndarray | None
-
-    @cached_property
-    def _copies(self) -> np.ndarray | None:
-        """How many rows each stands for. A fraction of a row is still a row."""
-        return None if self.weights is None else np.maximum(self.weights, 1)
-
-    def _total(self, known: np.ndarray) -> float:
-        return float(np.count_nonzero(known) if self._copies is None else self._copies[known].sum())
-
-    def judge_text(self, name: str, coded: Coded, counts: np.ndarray, blanks: list[int]) -> str:
-        """The reason to leave the column out, or nothing. `blanks` are indexes into its values."""
-        used = counts[:-1] > 0
-        used[blanks] = False
-        n_values = int(used.sum())
-        named = n_values >= _FEWEST_IF_NAMED and is_named_as_id(name)
-        if n_values < _FEWEST and not named:
-            return ""
-        total = (counts if self._copies is None else coded.counts(self._copies))[:-1][used].sum()
-        wordy = n_values >= total / 2 and _is_wordy([coded.texts[i] for i in used.nonzero()[0]])
-        if wordy and n_values >= _FEWEST_IF_REPEATED:
-            return FREE_TEXT
-        if n_values >= _NEARLY_ALL * total or self._repeats_whole_rows(coded, n_values, named):
-            return FREE_TEXT if wordy else IDENTIFIER
+def judge_text(
+    name: str, coded: Coded, seen: dict[str, float], rows: Rows, columns: Iterable[np.ndarray]
+) -> str:
+    """The reason to leave a column out, or nothing. `seen` has the cases of each known value."""
+    if len(seen) < _FEWEST_IF_NAMED:
         return ""
+    kind, total = kind_of_name(name) if is_named_as_id(name) else "", sum(seen.values())
+    if not kind and (
+        len(seen) < _FEWEST or total > _LARGEST_UNNAMED_GROUP * len(seen) / rows.share
+    ):
+        return ""
+    n_values = rows.n_distinct(name, coded.codes, len(seen), total)
+    if n_values >= max(total / 2, _FEWEST_GROUPS) and _is_wordy(list(seen)):
+        return FREE_TEXT
+    # Words under a name such as subject or customer may well be school subjects or firms.
+    in_doubt = kind == "bare person" and not re.search(r"[\d@]", max(seen))
+    if (
+        kind
+        and not in_doubt
+        and (verdict := _judge_named(kind, n_values, total / rows.cases_per_row))
+    ):
+        return verdict
+    if n_values >= max(_FEWEST, _NEARLY_ALL * total / min(rows.cases_per_row, 1)):
+        return IDENTIFIER
+    small_groups = n_values >= max(_FEWEST_GROUPS, total / _LARGEST_UNNAMED_GROUP)
+    return (
+        REPEATING_ID
+        if small_groups and _names_cases(coded, in_doubt or _are_codes(seen), rows, columns)
+        else ""
+    )
 
-    def judge_numbers(self, name: str, values: np.ndarray) -> str:
-        """Whole numbers that nearly all differ go if their name says so, or if they run 1 to n."""
-        if values.dtype.kind == "f" and (values[:8] % 1 > 0).any():
-            return ""
-        named = is_named_as_id(name)
-        if not named and (len(self.columns) == 1 or _COUNTING_NAME.search(_words(name))):
-            return ""
-        total = self._total(values == values)
-        least, most = (np.fmin, np.fmax) if values.dtype.kind == "f" else (np.minimum, np.maximum)
-        first = float(least.reduce(values))
-        span = float(most.reduce(values)) - first + 1
-        consecutive = _NEARLY_ALL * total <= span <= 1.25 * total
-        if not (named or consecutive) or (values % 1 > 0).any():
-            return ""
-        ordered = np.sort(values)
-        n_values = 1 + int((ordered[1:] > ordered[:-1]).sum())
-        if n_values < (_FEWEST_IF_NAMED if named else _FEWEST):
-            return ""
-        if n_values < _NEARLY_ALL * total:
-            repeated = named and self._repeats_whole_rows(as_coded(values), n_values, named)
-            return IDENTIFIER if repeated else ""
-        if not named and first != 1:
-            return IN_DOUBT
-        return ROW_NUMBER if consecutive else IDENTIFIER
 
-    def _repeats_whole_rows(self, coded: Coded, n_values: int, named: bool) -> bool:
-        """Whether a value recurs only in copies of one row, as an ID does under weights."""
-        if n_values < (_FEWEST if named else _FEWEST_IF_REPEATED):
-            return False
-        example = np.zeros(len(coded.distinct) + 1, np.intp)
-        for stop in (4096, None):  # most columns fail on the first rows
-            codes = coded.codes[:stop]
-            example[codes] = np.arange(len(codes))
-            twin = np.where(codes < 0, np.arange(len(codes)), example[codes])
-            for column in (self.labels, *self.columns):
-                if not np.array_equal(column[:stop], column[twin], equal_nan=True):
-                    return False
-        if named:
-            return True
-        # In a table of counts, such as one row a city, the column is all that tells rows apart.
-        rows = np.unique(twin[coded.codes >= 0])
-        others = [np.nan_to_num(each[rows]) for each in self.columns if each is not coded.codes]
-        return bool(others) and len(np.unique(np.column_stack(others), axis=0)) > len(rows) / 2
+def judge_numbers(
+    name: str, values: np.ndarray, low: float, high: float, rows: Rows, position: int | None
+) -> str:
+    """The verdict on whole numbers. `position` is None for a table's only column."""
+    span = high - low + 1
+    kind = kind_of_name(name) if 2 < span < np.inf else "measure"
+    if kind == "measure" or (not kind and (position is None or span < rows.n_rows / 2)):
+        return ""
+    sampled = values[: len(rows.labels)]
+    head = sampled[:8].tolist()
+    in_order = head in (sorted(set(head)), sorted(set(head), reverse=True))
+    in_order = in_order and bool(((steps := np.diff(sampled)) * steps[:1] > 0).all())
+    if not (kind or in_order or span <= 1.25 * rows.n_rows):
+        return ""
+    known, cases = values == values, rows.cases(name)
+    total = float(np.count_nonzero(known) if cases is None else cases[known].sum())
+    ordered = np.sort(values[known])
+    n_values = rows.n_distinct(
+        name, values, 1 + np.count_nonzero(ordered[1:] > ordered[:-1]), total
+    )
+    n_rows = total / rows.cases_per_row
+    consecutive = _NEARLY_ALL * n_rows <= span <= 1.25 * n_rows
+    if kind:
+        verdict = _judge_named(kind, n_values, n_rows)
+        if not verdict and kind in ("person", "thing") and n_values > 2:
+            return CATEGORY
+        return ROW_NUMBER if verdict == IDENTIFIER and consecutive else verdict
+    fewest = 5 if in_order and position == 0 else _FEWEST
+    if n_values < max(fewest, _NEARLY_ALL * max(total, n_rows)):
+        return ""
+    if consecutive:
+        if low in (0, 1) or (in_order and (low >= 10_000 or low % 100 == 1 and high < 1900)):
+            return ROW_NUMBER
+        return CONSECUTIVE if n_values >= _FEWEST else ""
+    # A sorted measurement would have ties in a range this dense, and vary more than these digits.
+    unlike_measure = n_rows**2 > 20 * span or 10_000 <= low > high / 2
+    return IDENTIFIER if in_order and n_values >= _FEWEST_GROUPS and unlike_measure else ""
+
+
+def _judge_named(kind: str, n_values: float, n_rows: float) -> str:
+    if n_values < _FEWEST_IF_NAMED:
+        return ""
+    if n_values >= (0.99 if kind in GROUP_KINDS else _NEARLY_ALL) * n_rows:
+        return IDENTIFIER
+    # A thing with few values and many rows for each, such as a store, is a category.
+    many_things = min(max(_FEWEST_GROUPS, n_rows**0.5), _NEARLY_ALL * n_rows)
+    fewest = {"person": 5, "bare person": _FEWEST, "thing": many_things}.get(kind, np.inf)
+    return REPEATING_ID if n_values >= fewest else ""
+
+
+def _names_cases(coded: Coded, like_id: bool, rows: Rows, columns: Iterable[np.ndarray]) -> bool:
+    """Whether rows with one value are one case: they share the label, and a trait too."""
+    codes = coded.codes[: len(rows.labels)]
+    order = codes.argsort(kind="stable")
+    same = (codes[order[1:]] == codes[order[:-1]]) & (codes[order[1:]] >= 0)
+    first, second = order[:-1][same], order[1:][same]
+
+    def is_shared(values: np.ndarray, least_variety: float) -> bool:
+        ours, theirs = np.nan_to_num(values[first]), np.nan_to_num(values[second])
+        by_chance = np.count_nonzero(ours != np.roll(theirs, len(theirs) // 2))
+        least = max(_FEWEST, least_variety * len(ours), 10 * np.count_nonzero(ours != theirs))
+        return bool(by_chance >= least)
+
+    traits = (is_shared(each, 0.9) for each in columns if each is not coded.codes)
+    return is_shared(rows.labels, 0) and (like_id or any(traits))
+
+
+def _are_codes(texts: Iterable[str]) -> bool:
+    """Whether all have one prefix and width, as B0042 and B0817 do."""
+    shapes = {re.sub(r"\d", "1", text) for text in texts}
+    return len(shapes) == 1 and bool(re.fullmatch(r"\D+1{3,}", min(shapes)))
 
 
 def _is_wordy(texts: Sequence[str]) -> bool:

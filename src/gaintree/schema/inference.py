@@ -1,105 +1,110 @@
 """Decides what a training column holds, and describes it for the schema."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import listing, quoted
+from gaintree.notes import Note
 from gaintree.schema.categories import levels_from, match_levels, number_in
-from gaintree.schema.dates import DAY, seconds_of
+from gaintree.schema.dates import DAY, STRPTIME_FIRST_YEAR, seconds_of
 from gaintree.schema.limits import check_categories
-from gaintree.schema.names import listing, quoted
 from gaintree.schema.numbers import NumberText, narrowed
-from gaintree.schema.parser import Parser, Reading
-from gaintree.schema.raw import Coded, Text, as_coded, in_seconds, text_of
-from gaintree.schema.schema import MISSING, UNSEEN, Column, Source
+from gaintree.schema.parser import Parser, Reading, is_no_number
+from gaintree.schema.raw import (
+    Coded,
+    Raw,
+    Text,
+    Unusable,
+    as_coded,
+    in_seconds,
+    kernel_numbers,
+    only_used,
+    text_of,
+)
+from gaintree.schema.schema import MISSING, UNSEEN, Column, Kind, Source
 
-_KERNEL_TYPES = frozenset(np.dtype(name) for name in ("f8", "f4", "i8", "i4", "i2", "i1"))
+ZERO_PADDED, WITH_UNIT = "codes with leading zeros", "numbers with a unit"
+_NUMBER_AND_UNIT = re.compile(r"[+-]?\d[\d.,]*+ ?(\D{0,10})")
+# Categories that more often than not stand for a missing value.
+_PLACEHOLDERS = frozenset(("-", "--", "—", ".", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "nan"))
 
 
-@dataclass
+@dataclass(slots=True)
 class Typed:
     column: Column
     values: np.ndarray
-    # A remark on how it was read. Columns with the same remark share a note.
-    remark: str | None = None
-    infinite: bool = False
-
-
-def kernel_numbers(values: np.ndarray) -> np.ndarray:
-    """The same numbers in a type that the kernels read, without a copy if they already are."""
-    if values.dtype in _KERNEL_TYPES:
-        return values
-    small = values.dtype.kind in "biu" and values.dtype.itemsize <= 2
-    return values.astype(np.int32 if small else np.float64)
+    notes: tuple[Note, ...] = ()  # on how it was read
 
 
 def infer_measure(
     name: str,
-    raw: np.ndarray | Coded | Text,
+    raw: Raw,
     parser: Parser,
-    weights: np.ndarray | None,
+    cases: np.ndarray | None,
     *,
     forced: bool = False,
     may_be_codes: bool = False,
 ) -> Typed | Coded:
-    """The column as numbers or dates or, if it holds neither, its hashed values."""
+    """The column as numbers, dates or times or, if it holds none of those, its hashed values.
+
+    A column of numbers has yet to learn `has_missing` and `binary` from its profile.
+    """
     if isinstance(raw, np.ndarray):
-        if raw.dtype.kind == "M":
-            return _dates(name, seconds_of(raw), "temporal", [], {})
-        if raw.dtype.kind == "m":
-            return _numbers(name, in_seconds(raw), "duration", [], {}, parser)
-        if raw.dtype.kind != "b" or forced:
-            return _numbers(name, raw, "number", [], {}, parser)
+        kind = raw.dtype.kind
+        if kind in "fiu" or (kind == "b" and forced):
+            return _numbers(name, raw, "number", parser)
+        if kind == "M":
+            return _dates(name, seconds_of(raw), "temporal")
+        if kind == "m" and raw.dtype.metadata:
+            return _dates(name, in_seconds(raw), "temporal", kind="time")
+        if kind == "m":
+            return _numbers(name, in_seconds(raw), "duration", parser)
+    elif isinstance(raw, Unusable):
+        raise GaintreeError(f"Column {quoted(name)} holds {raw.holds}, not strings or numbers.")
     known = Column(name, "number", "text") if forced else None
     plain: Source = "number" if parser.table.origin.untyped else "text"
     if isinstance(raw, Text) and (quick := parser.plain_numbers(raw, known)):
-        return _numbers(name, quick[0], plain, quick[1], {}, parser)
+        return _numbers(name, quick[0], plain, parser, quick[1])
     coded = as_coded(raw)
     if coded.texts is not coded.distinct and forced and isinstance(coded.distinct[0], int | float):
         values = coded.spread(np.array(coded.distinct, np.float64), np.nan)
         source: Source = "boolean" if isinstance(coded.distinct[0], bool) else "number"
-        return _numbers(name, values, source, [], {}, parser)
+        return _numbers(name, values, source, parser)
     if not forced and (coded.declared or coded.texts is not coded.distinct):
+        return coded
+    if not (forced or re.search(r"\d", "".join(coded.texts))):
         return coded
     if parser.rows is not None or coded.declared:
         coded = only_used(coded)
-    for read, holds in ((parser.numbers, "numbers"), (parser.dates, "dates")):
-        reading = read(name, coded.texts, known)
-        if reading is None and forced:
-            reading = parser.nothing(coded.texts)
-        if reading is None:
+    for holds in ("numbers", "dates", "times"):
+        reading = getattr(parser, holds)(name, coded.texts, known)
+        if reading is None and not forced:
             continue
+        reading = reading or parser.nothing(coded.texts)
         if reading.strays.any():
-            if forced:
-                raise parser.stray_error(name, coded, reading.strays, holds)
-            if not may_be_codes and _are_faults(reading, coded, weights):
-                cure = ", or name the column in `categorical`"
+            if forced or (not may_be_codes and _are_faults(reading, coded, cases)):
+                cure = "" if forced else ", or name the column in `categorical`"
                 raise parser.stray_error(name, coded, reading.strays, holds, cure)
             continue
-        values = coded.spread(reading.values, np.nan)
-        if holds == "dates":
-            return _dates(name, values, "text", reading.blanks, reading.fields)
-        source = "text" if reading.fields.get("number_marks") else plain
-        return _numbers(name, values, source, reading.blanks, reading.fields, parser)
+        values, fields = coded.spread(reading.values, np.nan), reading.fields
+        if holds != "numbers":
+            return _dates(name, values, "text", reading.blanks, **fields)
+        source = "text" if fields.get("number_marks") else plain
+        return _numbers(name, values, source, parser, reading.blanks, **fields)
     return coded
 
 
-def only_used(coded: Coded) -> Coded:
-    used = coded.counts()[:-1] > 0
-    if used.all():
-        return coded
-    distinct = [value for value, is_used in zip(coded.distinct, used, strict=True) if is_used]
-    return Coded(coded.recoded(np.cumsum(used) - 1, len(used)), distinct, coded.declared)  # type: ignore[arg-type]
-
-
-def _are_faults(reading: Reading, coded: Coded, weights: np.ndarray | None) -> bool:
+def _are_faults(reading: Reading, coded: Coded, cases: np.ndarray | None) -> bool:
     """Whether the strays are slips among numbers, and not categories such as 2, 3, 4 and more."""
-    read, strays, counts = ~np.isnan(reading.values), reading.strays, coded.counts(weights)[:-1]
+    read, strays, counts = ~np.isnan(reading.values), reading.strays, coded.counts(cases)[:-1]
     if read.sum() > 20 and strays.sum() <= max(5, read.sum() / 20):
         return True
     # The fewer different numbers there are, the rarer a word must be.
@@ -110,93 +115,94 @@ def _are_faults(reading: Reading, coded: Coded, weights: np.ndarray | None) -> b
     return bool(others.own_mark and others.fitting(others.own_mark).all())
 
 
-def _blank_spellings(blanks: Sequence[str]) -> dict[str, int]:
-    return {text: MISSING for text in sorted(blanks) if text}
+def _read_as(name: str, how: str, *values: str) -> tuple[Note]:
+    return (Note("read-as", f"Read {how} in {{columns}}.", (name,), values),)
 
 
 def _numbers(
     name: str,
     values: np.ndarray,
     source: Source,
-    blanks: list[str],
-    fields: dict[str, Any],
     parser: Parser,
+    blanks: Sequence[str] = (),
+    **fields: Any,
 ) -> Typed:
-    kept = parser.without_missing_numbers(values)
     if parser.missing_words:
-        blanks = [*blanks, *parser.missing_numbers]
-    values, has_missing, infinite, remark = kernel_numbers(kept), False, False, None
-    if values.dtype.kind == "f" and not np.isfinite(values).all():
-        has_missing = bool(np.isnan(values).any())
-        if np.isinf(values).any():
-            values, infinite = clipped(values), True
-    marks, comma = narrowed(fields.get("number_marks", "")), fields.get("decimal_mark") == ","
-    if comma or marks.strip("0123456789.+-"):
-        remark = f"Read as numbers with a `decimal` {'comma' if comma else 'point'}"
-        remark += ", and 12% as 0.12" * ("%" in marks)
+        values, blanks = parser.without_missing_numbers(values), [*blanks, *parser.missing_numbers]
+    if blanks:
+        fields["spellings"] = {text: MISSING for text in sorted(blanks) if text}
+    typed = Typed(Column(name, "number", source, **fields), kernel_numbers(values))
+    if marks := fields.get("number_marks"):
+        marks, comma = narrowed(marks), fields["decimal_mark"] == ","
+        if comma or marks.strip("0123456789.+-"):
+            how = f"as numbers with a `decimal` {'comma' if comma else 'point'}"
+            typed.notes = _read_as(name, how + ", and 12% as 0.12" * ("%" in marks))
     elif source == "duration":
-        remark = "Read lengths of time as seconds"
-    spellings = _blank_spellings(blanks)
-    column = Column(
-        name, "number", source, has_missing, spellings=spellings, binary=is_binary(values), **fields
-    )
-    return Typed(column, values, remark, infinite)
-
-
-def is_binary(values: np.ndarray) -> bool:
-    parts = (values[:16], values)
-    return all(((part == 0) | (part == 1) | (part != part)).all() for part in parts)
-
-
-def clipped(values: np.ndarray) -> np.ndarray:
-    """Infinities as the finite extremes, which lie on the same side of every threshold."""
-    finite = values[np.isfinite(values)]
-    return np.clip(values, *((finite.min(), finite.max()) if len(finite) else (0, 0)))
+        typed.notes = _read_as(name, "lengths of time as seconds")
+    return typed
 
 
 def _dates(
-    name: str, seconds: np.ndarray, source: Source, blanks: list[str], fields: dict[str, Any]
+    name: str, seconds: np.ndarray, source: Source, blanks: Sequence[str] = (), **fields: Any
 ) -> Typed:
     days = np.floor(seconds / DAY)
-    timed = bool((seconds > days * DAY).any())
-    column = Column(
-        name,
-        "datetime" if timed else "date",
-        source,
-        bool(np.isnan(seconds).any()),
-        spellings=_blank_spellings(blanks),
-        **fields,
+    kind: Kind = fields.pop("kind", None) or (
+        "datetime" if (seconds > days * DAY).any() else "date"
     )
-    order = {"%d": "day", "%m": "month"}.get((column.date_format or "")[:2])
-    remark = f"Read as dates with `date_order` {order}-first" if order else None
-    return Typed(column, seconds if timed else days, remark)
+    spellings = {text: MISSING for text in sorted(blanks) if text}
+    column = Column(name, kind, source, spellings=spellings, **fields)
+    typed, form = Typed(column, days if kind == "date" else seconds), column.date_format or ""
+    if order := {"%d": "day", "%m": "month"}.get(form[:2]):
+        typed.notes += _read_as(name, f"as dates with `date_order` {order}-first")
+    if "%y" in form or column.first_year != STRPTIME_FIRST_YEAR:
+        first = column.first_year
+        typed.notes += _read_as(name, f"two-digit years as {first} to {first + 99}")
+    return typed
+
+
+def known_values(coded: Coded, cases: Sequence[float], parser: Parser) -> dict[str, float]:
+    """The cases of each text that occurs, blanks aside."""
+    return {
+        text: n
+        for text, n in zip(coded.texts, cases, strict=False)
+        if n and text.strip() not in parser.blank_words
+    }
 
 
 def infer_category(
-    name: str, coded: Coded, counts: np.ndarray, parser: Parser, order: Sequence[Any] | None = None
+    name: str,
+    coded: Coded,
+    cases: Sequence[float],
+    parser: Parser,
+    order: Sequence[Any] | None = None,
 ) -> Typed:
-    """`counts` is `coded.counts(weights)`."""
-    seen = {text: n for text, n in zip(coded.texts, counts.tolist(), strict=False) if n}
+    """`cases` is `coded.counts()`, weighted by the cases that each row stands for."""
+    texts = coded.texts
+    seen = {text: n for text, n in zip(texts, cases, strict=False) if n}
     check_categories(name, len(seen))
-    source = _source_of(coded, seen, parser)
+    source, notes = _source_of(coded, seen, parser), ()
     if order is None and coded.declared == "ordered":
-        order = [text for text in coded.texts if not parser.is_blank(text)]
-    remark = None
+        order = [text for text in texts if not parser.is_blank(text)]
     if order is None:
-        found = levels_from(seen, parser.is_blank)
-        kind, levels, spellings = "category", found.levels, found.spellings
-        if found.merged:
-            more = f", and likewise {len(found.merged) - 1:,} more" * (len(found.merged) > 1)
-            remark = f"Read {listing(found.merged[0])} as one value{more}"
+        levels, spellings, merged = levels_from(seen, parser.blank_words)
+        if merged:
+            more = f", and likewise {len(merged) - 1:,} more" * (len(merged) > 1)
+            notes += _read_as(name, "{values} as one value" + more, *merged[0])  # type: ignore[assignment]
+        if not coded.declared and "+" not in seen and (odd := _PLACEHOLDERS.intersection(levels)):
+            text = "{values} is a category in {columns}. If it means no value, add it to `missing`."
+            notes += (Note("placeholder", text, (name,), (min(odd),)),)  # type: ignore[assignment]
     else:
-        kind, levels = "ordered", tuple(map(text_of, order))
+        levels = tuple(map(text_of, order))
         spellings = _spellings_in_order(
-            Column(name, "ordered", source, levels=levels), seen, parser
+            Column(name, "ordered", source, False, levels), seen, parser
         )
-    has_missing = bool(counts[-1]) or "" in seen or MISSING in spellings.values()
-    column = Column(name, kind, source, has_missing, levels, spellings)  # type: ignore[arg-type]
-    codes = [column.codes.get(text, MISSING) for text in coded.texts]
-    return Typed(column, coded.recoded(codes, len(levels)), remark)
+    has_missing = bool(cases[-1]) or "" in seen or MISSING in spellings.values()
+    kind: Kind = "category" if order is None else "ordered"
+    column = Column(name, kind, source, has_missing, levels, spellings)
+    if levels == tuple(texts) and coded.codes.itemsize < 8:
+        return Typed(column, coded.codes, notes)
+    codes = [column.codes.get(text, MISSING) for text in texts]
+    return Typed(column, coded.recoded(codes, len(levels)), notes)
 
 
 def _source_of(coded: Coded, seen: dict[str, float], parser: Parser) -> Source:
@@ -204,9 +210,10 @@ def _source_of(coded: Coded, seen: dict[str, float], parser: Parser) -> Source:
     if not isinstance(first, str):
         numeric = isinstance(first, int | float)
         return "boolean" if isinstance(first, bool) else "number" if numeric else "temporal"
-    texts = (text for text in seen if not parser.is_blank(text))
-    plain = parser.table.origin.untyped and all(text_of(number_in(t)) == t != "None" for t in texts)
-    return "number" if plain else "text"
+    if not parser.table.origin.untyped:
+        return "text"
+    texts = filterfalse(parser.is_blank, seen)
+    return "number" if all(text_of(number_in(t)) == t != "None" for t in texts) else "text"
 
 
 def _spellings_in_order(column: Column, seen: dict[str, float], parser: Parser) -> dict[str, int]:
@@ -222,12 +229,27 @@ def _spellings_in_order(column: Column, seen: dict[str, float], parser: Parser) 
     return spellings
 
 
-def remarks(columns: Iterable[Typed]) -> list[str]:
-    """Notes on how the columns were read."""
-    by_remark = defaultdict(list)
-    for each in columns:
-        if each.remark:
-            by_remark[each.remark].append(each.column.name)
-        if each.infinite:
-            by_remark["Took infinity as the largest or smallest value"].append(each.column.name)
-    return [f"{remark} in {listing(names)}." for remark, names in by_remark.items()]
+def near_number(coded: Coded) -> tuple[str, str] | None:
+    """What keeps a column of text from being numbers, if little does, and a cell that shows it."""
+    if coded.declared or coded.texts is not coded.distinct:
+        return None
+    units = {}
+    for text in filterfalse(str.isdecimal, coded.texts):
+        if not (found := _NUMBER_AND_UNIT.fullmatch(text.strip())) and not is_no_number(text):
+            return None
+        if found and found[1]:
+            units[text] = found[1]
+    if units:
+        # A few values such as 12 months and 24 months are plainly categories.
+        telling = len(set(units.values())) == 1 and len(coded.texts) > 20
+        return (WITH_UNIT, min(units)) if telling else None
+    padded = [text for text in coded.texts if "0" < text < "1" and text.isdecimal()]
+    return (ZERO_PADDED, min(padded)) if padded else None
+
+
+def shared_notes(notes: Iterable[Note]) -> list[Note]:
+    """One note for all the columns that have the same one."""
+    columns: dict[Note, list[str]] = defaultdict(list)
+    for note in notes:
+        columns[replace(note, columns=())] += note.columns
+    return [replace(note, columns=tuple(names)) for note, names in columns.items()]

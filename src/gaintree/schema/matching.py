@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import listing, loose
 from gaintree.schema.frames import Table
-from gaintree.schema.names import listing, loose, suggestion
+from gaintree.schema.names import suggestion
 from gaintree.schema.numbers import NumberText
 from gaintree.schema.parser import is_no_number
 from gaintree.schema.raw import Unusable, as_coded
@@ -66,7 +67,7 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
     at = len(inputs) if schema.label_position is None else schema.label_position
     with_label.insert(at, schema.label.name)
     layouts = [
-        [name for name in inputs if name != schema.count],
+        [name for name in inputs if name not in (schema.count, schema.weight)],
         [column.name for column in schema.columns],
         *([with_label] if schema.label_position is not None else []),
     ]

@@ -2,21 +2,14 @@
 
 import difflib
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
-from gaintree.display import first_few
 from gaintree.errors import GaintreeError
+from gaintree.io.names import listing, loose, quoted
 
-_LONGEST_QUOTE = 60
-
-
-def loose(name: str) -> str:
-    """The name without regard to case, spacing or the width of characters."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+__all__ = ["find_column", "find_columns", "listing", "quoted", "suggestion"]
 
 
 def _bare(name: str) -> str:
@@ -63,20 +56,3 @@ def suggestion(name: str, names: Sequence[str]) -> str:
     if near:
         return f"Did you mean {' or '.join(quoted(by_loose[each]) for each in near)}?"
     return f"The names are {listing(names, 12)}." if names else "The table has no columns."
-
-
-def refuse_duplicates(names: Sequence[str]) -> None:
-    if len(set(names)) < len(names):
-        twice = [name for name, times in Counter(names).items() if times > 1]
-        raise GaintreeError(
-            f"Duplicate column names: {listing(twice)}. Give each column a name of its own."
-        )
-
-
-def quoted(text: str) -> str:
-    """Users' text for a message: short, on one line and harmless to a terminal."""
-    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
-
-
-def listing(names: Sequence[str], most: int = 6) -> str:
-    return first_few(names, most, quoted)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
 from gaintree.schema.categories import number_in
-from gaintree.schema.dates import DateText
+from gaintree.schema.dates import DateText, times_of_day
 from gaintree.schema.frames import Table
-from gaintree.schema.names import quoted
 from gaintree.schema.numbers import Mark, NumberText, narrowed
 from gaintree.schema.raw import Coded, Text, as_coded, text_of
 from gaintree.schema.schema import Column
@@ -40,6 +40,12 @@ class Reading:
     fields: dict[str, Any] = field(default_factory=dict)  # what the Column should remember
 
 
+class StrayError(GaintreeError):
+    """A cell that is not what its column holds."""
+
+    in_first_row = False  # of a file, where a row of units would be
+
+
 def is_no_number(text: str) -> bool:
     """Whether the text stands for a missing value among numbers or dates."""
     word = narrowed(text).strip().lower()
@@ -54,15 +60,24 @@ class Parser:
             given = str(given).split(",")
         words = (*missing, *(text_of(word).strip() for word in given))
         self.missing_words = tuple(dict.fromkeys(words))
+        self.blank_words = MISSING_IN_TEXT.union(words)
+        self.starts_at_header = table.origin.untyped and table.origin.named
+        self.n_source_rows = table.n_rows
         # The rows of the source that are in use, if not all.
         self.rows: np.ndarray | None = None
 
-    def place(self, row: int) -> str:
+    def keep(self, rows: np.ndarray) -> None:
+        """Narrow the table to these rows."""
+        self.table, self.rows = (
+            self.table.take(rows),
+            rows if self.rows is None else self.rows[rows],
+        )
+
+    def place(self, row: int, column: str = "") -> str:
         return self.table.origin.place(row if self.rows is None else int(self.rows[row]))
 
     def is_blank(self, text: str) -> bool:
-        word = text.strip()
-        return word in MISSING_IN_TEXT or word in self.missing_words
+        return text.strip() in self.blank_words
 
     @cached_property
     def missing_numbers(self) -> dict[str, float]:
@@ -90,7 +105,7 @@ class Parser:
         if self._set_mark(known) == "," or not all(map(self._is_plain, head[:2])):
             return None
         values, others = plain_numbers(text.series)
-        if not all(self._is_gap(other) for other in others) or len(others) >= 50:
+        if not all(self.is_gap(other) for other in others) or len(others) >= 50:
             return None
         if not any(map(PLAIN_FRACTION.fullmatch, head)):
             settled = self.table.origin.separator == "," and not (known and known.number_marks)
@@ -126,7 +141,7 @@ class Parser:
 
     def dates(self, name: str, texts: list[str], known: Column | None = None) -> Reading | None:
         """None if no text is a date."""
-        found = DateText(texts)
+        found = DateText(texts, known.first_year if known and known.kind != "number" else None)
         if not found.any_date:
             return None
         unread = np.isnan(found.day_first).sum(), np.isnan(found.month_first).sum()
@@ -146,8 +161,16 @@ class Parser:
                 f"In column {quoted(name)}, {quoted(doubt)} could have the day or the month first. "
                 "Set `date_order` to day-first or month-first."
             )
-        reading.fields = {"date_format": found.format(day_first)}
+        reading.fields = {"date_format": found.format(day_first), "first_year": found.first_year}
         return reading
+
+    def times(self, name: str, texts: list[str], known: Column | None = None) -> Reading | None:
+        """None if the texts are not times of day."""
+        if not (found := times_of_day(texts)):
+            return None
+        return replace(
+            self._reading(texts, found[0]), fields={"kind": "time", "date_format": found[1]}
+        )
 
     def nothing(self, texts: list[str]) -> Reading:
         """The reading of texts among which no number or date was found."""
@@ -155,29 +178,36 @@ class Parser:
 
     def stray_error(
         self, name: str, coded: Coded, strays: np.ndarray, holds: str, cure: str = ""
-    ) -> GaintreeError:
+    ) -> "StrayError":
         row = coded.first_row(strays)
         text = coded.texts[coded.codes[row]]
-        fault = f"Column {quoted(name)} holds {holds}, but {self.place(row)} has {quoted(text)}"
+        fault = (
+            f"Column {quoted(name)} holds {holds}, but {self.place(row, name)} has {quoted(text)}"
+        )
         if holds == "numbers" and NumberText([text]).any_number:
-            return GaintreeError(
+            return StrayError(
                 f"{fault}, with the other decimal mark. Use one mark throughout, "
                 f"set `decimal` if that is the right one{cure}."
             )
-        return GaintreeError(
+        error = StrayError(
             f"{fault}. If that means no value, add it to `missing`; otherwise correct it{cure}."
         )
+        if self.starts_at_header and (row if self.rows is None else self.rows[row]) < 2:
+            more = f"If that row describes the columns, set `header_rows` to {row + 2}."
+            error = StrayError(f"{error} {more}")
+            error.in_first_row = not row
+        return error
 
-    def _is_gap(self, text: str) -> bool:
+    def is_gap(self, text: str) -> bool:
         return is_no_number(text) or text.strip() in self.missing_words
 
     def _is_plain(self, text: str) -> bool:
-        return number_in(text) is not None or self._is_gap(text)
+        return number_in(text) is not None or self.is_gap(text)
 
     def _reading(self, texts: list[str], values: np.ndarray) -> Reading:
         strays = np.isnan(values)
         doubtful = range(len(texts)) if self.missing_words else np.flatnonzero(strays).tolist()
-        gaps = [index for index in doubtful if self._is_gap(texts[index])]
+        gaps = [index for index in doubtful if self.is_gap(texts[index])]
         values[gaps], strays[gaps] = np.nan, False
         return Reading(values, strays, [texts[index] for index in gaps])
 
@@ -189,12 +219,16 @@ class Parser:
 
     def _decimal_mark(self, found: NumberText, known: Column | None) -> tuple[Mark, str | None]:
         """The mark, and a text that is left in doubt if nothing settles it."""
-        mark = self._set_mark(known)
-        if mark and (self.options.decimal or mark == found.own_mark or found.doubtful):
+        mark, separator = self._set_mark(known), self.table.origin.separator
+        if mark and (self.options.decimal or mark == found.own_mark):
             return mark, None
+        if mark and (doubt := found.doubtful):
+            # The model's mark holds, unless this file would by itself be read with the other.
+            foreign = separator == ("," if mark == "," else ";") and not found.own_mark
+            settled = not foreign or _DOLLARS.search(doubt) or self._marks_of_table == {mark}
+            return mark, None if settled else doubt
         if found.own_mark or not (doubt := found.doubtful):
             return found.own_mark or ".", None
-        separator = self.table.origin.separator
         if _DOLLARS.search(doubt) or ("." in doubt and separator == ","):
             return ".", None
         if len(others := self._marks_of_table) == 1:
@@ -214,7 +248,7 @@ class Parser:
             if isinstance(raw, np.ndarray) and self.table.origin.separator:
                 marks.update(["."] if (raw % 1 > 0).any() else [])  # parsed by the reader
             elif isinstance(raw, Text | Coded) and (coded := as_coded(raw)).texts is coded.distinct:
-                found = NumberText([text for text in coded.texts if not self._is_gap(text)])
+                found = NumberText([text for text in coded.texts if not self.is_gap(text)])
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)
         return marks

@@ -1,10 +1,11 @@
 """A column before it has a type: the few forms that every kind of table is reduced to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +15,10 @@ from gaintree.schema.schema import MISSING
 
 # NumPy widens an index array before using it. In blocks of this size that copy stays in cache.
 _BLOCK = 1 << 16
-_PLAIN_TYPES = ({bool}, {int}, {float}, {timedelta})
+_PLAIN_TYPES = ({bool}, {int}, {float}, {timedelta}, {time})
+_KERNEL_TYPES = frozenset(np.dtype(name) for name in ("f8", "f4", "i8", "i4", "i2", "i1"))
+# Times of day are held as durations since midnight, under a dtype that is marked as such.
+TIME_OF_DAY = np.dtype("m8[ns]", metadata={"since": "midnight"})
 
 
 @dataclass
@@ -24,23 +28,23 @@ class Coded:
     codes: np.ndarray
     distinct: list[Any]  # Python values of one type
     declared: Literal["category", "ordered"] | None = None
+    texts: list[str] = field(init=False)  # `distinct` itself when that is text
 
-    @cached_property
-    def texts(self) -> list[str]:
-        if self.distinct and not isinstance(self.distinct[0], str):
-            return [text_of(value) for value in self.distinct]
-        return self.distinct
+    def __post_init__(self) -> None:
+        is_text = not self.distinct or isinstance(self.distinct[0], str)
+        self.texts = self.distinct if is_text else list(map(text_of, self.distinct))
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The weight of each distinct value, and last that of the missing rows."""
         size = len(self.distinct) + 1
-        total = np.zeros(size)
+        total = np.zeros(size + 1)
         step = max(_BLOCK, 8 * size)
         for start in range(0, len(self.codes), step):
             part = slice(start, start + step)
             shifted = np.add(self.codes[part], 1, dtype=np.intp)
-            total += np.bincount(shifted, None if weights is None else weights[part], size)
-        return np.concatenate((total[1:], total[:1]))
+            total[:-1] += np.bincount(shifted, None if weights is None else weights[part], size)
+        total[-1] = total[0]
+        return total[1:]
 
     def spread(self, per_value: np.ndarray, missing: float) -> np.ndarray:
         """Each row's entry in `per_value`."""
@@ -52,11 +56,10 @@ class Coded:
             lookup.take(self.codes[part], out=result[part], mode="wrap")
         return result
 
-    def recoded(self, new_codes: Sequence[int], n_levels: int) -> np.ndarray:
-        lookup = np.array(new_codes, code_type(n_levels))
-        if self.codes.dtype == lookup.dtype and np.array_equal(lookup, np.arange(len(lookup))):
-            return self.codes
-        return self.spread(lookup, MISSING)
+    def recoded(self, new_codes: list[int], n_levels: int) -> np.ndarray:
+        if new_codes == list(range(len(new_codes))):
+            return self.codes.astype(code_type(n_levels), copy=False)
+        return self.spread(np.array(new_codes, code_type(n_levels)), MISSING)
 
     def first_row(self, chosen: np.ndarray) -> int:
         """The first row that holds one of the chosen distinct values."""
@@ -96,6 +99,22 @@ def text_of(value: Any) -> str:
     if isinstance(value, float | timedelta):
         return exact_number(value.total_seconds() if isinstance(value, timedelta) else value)
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def kernel_numbers(values: np.ndarray) -> np.ndarray:
+    """The same numbers in a type that the kernels read, without a copy if they already are."""
+    if values.dtype in _KERNEL_TYPES:
+        return values
+    small = values.dtype.kind in "biu" and values.dtype.itemsize <= 2
+    return values.astype(np.int32 if small else np.float64)
+
+
+def only_used(coded: Coded) -> Coded:
+    used = coded.counts()[:-1] > 0
+    if used.all():
+        return coded
+    codes = coded.recoded((np.cumsum(used) - 1).tolist(), len(used))
+    return Coded(codes, list(compress(coded.distinct, used)), coded.declared)
 
 
 def take_rows(raw: Raw, rows: np.ndarray) -> Raw:
@@ -146,6 +165,10 @@ def settle(codes: np.ndarray, distinct: list[Any], exact: bool = False) -> Raw:
     if isinstance(first, date):
         moments = np.array([_in_utc(each) for each in coded.distinct], "datetime64[us]")
         return coded.spread(moments, np.datetime64("NaT", "us"))  # type: ignore[arg-type]
+    if isinstance(first, time):
+        clocks = [datetime.combine(date.min, each, None) - datetime.min for each in coded.distinct]
+        nothing: Any = np.timedelta64("NaT", "ns")
+        return coded.spread(np.array(clocks, "m8[ns]"), nothing).view(TIME_OF_DAY)
     if isinstance(first, timedelta):
         durations = np.array(coded.distinct, "timedelta64[us]")
         return coded.spread(durations, np.timedelta64("NaT", "us"))  # type: ignore[arg-type]

@@ -1,6 +1,6 @@
 """What the options say about each column of a training table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -27,6 +27,10 @@ class Roles:
     by_name: dict[str, str]  # a column, to the option that names it
     orders: Mapping[str, Sequence[Any]]
     task: str | None
+    trusted: Container[str]  # the columns that are kept even if they look like IDs
+
+    def positions(self, names: Sequence[str]) -> dict[str, int]:
+        return {role: names.index(name) for role, name in self.reserved.items()}
 
 
 def is_column_name(given: Any) -> bool:
@@ -58,12 +62,17 @@ def assign_roles(table: Table, target: Any, options: ColumnOptions) -> Roles:
         if earlier == "target" != role:
             task = task or ("regress" if role == "numeric" else "classify")
     declared = {name: _DECLARED[kind] for name, kind in table.origin.declared.items()}
-    if declared.get(reserved.get("target", "")) == "categorical":
+    declared |= dict.fromkeys(table.origin.orders, "ordered")
+    orders |= {name: [*each] for name, each in table.origin.orders.items() if name not in by_name}
+    if declared.get(reserved.get("target", "")) in ("categorical", "ordered"):
         task = task or "classify"
     if options.columns is not None:
         unlisted = set(names).difference(find_columns(options.columns, names), reserved.values())
         by_name |= dict.fromkeys(unlisted, "ignore")
-    return Roles(reserved, declared | by_name, orders, task)
+    # A file that declares every column, as ARFF does, has been prepared for learning.
+    trusted = {name for name, role in by_name.items() if role != "ignore"}
+    trusted.update(names if len(declared) == len(names) else table.origin.orders)
+    return Roles(reserved, declared | by_name, orders, task, trusted)
 
 
 def _find(name: Any, table: Table) -> str:

@@ -1,156 +1,223 @@
-"""Which rows count, and how much: those with a label and a weight above zero."""
+"""Which rows count and how much, and the groups and times that folds go by."""
 
+import re
+import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gaintree.display import counted, exact_number
 from gaintree.errors import GaintreeError
+from gaintree.io.names import quoted
 from gaintree.notes import Note
 from gaintree.schema.frames import open_column
 from gaintree.schema.inference import Typed, infer_measure
-from gaintree.schema.names import quoted
 from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, take_rows
-from gaintree.schema.target import read_labels, read_measurement
+from gaintree.schema.raw import Raw, Unusable, as_coded, take_rows
+from gaintree.schema.schema import Label
 
 NO_ROWS = "The table has no rows. At least one is needed."
-# Beyond this a float no longer counts one by one.
-_MOST_WEIGHT = 2.0**53
+_TOTAL = re.compile(
+    r"\s*((grand |sub ?)?totals?|sum|summe|gesamt|[合总總][计計])[:\s]*", re.IGNORECASE
+)
+
+# For the roles in use among target, count, weight, group and time: a column's position, or
+# values given apart from the table.
+Sources = dict[str, Any]
+# A label, each row's class or number (-1 or NaN for none), and notes.
+Target = tuple[Label, np.ndarray, list[Note]]
 
 
 @dataclass
-class Counted:
-    labels: Any  # Coded classes, or float64 numbers
+class Rows:
+    """The rows that count. A table in parts overrides what the methods say of its columns."""
+
+    label: Label
+    labels: np.ndarray
     counts: np.ndarray | None
     importance: np.ndarray | None
-    groups: np.ndarray | None
-    times: np.ndarray | None
-    number_marks: str
-    notes: list[Any]
+    notes: list[Note]
+    n_rows: int  # of the whole table, of which the arrays may hold a sample
+
+    @property
+    def share(self) -> float:
+        return len(self.labels) / self.n_rows
+
+    @cached_property
+    def cases_per_row(self) -> float:
+        return 1.0 if self.counts is None else float(self.counts.mean())
+
+    def cases(self, name: str) -> np.ndarray | None:
+        """How many cases each of a column's cells stands for, if not one."""
+        return self.counts
+
+    def n_distinct(self, name: str, values: np.ndarray, n_seen: int, total: float) -> float:
+        """The distinct values of a column, given those seen and the cases that have any."""
+        return n_seen
 
 
-def keep_counted_rows(
-    parser: Parser, name: str, sources: dict[str, Any], task: str | None
-) -> Counted:
-    """Narrow the parser's table to the rows that count.
+def read_rows(
+    parser: Parser,
+    sources: Sources,
+    read_target: Callable[[Raw, np.ndarray | None], Target],
+    part: bool = False,
+    keep_all: bool = False,
+) -> Rows:
+    """Narrow the parser's table to the rows with a label and a weight above zero.
 
-    `sources` gives each role a column's position, or values apart from the table.
+    A `part` of a table may have no such row, and its importance is not scaled.
+    `keep_all` keeps every row of a part.
     """
-    table, target = parser.table, sources["target"]
-    if not table.n_rows:
+    if not parser.table.n_rows and not (part or keep_all):
         raise GaintreeError(NO_ROWS)
-    in_table = isinstance(target, int)
-    declared = in_table and table.origin.declared.get(table.names[target]) == "category"
-    untyped = in_table and table.origin.untyped and not declared
-    raw = _fetch(parser, target, "labels", True)
-    number = read_measurement(name, raw, parser, task)
-    labels: Any = number.values if number else read_labels(name, raw, parser, untyped)
-    keep = labels == labels if number else labels.codes >= 0
-    n_labelled = int(np.count_nonzero(keep))
-    check_counted(name, n_labelled, True)
-    found = {r: read_weights(parser, sources[r], keep) for r in ("count", "weight") if r in sources}
-    for each in found.values():
-        keep &= each > 0
-    check_counted(name, n_labelled, keep.any())
-    notes: list[Any] = unlabelled_notes(table.n_rows - n_labelled, name)
-    if number and not task:
-        text = "Took the target {columns} as a number. For classes, set `task` to classify."
-        notes.append(Note("numeric-target", text, (name,)))
-    if "group" in sources:
-        codes = as_coded(_fetch(parser, sources["group"], "groups", True)).codes.astype(np.int64)  # type: ignore[arg-type]
-        found["group"] = np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
-    if "time" in sources:
-        raw = _fetch(parser, sources["time"], "times", False)
-        typed = None if isinstance(raw, Unusable) else infer_measure("time", raw, parser, None)
-        if not isinstance(typed, Typed):
-            raise GaintreeError("`time` must name a column of dates or numbers.")
-        found["time"] = np.nan_to_num(typed.values.astype(float), nan=np.nanmin(typed.values))
-    if not keep.all():
-        parser.rows = rows = np.flatnonzero(keep)
-        parser.table, labels = table.take(rows), take_rows(labels, rows)
-        found = {role: each[rows] for role, each in found.items()}
-    counts, weights = found.get("count"), found.get("weight")
-    if weights is not None and (weights == weights[0]).all():
-        weights = None
-    if weights is not None:
-        if isinstance(sources["weight"], int) and counts is None and not (weights % 1).any():
-            text = (
-                "The weights in {columns} say how much each row matters. "
-                "If a row stands for that many separate cases, use `count` instead."
+    notes = [] if keep_all else drop_total_row(parser)
+    counts, weights = read_amounts(parser, sources)
+    label, labels, more = read_target(fetch(parser, sources, "target", True), counts)
+    if keep_all:
+        counted_rows(parser, sources, np.ones(len(labels), bool), counts, weights)
+        return Rows(label, labels, counts, weights, more, len(labels))
+    labelled = labels == labels if label.is_numeric else labels >= 0
+    n_labelled = np.count_nonzero(labelled)
+    keep = counted_rows(parser, sources, labelled, counts, weights)
+    notes += [*unlabelled_notes(len(labels) - n_labelled, label.name), *more]
+    if (n_rows := int(np.count_nonzero(keep))) < len(keep):
+        parser.keep(rows := keep.nonzero()[0])
+        labels = labels[rows]
+        counts, weights = (each if each is None else each[rows] for each in (counts, weights))
+    if not part:
+        check_counted(label.name, n_labelled, n_rows)
+        counts = None if counts is None or (counts == 1).all() else counts
+        weights = None if weights is None or (weights == weights[0]).all() else weights
+        if weights is not None:
+            if isinstance(at := sources["weight"], int) and "count" not in sources:
+                notes += weight_notes(parser.table.names[at], not (weights % 1).any())
+            weights = weights / weights.max()
+            weights /= np.average(weights, weights=counts)
+    return Rows(label, labels, counts, weights, notes, n_rows)
+
+
+def fetch(parser: Parser, sources: Sources, role: str, exact: bool) -> Raw:
+    """The values of a role, for the rows in use."""
+    if isinstance(source := sources[role], int):
+        return parser.table.column(source, exact)
+    what = "labels" if role == "target" else f"{role}s"
+    raw, length = open_column(source, f"the {what}", exact)
+    if length != parser.n_source_rows:
+        raise GaintreeError(
+            f"Got {length:,} {what} for {counted(parser.n_source_rows, 'row')}. "
+            "Give one for each row: the numbers are inconsistent."
+        )
+    return raw if parser.rows is None else take_rows(raw, parser.rows)
+
+
+def total_row_notes(parser: Parser, text: str) -> list[Note]:
+    """A note with that text, if the last row starts with a word such as Total and no other does."""
+    table = parser.table
+    cell = table.last_cell() if table.n_rows > 2 and table.names else None
+    if not (isinstance(cell, str) and _TOTAL.fullmatch(cell)):
+        return []
+    raw = table.column(0, True)
+    if isinstance(raw, Unusable) or ((codes := as_coded(raw).codes) == codes[-1]).sum() > 1:
+        return []
+    return [Note("total-row", text, rows=1)]
+
+
+def drop_total_row(parser: Parser) -> list[Note]:
+    if notes := total_row_notes(parser, "Left out {rows} of totals."):
+        parser.keep(np.arange(parser.table.n_rows - 1))
+    return notes
+
+
+def read_amounts(parser: Parser, sources: Sources) -> list[np.ndarray | None]:
+    """The counts and the weights, not yet checked."""
+
+    def read(role: str) -> np.ndarray:
+        name, raw = _name_of(parser, sources, role), fetch(parser, sources, role, False)
+        typed = infer_measure(name, raw, parser, None, forced=True)
+        if not isinstance(typed, Typed) or typed.column.kind != "number":
+            raise GaintreeError(f"The {role}s in {quoted(name)} must be numbers.")
+        return np.asarray(typed.values, np.float64)
+
+    return [read(role) if role in sources else None for role in ("count", "weight")]
+
+
+def counted_rows(
+    parser: Parser, sources: Sources, labelled: np.ndarray, *amounts: np.ndarray | None
+) -> np.ndarray:
+    """Marks the labelled rows whose count and weight are above zero, having checked both."""
+    keep = labelled
+    for role, values in zip(("count", "weight"), amounts, strict=True):
+        if values is None:
+            continue
+        name = quoted(_name_of(parser, sources, role))
+        if (wrong := labelled & ~((values >= 0) & (values < np.inf))).any():
+            value = values[row := int(wrong.argmax())]
+            fault = f"negative ({exact_number(value)})" if value < 0 else "infinite"
+            raise GaintreeError(
+                f"The {role} {name} is {fault if value == value else 'missing'} in "
+                f"{parser.place(row)}. Give every row a finite {role} of 0 or more."
             )
-            notes.append(Note("whole-weights", text, (table.names[sources["weight"]],)))
-        weights = weights / np.average(weights, weights=counts)
-    counts = None if counts is None or (counts == 1).all() else counts
-    marks = number.column.number_marks if number else ""
-    return Counted(labels, counts, weights, found.get("group"), found.get("time"), marks, notes)
+        # Beyond this a float no longer counts one by one.
+        if role == "count" and values.sum(where=labelled) > 2.0**53:
+            raise GaintreeError(f"The counts in {name} are too large. Give them as `weight`.")
+        keep = keep & (values > 0)
+    return keep
 
 
-def narrow(
-    parser: Parser, keep: np.ndarray, labels: Coded, weights: np.ndarray | None
-) -> tuple[Coded, np.ndarray | None]:
-    """Keep these rows of the parser's table, and give their labels and weights."""
-    if keep.all():
-        return labels, weights
-    parser.rows = rows = np.flatnonzero(keep)
-    parser.table = parser.table.take(rows)
-    return Coded(labels.codes[rows], labels.distinct), None if weights is None else weights[rows]
+def _name_of(parser: Parser, sources: Sources, role: str) -> str:
+    apart = "sample_weight" if role == "weight" else role
+    return parser.table.names[at] if isinstance(at := sources[role], int) else apart
 
 
-def check_counted(name: str, n_labelled: int, any_counts: object) -> None:
+def check_counted(name: str, n_labelled: object, n_counted: object) -> None:
     if not n_labelled:
         raise GaintreeError(f"The target {quoted(name)} is empty. Choose a column that has labels.")
-    if not any_counts:
+    if not n_counted:
         raise GaintreeError("Every weight is zero. At least one row must count.")
 
 
-def unlabelled_notes(n_rows: int, name: str) -> list[str]:
-    return [f"Left out {counted(n_rows, 'row')} with no value for {quoted(name)}."] * bool(n_rows)
+def unlabelled_notes(n_rows: Any, name: str) -> list[Note]:
+    text = "Left out {rows} with no value for {columns}."
+    return [Note("unlabelled", text, (name,), rows=int(n_rows))] if n_rows else []
 
 
-def rescaling(total: float, heaviest: float, n_rows: int) -> tuple[float | None, list[str]]:
-    """Weights that are shares of one become counts: the factor, if any, and a note."""
-    if total >= 1.02 or heaviest >= 1:
-        return None, []
-    note = f"The weights add up to {total:.3g}, so they were rescaled to average 1."
-    return n_rows / total, [note]
-
-
-def rescaled(weights: np.ndarray, scale: float | None) -> np.ndarray:
-    return weights if scale is None else np.maximum(np.round(weights * scale, 10), 1e-10)
-
-
-def _fetch(parser: Parser, source: int | Any, what: str, exact: bool) -> Raw:
-    if isinstance(source, int):
-        return parser.table.column(source, exact)
-    raw, length = open_column(source, f"the {what}", exact)
-    if length != parser.table.n_rows:
-        raise GaintreeError(
-            f"Got {length:,} {what} for {counted(parser.table.n_rows, 'row')}. "
-            "Give one for each row: the numbers are inconsistent."
-        )
-    return raw
-
-
-def read_weights(parser: Parser, source: int | Any, labelled: np.ndarray) -> np.ndarray:
-    name = parser.table.names[source] if isinstance(source, int) else "sample_weight"
-    raw = _fetch(parser, source, "weights", False)
-    typed = (
-        None if isinstance(raw, Unusable) else infer_measure(name, raw, parser, None, forced=True)
+def weight_notes(name: str, whole: bool) -> list[Note]:
+    text = (
+        "The weights in {columns} say how much each row matters. "
+        "If a row stands for that many separate cases, use `count` instead."
     )
-    if not isinstance(typed, Typed) or typed.column.kind != "number":
-        raise GaintreeError(f"The weights in {quoted(name)} must be numbers.")
-    weights = np.asarray(typed.values, np.float64)
-    if typed.infinite:
-        raise GaintreeError(f"A weight in {quoted(name)} is infinite. Weights must be finite.")
-    if (wrong := labelled & ~(weights >= 0)).any():
-        row = int(wrong.argmax())
-        fault = "missing" if np.isnan(weights[row]) else f"negative ({exact_number(weights[row])})"
+    return [Note("whole-weights", text, (name,))] * whole
+
+
+def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
+    """An integer for each row that depends on its group alone, so that parts of a table agree."""
+    raw = fetch(parser, sources, "group", True)
+    if isinstance(raw, Unusable):
+        raise GaintreeError(f"`group` must name a column of single values, not of {raw.holds}.")
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and not parser.missing_words:
+        return raw.astype(np.int64)
+    coded, blank = as_coded(raw), -(2**62)
+
+    def key(text: str) -> int:
+        if len(text) < 19 and text.removeprefix("-").isdecimal():
+            return int(text)
+        return zlib.crc32(text.strip().encode(errors="replace"))
+
+    keys = [blank if parser.is_blank(text) else key(text) for text in coded.texts]
+    groups = coded.spread(np.array(keys, np.int64), blank)
+    # A row with no group is a group of its own.
+    return np.where(groups == blank, blank - np.arange(len(groups)), groups)
+
+
+def read_times(parser: Parser, sources: Sources) -> Typed:
+    name = _name_of(parser, sources, "time")
+    typed = infer_measure(name, fetch(parser, sources, "time", False), parser, None)
+    if not isinstance(typed, Typed):
         raise GaintreeError(
-            f"The weight {quoted(name)} is {fault} in {parser.place(row)}. "
-            "Give every row a weight of 0 or more."
+            f"`time` must name a column of dates or numbers, but {quoted(name)} is not."
         )
-    if weights.sum(where=labelled) > _MOST_WEIGHT**2:
-        raise GaintreeError(f"The weights in {quoted(name)} are too large. Scale them down.")
-    return weights
+    typed.values = np.asarray(typed.values, np.float64)
+    return typed

@@ -39,6 +39,8 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     pooled: bool = False
     # The only values in training were 0 and 1.
     binary: bool = False
+    # Two-digit years are the hundred that start here.
+    first_year: int = 1969
 
     @property
     def has_levels(self) -> bool:
@@ -57,6 +59,7 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     classes: tuple[ClassValue, ...]  # empty for a numeric target
     # What a numeric target held as text had besides digits, as in `Column.number_marks`.
     number_marks: str = ""
+    decimal_mark: Literal[".", ","] = "."
 
     @property
     def is_numeric(self) -> bool:

@@ -1,136 +1,165 @@
 """The target column, as classes or as numbers."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.schema.categories import levels_from, match_levels
-from gaintree.schema.inference import Typed, infer_measure, only_used
+from gaintree.io.names import quoted
+from gaintree.notes import Note
+from gaintree.schema.categories import TRUTH, levels_from, match_levels
+from gaintree.schema.inference import Typed, infer_measure
 from gaintree.schema.limits import MAX_CLASSES, check_classes
-from gaintree.schema.names import listing, quoted
 from gaintree.schema.numbers import NumberText
 from gaintree.schema.parser import Parser, is_no_number
-from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, text_of
+from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, only_used, text_of
+from gaintree.schema.rows import Target, check_counted
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
 
-_MOST_FRACTIONS = 50
-# Whole numbers with more values than this are a measurement.
+# Unless `task` says otherwise, more whole numbers than this are a measurement.
 _MOST_WHOLE_CLASSES = 20
+# Even as classes, more fractions than this are refused.
+_MOST_FRACTIONS = 50
+_AS_NUMBER = "Took the target {columns} as a number. For classes, set `task` to classify."
 
 
-def read_measurement(name: str, raw: Raw, parser: Parser, task: str | None) -> Typed | None:
-    """The target as float64, with NaN where there is none; or None if it holds classes."""
-    if task == "classify" or isinstance(raw, Unusable) or not (task or _is_measurement(raw)):
-        return None
+def infer_target(
+    name: str, parser: Parser, task: str | None, raw: Raw, cases: np.ndarray | None
+) -> Target:
+    if task != "regress" and (task or not _is_plainly_measurement(raw)):
+        raw = label_cells(name, raw)
+        if task or not _is_measurement(raw, parser):
+            return _infer_classes(name, read_labels(name, raw, parser), cases, parser)
     typed = infer_measure(name, raw, parser, None, forced=True)
     if not isinstance(typed, Typed) or typed.column.kind != "number":
-        raise GaintreeError(f"The target {quoted(name)} must hold numbers to be predicted as one.")
-    typed.values = np.asarray(typed.values, np.float64)
-    if typed.infinite:
-        row = int(np.isinf(raw if isinstance(raw, np.ndarray) else _numbers_of(raw)).argmax())
-        raise GaintreeError(
-            f"The target {quoted(name)} is infinite in {parser.place(row)}. "
-            "Correct it, or add inf to `missing`."
-        )
-    return typed
+        raise GaintreeError(f"The target {quoted(name)} must hold numbers for `task` regress.")
+    label = Label(name, (), typed.column.number_marks, typed.column.decimal_mark)
+    notes = [] if task else [Note("numeric-target", _AS_NUMBER, (name,))]
+    return label, finite_target(name, typed.values, parser), [*notes, *typed.notes]
 
 
-def _numbers_of(raw: Any) -> np.ndarray:
-    coded = as_coded(raw)
-    return coded.spread(NumberText(coded.texts).values("."), np.nan)
-
-
-def _is_measurement(raw: Any) -> bool:
-    """Fractions, money, and whole numbers with many values."""
-    if isinstance(raw, np.ndarray):
-        if raw.dtype.kind not in "fiu":
-            return raw.dtype.kind == "m"
-        if len(np.unique(raw[:1000])) > _MOST_WHOLE_CLASSES + 1:
-            return True
-    coded = only_used(as_coded(raw))
-    if coded.declared:
-        return False
-    words = [text for text in coded.texts if not is_no_number(text)]
-    found = NumberText(words)
-    values = found.values(found.own_mark or ".")
-    values = np.unique(values[values == values])
-    if found.are_codes or len(values) <= 2:
-        return False
-    if len(values) > _MOST_WHOLE_CLASSES:
-        return len(values) >= 0.5 * len(words)
-    if not found.fitting(found.own_mark or ".").all():
-        return False
-    nearly_unique = len(values) >= max(8, 0.6 * len(coded.codes))
-    return nearly_unique or bool(found.marks.strip(".,")) or bool((values != values.round()).any())
-
-
-def read_labels(name: str, raw: Raw, parser: Parser, untyped: bool) -> Coded:
-    """Labels in their own type, with MISSING for the rows that have none."""
+def label_cells(name: str, raw: Raw) -> Coded:
     if isinstance(raw, Unusable):
         raise GaintreeError(f"Unknown label type: the target {quoted(name)} holds {raw.holds}.")
-    coded = as_coded(raw)
+    return as_coded(raw)
+
+
+def finite_target(name: str, values: np.ndarray, parser: Parser) -> np.ndarray:
+    if (infinite := np.isinf(values)).any():
+        raise GaintreeError(
+            f"The target {quoted(name)} is infinite in {parser.place(int(infinite.argmax()), name)}. "
+            f"Correct it, or add {values[infinite.argmax()]} to `missing`."
+        )
+    return np.asarray(values, np.float64)
+
+
+def _is_plainly_measurement(raw: Raw) -> bool:
+    """Spares a long column of numbers from being hashed."""
+    if not isinstance(raw, np.ndarray) or raw.dtype.kind not in "fium":
+        return False
+    some = raw[:: 1 + len(raw) // 256]
+    return raw.dtype.kind == "m" or len(set(some[some == some].tolist())) > _MOST_WHOLE_CLASSES + 5
+
+
+def _is_measurement(coded: Coded, parser: Parser) -> bool:
+    """Fractions, money, and whole numbers with many values. Any two values are classes."""
+    if coded.declared or len(coded.distinct) <= 2:
+        return False
+    words = [text for text in only_used(coded).texts if not parser.is_gap(text)]
+    found = NumberText(words)
+    values = found.values(found.own_mark or ".")
+    numbers = np.unique(values[values == values])
+    if found.are_codes or len(numbers) <= 2:
+        return False
+    if len(numbers) > _MOST_WHOLE_CLASSES:
+        return len(numbers) >= len(words) / 2
+    nearly_unique = len(numbers) >= max(8, 0.6 * parser.table.n_rows)
+    measured = nearly_unique or found.marks.strip(".,") or (numbers != numbers.round()).any()
+    return bool(measured and not np.isnan(values).any())
+
+
+def _is_untyped(name: str, parser: Parser) -> bool:
+    """Whether the labels are a text file's, and so have their type and spelling settled here."""
+    origin = parser.table.origin
+    return origin.untyped and name in parser.table.names and origin.declared.get(name) != "category"
+
+
+def is_blank_label(name: str, parser: Parser, text: str) -> bool:
+    """A label given in memory is a class whatever it is, even a question mark."""
+    return parser.is_blank(text) and (
+        text.strip() != "?" or "?" in parser.missing_words or _is_untyped(name, parser)
+    )
+
+
+def read_labels(
+    name: str, coded: Coded, parser: Parser, classes: Collection[Any] | None = None
+) -> Coded:
+    """Labels in their own type, with MISSING for none. `classes` are those of a trained model."""
     values: list[Any] = coded.distinct
     if values and not isinstance(values[0], str | int | float):
         values = coded.texts
-    if coded.texts is values or parser.missing_words:
-        values = [None if parser.is_blank(text_of(value)) else value for value in values]
-    if untyped and coded.texts is coded.distinct:
-        values = _typed(values)
-    elif untyped and all(isinstance(value, float) and value.is_integer() for value in values):
-        values = list(map(int, values))
-    if values is coded.distinct:
+    if values and (isinstance(values[0], str) or parser.missing_words):
+        values = [None if is_blank_label(name, parser, text_of(each)) else each for each in values]
+    if _is_untyped(name, parser):
+        if coded.texts is coded.distinct:
+            values = _typed(values, classes)
+        elif all(isinstance(value, float) and value.is_integer() for value in values):
+            values = list(map(int, values))
+    if values == coded.distinct and (not values or type(values[0]) is type(coded.distinct[0])):
         return coded
-    index = {value: code for code, value in enumerate(dict.fromkeys(filter(_is_known, values)))}
-    codes = coded.recoded([index.get(value, MISSING) for value in values], len(index))
-    return Coded(codes, list(index))
+    known = dict.fromkeys(value for value in values if value is not None)
+    index = {value: code for code, value in enumerate(known)}
+    return Coded(coded.recoded([index.get(each, MISSING) for each in values], len(index)), [*index])
 
 
-def _is_known(value: Any) -> bool:
-    return value is not None
-
-
-def _typed(texts: list[str | None]) -> list[Any]:
+def _typed(texts: list[str | None], classes: Collection[Any] | None) -> list[Any]:
     """A file's labels as booleans or numbers, if that is what they all are."""
     words = [text for text in texts if text is not None and not is_no_number(text)]
+    found = NumberText(words)
+    mark, values = found.own_mark or ".", None
+    if classes and any(isinstance(each, str) for each in classes):
+        return [None if text == "NA" and text not in classes else text for text in texts]
     if {word.strip().lower() for word in words} <= {"true", "false"}:
         values = [word.strip().lower() == "true" for word in words]
-    else:
-        found = NumberText(words)
-        mark = found.own_mark or "."
-        if not found.fitting(mark).all() or found.are_codes or found.marks not in ("", mark):
-            return texts
+    elif found.fitting(mark).all() and not found.are_codes and found.marks in ("", mark):
         values = found.values(mark).tolist()
         if all(float(value).is_integer() for value in values):
             values = list(map(int, values))  # type: ignore[arg-type]
-    meaning = dict(zip(words, values, strict=True))
-    return [meaning.get(text or "") for text in texts] if words else texts
+    if values or (classes and not words):
+        meaning = dict(zip(words, values or (), strict=True))
+        return [meaning.get(text or "") for text in texts]
+    # NA is how R writes a missing value, but beside EU or APAC it is a region.
+    if any(word.isupper() and 1 < len(word) < 6 and word.lower() not in TRUTH for word in words):
+        return texts
+    return [None if text == "NA" else text for text in texts]
 
 
-def infer_classes(
-    name: str, coded: Coded, weights: np.ndarray | None
-) -> tuple[Label, np.ndarray, list[str]]:
-    """The sorted classes, each row's class, and notes. Every row must have a label."""
-    counts = coded.counts(weights).tolist()
+def _infer_classes(name: str, coded: Coded, cases: np.ndarray | None, parser: Parser) -> Target:
+    counts = coded.counts(cases).tolist()
     seen = {value: n for value, n in zip(coded.distinct, counts, strict=False) if n}
-    notes = []
-    if isinstance(coded.distinct[0], str):
-        found = levels_from(seen, lambda _: False)
+    check_counted(name, seen or coded.counts()[:-1].any(), seen)
+    classes, notes = sorted(seen), []
+    index = {value: code for code, value in enumerate(classes)}
+    if not isinstance(classes[0], str):
+        _refuse_measurements(name, classes, sum(counts))
+    elif (found := levels_from(seen)).spellings and _is_untyped(name, parser):
         classes = sorted(found.levels)
         index = {value: code for code, value in enumerate(classes)}
         index |= {text: index[found.levels[level]] for text, level in found.spellings.items()}
-        notes = [f"Read {listing(group)} as one class." for group in found.merged[:5]]
-    else:
-        classes = sorted(seen)
-        _refuse_measurements(name, classes, sum(counts))
-        index = {value: code for code, value in enumerate(classes)}
+        text = "Read {values} as one class."
+        notes = [Note("merged-classes", text, values=tuple(each)) for each in found.merged[:5]]
+    elif found.merged:
+        text = "{values} are different classes. If they are one, give them one spelling."
+        notes = [Note("similar-classes", text, values=tuple(found.merged[0]))]
     check_classes(name, len(classes))
-    labels = coded.recoded([index.get(value, MISSING) for value in coded.distinct], len(classes))
+    # A value that is not a class is held only by rows with a count of zero.
+    labels = coded.recoded([index.get(value, 0) for value in coded.distinct], len(classes))
     return Label(name, tuple(classes)), labels, notes
 
 
 def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
-    if np.isinf([float(classes[0]), float(classes[-1])]).any():
+    if classes[0] == -np.inf or classes[-1] == np.inf:
         raise GaintreeError(f"The target {quoted(name)} holds infinity, which is not a class.")
     if all(float(value).is_integer() for value in classes):
         many = max(_MOST_FRACTIONS, 0.9 * total) < len(classes) <= MAX_CLASSES
@@ -139,13 +168,13 @@ def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
     if many:
         raise GaintreeError(
             f"The target {quoted(name)} is continuous: {len(classes):,} different numbers, not "
-            "classes. Predict it as a number with `task` regress or TreeRegressor, or group it."
+            "classes. Predict it as a number, with `task` regress or TreeRegressor, or group it."
         )
 
 
-def match_classes(label: Label, coded: Coded) -> tuple[Label, np.ndarray]:
+def match_classes(label: Label, raw: Raw, parser: Parser) -> Target:
     """Each row's class under a trained label. Classes that it lacks are added after its own."""
-    coded = only_used(coded)
+    coded = only_used(read_labels(label.name, label_cells(label.name, raw), parser, label.classes))
     is_text = isinstance(label.classes[0], str)
     levels = tuple(map(text_of, label.classes))
     known = Column(label.name, "category", "text" if is_text else "number", levels=levels)
@@ -156,4 +185,4 @@ def match_classes(label: Label, coded: Coded) -> tuple[Label, np.ndarray]:
     added = {value: code for code, value in enumerate(new, len(levels))}
     codes = [added.get(value, code) for value, code in zip(values, codes, strict=True)]
     classes = (*label.classes, *new)
-    return Label(label.name, classes), coded.recoded(codes, len(classes))
+    return Label(label.name, classes), coded.recoded(codes, len(classes)), []

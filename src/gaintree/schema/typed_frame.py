@@ -3,22 +3,22 @@
 import numpy as np
 import polars as pl
 
-from gaintree.io.reader import read_cells
+from gaintree.io.series import whole_if_possible
+from gaintree.notes import Note
 from gaintree.schema.builder import read_column
-from gaintree.schema.frames import open_table
-from gaintree.schema.from_polars import whole_if_possible
-from gaintree.schema.inference import Typed, infer_category, remarks
+from gaintree.schema.frames import cells_of, open_table
+from gaintree.schema.inference import Typed, infer_category, shared_notes
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded
-from gaintree.schema.roles import assign_roles
+from gaintree.schema.roles import RESERVED, assign_roles
 from gaintree.threads import map_threads, thread_count
 
 
-def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list[str]]:
+def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list[Note]]:
     """Columns of text are given their types. Those that came with a type keep it."""
-    options.refuse(["count"], "read_table")
-    cells = read_cells(data, options, parse_numbers=options.lets_numbers_be_parsed)
+    options.refuse(["task", *RESERVED[1:]], "read_table")
+    cells = cells_of(data, options, parse_numbers=options.lets_numbers_be_parsed)
     table = open_table(cells, options)
     parser, roles = Parser(table, options), assign_roles(table, None, options)
 
@@ -31,7 +31,7 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
         read = read_column(parser, roles, at, None)
         if isinstance(read, Coded):
             order = roles.orders.get(series.name)
-            read = infer_category(series.name, read, read.counts(), parser, order)
+            read = infer_category(series.name, read, read.counts().tolist(), parser, order)
         if not isinstance(read, Typed):
             return series, None
         column = read.column
@@ -42,7 +42,7 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
 
     wanted = [at for at, name in enumerate(table.names) if roles.by_name.get(name) != "ignore"]
     views = map_threads(view, wanted, thread_count(None) if table.is_long else 1)
-    notes = [*cells.notes, *remarks(typed for _, typed in views if typed)]
+    notes = [*table.notes, *shared_notes(n for _, typed in views if typed for n in typed.notes)]
     return pl.DataFrame([series for series, _ in views]), notes
 
 
@@ -55,7 +55,9 @@ def _series(typed: Typed, is_categorical: bool) -> pl.Series:
             dtype=pl.Enum(column.levels) if column.kind == "ordered" else dtype,
         )
         return levels.gather(values.astype(np.int64))
-    numbers = pl.Series(values, nan_to_null=column.has_missing)
+    numbers = pl.Series(values, nan_to_null=True)
+    if column.kind == "time":
+        return (numbers * 1e9).round().clip(0, 86_400e9 - 1).cast(pl.Int64).cast(pl.Time)
     if column.kind == "date":
         return numbers.cast(pl.Int32).cast(pl.Date)
     if column.kind == "datetime":

@@ -12,7 +12,7 @@ from gaintree.distributed.source import Source, watched
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells
 from gaintree.io.parts import PartOrigin
-from gaintree.io.reader import read_cells
+from gaintree.schema.frames import cells_of
 
 Result = TypeVar("Result")
 
@@ -33,7 +33,7 @@ class Partition:
         return sizeof([self.frame, *self.beside])
 
     def read(self) -> Cells:
-        cells, where = read_cells(self.frame), f"of partition {self.number}"
+        cells, where = cells_of(self.frame), f"of partition {self.number}"
         columns = cells.frame.get_columns()
         for name, series in zip(self.names, self.beside, strict=True):
             if len(series) != len(self.frame):
@@ -41,7 +41,7 @@ class Partition:
                     f"Got {len(series):,} values of {name!r} for the {len(self.frame):,} rows "
                     f"{where}. Take the table and its labels from one Dask frame."
                 )
-            columns.append(read_cells(series.to_frame(name)).frame.to_series())
+            columns.append(cells_of(series.to_frame(name)).frame.to_series())
         origin = PartOrigin.of(cells.origin, lambda row: f"row {row + 1} {where}")
         return Cells(pl.DataFrame(columns), origin=origin)
 

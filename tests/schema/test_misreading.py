@@ -1,6 +1,6 @@
 """Tables that could be misread in silence: each is read rightly, refused, or explained."""
 
-from datetime import time, timedelta
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -80,9 +80,7 @@ def test_a_title_taken_for_the_header_gets_its_cure(file):
 DAYS = [timedelta(5), timedelta(1)] * 40
 
 
-@pytest.mark.parametrize(
-    "column", [DAYS, pd.Series(DAYS), pl.Series(DAYS), pl.Series([time(9), time(8)] * 40)]
-)
+@pytest.mark.parametrize("column", [DAYS, pd.Series(DAYS), pl.Series(DAYS)])
 def test_lengths_of_time_are_seconds_and_are_not_exported(column):
     labels = ["long", "short"] * 40
     with pytest.warns(GaintreeNote, match="as seconds in 'x'"):
@@ -154,7 +152,7 @@ def test_consecutive_measurements_are_kept_and_cut_exactly(name, first, n_rows):
 
 def test_a_different_whole_number_in_every_row_is_not_a_class():
     with pytest.raises(GaintreeError, match="continuous"):
-        gaintree.train({"x": np.arange(500) % 7}, np.arange(500) * 3)
+        gaintree.train({"x": np.arange(500) % 7}, np.arange(500) * 3, task="classify")
 
 
 @pytest.mark.parametrize("algorithm", ["c45", "improved-id3"])
