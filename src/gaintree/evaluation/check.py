@@ -202,9 +202,9 @@ class Check(Document):
         return "-" if value is None else self._then.number(value)
 
     def _listed(self) -> list[RuleChange]:
-        """Of very many rules, the changed and then the largest."""
+        """The changed rules first, and then the largest."""
         ranked = sorted(self.rules, key=lambda each: (not each.changed, -(each.share_then or 0)))
-        return self.rules if len(ranked) <= _MOST_RULES_LISTED else ranked[:_MOST_RULES_LISTED]
+        return ranked[:_MOST_RULES_LISTED]
 
     def _rule_blocks(self) -> list[Block]:
         then, rows = self._then, []
