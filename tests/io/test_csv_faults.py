@@ -127,7 +127,7 @@ def test_bare_na_is_missing_only_where_all_text_is_quoted(read, tmp_path):
     [
         "age in years,tariff chosen,did they leave\n",
         "int,string,string\n",
-        "years,,\n",
+        "years,-,\n",
         "years,,left or not\nfloat64,category,bool\n",
         "c,d,d\n,,class\n",
     ],

@@ -50,11 +50,21 @@ def test_json_and_compressed_files(file, content):
 
 def test_json_that_is_not_records(file):
     by_column = pd.DataFrame(RECORDS).to_json()
-    for text in (by_column, json.dumps({"data": RECORDS}), json.dumps(RECORDS)[:-9]):
+    for text in (
+        by_column,
+        json.dumps({"data": RECORDS}),
+        json.dumps(RECORDS)[:-9],
+        "# note\n" + json.dumps(RECORDS),
+    ):
         with pytest.raises(GaintreeError, match="Give a list of records"):
             read_cells(file("t.json", text))
     one = file("t.json", json.dumps(RECORDS[0], indent=1))
     assert read_cells(one).frame.to_dicts() == RECORDS[:1]
+
+
+def test_nan_in_json_is_missing(file):
+    text = json.dumps([{"x": float("nan"), "y": "NaN"}, {"x": 1.5, "y": 'a": NaN'}])
+    assert read_cells(file("t.json", text)).frame.rows() == [(None, "NaN"), (1.5, 'a": NaN')]
 
 
 def test_spss_labels_and_declared_missing_values(tmp_path):

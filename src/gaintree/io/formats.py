@@ -16,7 +16,8 @@ _SIGNATURES = re.compile(
     rb"(?P<Parquet>PAR1\x15)|(?P<Arrow>ARROW1\0)|(?P<Excel>PK\x03\x04|\xd0\xcf\x11\xe0)"
     rb"|(?P<SPSS>\$FL[23])|(?P<Stata><stata_dta>|[h-s][\x01\x02]\x01)"
     rb"|(?P<SAS>\0{12}\xc2\xea\x81\x60)|(?P<XPORT>HEADER RECORD\*{7}LIB)"
-    rb'|(?:\xef\xbb\xbf)?\s*+(?:(?P<JSON>(?:\[\s*)?\{\s*")|(?P<ARFF>(?:%.*\s*)*+(?i:@relation)\s))'
+    rb'|(?:\xef\xbb\xbf)?\s*+(?:(?P<JSON>(?:[#/`].*+\s*)*+(?:\[\s*)?\{\s*")'
+    rb"|(?P<ARFF>(?:%.*\s*)*+(?i:@relation)\s))"
 )
 # The file options that each format takes. Any other takes only `encoding`.
 _OPTIONS = {

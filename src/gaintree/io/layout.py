@@ -105,7 +105,7 @@ def _describes(row: Row, below: Sequence[Row], missing: Sequence[str]) -> bool:
     if len(row) > 1 and all(map(_TYPE_NAME.fullmatch, row)):
         return True
     phrases = novel == len(row) and all(" " in cell for cell in row)
-    only_units = above_measures == filled(row) > 0 and len(row) > 2
+    only_units = above_measures == filled(row) - row.count("-") > 0 and len(row) > 2
     return only_units or (above_measures + novel > 1 and (above_measures > 0 or phrases))
 
 
