@@ -12,12 +12,15 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import xlsxwriter
+from running import run
 
 import gaintree
 from gaintree import GaintreeError
 from gaintree.io import arrow, batches
 from gaintree.io.options import ReadOptions
 from gaintree.io.reader import read_cells
+from gaintree.schema.builder import prepare
+from gaintree.schema.options import TableOptions
 
 RECORDS = [{"age": 20 + n, "plan": "ab"[n % 2], "y": "yes" if n > 19 else "no"} for n in range(40)]
 CSV = pl.DataFrame(RECORDS).write_csv()
@@ -224,3 +227,29 @@ def test_a_folder_of_comma_and_semicolon_files(file, tmp_path):
     assert gaintree.read_table(tmp_path, decimal="comma")["fee"].to_list() == [2.5, 1.2]
     file("a.csv", "fee;y\n2,5;a\n")
     assert gaintree.read_table(tmp_path)["fee"].to_list() == [2.5, 1.2]
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather, None])
+def test_a_model_learns_declared_categories(tmp_path, write):
+    if write:
+        write(CATEGORIES, tmp_path / "t")
+    data = tmp_path / "t" if write else pa.table(CATEGORIES)
+    assert [
+        (each.kind, each.levels) for each in prepare(data, "y", TableOptions()).schema.columns
+    ] == [
+        ("category", ("1", "2", "3")),
+        ("ordered", ("10", "20", "30")),
+        ("ordered", ("S", "M", "L")),
+    ]
+    assert gaintree.train(data, "y").predict(CATEGORIES).tolist() == CATEGORIES["y"].tolist()
+
+
+def test_parts_whose_first_holds_whole_numbers_are_scored_unchanged(file, tmp_path, monkeypatch):
+    monkeypatch.setattr("gaintree.distributed.dispatch.PREDICT_FROM_CELLS", 1)
+    (
+        file("parts/a.jsonl", '{"age": 19, "plan": "a"}'),
+        file("parts/b.jsonl", '{"age": 19.99, "plan": "a"}'),
+    )
+    gaintree.train(pl.DataFrame(RECORDS), "y").save(tmp_path / "m.json")
+    run("predict", tmp_path / "m.json", tmp_path / "parts", "-o", tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet")["age"].to_list() == [19, 19.99]
