@@ -88,6 +88,15 @@ def test_chosen_algorithms_side_by_side_for_each_class(examples, capsys):
         gaintree.compare(path, "churn", algorithms=["id4"])
 
 
+def test_rare_values_are_pooled_for_the_algorithms_that_would_pool_them_alone():
+    codes = np.random.default_rng(0).zipf(1.3, 1500) % 300
+    table = pl.DataFrame({"kind": [f"k{code}" for code in codes], "y": codes % 2})
+    result = gaintree.compare(table, "y", algorithms=["auto", "id3"], categorical=["kind"])
+    for name in result:
+        alone = gaintree.evaluate(table, "y", algorithm=name, categorical=["kind"])
+        assert (result[name].auc, result[name].leaves) == (alone.auc, alone.leaves)
+
+
 def test_a_large_table_is_compared_on_one_hold_out_unless_folds_are_given(examples, monkeypatch):
     monkeypatch.setattr("gaintree.evaluation.folds.HOLD_OUT_FROM_ROWS", 1000)
     table = pl.read_csv(examples / "churn.csv")[:1000]

@@ -111,7 +111,7 @@ def compare(
     settings = Options.from_keywords(options)
     if "algorithm" in options:
         raise GaintreeError("`algorithm` does not apply to compare. Name some with `algorithms`.")
-    dataset = prepare(data, target, settings)
+    dataset = prepare(data, target, settings, pool=False)
     result = compare_learners(dataset, settings, folds, seed, algorithms, per_class)
     tell(result.notes)
     return result

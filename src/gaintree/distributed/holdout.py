@@ -7,11 +7,12 @@ from typing import Any
 
 from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.holdout import Scored, check_target, encode_part, score_rows
+from gaintree.evaluation.holdout import Scored, check_target, score_rows
 from gaintree.evaluation.result import Evaluation
 from gaintree.io.cells import Cells
 from gaintree.io.parts import Part
 from gaintree.options import Options
+from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.rows import NO_ROWS
 from gaintree.tree.rule_list import Classifier
 
@@ -39,4 +40,5 @@ def _on_part(work: Callable[[Cells], Any], part: Part, _number: int) -> Any:
 
 
 def _score(model: Classifier, options: Options, cells: Cells) -> Scored:
-    return score_rows(model, encode_part(cells, model, options), 1)
+    rows = encode_labelled(cells, model.schema, model.used_columns, options, part=True)
+    return score_rows(model, rows, 1)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +22,9 @@ from gaintree.learn.fit import fit
 from gaintree.learn.settings import options_for
 from gaintree.notes import Note
 from gaintree.options import ALGORITHMS, Options
+from gaintree.schema.builder import POOLING
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.pooling import pool_rare
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
@@ -151,7 +154,7 @@ def compare_learners(
     per_class: bool = False,
 ) -> Comparison:
     """Each algorithm takes the options that apply to it. Naive Bayes takes only the costs."""
-    table, numeric = WholeTable(dataset), dataset.schema.label.is_numeric
+    table, numeric = WholeTable(dataset, options.threads), dataset.schema.label.is_numeric
     if per_class and numeric:
         raise GaintreeError("`per_class` needs classes, but the target is a number. Leave it out.")
     planned = plan_folds(table.sample, table.n_rows, folds, seed, quick=folds is None)
@@ -159,6 +162,10 @@ def compare_learners(
     suitable = [each for each in ALGORITHMS if each in _REGRESSORS or not numeric]
     settings = {each.algorithm: each for each in _settings(algorithms or suitable, options)}
     yardsticks = [] if algorithms else [MEAN] if numeric else [BAYES, MAJORITY]
+    pooled = copy(table)
+    if settings.keys() & POOLING:
+        pooled.sample = pool_rare(table.sample)
+    tables = {name: pooled if name in POOLING else table for name in (*settings, *yardsticks)}
     cards = {learner: Scorecard(dataset.schema, positive) for learner in (*settings, *yardsticks)}
     seconds: dict[str, list[float]] = {learner: [] for learner in cards}
     trees: dict[str, list[Fitted]] = {learner: [] for learner in cards}
@@ -173,10 +180,16 @@ def compare_learners(
     few = dataset.take(np.arange(0, dataset.n_rows, 1 + dataset.n_rows // _WARM_UP_ROWS))
     for each in settings.values():
         fit(few, each)
-    for training, test in watched(split(table.sample, planned), len(planned)):
+    pairs = split(table.sample, planned)
+    if pooled.sample.schema == dataset.schema:
+        both = ((pair, pair) for pair in pairs)
+    else:
+        both = (each for each in zip(pairs, split(pooled.sample, planned), strict=True))
+    for (training, test), pooled_pair in watched(both, len(planned)):
         for algorithm, each in settings.items():
-            fitted = timed(algorithm, fit, training, each)
-            cards[algorithm].add(tally_rows(fitted, test, options.threads), fitted)
+            rows, held = pooled_pair if algorithm in POOLING else (training, test)
+            fitted = timed(algorithm, fit, rows, each)
+            cards[algorithm].add(tally_rows(fitted, held, options.threads), fitted)
             trees[algorithm].append(fitted)
         if yardsticks:
             constant = timed(yardsticks[-1], _constant, training)
@@ -188,7 +201,7 @@ def compare_learners(
             ends = np.arange(test.n_rows)
             cards[BAYES].add(Tally.of(outputs, ends, test, baseline, fitted.costs))
     results = {
-        name: finish(card, name, table, planned, trees[name], settings.get(name, options))
+        name: finish(card, name, tables[name], planned, trees[name], settings.get(name, options))
         for name, card in cards.items()
     }
     means = {learner: float(np.mean(each)) for learner, each in seconds.items()}

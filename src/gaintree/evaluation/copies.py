@@ -1,5 +1,6 @@
 """Finds repeated rows that chance cannot explain, as a bad join or oversampling leaves."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +28,7 @@ class Copies:
         """The rows, with equal ones in one group if copies were found."""
         if not self.found:
             return rows
-        hashes = sum(_value_hashes(values, column) for column, values in enumerate(rows.values))
+        hashes = sum(_cell_hashes(rows.values))
         groups = np.asarray(hashes).view(np.int64)
         common = np.flatnonzero(np.isin(groups, self.common))
         groups[common] += common
@@ -50,12 +51,15 @@ def find_copies(sample: Dataset, n_rows: int) -> Copies:
     if sample.n_rows > _MOST_EXAMINED:
         random = np.random.default_rng(0)
         sample = sample.take(np.sort(random.choice(sample.n_rows, _MOST_EXAMINED, replace=False)))
-    cells = np.array([_value_hashes(values, column) for column, values in enumerate(sample.values)])
-    rows = cells.sum(axis=0)
+    rows = np.zeros(sample.n_rows, np.uint64)
+    for n_columns, cells in enumerate(_cell_hashes(sample.values), 1):
+        rows += cells
+        # A few columns usually tell the rows apart, so look after 1, 2, 4 and so on, and the last.
+        looks = n_columns.bit_count() == 1 or n_columns == len(sample.values)
+        if looks and np.count_nonzero(np.diff(np.sort(rows)) == 0) < _FEWEST_COPIES:
+            return Copies()
     hashes, first, repeats = np.unique(rows, return_index=True, return_counts=True)
-    if sample.n_rows - len(hashes) < _FEWEST_COPIES:
-        return Copies()
-    expected = _expected_twins(cells[:, first], hashes, repeats)
+    expected = _expected_twins(sample.take(first), hashes, repeats)
     rare = expected < _RARE
     strata = sample.labels if sample.n_classes else np.zeros(sample.n_rows, np.intp)
     sizes = np.bincount(strata)
@@ -64,21 +68,21 @@ def find_copies(sample: Dataset, n_rows: int) -> Copies:
     # Both rows of a pair must be drawn, so a sample shows a smaller share of copies.
     least = np.maximum(_FEWEST_COPIES, _LEAST_SHARE * sizes * sample.n_rows / n_rows)
     # Chance does not repeat every one of many rows, label and all, by a multiple of one number.
-    labelled = np.unique(rows + _value_hashes(sample.labels, len(cells)), return_counts=True)[1]
+    labelled = np.unique(rows ^ next(_cell_hashes([sample.labels], -2)), return_counts=True)[1]
     multiplied = len(labelled) > 2 * _FEWEST_COPIES and np.gcd.reduce(labelled) > 1
     found = multiplied or np.any(observed - 3 * by_chance >= least)
     common = hashes[~rare & (repeats > _COMMON_SHARE * sample.n_rows)]
     return Copies(bool(found), tuple(common.view(np.int64).tolist()))
 
 
-def _expected_twins(cells: np.ndarray, hashes: np.ndarray, repeats: np.ndarray) -> np.ndarray:
+def _expected_twins(rows: Dataset, hashes: np.ndarray, repeats: np.ndarray) -> np.ndarray:
     """For each distinct row, a generous estimate of how many others would equal it by chance.
 
     Independent columns give one estimate. Correlated columns make twins commoner, but then also
     make rows that differ in just one column, and each column's such neighbours give another.
     """
     independent, by_neighbours = np.full(len(hashes), float(repeats.sum())), np.zeros(len(hashes))
-    for column in cells:
+    for column in _cell_hashes(rows.values):
         frequency = _sum_over_equals(column, repeats) / repeats.sum()
         independent *= frequency
         neighbours = _sum_over_equals(hashes - column, repeats) - repeats
@@ -92,9 +96,10 @@ def _sum_over_equals(keys: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     return np.bincount(place, amounts)[place]
 
 
-def _value_hashes(values: np.ndarray, column: int) -> np.ndarray:
+def _cell_hashes(columns: Iterable[np.ndarray], first_salt: int = 0) -> Iterator[np.ndarray]:
     """A row's hash is the sum of these, so that one column can be subtracted from it."""
-    return mixed(np.add(values, 0.0, dtype=np.float64).view(np.uint64), column)
+    for salt, values in enumerate(columns, first_salt):
+        yield mixed(np.add(values, 0.0, dtype=np.float64).view(np.uint64), salt)
 
 
 def mixed(keys: np.ndarray, salt: int) -> np.ndarray:

@@ -186,7 +186,3 @@ def check_folds(folds: int, seed: int, most: int) -> None:
     check_whole("folds", folds, least=2)
     check_whole("seed", seed, least=0)
     _check_enough(folds, most, "row")
-
-
-def are_counts(weights: np.ndarray) -> bool:
-    return not (weights % 1).any()

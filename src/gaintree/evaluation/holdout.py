@@ -20,7 +20,6 @@ from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.limits import check_classes
 from gaintree.schema.names import find_column
-from gaintree.schema.rows import NO_ROWS, unlabelled_notes
 from gaintree.schema.schema import ClassValue
 from gaintree.tree.predictor import Routes
 from gaintree.tree.rule_list import Classifier
@@ -89,37 +88,12 @@ def score_model(model: Classifier, data: Any, target: Any, options: Options) -> 
 def score_rows(
     model: Classifier, rows: Dataset, threads: int | None, routes: Routes | None = None
 ) -> Scored:
-    """Rows with no label are left out and counted. `routes` saves routing all the rows again."""
-    label, notes = rows.schema.label, rows.notes
-    labelled = has_label(rows)
-    notes += tuple(unlabelled_notes(rows.n_rows - int(np.count_nonzero(labelled)), label.name))
-    if not (kept := labelled if rows.weights is None else labelled & (rows.weights > 0)).all():
-        rows, routes = some_rows(rows, np.flatnonzero(kept)), None
+    """Tally labelled rows, of which there may be none. `routes` saves routing them again."""
     if not rows.n_rows:
-        return Scored(label.classes, None, notes)
+        return Scored(rows.schema.label.classes, None, rows.notes)
     routes = routes or model.router().route(rows.values, rows.n_rows, threads)
-    return Scored(label.classes, tally_routes(routes, rows), (*notes, *routes.notes()))
-
-
-def encode_part(data: Any, model: Classifier, options: Options) -> Dataset:
-    """Every row, labelled or not. Columns that are not tested are all missing.
-
-    Weights keep their own scale, which must be the same for all the parts of a table.
-    """
-    rows = encode_labelled(data, model.schema, model.used_columns, options, keep_all=True)
-    if not rows.n_rows:
-        raise GaintreeError(NO_ROWS)
-    return rows
-
-
-def has_label(rows: Dataset) -> np.ndarray:
-    return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
-
-
-def some_rows(rows: Dataset, chosen: np.ndarray, counts: np.ndarray | None = None) -> Dataset:
-    """As `Dataset.take`, where columns may be None."""
-    values: Any = [None if each is None else each[chosen] for each in rows.values]
-    return replace(replace(rows, values=()).take(chosen, counts), values=values)
+    notes = (*rows.notes, *routes.notes())
+    return Scored(rows.schema.label.classes, tally_routes(routes, rows), notes)
 
 
 def check_target(target: Any, label: str) -> None:

@@ -9,16 +9,18 @@ import numpy as np
 
 from gaintree.display import first_few
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.holdout import Scored, encode_part, has_label, score_rows, some_rows
+from gaintree.evaluation.holdout import Scored, score_rows
 from gaintree.explain.figures import Figures
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.frames import Table, open_table
 from gaintree.schema.inference import Typed, infer_measure
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column, loose
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, as_coded
+from gaintree.schema.rows import NO_ROWS
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.conditions import branch_condition
 from gaintree.tree.fitted import Fitted
@@ -60,11 +62,17 @@ def observe(
     """Route a table, or one part of it, and sum its rows."""
     table, figures, router = open_table(data, options), Figures(model), model.router()
     parser = Parser(table, options, model.schema.missing_words)
-    rows = encode_part(data, model, options)
+    if not table.n_rows:
+        raise GaintreeError(NO_ROWS)
+    rows = encode_labelled(data, model.schema, model.used_columns, options, keep_all=True)
 
     def summed(some: Dataset, chosen: Any) -> Observation:
         routes = router.route(some.values, some.n_rows, options.threads)
-        scored = score_rows(model, some, options.threads, routes)
+        kept = _has_label(some) if some.weights is None else _has_label(some) & (some.weights > 0)
+        if kept.all():
+            scored = score_rows(model, some, options.threads, routes)
+        else:
+            scored = score_rows(model, some.take(np.flatnonzero(kept)), options.threads)
         unknown, new_values = _unknown_cells(model, routes, some, table, chosen)
         return Observation(_node_sums(figures, routes, some), scored, unknown, new_values)
 
@@ -77,8 +85,12 @@ def observe(
             raise GaintreeError(f"`by` makes {len(pieces):,} periods. Choose one that makes fewer.")
         for chosen in sorted(pieces, key=lambda piece: piece[0]):
             name = [*periods.texts, "(blank)"][periods.codes[chosen[0]]]
-            whole.periods[name] = summed(some_rows(rows, chosen), chosen)
+            whole.periods[name] = summed(rows.take(chosen), chosen)
     return whole
+
+
+def _has_label(rows: Dataset) -> np.ndarray:
+    return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
 
 
 def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> np.ndarray:
@@ -91,9 +103,9 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> np.ndarray:
         ]
         chosen, ends, shares = map(np.concatenate, zip(*pieces, strict=True))
         counts = shares if rows.counts is None else shares * rows.counts[chosen]
-        rows = some_rows(rows, chosen, counts)
+        rows = rows.take(chosen, counts)
     # A node has three cells: rows with no label, other labelled rows, and rows of the class.
-    labelled = has_label(rows)
+    labelled = _has_label(rows)
     cells = np.multiply(ends, 3, dtype=np.intp)
     cells += labelled
     if rows.n_classes:
