@@ -1,5 +1,6 @@
-"""The typed keywords match the options, and a type checker can use them."""
+"""The typed keywords match the options."""
 
+import inspect
 from typing import get_args, get_type_hints
 
 import pytest
@@ -32,8 +33,10 @@ def test_the_keywords_are_the_options_with_the_same_types(typed, declared):
         ("evaluate", keywords.TrainKeywords),
         ("report", keywords.TrainKeywords),
         ("compare", keywords.CompareKeywords),
+        ("check", keywords.ReadKeywords),
         ("read_table", keywords.TableKeywords),
     ],
 )
 def test_public_functions_declare_their_keywords(function, typed):
-    assert get_args(getattr(gaintree, function).__annotations__["options"]) == (typed,)
+    *_, options = inspect.signature(getattr(gaintree, function)).parameters.values()
+    assert get_args(options.annotation) == (typed,)

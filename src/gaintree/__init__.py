@@ -8,6 +8,7 @@ from gaintree.errors import GaintreeError, GaintreeNote
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from gaintree.api.check import check
     from gaintree.api.evaluate import compare, evaluate
     from gaintree.api.read_table import read_table
     from gaintree.api.report import report
@@ -23,6 +24,7 @@ __all__ = [
     "Rules",
     "TreeClassifier",
     "TreeRegressor",
+    "check",
     "compare",
     "evaluate",
     "load",
@@ -38,6 +40,7 @@ _HOMES = {
     "Rules": "model",
     "TreeClassifier": "estimators",
     "TreeRegressor": "estimators",
+    "check": "api.check",
     "compare": "api.evaluate",
     "evaluate": "api.evaluate",
     "load": "api.train",

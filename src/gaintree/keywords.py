@@ -9,7 +9,9 @@ class ReadKeywords(TypedDict, total=False):
     encoding: str | None
     missing: Sequence[str] | None
     separator: str | None
+    quote: str | None
     header: bool | str | None
+    header_rows: int | None
     skip_rows: int | None
     decimal: str | None
     date_order: str | None

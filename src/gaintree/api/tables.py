@@ -30,10 +30,10 @@ class InMemory:
 
         return fit(self.dataset, self.options)
 
-    def estimate(self) -> "Evaluation | None":
+    def estimate(self, fitted: "Fitted | None" = None) -> "Evaluation | None":
         from gaintree.evaluation.cross_validation import estimate
 
-        return estimate(self.dataset, self.options)
+        return estimate(self.dataset, self.options, fitted)
 
     def cross_validate(self, **settings: Any) -> "Evaluation":
         from gaintree.evaluation.cross_validation import cross_validate
