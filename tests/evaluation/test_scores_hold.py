@@ -128,8 +128,8 @@ def test_a_tree_that_leans_on_a_date_is_also_scored_on_the_latest_rows(flights, 
     assert result.auc > 0.8
     assert (result.latest.time, result.latest.auc) == ("day", pytest.approx(0.5, abs=0.05))
     assert result.latest.rows == pytest.approx(1200, abs=200)
-    assert "name the date as --time" in run("evaluate", saved(flights), "--target", "y").out
-    assert "leans on the date day" in result.summary()
+    assert "--time" in run("evaluate", saved(flights), "--target", "y").out
+    assert "leans on the dates in 'day'" in result.summary()
     assert gaintree.evaluate(flights.with_columns(y=pl.col("hour") > 9), "y").latest is None
 
 

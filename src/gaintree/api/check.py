@@ -15,7 +15,7 @@ from gaintree.io.options import ReadOptions
 from gaintree.keywords import ReadKeywords
 from gaintree.notes import tell
 from gaintree.options import Options
-from gaintree.schema.frames import is_path
+from gaintree.schema.frames import cells_of, is_path
 
 
 def check(
@@ -64,9 +64,7 @@ def check(
         with source_of(data, options, {}, None, None) as source:
             seen = sum_over_parts(work, source)
     elif is_path(data):
-        from gaintree.io.reader import read_cells
-
-        seen = work(read_cells(data, options))
+        seen = work(cells_of(data, options))
     else:
         seen = work(data)
     result = compare_with_training(fitted, seen, options)

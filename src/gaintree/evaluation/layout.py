@@ -74,8 +74,9 @@ def caveats(result: "Evaluation") -> list[str]:
         scores = f"AUC {figure(latest.auc)} and accuracy {score_text(latest.accuracy)}"
         scores = f"R² {figure(latest.r2)}" if latest.is_numeric else scores
         found.append(
-            f"The tree leans on the date {latest.time}. Grown on earlier rows, it has {scores} on "
-            f"the latest {amount(latest.rows)}. To predict the future, name the date as `time`."
+            f"The tree leans on the dates in {latest.time!r}. Grown on earlier rows, it has "
+            f"{scores} on the latest {amount(latest.rows)}. To predict the future, name the date "
+            "as `time`."
         )
     return found
 
