@@ -10,7 +10,6 @@ from gaintree.cli.arguments import (
     add_options,
     given_options,
     names,
-    whole_number,
 )
 from gaintree.display import counted, printable
 from gaintree.io.options import ReadOptions
@@ -35,8 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the input columns to keep, as a,b (default: all)",
     )
     parser.add_argument(
-        "--top", type=whole_number(1), metavar="N", help="only the N rows of highest risk, in order"
+        "--top", metavar="N", help="only the N rows, or a share such as 10%%, that rank highest"
     )
+    parser.add_argument("--value", metavar="COL", help="rank by risk times this column")
     parser.add_argument(
         "--positive", metavar="CLASS", help="the class that --top ranks by (default: the model's)"
     )
@@ -52,17 +52,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from gaintree.api.train import load
     from gaintree.cli.paths import check_outputs
+    from gaintree.explain.outputs import output_names
     from gaintree.io.writer import output_format, write_table
 
     path = None if arguments.output == "-" else arguments.output
     check_outputs([path], [arguments.model, arguments.data])
     if path:
         output_format(path)
-    batches = load(arguments.model).predict_batches(
+    model = load(arguments.model)
+    batches = model.predict_batches(
         arguments.data,
         why=arguments.why,
         keep=arguments.keep,
         top=arguments.top,
+        value=arguments.value,
         positive=arguments.positive,
         **given_options(arguments, ReadOptions),
     )
@@ -74,6 +77,8 @@ def run(arguments: argparse.Namespace) -> None:
             n_rows += frame.height
             yield frame
 
-    tell(write_table(counting(), path, escape_formulas=arguments.escape_formulas))
+    headings = {name: (name, "percent") for name in output_names(model.fitted.schema)[1:-2]}
+    escape = arguments.escape_formulas
+    tell(write_table(counting(), path, escape_formulas=escape, headings=headings))
     if path:
         output.say(f"Saved {counted(n_rows, 'row')} to {printable(path)}.")

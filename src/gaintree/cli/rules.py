@@ -17,10 +17,20 @@ if TYPE_CHECKING:
 SUMMARY = "list a model's IF-THEN rules, or simplify them to a short ordered list"
 
 _FILE_KINDS = "a .csv, .xlsx, .parquet, .md or .txt listing; with --simplify, a .json model"
+_TITLES = {
+    "share": "Share of rows",
+    "rate_class": "Rate of",
+    "low": "95% interval, low",
+    "high": "95% interval, high",
+    "lower": "Lower quartile",
+    "upper": "Upper quartile",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s MODEL [--simplify [--data DATA]] [--by-risk] [-o OUT] [options]"
+    parser.usage = (
+        "%(prog)s MODEL [--simplify [--data DATA]] [--by-risk] [--plain] [-o OUT] [options]"
+    )
     parser.add_argument("model", metavar="MODEL", help="a saved model")
     parser.add_argument(
         "--simplify", action="store_true", help="make a short ordered list that ends in a default"
@@ -28,7 +38,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data", metavar="DATA", help="the training table, which lets --simplify drop more"
     )
-    parser.add_argument("--by-risk", action="store_true", help="put the highest rate first")
+    parser.add_argument("--by-risk", action="store_true", help="put the highest rate or mean first")
+    parser.add_argument(
+        "--plain",
+        action=argparse.BooleanOptionalAction,
+        help="a line a rule, with no statistics (default: on for cls and id3)",
+    )
     parser.add_argument(
         "--positive", metavar="CLASS", help="the class whose rate is shown (default: the model's)"
     )
@@ -55,6 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.simplify,
         data=arguments.data,
         positive=arguments.positive,
+        plain=arguments.plain,
         **given_options(arguments, ReadOptions),
     )
     if arguments.by_risk:
@@ -87,4 +103,14 @@ def _save(rules: "Rules", path: str) -> None:
 def _write_frame(rules: "Rules", path: str | None) -> None:
     from gaintree.io.writer import write_table
 
-    tell(write_table(rules.to_frame(), path))
+    frame, is_numeric = rules.to_frame(), rules.fitted.schema.label.is_numeric
+    styles = {"share": "percent", "rate": "percent", "lift": "decimal"}
+    styles |= {} if is_numeric else {"low": "percent", "high": "percent"}
+    titles = {
+        **_TITLES,
+        **{name: f"Rows of {name[2:]}" for name in frame.columns if name[:2] == "n_"},
+    }
+    headings = {
+        name: (titles.get(name, name.capitalize()), styles.get(name, "")) for name in frame.columns
+    }
+    tell(write_table(frame, path, headings=headings))

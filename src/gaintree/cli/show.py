@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="print this node's rule, counts and runner-up splits, and the tree below it",
     )
+    parser.add_argument(
+        "--marks", action="store_true", help="mark the branches that take blanks and new categories"
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
 
 
@@ -47,4 +50,4 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         text = model_text if arguments.node is None else node_text
         way_to_all = "--all prints it all, and --node N the part below node N."
-        output.emit(text(fitted, view, output.look(), way_to_all))
+        output.emit(text(fitted, view, output.look()._replace(marks=arguments.marks), way_to_all))

@@ -106,7 +106,13 @@ class Figures:
             return ""
         if self.is_numeric:
             return "median {median}, quartiles {quartiles}".format(**self.cells(node))
-        return f"95% interval {self.number(self.low[node])} to {self.number(self.high[node])}"
+        return f"95% interval {self.interval(node)}"
+
+    def interval(self, node: int) -> str:
+        """'61% to 76%'."""
+        return f"{self.number(self.low[node])} to {self.number(self.high[node])}" * bool(
+            self.share[node]
+        )
 
     def size(self, node: int) -> str:
         """'1,036 rows'."""

@@ -15,13 +15,15 @@ class Clause(NamedTuple):
 
 
 def clauses_of(
-    fitted: FittedModel, nodes: Iterable[int], most_levels: int | None = None
+    fitted: FittedModel, nodes: Iterable[int], most_levels: int | None = None, verb: str = "is"
 ) -> Iterator[tuple[int, list[Clause]]]:
     """Each node with a clause per column on its path, depth first; or each rule of a list."""
 
     @cache
     def worded(condition: Condition, _seen: object) -> Clause:
-        return Clause(condition, describe(condition, fitted.schema, most_levels=most_levels))
+        return Clause(
+            condition, describe(condition, fitted.schema, most_levels=most_levels, verb=verb)
+        )
 
     for node, path in fitted.paths(nodes):
         yield node, [worded(each, getattr(each, "seen", None)) for each in path]

@@ -1,29 +1,37 @@
-"""The class of interest, and the rows most at risk of it."""
+"""The class of interest, and the rows that rank highest."""
 
+import re
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gaintree.display import counted, first_few
+from gaintree.display import first_few
 from gaintree.errors import GaintreeError
-from gaintree.tree.rule_list import Classifier, class_totals
+from gaintree.tree.fitted import FittedModel
 from gaintree.tree.wording import class_names
 
-AnyFitted = TypeVar("AnyFitted", bound=Classifier)
+AnyFitted = TypeVar("AnyFitted", bound=FittedModel)
 
 
 def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
     """The same predictions with another class of interest. None keeps the model's own."""
     if positive is None:
         return fitted
+    require_classes(fitted, "`positive`", "Leave it out.")
     from gaintree.learn.settings import resolve_positive
 
-    place = resolve_positive(positive, fitted.schema, class_totals(fitted))
-    return replace(fitted, positive=place)
+    place = resolve_positive(positive, fitted.schema, fitted.totals)
+    return replace(fitted, positive=place)  # type: ignore[type-var]
 
 
-def risk_class(fitted: Classifier) -> int:
+def require_classes(fitted: FittedModel, asked: str, cure: str) -> None:
+    if (label := fitted.schema.label).is_numeric:
+        raise GaintreeError(f"{asked} needs classes, but {label.name!r} is a number. {cure}")
+
+
+def risk_class(fitted: FittedModel) -> int:
+    """The column of the model's outputs that ranks rows."""
     names = class_names(fitted.schema)
     if fitted.positive is None and len(names) > 1:
         raise GaintreeError(
@@ -32,23 +40,20 @@ def risk_class(fitted: Classifier) -> int:
     return fitted.positive or 0
 
 
-def top_rows(risk: np.ndarray, top: int) -> tuple[np.ndarray, list[str]]:
-    """The riskiest rows, highest first and equals in input order, and a note if a tie is cut."""
-    if top >= len(risk):
-        return np.argsort(-risk, kind="stable"), []
-    cut = np.partition(risk, -top)[-top]
-    above, tied = np.flatnonzero(risk > cut), np.flatnonzero(risk == cut)
-    n_kept = top - len(above)
-    rows = np.concatenate([above[np.argsort(-risk[above], kind="stable")], tied[:n_kept]])
-    return rows, tie_notes(cut, len(above), len(tied), top)
+def read_top(top: Any) -> int | float:
+    """A number of rows as an int, or a share of them, such as '10%', as a float."""
+    found = re.fullmatch(r"(\d*\.?\d+) ?%", str(top))
+    if found and 0 < float(found[1]) <= 100:
+        return float(found[1]) / 100
+    if str(top).isdecimal() and int(top) > 0:
+        return int(top)
+    raise GaintreeError(
+        f"`top` must be a whole number of 1 or more, or a share such as 10%, not {top!r}."
+    )
 
 
-def tie_notes(cut: float, n_above: int, n_tied: int, top: int) -> list[str]:
-    if n_above + n_tied == top:
-        return []
-    clean_cuts = [f"`top={size}`" for size in (n_above, n_above + n_tied) if size]
-    return [
-        f"The cut falls within a tie: {counted(n_tied, 'row')} have a risk of {cut:.1%}, and "
-        f"only the first {top - n_above:,} in the input made the list. "
-        f"Use {' or '.join(clean_cuts)} for a clean cut."
-    ]
+def top_rows(scores: np.ndarray, top: int) -> np.ndarray:
+    """The rows of the highest scores, highest first and equals in input order."""
+    cut = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
+    above, tied = np.flatnonzero(scores > cut), np.flatnonzero(scores == cut)
+    return np.append(above[np.argsort(-scores[above], kind="stable")], tied[: top - len(above)])

@@ -1,6 +1,7 @@
 """Why each row got its prediction. Each distinct reason is worded once, then gathered."""
 
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,63 +10,50 @@ from gaintree.explain.paths import Clause, clauses_of
 from gaintree.schema.dataset import Values
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
-from gaintree.tree.fitted import Fitted
+from gaintree.tree.conditions import Membership
+from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.predictor import Blends, Routes
-from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import LEAF
+from gaintree.tree.wording import listed_levels
 
 _MOST_LEVELS = 10
 # Few enough rows that a row-major table stays in the cache while each of its columns is read.
 _SCANNED_ROWS = 8192
-_ODDITIES = {MISSING: "is missing", UNSEEN: "is a new value"}
-
-
-class _Oddity(NamedTuple):
-    """A cell that the wording of a rule may not cover."""
-
-    column: int
-    code: int  # MISSING or UNSEEN
+_USUAL = UNSEEN - 1
 
 
 class _Case(NamedTuple):
     """Rows with the same reason."""
 
     node: int
-    oddities: tuple[_Oddity, ...] = ()
+    # (column, code) of each cell that the rule's wording does not cover.
+    exceptions: tuple[tuple[int, int], ...] = ()
 
 
 class Reasons:
     """Words reasons for one model, and remembers the wording of each node."""
 
-    def __init__(self, fitted: Classifier) -> None:
-        self._fitted = fitted
+    def __init__(self, fitted: FittedModel, threads: int | None = None) -> None:
+        self._fitted, self._threads = fitted, thread_count(threads)
         self._clauses: dict[int, list[Clause]] = {}
-        self._usual: dict[int, str] = {}
+        self._text, self._listed = cache(self._word), cache(self._listed_by)
         tree = fitted.tree if isinstance(fitted, Fitted) else None
         self._tested = tree.column if tree else np.full(len(fitted.outputs), LEAF)
-        no_branch = set(tree.column[tree.missing < 0].tolist()) if tree else set()
-        self._watched: list[_Oddity] = []
-        for place in fitted.used_columns:
-            column = fitted.schema.columns[place]
-            # Otherwise the rule that a blank takes already says "or missing".
-            if place in no_branch or not column.has_missing:
-                self._watched.append(_Oddity(place, MISSING))
-            if column.has_levels:
-                self._watched.append(_Oddity(place, UNSEEN))
 
-    def of(self, routes: Routes, values: Values, threads: int | None = None) -> pl.Series:
+    def of(self, routes: Routes, values: Values) -> pl.Series:
         # An end is a row, or else one of the lesser paths of a blended row.
         n_rows, blends, ends = len(routes.nodes), routes.blends, routes.nodes
         if blends:
             lesser = np.where(blends.nodes < 0, blends.nodes[:, :1], blends.nodes)[:, 1:]
             ends = np.concatenate([ends, lesser.T.ravel()])
         nodes, case_of = _renumbered(ends, len(self._tested))
-        self._learn([node for node in nodes if node not in self._usual])
+        if new := [node for node in nodes if node not in self._clauses]:
+            self._clauses.update(clauses_of(self._fitted, new, _MOST_LEVELS))
         cases = [_Case(node) for node in nodes]
-        for oddity, odd in self._odd_rows(routes, values, threads).items():
+        for column, codes in sorted(self._unusual_cells(routes, values).items()):
             if blends:
-                odd = np.concatenate([odd, np.tile(odd[blends.rows], lesser.shape[1])])
-            self._set_apart(oddity, np.flatnonzero(odd), cases, case_of)
+                codes = np.concatenate([codes, np.tile(codes[blends.rows], lesser.shape[1])])
+            self._set_apart(column, codes, cases, case_of)
         texts = pl.Series([self._text(case) for case in cases], dtype=pl.String)
         if blends:
             paths = np.append(case_of[blends.rows], case_of[n_rows:]).reshape(-1, len(blends.rows))
@@ -74,73 +62,93 @@ class Reasons:
             texts = pl.concat([texts, mixed], rechunk=True)
         return texts.gather(case_of[:n_rows])
 
-    def _learn(self, nodes: list[int]) -> None:
-        for node, clauses in clauses_of(self._fitted, nodes, _MOST_LEVELS) if nodes else ():
-            self._clauses[node] = clauses
-            self._usual[node] = self._word(_Case(node))
-
-    def _odd_rows(
-        self, routes: Routes, values: Values, threads: int | None
-    ) -> dict[_Oddity, np.ndarray]:
-        """A mask of the rows with each watched oddity that occurs at all."""
-        columns, n_rows, tests = self._fitted.schema.columns, len(routes.nodes), []
-        may_hold_nan = routes.met_nan or routes.blends is not None
-        for oddity in self._watched:
-            cells = np.asarray(values[oddity.column])
-            if columns[oddity.column].has_levels or (cells.dtype.kind == "f" and may_hold_nan):
-                tests.append((oddity, cells, np.zeros(n_rows, bool)))
-        found = set()
-        strided = any(not cells.flags.contiguous for _, cells, _ in tests)
+    def _unusual_cells(self, routes: Routes, values: Values) -> dict[int, np.ndarray]:
+        """For each column that has any, a code per row: a level, MISSING, UNSEEN or _USUAL."""
+        found, scanned, n_rows = {}, [], len(routes.nodes)
+        for place in self._fitted.used_columns:
+            column, cells = self._fitted.schema.columns[place], np.asarray(values[place])
+            if column.has_levels and (column.name in routes.unseen or routes.blends):
+                found[place] = cells
+            elif column.has_levels or column.binary or routes.met_nan or routes.blends:
+                scanned.append((place, column, cells, np.full(n_rows, _USUAL, np.int8)))
+        strided = any(not each[2].flags.contiguous for each in scanned)
         step = _SCANNED_ROWS if strided else max(1, n_rows)
 
         def scan(bounds: tuple[int, int]) -> None:
             for start in range(*bounds, step):
                 part = slice(start, min(start + step, bounds[1]))
-                for oddity, cells, mask in tests:
+                for place, column, cells, codes in scanned:
                     block = cells[part]
-                    odd = np.isnan(block) if block.dtype.kind == "f" else block == oddity.code
-                    if odd.any():
-                        mask[part] = odd
-                        found.add(oddity)
+                    blank = block == MISSING if column.has_levels else block != block
+                    new = (block != 0) & (block != 1) if column.binary else blank
+                    if new.any():
+                        codes[part][new], codes[part][blank], found[place] = UNSEEN, MISSING, codes
 
-        threads = thread_count(threads)
-        map_threads(scan, row_slices(n_rows, len(tests), threads), threads)
-        return {oddity: mask for oddity, _, mask in tests if oddity in found}
+        map_threads(scan, row_slices(n_rows, len(scanned), self._threads), self._threads)
+        return found
 
     def _set_apart(
-        self, oddity: _Oddity, ends: np.ndarray, cases: list[_Case], case_of: np.ndarray
+        self, column: int, codes: np.ndarray, cases: list[_Case], case_of: np.ndarray
     ) -> None:
-        """Give these ends cases of their own, wherever their path tests the odd cell."""
-        touched, touched_of = _renumbered(case_of[ends], len(cases))
-        for place, number in enumerate(touched):
-            node, oddities = cases[number]
-            on_path = (clause.condition.column for clause in self._clauses[node])
-            if oddity.column == self._tested[node] or oddity.column in on_path:
-                touched[place] = len(cases)
-                cases.append(_Case(node, (*oddities, oddity)))
-        case_of[ends] = np.take(touched, touched_of)
+        """Give an end a case of its own wherever its path's wording is not true of its cell."""
+        ends = np.flatnonzero(codes != _USUAL)
+        width = len(self._fitted.schema.columns[column].levels) - UNSEEN
+        keys = case_of[ends].astype(np.intp) * width + codes[ends] - UNSEEN
+        pairs, pair_of = _renumbered(keys, len(cases) * width)
+        for place, pair in enumerate(pairs):
+            pairs[place], code = pair // width, pair % width + UNSEEN
+            node, exceptions = cases[pairs[place]]
+            tests = (each for each in self._clauses[node] if each.condition.column == column)
+            if column == self._tested[node] or not all(self._covers(each, code) for each in tests):
+                pairs[place] = len(cases)
+                cases.append(_Case(node, (*exceptions, (column, code))))
+        case_of[ends] = np.take(pairs, pair_of)
 
-    def _text(self, case: _Case) -> str:
-        return self._word(case) if case.oddities else self._usual[case.node]
+    def _covers(self, clause: Clause, code: int) -> bool:
+        condition = clause.condition
+        column = self._fitted.schema.columns[condition.column]
+        if code == MISSING:
+            return condition.missing and column.has_missing
+        if not isinstance(condition, Membership):
+            return False
+        levels, negated = self._listed(clause)
+        return column.pooled if code == UNSEEN else (code in levels) != negated
+
+    def _listed_by(self, clause: Any) -> tuple[set[int], bool]:
+        column = self._fitted.schema.columns[clause.condition.column]
+        levels, negated = listed_levels(clause.condition, column)
+        return set(levels), negated
 
     def _word(self, case: _Case) -> str:
-        columns, codes = self._fitted.schema.columns, dict(case.oddities)
-        parts = []
-        for condition, text in self._clauses[case.node]:
-            if condition.column in codes:
-                name = columns[condition.column].name
-                truth = f"{name} {_ODDITIES[codes[condition.column]]}"
-                if text != truth:
-                    text = f"{truth} (treated as {text.removeprefix(f'{name} is ')})"
+        fitted, codes, parts = self._fitted, dict(case.exceptions), []
+
+        def truth(at: int) -> str:
+            column = fitted.schema.columns[at]
+            if at not in codes:
+                return f"{column.name} has a value"
+            new = "a rare or new value" if column.pooled else "a new value"
+            words = {MISSING: "missing", UNSEEN: new}
+            return f"{column.name} is {words.get(codes[at]) or column.levels[codes[at]]}"
+
+        for clause in self._clauses[case.node]:
+            at, text = clause.condition.column, clause.text
+            if at in codes and not self._covers(clause, codes[at]) and text != truth(at):
+                usual = text.removeprefix(f"{fitted.schema.columns[at].name} is ")
+                text = f"{truth(at)} (treated as {usual})"
             parts.append(text)
         if (stopped_at := int(self._tested[case.node])) != LEAF:
-            oddity = _ODDITIES.get(codes.get(stopped_at, 0), "has a value")
-            parts.append(f"{columns[stopped_at].name} {oddity}, for which there is no branch")
-        return " and ".join(parts) or ("no other rule fits" if case.node else "the only rule")
+            parts.append(f"{truth(stopped_at)}, for which there is no branch")
+        text = " and ".join(parts) or ("no other rule fits" if case.node else "the only rule")
+        if parts and fitted.is_shadowed(case.node):
+            text = f"no earlier rule fits and {text}"
+        return f"{name}: {text}" if (name := fitted.name_of(case.node)) else text
 
 
 def _renumbered(numbers: np.ndarray, limit: int) -> tuple[list[int], np.ndarray]:
-    """The distinct numbers, and each one's place among them. No sort, so it is linear."""
+    """The distinct numbers, and each one's place among them. Linear if they are dense."""
+    if limit > 10 * len(numbers):
+        distinct, places = np.unique(numbers, return_inverse=True)
+        return distinct.tolist(), places.astype(np.uint32)
     present = np.zeros(limit, bool)
     present[numbers] = True
     places = (np.cumsum(present) - 1).astype(np.uint32)

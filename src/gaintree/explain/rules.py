@@ -1,77 +1,120 @@
 """IF-THEN rules with their figures, for the leaves of a tree or for an ordered list."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from gaintree.display import amount, counted, percent, printable, times
+from gaintree.display import counted, percent, printable
 from gaintree.errors import GaintreeError
 from gaintree.explain.document import Block, Document, Table
+from gaintree.explain.figures import Figures
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
-from gaintree.explain.wilson import wilson_interval
 from gaintree.schema.schema import ClassValue
-from gaintree.tree.rule_list import (
-    Classifier,
-    DecisionList,
-    blends,
-    class_totals,
-    counts_of,
-    first_number,
-)
-from gaintree.tree.tree import LEAF
-from gaintree.tree.wording import class_name, class_names
+from gaintree.tree.fitted import FittedModel
+from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
     import polars as pl
 
+_CLASS_FIGURES = ("rate_class", "rate", "low", "high", "lift")
+_NUMBER_FIGURES = ("mean", "low", "high", "lift", "lower", "median", "upper")
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """The rate, lift and interval are of the class of interest, or else of the prediction."""
+    """One rule. A figure is NaN if the rule has no rows, or is for the other kind of target."""
 
     number: int
     conditions: tuple[str, ...]
     prediction: ClassValue
-    counts: tuple[float, ...]  # real weight, by class
+    counts: tuple[float, ...]  # weight, by class
     rows: float
     share: float  # of all rows
-    rate_class: str
+    rate_class: str  # the class of interest, or else the prediction
     rate: float
-    lift: float  # the rate over that of all rows
-    low: float  # the rate's 95% Wilson interval
+    lift: float  # the rate or mean over that of all rows
+    low: float  # the 95% interval of the rate or mean
     high: float
+    name: str = ""
+    otherwise: bool = False  # it applies only to rows that earlier rules have left
+    mean: float = np.nan
+    lower: float = np.nan  # the quartiles
+    median: float = np.nan
+    upper: float = np.nan
 
     @property
     def text(self) -> str:
         return " AND ".join(self.conditions)
 
+    @property
+    def opening(self) -> str:
+        """All that comes before THEN."""
+        if not self.conditions:
+            return "OTHERWISE" if self.otherwise else "ALWAYS"
+        return f"{'OTHERWISE, ' * self.otherwise}IF {self.text}"
+
     def __str__(self) -> str:
-        opening = f"IF {self.text} THEN" if self.conditions else "OTHERWISE"
-        return f"{opening} {class_name(self.prediction)}"
+        return f"{self.opening}{' THEN' * bool(self.conditions)} {class_name(self.prediction)}"
 
 
 class RuleList(Document):
     """The rules of a tree, depth first, or those of an ordered list, in its order."""
 
-    def __init__(self, fitted: Classifier) -> None:
+    _plain: bool | None = None
+    _is_by_risk = False
+
+    def __init__(self, fitted: FittedModel) -> None:
         self.fitted = fitted
+
+    @property
+    def plain(self) -> bool:
+        """Whether the rules print as a textbook's do, with no statistics."""
+        return (
+            self.fitted.recipe.algorithm in ("cls", "id3") if self._plain is None else self._plain
+        )
 
     @property
     def ordered(self) -> bool:
         """Whether a row takes the first rule that fits, rather than the only one."""
-        return isinstance(self.fitted, DecisionList)
+        return self.fitted.ordered
 
     @property
     def n_conditions(self) -> int:
         return sum(len(rule.conditions) for rule in self)
 
     @cached_property
+    def _figures(self) -> Figures:
+        return Figures(self.fitted)
+
+    @cached_property
     def _rules(self) -> list[Rule]:
-        return _make_rules(self.fitted)
+        fitted, figures, rules = self.fitted, self._figures, []
+        for node, clauses in clauses_of(fitted, fitted.ends.tolist()):
+            facts = {
+                name: getattr(figures, name).item(node)
+                for name in ("rows", "share", "lift", "low", "high")
+            }
+            facts |= {"name": fitted.name_of(node), "otherwise": fitted.is_shadowed(node)}
+            if figures.is_numeric:
+                facts |= zip(_NUMBER_FIGURES[-3:], figures.quartiles[node].tolist(), strict=True)
+                facts |= {"mean": figures.value.item(node), "rate": np.nan, "rate_class": ""}
+                prediction = fitted.outputs.item(node)
+            else:
+                facts["rate_class"] = figures.classes[figures.focus[node]]
+                facts["rate"] = figures.value.item(node)
+                prediction = fitted.schema.label.classes[fitted.node_classes[node]]
+            texts, counts = tuple(each.text for each in clauses), fitted.counts[node].tolist()
+            rules.append(
+                Rule(node + fitted.first_number, texts, prediction, tuple(counts), **facts)
+            )
+        if self._is_by_risk:
+            values = np.nan_to_num(figures.value, nan=-np.inf)
+            rules.sort(key=lambda rule: (-values[rule.number], -rule.rows))
+        return rules
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -83,124 +126,149 @@ class RuleList(Document):
         return self._rules[place]
 
     def by_risk(self) -> Self:
-        """The same rules, with the highest rate of the class of interest first."""
+        """Sort the rules, with the highest rate of the class of interest, or mean, first.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> rules = gaintree.train("examples/churn.csv", "churn").rules().by_risk()
+        >>> rules[0].rate > rules[-1].rate
+        True
+        """
         if self.ordered:
             raise GaintreeError(
                 "Simplified rules apply in order, so they cannot be sorted by risk. "
                 "Sort the tree's own rules instead."
             )
         risk_class(self.fitted)
-        result = object.__new__(type(self))
-        vars(result).update(vars(self))
-        result._rules = sorted(self, key=lambda rule: (-rule.rate, -rule.rows))
+        result = type(self)(self.fitted)
+        result._plain, result._is_by_risk = self._plain, True
         return result
 
     def __str__(self) -> str:
-        label = self.fitted.schema.label.name
+        if self.plain:
+            return "\n".join(map(printable, self._plain_lines()))
+        figures, label = self._figures, self.fitted.schema.label.name
         width = max(len(str(rule.number)) for rule in self)
         lines = [*self._heading(), ""]
         for rule in self:
-            opening = "ELSE IF" if self.ordered and rule.number > 1 else "IF"
-            test = f"{opening} {rule.text}" if rule.conditions else self._when(rule).upper()
+            node = rule.number - self.fitted.first_number
+            facts = "no training rows"
+            if rule.share:
+                cases = (
+                    counted(round(figures.cases[node]), "case") + "; "
+                    if figures.cases is not None
+                    else ""
+                )
+                detail = (
+                    figures.spread(node) if figures.is_numeric else cases + figures.interval(node)
+                )
+                facts = f"{figures.size(node)} ({percent(rule.share, 1)}), "
+                facts += f"{figures.headline(node)} ({detail}), {figures.versus(node)}"
             lines += [
-                f"{rule.number:>{width}}  {test}",
-                f"{'':>{width}}  THEN {label} is {class_name(rule.prediction)}: "
-                f"{counted(rule.rows, 'row')} ({percent(rule.share, 1)}), "
-                f"{_rate(rule)} ({_interval(rule)}), {times(rule.lift)} average",
+                f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
+                f"{'':>{width}}  THEN {label} is {'about ' * figures.is_numeric}"
+                f"{figures.prediction(node)}: {facts.removesuffix(', ')}",
             ]
         return "\n".join(map(printable, lines))
 
-    def blocks(self) -> list[Block]:
-        label = self.fitted.schema.label.name
-        header = ("rule", "if", label, "rows", "share", "rate", "95% interval", "lift")
-        rows = [
-            (
-                str(rule.number), self._when(rule), class_name(rule.prediction), amount(rule.rows),
-                percent(rule.share, 1), _rate(rule), _interval(rule),
-                times(rule.lift),
+    def _plain_lines(self) -> Iterator[str]:
+        fitted = self.fitted
+        equations = dict(clauses_of(fitted, fitted.ends.tolist(), verb="="))
+        for rule in self:
+            node = rule.number - fitted.first_number
+            worded = replace(rule, conditions=tuple(each.text for each in equations[node]))
+            yield (
+                f"{f'[{rule.name}] ' * bool(rule.name)}{worded.opening}"
+                f"{' THEN' * bool(rule.conditions)} {fitted.schema.label.name} = "
+                f"{self._figures.prediction(node)}"
             )
-            for rule in self
-        ]  # fmt: skip
+
+    def blocks(self) -> list[Block]:
+        """Lay the rules out for Markdown and HTML.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> heading, table = gaintree.train("examples/churn.csv", "churn").rules().blocks()
+        """
+        if self.plain:
+            return [*self._plain_lines()]
+        figures, rows = self._figures, []
+        for rule in self:
+            node = rule.number - self.fitted.first_number
+            cells = {"share": percent(rule.share, 1), **figures.cells(node)}
+            if not figures.is_numeric:
+                cells |= {"rate": figures.headline(node), "95% interval": figures.interval(node)}
+            when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
+            rows.append((str(rule.number), when, figures.prediction(node), *cells.values()))
+        header = ("rule", "if", self.fitted.schema.label.name, *cells)
         return [" ".join(self._heading()), Table(header, rows, words=(1, 2))]
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row per rule: its conditions, prediction, figures and count of each class."""
+        """Give a row per rule: its conditions, prediction, figures and weight of each class.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gaintree.train("examples/churn.csv", "churn").rules().to_frame().columns[:5]
+        ['rule', 'conditions', 'prediction', 'rows', 'share']
+        """
         import polars as pl
 
-        columns: dict[str, Any] = {
-            "rule": [rule.number for rule in self],
-            "conditions": [self._when(rule) for rule in self],
-        }
-        for name in ("prediction", "rows", "share", "rate_class", "rate", "low", "high", "lift"):
+        columns: dict[str, Any] = {"rule": [rule.number for rule in self]}
+        if self.fitted.names:
+            columns["name"] = pl.Series([rule.name or None for rule in self], dtype=pl.String)
+        columns["conditions"] = [_when(rule) for rule in self]
+        figures = _NUMBER_FIGURES if self._figures.is_numeric else _CLASS_FIGURES
+        for name in ("prediction", "rows", "share", *figures):
             columns[name] = [getattr(rule, name) for rule in self]
-        for place, name in enumerate(class_names(self.fitted.schema)):
+        for place, name in enumerate(self._figures.classes):
             columns[f"n_{name}"] = [rule.counts[place] for rule in self]
-        return pl.DataFrame(columns)
+        if self.fitted.stale:
+            columns["stale"] = [True] * len(self)
+        return pl.DataFrame(columns).fill_nan(None)
 
     def to_dict(self) -> dict[str, Any]:
-        label, names = self.fitted.schema.label, [field.name for field in fields(Rule)]
+        """Give the rules as plain data, as `gaintree rules --json` prints them.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gaintree.train("examples/churn.csv", "churn").rules().to_dict()["classes"]
+        ['no', 'yes']
+        """
+        label = self.fitted.schema.label
+        own = _NUMBER_FIGURES if label.is_numeric else _CLASS_FIGURES
+        unused = {*_NUMBER_FIGURES, *_CLASS_FIGURES}.difference(own)
+        names = [field.name for field in fields(Rule) if field.name not in unused]
         return {
             "target": label.name,
             "classes": list(label.classes),
             "ordered": self.ordered,
+            "stale": self.fitted.stale,
             "rules": [{name: getattr(rule, name) for name in names} for rule in self],
         }
 
-    def _when(self, rule: Rule) -> str:
-        return rule.text or ("otherwise" if len(self) > 1 else "always")
-
     def _heading(self) -> list[str]:
-        fitted, totals = self.fitted, class_totals(self.fitted)
+        fitted, figures = self.fitted, self._figures
         summary = (
             f"{counted(len(self), 'rule')} with {counted(self.n_conditions, 'condition')} "
-            f"for {fitted.schema.label.name}, from {counted(totals.sum(), 'row')}"
+            f"for {fitted.schema.label.name}, from {counted(fitted.total_rows, 'row')}"
         )
-        if fitted.positive is not None:
-            name = class_names(fitted.schema)[fitted.positive]
-            summary += f" ({percent(totals[fitted.positive] / totals.sum(), 1)} {name})"
-        lines = [f"{summary}. Each rate has its 95% interval."]
-        if isinstance(fitted, DecisionList):
+        if figures.is_numeric:
+            summary += f" (mean {figures.number(figures.average[0])})"
+        elif fitted.positive is not None:
+            summary += f" ({figures.number(figures.average[0])} {figures.classes[fitted.positive]})"
+        lines = [f"{summary}.{' Each rate has its 95% interval.' * (not figures.is_numeric)}"]
+        if fitted.ordered:
             lines.append("A row takes the first rule that fits it.")
-        elif blends(fitted):
+        if fitted.blends:
             lines.append("A row with a missing value is shared among the rules that it could fit.")
         if fitted.costs is not None:
             lines.append("Each rule predicts the class of least cost, not always the commonest.")
-        return lines
+        return lines + [figures.caveat] * fitted.stale
 
 
-def _make_rules(fitted: Classifier) -> list[Rule]:
-    counts, totals = counts_of(fitted), class_totals(fitted)
-    nodes = np.arange(len(counts))
-    ends = nodes if isinstance(fitted, DecisionList) else nodes[fitted.tree.column == LEAF]
-    rated = fitted.node_classes if fitted.positive is None else np.full_like(nodes, fitted.positive)
-    rows = counts.sum(axis=1)
-    rate = _ratio(counts[nodes, rated], rows)
-    lift = _ratio(rate, totals[rated] / totals.sum())
-    figures = np.column_stack([rate, lift, *wilson_interval(rate, rows)])
-    classes, names = fitted.schema.label.classes, class_names(fitted.schema)
-    first, total = first_number(fitted), totals.sum()
-    return [
-        Rule(
-            node + first,
-            tuple(clause.text for clause in clauses),
-            classes[fitted.node_classes[node]],
-            tuple(counts[node].tolist()),
-            float(rows[node]),
-            float(rows[node] / total),
-            names[rated[node]],
-            *figures[node].tolist(),
-        )
-        for node, clauses in clauses_of(fitted, ends.tolist())
-    ]
-
-
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.divide(above, below, out=np.zeros(len(above)), where=below > 0)
-
-
-def _rate(rule: Rule) -> str:
-    return f"{percent(rule.rate, 1)} {rule.rate_class}"
-
-
-def _interval(rule: Rule) -> str:
-    return f"{rule.low * 100:.1f} to {rule.high:.1%}"
+def _when(rule: Rule) -> str:
+    return ", if ".join(filter(None, ["otherwise" * rule.otherwise, rule.text])) or "always"

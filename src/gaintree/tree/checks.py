@@ -40,7 +40,7 @@ def check_tree(tree: Tree, schema: Schema) -> None:
     below = np.bincount(tree.parent[1:], tree.weight[1:], tree.n_nodes)
     require_of_nodes(below <= tree.weight * (1 + _ROUNDING), "holds fewer rows than its children")
     _check_tests(tree, schema)
-    _check_branches(tree)
+    _check_branches(tree, schema)
     others = tree.runners_up
     sound = (others.column < len(schema.columns)) & (others.n_branches >= 2)
     require_of_nodes(sound, "has a runner-up that is no split of a known column", others.node)
@@ -119,12 +119,13 @@ def check_edges(edges: Edges, columns: np.ndarray, nodes: np.ndarray, schema: Sc
     require_of_nodes(rising, "lists levels out of order", nodes[owner])
 
 
-def _check_branches(tree: Tree) -> None:
+def _check_branches(tree: Tree, schema: Schema) -> None:
     """The branches of each split together: no value may belong to two of them."""
     edges, nodes, parent = tree.edges, np.arange(1, tree.n_nodes), tree.parent[1:]
     low, high, n_listed = edges.low[1:], edges.high[1:], np.diff(edges.level_start)[1:]
     branch = nodes - tree.first_child[parent]
-    takes_known = ~np.isnan(low) | (n_listed > 0)
+    has_levels = np.array([each.has_levels for each in schema.columns], bool)[tree.column[parent]]
+    takes_known = ~np.isnan(low) | (n_listed > 0) | (has_levels & (branch == tree.other[parent]))
     for_missing = (branch == tree.n_children[parent] - 1) & (branch == tree.missing[parent])
     require_of_nodes(takes_known | for_missing, "has neither a range nor levels", nodes)
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.display import counted
 from gaintree.jit import addresses
+from gaintree.notes import Note
 from gaintree.schema.dataset import Values
 from gaintree.schema.schema import UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
@@ -68,8 +68,12 @@ class Routes:
             result[self.blends.rows] = names[self.fitted.decide(self.blends.probabilities)]
         return result
 
-    def notes(self) -> list[str]:
-        return unseen_notes(self.unseen)
+    def notes(self) -> list[Note]:
+        if not self.unseen:
+            return []
+        # A pooled value cannot be told from a new one, and training did see such values.
+        pooled = {column.name for column in self.fitted.schema.columns if column.pooled}
+        return unseen_notes({name: n for name, n in self.unseen.items() if name not in pooled})
 
 
 def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
@@ -84,11 +88,9 @@ def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     return result
 
 
-def unseen_notes(unseen: dict[str, int]) -> list[str]:
-    if not unseen:
-        return []
-    where = ", ".join(f"{name} ({counted(rows, 'row')})" for name, rows in unseen.items())
-    return [f"Predicted despite a category that training never saw at that point: {where}."]
+def unseen_notes(unseen: dict[str, int]) -> list[Note]:
+    text = "Predicted {rows} despite a category of {columns} that training never saw at that point."
+    return [Note("unseen", text, (name,), rows=rows) for name, rows in unseen.items()]
 
 
 class Router:
@@ -165,13 +167,18 @@ def _lay_out_tests(fitted: "Fitted") -> walk.Tests:
     slots = np.full(len(fitted.schema.columns) + 1, LEAF, np.int32)
     slots[tree.used_columns] = np.arange(len(tree.used_columns))
     child = np.repeat(np.arange(tree.n_nodes), np.diff(edges.level_start))
+    # The kernel knows a split on categories by its levels, so one with none gets an impossible one.
+    firsts = tree.first_child[tree.column != LEAF]
+    bare = firsts[np.isnan(edges.low[firsts]) & ~np.isin(tree.parent[firsts], tree.parent[child])]
+    child = np.append(child, bare)
+    levels = np.append(edges.levels, np.full(len(bare), UNSEEN - 1, np.int32))
     parent = tree.parent[child]
-    order = np.lexsort((edges.levels, parent))
+    order = np.lexsort((levels, parent))
     return walk.Tests(
         slots[tree.column], tree.first_child, tree.n_children, tree.missing, tree.other,
         edges.low, edges.high,
-        np.searchsorted(parent, np.arange(tree.n_nodes + 1)),
-        edges.levels[order],
+        np.searchsorted(parent[order], np.arange(tree.n_nodes + 1)),
+        levels[order],
         (child - tree.first_child[parent])[order].astype(np.int32),
     )  # fmt: skip
 

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from gaintree.atomic import PathName, replacing
+from gaintree.atomic import PathName, write_bytes
 from gaintree.errors import GaintreeError
 from gaintree.notes import Note, merged, tell
 from gaintree.schema.schema import UNSEEN, Schema
@@ -111,8 +111,7 @@ def save(fitted: FittedModel, path: PathName) -> None:
             f"The model is over the limit of {MAX_BYTES:,} bytes for a file. "
             "Train a smaller one with `max_leaves`."
         )
-    with replacing(path) as draft:
-        draft.write_bytes(content)
+    write_bytes(path, content)
 
 
 def load(path: PathName) -> Fitted | DecisionList:

@@ -1,4 +1,4 @@
-"""Kernels that send rows down a fitted tree. `routing` is their Python face."""
+"""Kernels that send rows down a fitted tree."""
 
 from typing import Any, NamedTuple
 

@@ -90,7 +90,8 @@ class Tree:
 
     @property
     def n_leaves(self) -> int:
-        return int(np.count_nonzero(self.column == LEAF))
+        """Empty branches are not counted."""
+        return int(np.count_nonzero((self.column == LEAF) & (self.weight > 0)))
 
     @cached_property
     def first_child(self) -> np.ndarray:

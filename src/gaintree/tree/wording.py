@@ -58,6 +58,7 @@ def describe(
     *,
     most_levels: int | None = None,
     always_missing: bool = False,
+    verb: str = "is",
 ) -> str:
     """'6 < tenure <= 15', 'contract is one year or two year', 'age > 30 (or missing)'.
 
@@ -67,10 +68,10 @@ def describe(
     column = schema.columns[condition.column]
     name, negated = column.name, False
     if isinstance(condition, Interval):
-        known = _interval_text(condition, column)
+        known = _interval_text(condition, column, verb)
     else:
         levels, negated = listed_levels(condition, column)
-        known = _levels_text(levels, negated, condition.negated, column, most_levels)
+        known = _levels_text(levels, negated, condition.negated, column, most_levels, verb)
     if known is None:
         return f"{name} is missing" if condition.missing else f"{name} is a new value"
     if known == "":
@@ -95,7 +96,7 @@ def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bo
     return sorted(seen if seen or membership.missing or column.pooled else taken), False
 
 
-def _interval_text(interval: Interval, column: Column) -> str | None:
+def _interval_text(interval: Interval, column: Column, verb: str) -> str | None:
     """None when no known value fits, and empty when all do."""
     if not interval.takes_known:
         return None
@@ -105,7 +106,7 @@ def _interval_text(interval: Interval, column: Column) -> str | None:
         column.binary
         and len(taken := [v for v in (0, 1) if interval.low < v <= interval.high]) == 1
     ):
-        return f"{column.name} is {taken[0]}"
+        return f"{column.name} {verb} {taken[0]}"
     if interval.high == math.inf:
         return f"{column.name} > {bound_text(interval.low, column)}"
     below = f"{column.name} <= {bound_text(interval.high, column)}"
@@ -113,7 +114,7 @@ def _interval_text(interval: Interval, column: Column) -> str | None:
 
 
 def _levels_text(
-    levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None
+    levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None, verb: str
 ) -> str | None:
     words = [column.levels[level] for level in levels]
     if (negated and not levels) or (len(levels) == len(column.levels) > 1 and not column.pooled):
@@ -126,4 +127,4 @@ def _levels_text(
         opening = ("not", "neither", "none of")[min(len(words), 3) - 1]
         return f"{column.name} is {opening} {series(words, 'nor' if len(words) == 2 else 'or')}"
     words += [RARE] * (takes_new and column.pooled)
-    return f"{column.name} is {series(words, 'or')}" if words else None
+    return f"{column.name} {verb} {series(words, 'or')}" if words else None

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import msgspec
+
 from gaintree.export.folding import View
-from gaintree.tree.conditions import edge_condition, path_conditions, shown_condition
+from gaintree.tree.conditions import path_conditions, runner_up_condition, shown_condition
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import class_names, describe
+
+_DISTRIBUTION = ("mean", "deviation", "lower", "median", "upper")
 
 
 def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
@@ -16,10 +20,12 @@ def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
         "label": schema.label.name,
         "classes": schema.label.classes,
         "positive": None if fitted.positive is None else schema.label.classes[fitted.positive],
-        "rows": float(tree.weight[0]),
+        "rows": fitted.total_rows,
+        "stale": fitted.stale,
         "columns": {column.name: column.kind for column in schema.columns},
         "left_out": schema.left_out,
-        "notes": fitted.notes,
+        "notes": [str(note) for note in fitted.notes],
+        "edits": [msgspec.structs.asdict(edit) for edit in fitted.edits],
         "n_leaves": tree.n_leaves,
         "importances": fitted.importances,
         "nodes": _nodes(fitted, view or View(tree)),
@@ -28,40 +34,52 @@ def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
 
 def node_outline(fitted: Fitted, view: View) -> dict[str, Any]:
     """The view's root with its rule and the splits considered there, then the nodes below."""
-    schema, tree, node, rivals = fitted.schema, fitted.tree, view.root, fitted.tree.runners_up
+    schema, tree, node, others = fitted.schema, fitted.tree, view.root, fitted.tree.runners_up
 
-    def split(column: int, gain: float, n_branches: int, first_branch: str) -> dict[str, Any]:
+    def split(splits: Any, at: int, n_branches: int, first_branch: Any) -> dict[str, Any]:
         return {
-            "column": schema.columns[column].name,
-            "gain": float(gain),
+            "column": schema.columns[splits.column[at]].name,
+            "gain": splits.gain.item(at),
+            "score": None if splits.score is None else splits.score.item(at),
             "branches": int(n_branches),
-            "first_branch": first_branch,
+            "first_branch": first_branch and describe(first_branch, schema),
         }
 
-    runners_up = []
-    for rival in rivals.of(node):
-        column = int(rivals.column[rival])
-        first = describe(edge_condition(rivals.first_branch, rival, column), schema)
-        runners_up.append(split(column, rivals.gain[rival], rivals.n_branches[rival], first))
     chosen = None
     if tree.column[node] != LEAF:
-        first = describe(shown_condition(tree, int(tree.first_child[node])), schema)
-        chosen = split(tree.column[node], tree.gain[node], tree.n_children[node], first)
+        first = shown_condition(tree, int(tree.first_child[node]))
+        chosen = split(tree, node, tree.n_children[node], first)
+        chosen["imposed"] = tree.imposed is not None and bool(tree.imposed[node])
+    runners_up = [
+        split(others, at, others.n_branches[at], runner_up_condition(tree, at))
+        for at in others.of(node)
+    ]
     itself, *below = _nodes(fitted, view)
     rule = [describe(condition, schema) for condition in path_conditions(tree, node)]
-    return {**itself, "rule": rule, "split": chosen, "runners_up": runners_up, "below": below}
+    splits = {"split": chosen, "runners_up": runners_up}
+    return {**itself, "stale": fitted.stale, "rule": rule, **splits, "below": below}
 
 
 def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
     schema, tree, names = fitted.schema, fitted.tree, class_names(fitted.schema)
-    return [
-        {
-            "node": node,
-            "condition": condition and describe(condition, schema, always_missing=True),
-            "rows": float(tree.weight[node]),
+
+    def statistics(node: int) -> dict[str, Any]:
+        if tree.distribution is not None:
+            described = dict(zip(_DISTRIBUTION, tree.distribution[node].tolist(), strict=True))
+            return {**described, "prediction": tree.outputs.item(node)}
+        return {
             "counts": dict(zip(names, tree.counts[node].tolist(), strict=True)),
             "probabilities": dict(zip(names, tree.outputs[node].tolist(), strict=True)),
             "prediction": schema.label.classes[fitted.node_classes[node]],
+        }
+
+    return [
+        {
+            "node": node,
+            "name": fitted.name_of(node) or None,
+            "condition": condition and describe(condition, schema, always_missing=True),
+            "rows": tree.rows.item(node),
+            **statistics(node),
             "children": list(tree.children(node)),
         }
         for node, condition in sorted(view.walk())

@@ -3,76 +3,113 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gaintree.display import aligned, amount, counted, first_few, percent, printable
+from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
 from gaintree.export.text.outline import node_outline
 from gaintree.export.text.tree import BOLD, COOL, DIM, Look, bar, to_text
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import LEAF
-from gaintree.tree.wording import class_names
 
 _MOST_RANKED = 10
+_CLASSROOM_ROWS = 50
 _KINDS = {
     "number": "numeric",
     "category": "categorical",
     "ordered": "ordered",
     "date": "of dates",
     "datetime": "of dates and times",
+    "time": "of times of day",
+}
+_SCORES = {
+    "gain-less-cost": "the gain less the cost of searching the column",
+    "gain-per-branch": "the gain per branch",
+    "gain-ratio": "the gain ratio",
 }
 
 
 def model_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
-    """What was read, the tree, and which columns matter."""
+    """What was read, the tree, its edits, and which columns matter."""
     parts = [_what_was_read(fitted, look), _tree(fitted, view, look, way_to_all)]
-    if fitted.tree.n_leaves > 1:
+    if edits := [f"  {printable(str(edit))}" for edit in fitted.edits]:
+        parts.append("\n".join([look.paint("Edits", BOLD), *edits]))
+    if fitted.used_columns:
         parts.append(_importances(fitted, look))
     return "\n\n".join(parts)
 
 
 def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     """The rule, counts and runner-up splits of the view's root, and the tree below it."""
-    node = node_outline(fitted, View(fitted.tree, view.root, depth=0))
-    rule = "\n".join(f"  {printable(each)}" for each in node["rule"] or ["all rows"])
-    counts = [
-        (name, amount(count), percent(count / node["rows"]), f"{node['probabilities'][name]:.3f}")
-        for name, count in node["counts"].items()
-    ]
-    parts = [
-        look.paint(f"Node {view.root}: {counted(node['rows'], 'row')}", BOLD) + f"\n{rule}",
-        _table(
-            [(fitted.schema.label.name, "rows", "share", "probability"), *counts], (1, 2, 3), look
-        ),
-    ]
-    splits = [
-        (each["column"], f"{each['gain']:.4f}", str(each["branches"]), each["first_branch"])
-        for each in ([node["split"]] if node["split"] else []) + node["runners_up"]
-    ]
-    if splits:
+    at, figures = view.root, Figures(fitted)
+    node, label = node_outline(fitted, View(fitted.tree, at, depth=0)), fitted.schema.label.name
+    title = f"Node {at}{f' [{name}]' if (name := node['name']) else ''}: {figures.size(at)}"
+    rule = [f"  {printable(each)}" for each in node["rule"] or ["all rows"]]
+    parts = ["\n".join([look.paint(printable(title), BOLD), *rule])]
+    if figures.is_numeric:
+        parts.append(printable(f"{label}: {_distribution(figures, at)}."))
+    else:
+        heading = (label, "weight" if figures.is_weighted else "rows", "share", "probability")
+        shares = fitted.counts[at] / (fitted.tree.weight[at] or 1)
+        rows = zip(figures.classes, fitted.counts[at], shares, fitted.outputs[at], strict=True)
+        counts = [(name, amount(n), figures.number(s), f"{p:.3f}") for name, n, s, p in rows]
+        parts.append(_table([heading, *counts], (1, 2, 3), look))
+    if splits := [each for each in (node["split"], *node["runners_up"]) if each]:
         title = "The split, then its runners-up" if node["split"] else "Splits that were not made"
-        table = _table([("column", "gain", "branches", "first branch"), *splits], (1, 2), look)
-        parts.append(f"{look.paint(title, BOLD)} (gain in bits per row)\n{table}")
-    if fitted.tree.column[view.root] == LEAF:
-        return "\n\n".join([*parts, printable(f"A leaf. It predicts {node['prediction']}.")])
+        parts.append(splits_text(fitted, title, splits, look))
+    if fitted.tree.column[at] == LEAF:
+        ending = f"A leaf. It predicts {figures.prediction(at)}. {figures.caveat}"
+        return "\n\n".join([*parts, printable(ending.rstrip())])
     return "\n\n".join([*parts, _tree(fitted, view, look, way_to_all)])
 
 
+def splits_text(fitted: Fitted, title: str, splits: Sequence[dict[str, Any]], look: Look) -> str:
+    """A table of splits, each as `node_outline` gives it."""
+    criterion, is_numeric = fitted.recipe.criterion, fitted.schema.label.is_numeric
+    unit = "squared error" if is_numeric else "Gini" if criterion == "gini" else "bits"
+    key, shown = f"gain: in {unit} per row", ["gain"]
+    if criterion in _SCORES and any(each["score"] is not None for each in splits):
+        key, shown = f"ranked by score: {_SCORES[criterion]}; {key}", ["score", "gain"]
+    rows = [("column", *shown, "branches", "first branch")]
+    for each in splits:
+        scores = np.array([each[name] for name in shown], np.float64)
+        figures = ("" if np.isnan(x) else f"{x:,.4{'g' if is_numeric else 'f'}}" for x in scores)
+        branch = (each["first_branch"] or "(values not saved)") + " (imposed)" * each.get(
+            "imposed", 0
+        )
+        rows.append((each["column"], *figures, str(each["branches"]), branch))
+    return f"{look.paint(title, BOLD)} ({key})\n{_table(rows, range(1, len(shown) + 2), look)}"
+
+
+def _distribution(figures: Figures, node: int) -> str:
+    return ", ".join(filter(None, [figures.headline(node), figures.spread(node)]))
+
+
 def _what_was_read(fitted: Fitted, look: Look) -> str:
-    schema, tree = fitted.schema, fitted.tree
-    leaves = counted(tree.n_leaves, "leaf", "leaves")
-    title = f"{schema.label.name}: a tree of {leaves} ({fitted.recipe.algorithm})"
+    schema, figures, algorithm = fitted.schema, Figures(fitted), fitted.recipe.algorithm
+    leaves = counted(fitted.tree.n_leaves, "leaf", "leaves")
+    title = f"{schema.label.name}: a tree of {leaves} ({algorithm})"
+    if algorithm == "auto" and not fitted.used_columns and fitted.total_rows <= _CLASSROOM_ROWS:
+        textbook = "cart" if figures.is_numeric else "id3, c45 or cart"
+        title += f". For so few rows, use a textbook algorithm: --algorithm {textbook}."
     kinds = Counter[str](column.kind for column in schema.columns)
     typed = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
-    rows = counted(tree.weight[0], "row") + (f" (by {schema.count})" if schema.count else "")
-    names, shares = class_names(schema), tree.counts[0] / tree.weight[0]
-    classes = [f"{names[k]} {percent(shares[k])}" for k in np.argsort(-shares, kind="stable")]
+    roles = {"counted": schema.count, "weighted": schema.weight}
+    by = ", ".join(f"{role} by {name}" for role, name in roles.items() if name)
     lines = [
-        f"Learned from {rows} and {counted(len(schema.columns), 'column')}"
-        + (f": {typed}." if typed else "."),
-        f"Classes: {first_few(classes)}.",
+        f"Learned from {counted(fitted.total_rows, 'row')}{by and f' ({by})'} "
+        f"and {counted(len(schema.columns), 'column')}{typed and f': {typed}'}."
     ]
+    if figures.is_numeric:
+        lines.append(f"Taken as a number (--task classify overrides): {_distribution(figures, 0)}.")
+    else:
+        names, shares = figures.classes, fitted.totals / fitted.totals.sum()
+        ranked = np.argsort(-shares, kind="stable")
+        classes = [f"{names[k]} {figures.number(shares[k])}" for k in ranked]
+        lines.append(f"Classes: {first_few(classes)}.")
     if schema.left_out:
         lines.append(f"Left out: {first_few(list(schema.left_out))}.")
     return "\n".join([look.paint(printable(title), BOLD), *map(printable, lines)])
@@ -94,7 +131,7 @@ def _importances(fitted: Fitted, look: Look) -> str:
     ranked = list(fitted.importances.items())
     top = ranked[:_MOST_RANKED]
     rows = aligned([(printable(name), percent(share)) for name, share in top], right=[1])
-    lines = [f"{look.paint('Columns that matter', BOLD)} (share of the information gained)"]
+    lines = [f"{look.paint('Columns that matter', BOLD)} (share of the splits' gain)"]
     for row, (_, share) in zip(rows, top, strict=True):
         lines.append(f"  {row}  {look.paint(bar(2 * share), COOL)}".rstrip())
     if len(ranked) > len(top):

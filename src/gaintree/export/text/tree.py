@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gaintree.display import amount, counted, percent, printable, times, width
+import numpy as np
+
+from gaintree.display import amount, counted, printable, width
+from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
-from gaintree.export.svg.captions import Captions, takes_new_values
-from gaintree.tree.conditions import Condition
+from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.tree import BLEND, LEAF
+from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import describe
 
 # Past this depth the guide lines give way to a count, so that text grows only with the nodes.
@@ -21,10 +23,11 @@ _CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
 
 
 class Look(NamedTuple):
-    """What the terminal, if there is one, can show."""
+    """What the terminal, if there is one, can show, and whether marks were asked for."""
 
     colour: bool = False
     columns: int = 120
+    marks: bool = False
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
@@ -51,82 +54,66 @@ class _Line(NamedTuple):
 def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) -> str:
     """The tree, or the part of it in `view`, and a legend."""
     view, look = view or View(fitted.tree), look or Look()
-    figures = _Rates(fitted) if fitted.recipe.algorithm == "auto" else _Errors(fitted)
-    lines = list(_lines(fitted, view, figures))
-    heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in figures.heading))
-    table = _laid_out([heading, *lines], figures.right_aligned, look)
-    legend = [figures.legend, _footnotes(fitted, {mark for x in lines for mark in x.marks})]
-    return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each)])
+    columns = _Columns(fitted)
+    lines = list(_lines(fitted, view, columns, look))
+    heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in columns.heading))
+    right_aligned = tuple(each in columns.statistics for each in columns.heading)
+    table = _laid_out([heading, *lines], right_aligned, look)
+    legend = [columns.legend(), _footnotes(fitted, {mark for x in lines for mark in x.marks})]
+    warning = [look.paint(columns.figures.caveat, WARM)] * fitted.stale
+    return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each), *warning])
 
 
-class _Figures:
-    """What is printed to the right of a node."""
-
-    heading: tuple[str, ...]
-    right_aligned: tuple[bool, ...]
-    legend: str
+class _Columns:
+    """What is printed to the right of a node: its statistics, or a textbook's 'no (128/1)'."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self.positive, self.tree, self.captions = fitted.positive, fitted.tree, Captions(fitted)
+        self.fitted, self.figures = fitted, (figures := Figures(fitted))
         self.label = printable(fitted.schema.label.name)
-        self.names = [printable(name) for name in self.captions.classes]
+        self.is_textbook = fitted.recipe.algorithm != "auto" and not figures.is_numeric
+        self.statistics = () if self.is_textbook else tuple(figures.cells(0))
+        predicts = () if figures.is_numeric else ("predicts",)
+        self.heading = (self.label,) if self.is_textbook else (*predicts, *self.statistics, "")
+        # Bars of small rates and of means are scaled to the largest.
+        least, most = min(np.nanmin(figures.value), 0), np.nanmax(figures.value)
+        most = most if figures.is_numeric or most < 0.5 else 1
+        self.bars = np.nan_to_num((figures.value - least) / (most - least or 1))
+
+    def legend(self) -> str:
+        figures, positive = self.figures, self.fitted.positive
+        if self.is_textbook:
+            return "A leaf gives its class and (weight/errors) on the training rows."
+        if figures.is_numeric:
+            ratio = " ratio: the mean over the average." * figures.has_ratio
+            return f"Figures are of {self.label} in the training rows.{ratio}"
+        subject = "as predicted" if positive is None else printable(figures.classes[positive])
+        opening = "rate: the weighted share of" if figures.is_weighted else "cases, rate: the"
+        return f"{opening} training rows where {self.label} is {subject}. lift: times the average."
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
-        raise NotImplementedError
-
-    def prediction(self, node: int) -> _Cell:
-        predicted = self.captions.predicted(node)
-        colour = _CLASS_COLOURS[predicted % len(_CLASS_COLOURS)]
-        if self.positive is not None:
-            colour = WARM if predicted == self.positive else COOL
-        return _Cell(self.names[predicted], colour if self.tree.column[node] == LEAF else DIM)
-
-
-class _Errors(_Figures):
-    """The textbooks' leaf: no (128/1)."""
-
-    right_aligned = (False,)
-
-    def __init__(self, fitted: Fitted) -> None:
-        super().__init__(fitted)
-        self.heading = (self.label,)
-        self.legend = "A leaf gives its class and (weight/errors) on the training rows."
-
-    def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
-        if not is_end:
-            return ()
-        weight, (name, colour) = self.tree.weight[node], self.prediction(node)
-        errors = weight - self.tree.counts[node, self.captions.predicted(node)]
-        return (_Cell(f"{name} ({amount(weight)}/{amount(errors)})", colour),)
-
-
-class _Rates(_Figures):
-    """The analyst's leaf: the rate of the class of interest, or else of the predicted one."""
-
-    right_aligned = (False, True, True, True, False)
-
-    def __init__(self, fitted: Fitted) -> None:
-        super().__init__(fitted)
-        self.heading = ("predicts", "rows", "rate", "lift", "")
-        subject = "as predicted" if self.positive is None else self.names[self.positive]
-        self.legend = (
-            f"rate: the share of training rows where {self.label} is {subject}. "
-            "lift: times the average."
-        )
-
-    def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
-        rows, rate = amount(self.tree.weight[node]), self.captions.rate(node)
+        fitted, figures = self.fitted, self.figures
+        predicted, name = fitted.node_classes[node], printable(figures.prediction(node))
+        colour = shade = _CLASS_COLOURS[predicted % len(_CLASS_COLOURS)]
+        is_rated = figures.is_numeric or fitted.positive is not None
+        if is_rated:
+            colour = WARM if predicted == fitted.positive else COOL
+            shade = WARM if figures.value[node] > figures.average[node] else COOL
+        colour = colour if fitted.tree.column[node] == LEAF else DIM
+        if self.is_textbook:
+            weight = fitted.tree.weight[node]
+            errors = max(0, weight - fitted.counts[node, predicted])
+            return (_Cell(f"{name} ({amount(weight)}/{amount(errors)})", colour),) * is_end
+        predicts = () if figures.is_numeric else (_Cell(name * is_end, colour),)
+        cells = figures.cells(node)
         if not is_end:
             # With no class of interest, the rate would be of a class that the line does not name.
-            shown_rate = "" if self.positive is None else percent(rate)
-            return _Cell(""), _Cell(rows, DIM), _Cell(shown_rate, DIM)
-        prediction, lift = self.prediction(node), self.captions.lift(node)
-        colour = prediction.style if self.positive is None else WARM if lift > 1 else COOL
-        figures = _Cell(rows), _Cell(percent(rate), BOLD), _Cell(times(lift))
-        return prediction, *figures, _Cell(bar(rate), colour)
+            shown = ("rows", "cases", "rate", "mean") if is_rated else ("rows",)
+            return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
+        styled = (_Cell(text, BOLD * (key in ("rate", "mean"))) for key, text in cells.items())
+        return *predicts, *styled, _Cell(bar(self.bars[node]), shade)
 
 
-def _lines(fitted: Fitted, view: View, figures: _Figures) -> Iterator[_Line]:
+def _lines(fitted: Fitted, view: View, columns: _Columns, look: Look) -> Iterator[_Line]:
     tree = fitted.tree
     trunk: list[str] = []  # what each level above draws beside this line
     for node, condition in view.walk():
@@ -139,15 +126,17 @@ def _lines(fitted: Fitted, view: View, figures: _Figures) -> Iterator[_Line]:
             below = guides[:-3] + trunk[-1]
         words, marks = "all rows", ""
         if condition:
-            words = printable(describe(condition, fitted.schema, most_levels=view.most_levels))
-            marks = _marks(fitted, condition)
+            words = describe(condition, fitted.schema, most_levels=view.most_levels)
+            marks = _marks(fitted, condition) * look.marks
+        if node in fitted.names:
+            words += f" [{fitted.names[node]}]"
         n_shown, n_branches = len(view.branches(node)), tree.n_children[node]
         if n_branches and not n_shown:
             marks += f" … {counted(view.leaves_below[node], 'leaf', 'leaves')}"
         elif n_shown < n_branches:
             marks += f" … the {n_shown} largest of {n_branches:,} branches"
-        cells = figures.of(node, is_end=not n_shown)
-        yield _Line(str(node), guides, words, marks, cells, below + "│" * bool(n_shown))
+        cells = columns.of(node, is_end=not n_shown)
+        yield _Line(str(node), guides, printable(words), marks, cells, below + "│" * bool(n_shown))
 
 
 def _guides(trunk: list[str]) -> str:
@@ -160,15 +149,17 @@ def _marks(fitted: Fitted, condition: Condition) -> str:
     """Where values go that training never saw: the wording has no cause to mention them."""
     column = fitted.schema.columns[condition.column]
     takes_blanks = condition.missing and not column.has_missing
-    marks = "*" * takes_blanks + "+" * takes_new_values(condition)
+    marks = "*" * takes_blanks + "+" * (isinstance(condition, Membership) and condition.negated)
     return marks and f" {marks}"
 
 
 def _footnotes(fitted: Fitted, marks: set[str]) -> str:
     meanings = {"*": "* takes blanks too.", "+": "+ takes new categories too."}
     sentences = [meaning for mark, meaning in meanings.items() if mark in marks]
-    if (fitted.tree.missing[fitted.tree.column != LEAF] == BLEND).any():
+    if fitted.blends:
         sentences.append("A blank is shared among the branches by their weights.")
+    if not fitted.tree.weight.all():
+        sentences.append("A branch with no rows predicts as its parent does.")
     if fitted.costs is not None:
         sentences.append("A leaf predicts the class of least cost.")
     return " ".join(sentences)
