@@ -17,14 +17,6 @@ if TYPE_CHECKING:
 SUMMARY = "list a model's IF-THEN rules, or simplify them to a short ordered list"
 
 _FILE_KINDS = "a .csv, .xlsx, .parquet, .md or .txt listing; with --simplify, a .json model"
-_TITLES = {
-    "share": "Share of rows",
-    "rate_class": "Rate of",
-    "low": "95% interval, low",
-    "high": "95% interval, high",
-    "lower": "Lower quartile",
-    "upper": "Upper quartile",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -103,14 +95,6 @@ def _save(rules: "Rules", path: str) -> None:
 def _write_frame(rules: "Rules", path: str | None) -> None:
     from gaintree.io.writer import write_table
 
-    frame, is_numeric = rules.to_frame(), rules.fitted.schema.label.is_numeric
-    styles = {"share": "percent", "rate": "percent", "lift": "decimal"}
-    styles |= {} if is_numeric else {"low": "percent", "high": "percent"}
-    titles = {
-        **_TITLES,
-        **{name: f"Rows of {name[2:]}" for name in frame.columns if name[:2] == "n_"},
-    }
-    headings = {
-        name: (titles.get(name, name.capitalize()), styles.get(name, "")) for name in frame.columns
-    }
-    tell(write_table(frame, path, headings=headings))
+    rates = () if rules.fitted.schema.label.is_numeric else ("rate", "low", "high")
+    headings = {name: (name, "percent") for name in ("share", *rates)}
+    tell(write_table(rules.to_frame(), path, headings={**headings, "lift": ("lift", "decimal")}))
