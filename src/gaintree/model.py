@@ -320,7 +320,9 @@ class Predictor:
         """
         from gaintree.export.sql.statement import to_sql
 
-        return to_sql(self.fitted, table, dialect, prefix, keep)
+        return to_sql(
+            self.fitted, table, dialect, *([prefix, keep] if prefix or keep is not None else [])
+        )
 
     def to_python(self) -> str:
         """Write the source of a stand-alone module with predict(row).
@@ -506,7 +508,13 @@ class Model(Predictor):
         from gaintree.page.report import model_report
 
         return model_report(
-            self.fitted, self.training, self.options, data, read_options, path, steps
+            self.fitted,
+            self.training,
+            self.options,
+            data,
+            read_options,
+            path,
+            *[steps] * (steps is not None),
         )
 
     def to_text(self, marks: bool = False) -> str:
@@ -545,7 +553,7 @@ class Model(Predictor):
         """
         from gaintree.export.svg.picture import to_svg
 
-        return to_svg(self.fitted, marks)
+        return to_svg(self.fitted, *[marks] * marks)
 
     def to_dot(self, marks: bool = False) -> str:
         """Write the tree for Graphviz.
@@ -563,7 +571,7 @@ class Model(Predictor):
         """
         from gaintree.export.dot import to_dot
 
-        return to_dot(self.fitted, marks)
+        return to_dot(self.fitted, *[marks] * marks)
 
     def to_png(self) -> bytes:
         """Draw the tree as a PNG image.

@@ -52,3 +52,13 @@ def test_formulas_are_escaped_unless_that_is_turned_off(churn, churn_model, tmp_
     plain = run("predict", churn_model, tmp_path / "new.csv", "--no-escape-formulas")
     assert plain.table()["memo"].to_list() == ["=1+1"] * 2
     assert "formula" not in plain.err
+
+
+def test_a_row_of_totals_gets_no_prediction_and_no_rank(saved, tmp_path):
+    rows = pl.DataFrame({"name": [f"n{each}" for each in range(40)], "spend": range(40)})
+    gaintree.train(rows.drop("name"), rows["spend"] > 29).save(model := tmp_path / "model.json")
+    data = saved(pl.concat([rows, pl.DataFrame({"name": "Total", "spend": 780})]))
+    printed = run("predict", model, data, "--why").table()
+    assert printed.row(-1) == ("Total", "780", None, None, None, None, None)
+    assert "Total" not in run("predict", model, data, "--top", "100%").out
+    assert gaintree.load(model).predict(data)[-2:].tolist() == [True, None]

@@ -15,20 +15,29 @@ def cells(text):
     return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
 
 
-def test_an_auto_tree_shows_rows_rate_lift_and_where_blanks_and_new_values_go():
+def test_an_auto_tree_shows_its_figures_and_marks_only_on_request():
     rows = [("long", 1, "no")] * 300 + [("short", 9, "no")] * 60 + [("short", 1, "yes")] * 40
-    table = pl.DataFrame(rows, ["plan", "years", "churn"], orient="row")
-    assert str(gaintree.train(table, "churn")).splitlines() == [
-        "node                      predicts  rows  rate   lift",
-        "   0  all rows                       400   10%",
-        "   1  ├─ plan is long *+  no         300    0%   0.0x",
-        "   2  └─ plan is short               100   40%",
-        "   3     ├─ years <= 5    yes         40  100%  10.0x  ■■■■■■■■■■",
-        "   4     └─ years > 5 *   no          60    0%   0.0x",
+    model = gaintree.train(pl.DataFrame(rows, ["plan", "years", "churn"], orient="row"), "churn")
+    assert model.to_text(marks=True).splitlines() == [
+        "node                      predicts  rows  cases  rate   lift",
+        "   0  all rows                       400     40   10%",
+        "   1  ├─ plan is long *+  no         300      0    0%   0.0x",
+        "   2  └─ plan is short               100     40   40%",
+        "   3     ├─ years <= 5    yes         40     40  100%  10.0x  ■■■■■■■■■■",
+        "   4     └─ years > 5 *   no          60      0    0%   0.0x",
         "",
-        "rate: the share of training rows where churn is yes. lift: times the average.",
+        "cases, rate: the training rows where churn is yes. lift: times the average.",
         "* takes blanks too. + takes new categories too.",
     ]
+    assert not {"*", "+"} & set(str(model))
+
+
+def test_a_small_rate_has_a_decimal():
+    table = {"x": ["a"] * 1000 + ["b"] * 1000, "y": [1] * 4 + [0] * 1935 + [1] * 61}
+    assert re.search(
+        r"x is b +0 +1,000 +61 +6.1% +1.9x",
+        str(gaintree.train(table, "y", algorithm="auto", pruning="none")),
+    )
 
 
 def test_a_textbook_tree_shows_weight_and_errors(examples):

@@ -21,7 +21,14 @@ def files(tmp_path):
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
 @pytest.mark.parametrize(
-    "flags", [(), ("--why", "--keep", "kind"), ("--top", 700), ("--top", 9999)]
+    "flags",
+    [
+        (),
+        ("--why", "--keep", "kind"),
+        ("--top", 700),
+        ("--top", 9999),
+        ("--top", "3%", "--value", "whole"),
+    ],
 )
 def test_the_rows_and_the_notes_are_the_same(files, name, flags, request):
     whole = run("predict", files / "model.json", files / name, *flags)

@@ -66,8 +66,13 @@ def test_the_eight_rules_of_the_clinic(examples):
 def test_every_form_lists_every_leaf(algorithm):
     table = random_table(1)
     model = gaintree.train(table, "label", algorithm=algorithm)
-    rules, frame = model.rules(), model.rules().to_frame()
-    assert len(rules) == model.n_leaves == len(rules.to_dict()["rules"]) == str(rules).count("THEN")
+    rules, frame = model.rules(plain=False), model.rules().to_frame()
+    assert (
+        len(rules)
+        == len(model.fitted.ends)
+        == len(rules.to_dict()["rules"])
+        == str(rules).count("THEN")
+    )
     assert rules.to_markdown().count("\n|") == len(rules) + 2
     assert frame["rule"].to_list() == [rule.number for rule in rules]
     assert frame["rows"].sum() == pytest.approx(table.height)
@@ -88,3 +93,10 @@ def test_names_cannot_steer_a_terminal_or_a_markdown_page():
     rules = gaintree.train(table, "y").rules()
     assert "\x1b" not in str(rules)
     assert r"&lt;b>\\x1b\[2J\| is \[b\](c)" in rules.to_markdown()
+
+
+def test_textbook_rules_are_plain_unless_asked_otherwise(examples):
+    path = examples / "buys_computer_zh.csv"
+    model = gaintree.train(path, "买计算机", count="计数", algorithm="id3")
+    assert "IF 年龄 = 青 AND 学生 = 否 THEN 买计算机 = 不买" in str(model.rules()).splitlines()
+    assert "%" not in str(model.rules()) and "%" in str(model.rules(plain=False))

@@ -1,9 +1,12 @@
+import tracemalloc
 import warnings
 
+import numpy as np
 import polars as pl
 import pytest
 
 import gaintree
+from gaintree.explain import prediction_table
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +52,9 @@ def test_a_column_of_the_table_is_never_replaced(model, table):
     [
         ({"top": 0}, "whole number of 1 or more"),
         ({"top": 0.1}, "whole number of 1 or more"),
+        ({"top": "101%"}, "a share such as 10%"),
+        ({"value": "bill"}, "no column"),
+        ({"value": "plan"}, "number"),
         ({"positive": True}, "Give `top` too"),
         ({"top": 5, "positive": "maybe"}, "not a class"),
         ({"keep": ["plam"]}, "plan"),
@@ -62,3 +68,40 @@ def test_mistakes_are_named(model, table, options, complaint):
 def test_three_classes_need_one_of_interest(table):
     with pytest.raises(gaintree.GaintreeError, match="Set `positive`: high, low, mid"):
         gaintree.train(table, "plan").predict_table(table, top=5)
+
+
+@pytest.mark.parametrize("top", [1, 7, "10%", "100%", None])
+def test_value_ranks_by_risk_times_an_amount(model, table, top, monkeypatch):
+    monkeypatch.setattr(prediction_table, "MOST_OUTPUTS", 8)
+    amounts = np.random.default_rng(0).permutation(30) * 100 + 1000
+    priced = table.with_columns(bill=pl.Series([f"${each:,}" for each in amounts]))
+    ranked = model.predict_table(priced, top=top, value="bill", keep=["ID"])
+    expected = model.predict_proba(table)[:, 1] * amounts
+    order = np.argsort(-expected, kind="stable")[: {"10%": 3, "100%": 30}.get(top, top)]
+    assert ranked["ID"].to_list() == table["ID"][order].to_list()
+    np.testing.assert_allclose(ranked["expected_value"], expected[order])
+
+
+def test_a_row_with_no_value_ranks_last(model, table):
+    priced = table.with_columns(bill=pl.Series([-5.0, None, *[1.0] * 28]))
+    with pytest.warns(gaintree.GaintreeNote, match="Ranked last: 1 row"):
+        ranked = model.predict_table(priced, value="bill")
+    assert ranked["ID", "expected_value"].row(-1) == ("001", None)
+
+
+def test_many_classes_make_small_frames_and_top_builds_only_its_own_rows():
+    x = np.arange(100_000) % 400
+    model = gaintree.train(
+        {"x": x[:4000].astype(str)},
+        [f"c{each}" for each in x[:4000]],
+        algorithm="id3",
+        categorical=["x"],
+    )
+    rows = pl.DataFrame({"x": x.astype(str)})
+    model.predict(rows[:2])
+    tracemalloc.start()
+    ranked = model.predict_table(rows, top=5, positive="c7")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ranked["x"].to_list() == ["7"] * 5 and peak < 100_000 * 400 * 8 / 10
+    assert next(model.predict_batches(rows)).height * 400 <= prediction_table.MOST_OUTPUTS

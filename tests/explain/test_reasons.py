@@ -15,15 +15,16 @@ def is_true(clause, row, seen):
     name = next(word for word in clause.split() if word in row)
     cell = row[name]
     if cell is None or cell != cell or cell in ("", " ? "):
-        return clause.endswith(("is missing", "or missing", "is anything"))
-    said = re.sub(",? or missing$", "", clause).removeprefix(f"{name} ")
+        return clause.endswith(("is missing", "is anything"))
+    said = clause.removeprefix(f"{name} ")
     if said in ("is missing", "is not missing", "is anything", "has a value"):
         return said != "is missing"
     if said == "is a new value":
         return cell not in seen[name]
     if said.startswith("is "):
-        return (cell in re.split(", | or | ", said)) != said.startswith("is not ")
-    return eval(clause.removesuffix(" or missing"), {name: cell})
+        negated = said.startswith(("is not ", "is neither ", "is none of "))
+        return (cell in re.split(", | or | ", said)) != negated
+    return eval(clause, {name: cell})
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -40,6 +41,7 @@ def test_each_reason_is_true_of_its_row(algorithm, blanks, simplify):
     np.testing.assert_array_equal(explained[:, 1:5], model.predict_proba(rows))
     for row, reason in zip(rows.iter_rows(named=True), explained["reason"], strict=True):
         for path in re.sub(r"\d+% rule \d+: |; \d+% other rules", "", reason).split("; "):
+            path = path.removeprefix("no earlier rule fits and ")
             for clause in path.split(" and ") if path != "no other rule fits" else ():
                 assert is_true(clause, row, seen), (row, reason)
 

@@ -7,6 +7,7 @@ from awkward_rows import awkward_rows, dated_table
 from random_tables import ALGORITHMS, random_table
 
 import gaintree
+from gaintree.explain import trimming
 
 
 def without_rows(model):
@@ -119,3 +120,25 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(gaintree.GaintreeError, match=complaint):
             attempt()
+
+
+def test_a_rule_that_needs_the_earlier_ones_says_otherwise():
+    table = pl.DataFrame({"x": [*range(30)] * 9}).with_columns(y=(pl.col("x") // 10).cast(str))
+    rules = without_rows(gaintree.train(table, "y", task="classify")).rules(simplify=True)
+    assert "saved no rule" in rules.notes[-1]
+    taken = rules.explain(table)["rule"].to_numpy()
+    for rule, when in zip(rules, rules.to_frame()["conditions"], strict=True):
+        meets = [all(eval(each, {"x": x}) for each in rule.conditions) for x in table["x"]]
+        assert when.startswith("otherwise") == (meets != (taken == rule.number).tolist())
+
+
+def test_a_large_table_is_searched_on_a_sample_and_counted_whole(monkeypatch):
+    table = random_table(0, n_rows=20_000)
+    model = gaintree.train(table, "label")
+    whole = model.rules(simplify=True)
+    monkeypatch.setattr(trimming, "_SAMPLED_ROWS", 2000)
+    rules = model.rules(simplify=True)
+    taken = dict(rules.explain(table)["rule"].value_counts().rows())
+    assert taken == {rule.number: rule.rows for rule in rules if rule.rows}
+    scores = [(each.predict(table) == table["label"].to_numpy()).mean() for each in (rules, whole)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.005)

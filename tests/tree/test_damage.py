@@ -5,6 +5,7 @@ import json
 import random
 
 import numpy as np
+import polars as pl
 import pytest
 from running import attempt
 
@@ -73,7 +74,7 @@ def test_a_file_written_by_hand_loads(path):
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"version": 2, "nodes": "a new form"}, "newer gaintree"),
+        ({"version": 3, "nodes": "a new form"}, "newer gaintree"),
         ({"version": 0}, "version"),
         ({"format": "other"}, "not a gaintree model"),
         ({"kind": "forest"}, "not a tree"),
@@ -101,15 +102,16 @@ def test_a_file_written_by_hand_loads(path):
         ({"nodes.4.levels": [2, 1]}, "out of order"),
         ({"nodes.4.levels": [0, 1]}, "node 2 sends one level down two branches"),
         ({"nodes.1.counts": [3]}, "one count for each class"),
-        ({"nodes.1.counts": [4, -1]}, "negative"),
-        ({"nodes.1.counts": [0, 0]}, "no rows"),
+        ({"nodes.1.counts": [4, -1]}, ">= 0"),
+        ({"nodes.0.counts": [0, 0]}, "fewer rows"),
+        ({"notes": 3}, "fields of format 1"),
         ({"nodes.1.counts": [300, 0]}, "fewer rows than its children"),
-        ({"nodes.0.counts": [1e308, 1e308]}, "too large"),
+        ({"nodes.0.counts": [1e308, 1e308]}, "<= 1e"),
         ({"nodes.1.counts": [float("nan"), 1]}, "damaged"),
         ({"nodes.1.counts": [float("inf"), 1]}, "damaged"),
-        ({"nodes.1.probabilities": [2, -1]}, "between 0 and 1"),
+        ({"nodes.1.probabilities": [2, -1]}, ">= 0"),
         ({"nodes.1.probabilities": [0.5, 0.1]}, "add up to 1"),
-        ({"nodes.0.gain": -1}, "gain"),
+        ({"nodes.0.gain": 1e300}, "gain"),
         ({"nodes.0.treshold": 3}, "unknown field treshold"),
         ({"nodes.0.rivals.0.column": 2}, "runner-up"),
         ({"nodes.0.rivals.0.levels": [3]}, "level that does not exist"),
@@ -121,9 +123,7 @@ def test_a_file_written_by_hand_loads(path):
         ({"schema.label.classes": ["a", "a"]}, "each listed once"),
         ({"schema.label.classes": ["a", 1]}, "one type"),
         ({"schema.input_names": ["x"]}, "input_names"),
-        ({"recipe.algorithm": "cart"}, "no algorithm"),
-        ({"recipe.split_first": [2]}, "recipe"),
-        ({"recipe.confidence": 7}, "confidence"),
+        ({"recipe.pruning": "shears"}, "pruning"),
         ({"positive": 2}, "positive"),
         ({"costs": [[0, 1]]}, "costs"),
         ({"costs": [[0, 1], [-1, 0]]}, "costs"),
@@ -207,9 +207,12 @@ def edit_bytes(content, chance):
 
 
 @pytest.mark.parametrize("edit", [edit_values, edit_bytes])
-@pytest.mark.parametrize("source", [*ALGORITHMS, "rule list"])
+@pytest.mark.parametrize("source", [*ALGORITHMS, "rule list", "numeric"])
 def test_an_edited_file_is_refused_or_works(source, edit, models, table, path, tmp_path):
-    (models.get(source) or models["auto"].rules(simplify=True)).save(path)
+    if source == "numeric":
+        gaintree.train(table.with_columns(y=pl.col("y").rank() / 7), "y", task="regress").save(path)
+    else:
+        (models.get(source) or models["auto"].rules(simplify=True)).save(path)
     rows = table.head(60)
     rows.write_csv(tmp_path / "rows.csv")
     content, chance, n_refused = path.read_bytes(), random.Random(source), 0
@@ -221,11 +224,13 @@ def test_an_edited_file_is_refused_or_works(source, edit, models, table, path, t
             n_refused += 1
             continue
         assert all([str(model), str(model.rules()), model.to_sql(), model.to_python()])
-        if source in ALGORITHMS:
+        if source != "rule list":
             assert all([model.to_svg(), model.to_dot()])
             assert attempt("show", path, "--node", 0).status == 0
         # An edit can leave a sound model of other columns, which this table then does not suit.
-        if attempt("predict", path, tmp_path / "rows.csv", "--why").status == 0:
+        if attempt("predict", path, tmp_path / "rows.csv", "--why").status == 0 and len(
+            model.classes
+        ):
             totals = model.predict_proba(tmp_path / "rows.csv").sum(axis=1)
             assert np.allclose(totals, 1)
     assert 0 < n_refused < 40

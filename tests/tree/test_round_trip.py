@@ -1,24 +1,37 @@
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import gaintree
 from gaintree import GaintreeError
 from gaintree.options import ALGORITHMS
 from gaintree.tree import serialization
+from gaintree.tree.fitted import Edit
 
 
 def assert_same(first, second):
-    if is_dataclass(first):
-        for field in fields(first):
-            assert_same(getattr(first, field.name), getattr(second, field.name))
-    elif isinstance(first, np.ndarray):
-        np.testing.assert_array_equal(first, second, strict=True)
-        assert second.flags.c_contiguous and second.flags.writeable
-    else:
-        assert first == second
+    """All but what a file leaves out: the values of untested columns, and the cells in notes."""
+    assert str(gaintree.Model(first)) == str(gaintree.Model(second))
+    for name in ("recipe", "positive", "names", "edits", "stale"):
+        assert getattr(first, name) == getattr(second, name)
+    assert second.notes == tuple(note.redacted() for note in first.notes)
+    for at in first.used_columns:
+        assert first.schema.columns[at] == second.schema.columns[at]
+    np.testing.assert_array_equal(first.costs, second.costs)
+    for name in ("column", "n_children", "missing", "other", "counts", "outputs", "gain", "rows"):
+        assert_same_array(getattr(first.tree, name), getattr(second.tree, name))
+    for field in fields(first.tree.edges):
+        assert_same_array(*(getattr(each.tree.edges, field.name) for each in (first, second)))
+    for name in ("node", "column", "gain", "n_branches"):
+        assert_same_array(*(getattr(each.tree.runners_up, name) for each in (first, second)))
+
+
+def assert_same_array(first, second):
+    np.testing.assert_array_equal(first, second, strict=True)
+    assert second.flags.c_contiguous and second.flags.writeable
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -45,7 +58,7 @@ def test_whatever_training_makes_passes_the_checks(seed, table, path):
     }
     options = {name: str(random.choice(choices)) for name, choices in ingredients.items()}
     weighted = rows.with_columns(w=random.exponential(2, len(rows)))
-    model = gaintree.train(weighted, "y", count="w", **options)
+    model = gaintree.train(weighted, "y", **{("count", "weight")[seed % 2]: "w"}, **options)
     model.save(path)
     assert_same(model.fitted, gaintree.load(path).fitted)
 
@@ -79,3 +92,17 @@ def test_the_size_limit_holds_both_ways_and_spares_the_old_file(models, path, mo
         with pytest.raises(GaintreeError, match="limit of 1,000 bytes"):
             action(path)
     assert path.read_bytes() == before
+
+
+def test_a_numeric_model_with_names_and_edits_is_the_same_model(table, path):
+    amounts = table.with_columns(y=pl.col("y").rank() * 1.37, w=pl.int_range(pl.len()) % 3 + 0.5)
+    fitted = gaintree.train(amounts, "y", task="regress", weight="w").fitted
+    imposed = np.arange(fitted.tree.n_nodes) == 0
+    tree, edit = replace(fitted.tree, imposed=imposed), Edit("name", "size <= 0.1", "Small")
+    model = gaintree.Model(replace(fitted, tree=tree, names={1: "Small"}, edits=(edit,)))
+    model.save(path)
+    loaded = gaintree.load(path)
+    assert_same(model.fitted, loaded.fitted)
+    assert_same_array(tree.distribution, loaded.fitted.distribution)
+    assert_same_array(imposed, loaded.fitted.tree.imposed)
+    assert_same_array(model.predict(table), loaded.predict(table))

@@ -14,7 +14,7 @@ from gaintree.tree.conditions import Membership
 from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.predictor import Blends, Routes
 from gaintree.tree.tree import LEAF
-from gaintree.tree.wording import listed_levels
+from gaintree.tree.wording import OR_MISSING, listed_levels
 
 _MOST_LEVELS = 10
 # Few enough rows that a row-major table stays in the cache while each of its columns is read.
@@ -108,7 +108,7 @@ class Reasons:
         condition = clause.condition
         column = self._fitted.schema.columns[condition.column]
         if code == MISSING:
-            return condition.missing and column.has_missing
+            return clause.text == f"{column.name} is anything"
         if not isinstance(condition, Membership):
             return False
         levels, negated = self._listed(clause)
@@ -131,7 +131,7 @@ class Reasons:
             return f"{column.name} is {words.get(codes[at]) or column.levels[codes[at]]}"
 
         for clause in self._clauses[case.node]:
-            at, text = clause.condition.column, clause.text
+            at, text = clause.condition.column, OR_MISSING.sub("", clause.text)
             if at in codes and not self._covers(clause, codes[at]) and text != truth(at):
                 usual = text.removeprefix(f"{fitted.schema.columns[at].name} is ")
                 text = f"{truth(at)} (treated as {usual})"

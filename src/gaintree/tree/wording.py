@@ -1,6 +1,7 @@
 """Conditions, classes and a numeric target's values in the words a person would use."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -11,6 +12,7 @@ from gaintree.tree.conditions import Condition, Interval, Membership
 
 EPOCH = datetime(1970, 1, 1)
 RARE = "a rare value"
+OR_MISSING = re.compile(r" \(or (is )?missing\)$")
 
 
 def class_name(value: ClassValue) -> str:

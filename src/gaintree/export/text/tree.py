@@ -177,7 +177,7 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
     # Bars give way to words, unless only a few lines are too long.
     if len(widths) > 1 and sum(length > room for length in lengths) > len(lines) // 10:
         room += widths.pop() + 2
-    tree_width = max(length for length in lengths if length <= max(room, look.columns // 2))
+    tree_width = max(length for length in lengths if length <= max(room, look.columns // 3))
     for line, length in zip(lines, lengths, strict=True):
         text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
         text += line.words + look.paint(line.marks, DIM)
