@@ -1,5 +1,7 @@
 """The statistics of each node or rule, and their wording, for classes and for numbers."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,8 +44,7 @@ class Figures:
                 self.value, self.average = hits / weight, fitted.totals[self.focus] / total
                 self.low, self.high = np.array(wilson_interval(self.value, self.rows))
                 self.cases = None if self.is_weighted else hits
-                rarest = self.average.min() or 1
-                self.number = lambda rate: percent(rate, int(rarest < 0.1) + int(rarest < 0.005))
+                self.number: Callable[[float], str] = partial(_rate_text, self.average.min() or 1)
             else:
                 self._describe_numbers(np.where(weight[:, None] > 0, fitted.distribution, np.nan))
             # A ratio means nothing where means fall on both sides of zero.
@@ -117,6 +118,11 @@ class Figures:
     def size(self, node: int) -> str:
         """'1,036 rows'."""
         return counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")
+
+
+def _rate_text(average: float, rate: float) -> str:
+    """With a decimal if it, or the average, is under 10%; with two if the average is tiny."""
+    return percent(rate, int(average < 0.1 or 0 < rate < 0.1) + int(average < 0.005))
 
 
 def _rounded(rows: float) -> str:
