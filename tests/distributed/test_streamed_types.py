@@ -9,6 +9,11 @@ from large_tables import assert_same_model, in_memory, uneven_table
 
 import gaintree
 from gaintree import GaintreeError
+from gaintree.distributed.inference import type_table
+from gaintree.distributed.source import Source
+from gaintree.io.batches import file_parts
+from gaintree.options import Options
+from gaintree.schema.builder import prepare
 
 pytestmark = pytest.mark.usefixtures("streaming")
 
@@ -164,3 +169,61 @@ def test_every_type_that_parquet_states(tmp_path):
     }
     pl.DataFrame(columns).write_parquet(tmp_path / "t.parquet")
     assert_same_reading(tmp_path / "t.parquet")
+
+
+def typed_in_parts(path, target="label", **options):
+    parts = file_parts(path, Options())
+    source = Source(parts, [part.size for part in parts])
+    table = type_table(source, target, Options(**options))
+    return table, [each for part in parts if (each := table.reading.dataset(part))]
+
+
+@pytest.mark.parametrize("target", ["label", "spend"])
+@pytest.mark.parametrize("group", [None, "shop"])
+def test_the_parts_add_up_to_the_table_in_memory(target, group, saved):
+    random = np.random.default_rng(1)
+    columns = {
+        "patient_id": random.permutation(np.arange(N_ROWS) // 6),
+        "shop": [f"s{int(each)}" for each in random.exponential(300, N_ROWS)],
+        "code": [f"k{int(each)}" for each in random.exponential(300, N_ROWS)],
+        "n": random.integers(0, 3, N_ROWS),
+        "w": but(random.random(N_ROWS).tolist(), 0.0),
+        "day": [f"{each:%d/%m/%y}" for each in DAYS],
+        "spend": but([f"${each:,.2f}" for each in random.lognormal(6, 1, N_ROWS)], "n/a", 9),
+        "label": but(["a", "b", " b", "NA"] * (N_ROWS // 4), "weightless"),
+    }
+    columns["n"][N_ROWS - 7] = 1
+    path = saved(pl.DataFrame(columns))
+    options = {"count": "n", "weight": "w", "time": "day", "group": group}
+    table, parts = typed_in_parts(path, target, **options)
+    whole = prepare(path, target, Options(**options))
+    assert len(parts) > 5
+    assert table.sample.schema == whole.schema
+    assert whole.schema.group == (group or "patient_id")
+    assert set(table.sample.notes) == set(whole.notes)
+    assert [part.n_rows for part in parts] == table.part_rows
+    assert table.weight == pytest.approx(whole.weights.sum())
+    if whole.n_classes:
+        assert table.class_weights == pytest.approx(whole.class_weights())
+    for name in ("labels", "counts", "importance", "groups", "times"):
+        joined = np.concatenate([getattr(part, name) for part in parts])
+        np.testing.assert_allclose(joined, getattr(whole, name), rtol=1e-12)
+    np.testing.assert_array_equal(np.hstack([part.values for part in parts]), whole.values)
+    assert set(table.sample.groups) <= set(whole.groups)
+
+
+def test_an_infinite_target_is_an_error_with_its_line(tmp_path):
+    path = file_with(tmp_path, cells=REALS, labels=but(REALS, "inf"))
+    with pytest.raises(GaintreeError, match=f"infinite in .*line {N_ROWS - 5}"):
+        typed_in_parts(path)
+
+
+@pytest.mark.parametrize("ignore_index", [False, True])
+def test_labels_stay_with_their_rows_after_a_dask_shuffle(ignore_index):
+    dd = pytest.importorskip("dask.dataframe")
+    x = RNG.random(N_ROWS)
+    table = pl.DataFrame({"x": x, "key": RNG.integers(0, 99, N_ROWS), "y": x > 0.5}).to_pandas()
+    shuffled = dd.from_pandas(table, npartitions=8).shuffle("key", ignore_index=ignore_index)
+    for labels in (shuffled["y"], shuffled["y"].astype(int) * 1):
+        fitted = gaintree.TreeClassifier().fit(shuffled[["x"]], labels)
+        assert fitted.score(table[["x"]], table["y"]) > 0.99

@@ -60,6 +60,13 @@ def test_an_id_that_repeats_is_left_out_and_groups_the_rows(name, values):
     assert not with_column(name, values, categorical=[name]).schema.left_out
 
 
+def test_numbered_people_are_known_by_their_shared_label_and_traits():
+    people = np.arange(N) // 6
+    table = {"who": people, "height": RNG.random(100)[people], "y": LABELS[people]}
+    assert prepare(table, "y", Options()).schema.group == "who"
+    assert prepare(table | {"y": LABELS}, "y", Options()).schema.group is None
+
+
 def test_an_ignored_id_still_groups_the_rows_and_a_named_group_comes_first():
     assert with_column("patient_id", PEOPLE, ignore=["patient_id"]).schema.group == "patient_id"
     assert with_column("patient_id", PEOPLE, columns=["age"]).schema.group == "patient_id"

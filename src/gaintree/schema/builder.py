@@ -220,7 +220,7 @@ class _Columns:
         profiles = self._profiles(read, threads) if self.arrays else {}
         for name, each in read.items():
             if isinstance(each, Typed):
-                each = self._judge_measure(name, each, profiles[name], positions[name])
+                each = self._judge_measure(name, each, profiles[name])
             elif isinstance(each, Coded):
                 each = self._judge_category(name, each, profiles[name].cases)
             if each == ids.REPEATING_ID:
@@ -258,7 +258,7 @@ class _Columns:
     def _is_judged(self, name: str) -> bool:
         return name not in self.roles.trusted and not self.parser.table.is_array
 
-    def _judge_measure(self, name: str, typed: Typed, profile: "Profile", at: int) -> Typed | str:
+    def _judge_measure(self, name: str, typed: Typed, profile: "Profile") -> Typed | str:
         column, low, high = typed.column, -profile.negated_low, profile.high
         whole = profile.fraction <= 0 and column.kind == "number"
         binary = whole and 0 <= low <= high <= 1
@@ -268,8 +268,8 @@ class _Columns:
             return typed
         if low > high:
             return _EMPTY
-        position = at if len(self.arrays) > 1 else None
-        verdict = whole and ids.judge_numbers(name, typed.values, low, high, self.rows, position)
+        columns = self.arrays.values()
+        verdict = whole and ids.judge_numbers(name, typed.values, low, high, self.rows, columns)
         if verdict == ids.CATEGORY:
             coded = as_coded(typed.values)
             typed = self._category(name, coded, coded.counts(self.rows.cases(name)).tolist())

@@ -248,9 +248,9 @@ def _from_rows(rows: Sequence[Any]) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
-    from gaintree.schema.from_pandas import column_array, raw_column
+    from gaintree.schema.from_pandas import column_array, raw_column, values_of
 
-    labels = frame.columns.tolist()
+    labels = values_of(frame.columns)
     names = list(map(str, labels))
     refuse_duplicates(names)
     numbered = labels == list(range(len(labels)))

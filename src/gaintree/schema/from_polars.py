@@ -20,7 +20,7 @@ from gaintree.schema.raw import (
 from gaintree.schema.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
-_FEW_ROWS = 500
+_FEW_ROWS = 2_000
 _POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
 

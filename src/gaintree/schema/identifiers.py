@@ -1,7 +1,7 @@
 """Finds columns that name a row or a person instead of describing it: IDs and free text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -35,8 +35,8 @@ _NAME_KINDS = {
     "bare person": rf"^({_PERSON}|e ?mail)$",
     "serial": rf"^(row|rownames|index|idx|seq|serial|unnamed)( \d+)?$|(^| ){_NUMBER}$"
     r"|^(row|record|line) index$|^index level|序号",
-    "measure": r"^[txyz]( \d+)?$|(^| )(age|year|yr|month|week|day|hour|time|tenure|salary|income|"
-    r"price|amount|balance|cost|revenue|sale|population|score|dose|size|temperature|pressure)s?( |$)",
+    "measure": r"^[txyz]( \d+)?$|(^| )(age|date|year|yr|month|week|day|hour|time|tenure|salary|income|"
+    r"price|amount|balance|cost|revenue|sale|pop|population|score|dose|size|temperature|pressure)s?( |$)",
 }
 GROUP_KINDS = ("person", "bare person", "thing")
 
@@ -93,27 +93,35 @@ def judge_text(
         return verdict
     if n_values >= max(_FEWEST, _NEARLY_ALL * total / min(rows.cases_per_row, 1)):
         return IDENTIFIER
-    small_groups = n_values >= max(_FEWEST_GROUPS, total / _LARGEST_UNNAMED_GROUP)
-    return (
-        REPEATING_ID
-        if small_groups and _names_cases(coded, in_doubt or _are_codes(seen), rows, columns)
-        else ""
-    )
+    if n_values < max(_FEWEST_GROUPS, total / _LARGEST_UNNAMED_GROUP):
+        return ""
+    like_id = in_doubt or _are_codes(seen)
+    repeats = kind_of_name(name) != "measure" and _names_cases(coded.codes, like_id, rows, columns)
+    return REPEATING_ID if repeats else ""
 
 
 def judge_numbers(
-    name: str, values: np.ndarray, low: float, high: float, rows: Rows, position: int | None
+    name: str,
+    values: np.ndarray,
+    low: float,
+    high: float,
+    rows: Rows,
+    columns: Collection[np.ndarray],
 ) -> str:
-    """The verdict on whole numbers. `position` is None for a table's only column."""
+    """The verdict on whole numbers from `low` to `high`, among the table's `columns`."""
     span = high - low + 1
     kind = kind_of_name(name) if 2 < span < np.inf else "measure"
-    if kind == "measure" or (not kind and (position is None or span < rows.n_rows / 2)):
+    too_few = span < rows.n_rows / _LARGEST_UNNAMED_GROUP
+    if kind == "measure" or (not kind and (too_few or len(columns) == 1)):
         return ""
     sampled = values[: len(rows.labels)]
     head = sampled[:8].tolist()
-    in_order = head in (sorted(set(head)), sorted(set(head), reverse=True))
-    in_order = in_order and bool(((steps := np.diff(sampled)) * steps[:1] > 0).all())
-    if not (kind or in_order or span <= 1.25 * rows.n_rows):
+    rising, in_order = head == sorted(head), False
+    if (rising or head == sorted(head, reverse=True)) and len(set(head)) == len(head):
+        in_order = bool(((steps := np.diff(sampled)) * np.sign(steps[:1]) > 0).all())
+    # The visits of numbered people: 1, 1, 1, 2, 2, 2.
+    numbered = rising and head[0] == low < head[-1] < low + 4 and span >= _FEWEST_GROUPS
+    if not (kind or in_order or numbered or rows.n_rows / 2 <= span <= 1.25 * rows.n_rows):
         return ""
     known, cases = values == values, rows.cases(name)
     total = float(np.count_nonzero(known) if cases is None else cases[known].sum())
@@ -128,7 +136,9 @@ def judge_numbers(
         if not verdict and kind in ("person", "thing") and n_values > 2:
             return CATEGORY
         return ROW_NUMBER if verdict == IDENTIFIER and consecutive else verdict
-    fewest = 5 if in_order and position == 0 else _FEWEST
+    if numbered and n_values >= _NEARLY_ALL * span and _names_cases(values, False, rows, columns):
+        return REPEATING_ID
+    fewest = 5 if in_order and values is next(iter(columns)) else _FEWEST
     if n_values < max(fewest, _NEARLY_ALL * max(total, n_rows)):
         return ""
     if consecutive:
@@ -151,20 +161,22 @@ def _judge_named(kind: str, n_values: float, n_rows: float) -> str:
     return REPEATING_ID if n_values >= fewest else ""
 
 
-def _names_cases(coded: Coded, like_id: bool, rows: Rows, columns: Iterable[np.ndarray]) -> bool:
+def _names_cases(
+    values: np.ndarray, like_id: bool, rows: Rows, columns: Iterable[np.ndarray]
+) -> bool:
     """Whether rows with one value are one case: they share the label, and a trait too."""
-    codes = coded.codes[: len(rows.labels)]
+    codes = values[: len(rows.labels)]
     order = codes.argsort(kind="stable")
     same = (codes[order[1:]] == codes[order[:-1]]) & (codes[order[1:]] >= 0)
     first, second = order[:-1][same], order[1:][same]
 
-    def is_shared(values: np.ndarray, least_variety: float) -> bool:
-        ours, theirs = np.nan_to_num(values[first]), np.nan_to_num(values[second])
+    def is_shared(cells: np.ndarray, least_variety: float) -> bool:
+        ours, theirs = np.nan_to_num(cells[first]), np.nan_to_num(cells[second])
         by_chance = np.count_nonzero(ours != np.roll(theirs, len(theirs) // 2))
         least = max(_FEWEST, least_variety * len(ours), 10 * np.count_nonzero(ours != theirs))
         return bool(by_chance >= least)
 
-    traits = (is_shared(each, 0.9) for each in columns if each is not coded.codes)
+    traits = (is_shared(each, 0.9) for each in columns if each is not values)
     return is_shared(rows.labels, 0) and (like_id or any(traits))
 
 

@@ -152,7 +152,7 @@ def _dates(
     spellings = {text: MISSING for text in sorted(blanks) if text}
     column = Column(name, kind, source, spellings=spellings, **fields)
     typed, form = Typed(column, days if kind == "date" else seconds), column.date_format or ""
-    if order := {"%d": "day", "%m": "month"}.get(form[:2]):
+    if order := {"%d%m": "day", "%m%d": "month"}.get(re.sub(r"[-/. ]", "", form)[:4]):
         typed.notes += _read_as(name, f"as dates with `date_order` {order}-first")
     if "%y" in form or column.first_year != STRPTIME_FIRST_YEAR:
         first = column.first_year

@@ -1,7 +1,7 @@
 """A column before it has a type: the few forms that every kind of table is reduced to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -28,11 +28,15 @@ class Coded:
     codes: np.ndarray
     distinct: list[Any]  # Python values of one type
     declared: Literal["category", "ordered"] | None = None
-    texts: list[str] = field(init=False)  # `distinct` itself when that is text
+    _texts: list[str] | None = None
 
-    def __post_init__(self) -> None:
-        is_text = not self.distinct or isinstance(self.distinct[0], str)
-        self.texts = self.distinct if is_text else list(map(text_of, self.distinct))
+    @property
+    def texts(self) -> list[str]:
+        """`distinct` itself when that is text."""
+        if not self.distinct or isinstance(self.distinct[0], str):
+            return self.distinct
+        self._texts = self._texts or list(map(text_of, self.distinct))
+        return self._texts
 
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The weight of each distinct value, and last that of the missing rows."""
@@ -177,7 +181,8 @@ def settle(codes: np.ndarray, distinct: list[Any], exact: bool = False) -> Raw:
 
 def uniform(codes: np.ndarray, distinct: list[Any]) -> Coded:
     """Values of one plain type: None and its like become missing, and a mixture becomes text."""
-    if set(map(type, distinct)) <= {str}:
+    types = set(map(type, distinct))
+    if types <= {str} or (types == {float} and all(value == value for value in distinct)):
         return Coded(codes, distinct)
     plain = [_plain(value) for value in distinct]
     known = [value for value in plain if value is not None]

@@ -28,9 +28,9 @@ def infer_target(
     name: str, parser: Parser, task: str | None, raw: Raw, cases: np.ndarray | None
 ) -> Target:
     if task != "regress" and (task or not _is_plainly_measurement(raw)):
-        raw = label_cells(name, raw)
-        if task or not _is_measurement(raw, parser):
-            return _infer_classes(name, read_labels(name, raw, parser), cases, parser)
+        coded = label_cells(name, raw)
+        if task or not _is_measurement(coded, parser):
+            return _infer_classes(name, read_labels(name, coded, parser), cases, parser)
     typed = infer_measure(name, raw, parser, None, forced=True)
     if not isinstance(typed, Typed) or typed.column.kind != "number":
         raise GaintreeError(f"The target {quoted(name)} must hold numbers for `task` regress.")
@@ -58,14 +58,17 @@ def _is_plainly_measurement(raw: Raw) -> bool:
     """Spares a long column of numbers from being hashed."""
     if not isinstance(raw, np.ndarray) or raw.dtype.kind not in "fium":
         return False
-    some = raw[:: 1 + len(raw) // 256]
-    return raw.dtype.kind == "m" or len(set(some[some == some].tolist())) > _MOST_WHOLE_CLASSES + 5
+    samples = (raw[:: 1 + len(raw) // size].tolist() for size in (16, 1000))
+    varied = (len({value for value in each if value == value}) for each in samples)
+    return raw.dtype.kind == "m" or (next(varied) > 2 and next(varied) > _MOST_WHOLE_CLASSES + 5)
 
 
 def _is_measurement(coded: Coded, parser: Parser) -> bool:
     """Fractions, money, and whole numbers with many values. Any two values are classes."""
     if coded.declared or len(coded.distinct) <= 2:
         return False
+    if not isinstance(coded.distinct[0], str) and len(coded.distinct) > 1000:
+        return isinstance(coded.distinct[0], int | float)
     words = [text for text in only_used(coded).texts if not parser.is_gap(text)]
     found = NumberText(words)
     values = found.values(found.own_mark or ".")

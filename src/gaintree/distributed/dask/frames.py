@@ -1,7 +1,7 @@
 """Dask DataFrames as tables in parts, and lazy predictions for them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import polars as pl
@@ -19,31 +19,23 @@ Result = TypeVar("Result")
 
 @dataclass
 class Partition:
-    """A pandas frame, with its labels and weights as further columns if they came apart."""
+    """A pandas frame whose last `n_apart` columns are labels or weights that came apart from it."""
 
     number: int
-    names: list[str]  # of those columns
     frame: Any
-    beside: Sequence[Any]
+    n_apart: int
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it decides whether to move data or work."""
         from dask.sizeof import sizeof
 
-        return sizeof([self.frame, *self.beside])
+        return sizeof(self.frame)
 
     def read(self) -> Cells:
         cells, where = cells_of(self.frame), f"of partition {self.number}"
-        columns = cells.frame.get_columns()
-        for name, series in zip(self.names, self.beside, strict=True):
-            if len(series) != len(self.frame):
-                raise GaintreeError(
-                    f"Got {len(series):,} values of {name!r} for the {len(self.frame):,} rows "
-                    f"{where}. Take the table and its labels from one Dask frame."
-                )
-            columns.append(cells_of(series.to_frame(name)).frame.to_series())
-        origin = PartOrigin.of(cells.origin, lambda row: f"row {row + 1} {where}")
-        return Cells(pl.DataFrame(columns), origin=origin)
+        own = self.frame.columns.tolist()[: self.frame.shape[1] - self.n_apart]
+        origin = replace(cells.origin, named=own != list(range(len(own))))
+        return Cells(cells.frame, (), PartOrigin.of(origin, lambda row: f"row {row + 1} {where}"))
 
 
 def partitions_of(frame: Any, beside: dict[str, Any]) -> list[Any]:
@@ -58,9 +50,23 @@ def partitions_of(frame: Any, beside: dict[str, Any]) -> list[Any]:
                 f"With a Dask frame, {name!r} must be a column of it, or a Dask Series "
                 "with the same partitions."
             )
-    pieces = zip(*(each.to_delayed() for each in (frame, *beside.values())), strict=True)
+    if beside:
+        # Joined in one graph: computed apart, a shuffle could put each in its own order.
+        names, given = list(beside), list(beside.values())
+        meta = _joined(frame._meta, names, *(each._meta for each in given))
+        frame = frame.map_partitions(_joined, names, *given, meta=meta, enforce_metadata=False)
     make = dask.delayed(Partition, name="gaintree_partition")
-    return [make(number, list(beside), own, rest) for number, (own, *rest) in enumerate(pieces)]
+    return [make(number, each, len(beside)) for number, each in enumerate(frame.to_delayed())]
+
+
+def _joined(partition: Any, names: list[str], *beside: Any) -> Any:
+    for name, series in zip(names, beside, strict=True):
+        if not series.index.equals(partition.index):
+            raise GaintreeError(
+                f"The rows of {name!r} are not those of the table, in the same order. "
+                "Put it in the table as a column, and give its name."
+            )
+    return partition.assign(**{name: each.array for name, each in zip(names, beside, strict=True)})
 
 
 @dataclass
