@@ -111,7 +111,7 @@ def test_task_overrides():
 def test_an_infinite_target_is_an_error_and_a_blank_one_is_counted(saved):
     frame = pl.DataFrame({"x": [1, 2, 3, 4, 5], "y": [0.5, None, 1.5, 2.5, np.inf]})
     for data in (frame, saved(frame)):
-        with pytest.raises(GaintreeError, match="infinite in row 5.*add inf to `missing`"):
+        with pytest.raises(GaintreeError, match=r"infinite in row 5.*add inf to `missing`"):
             prepared(data)
         dataset = prepared(data, missing=["inf"])
         assert dataset.labels.tolist() == [0.5, 1.5, 2.5]

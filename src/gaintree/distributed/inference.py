@@ -63,11 +63,13 @@ class Reading:
             )
         columns = range(len(schema.columns)) if columns is None else columns
         rows = encode_labelled(cells, schema, columns, self.options, part=True, time=self.time)
-        if rows.n_rows and rows.schema.label != schema.label:
-            if rows.labels.max() >= len(schema.label.classes):
-                raise GaintreeError("The table changed while it was being read. Run this again.")
-        scaled = None if self.mean_weight is None else rows.importance / self.mean_weight  # type: ignore[operator]
-        return replace(rows, schema=schema, importance=scaled, notes=()) if rows.n_rows else None
+        if not rows.n_rows:
+            return None
+        if schema.label.classes and rows.labels.max() >= len(schema.label.classes):
+            raise GaintreeError("The table changed while it was being read. Run this again.")
+        weights, mean = rows.importance, self.mean_weight
+        scaled = None if weights is None or mean is None else weights / mean
+        return replace(rows, schema=schema, importance=scaled, notes=())
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,7 @@ class _SurveyedRows(Rows):
             None if self.importance is None else self.mean_weight,
             read_times(parser, sources).column if "time" in sources else None,
         )  # fmt: skip
-        by_class = np.zeros(0)
+        by_class: np.ndarray = np.zeros(0)
         if self.label.classes:
             by_class = np.bincount(self.all_labels, self.cases(target, True), whole.n_classes)
         sample, whole_counts = whole.take(np.arange(n_sampled)), not self.fractions[0]
@@ -200,5 +202,7 @@ class _SearchingParser(Parser):
 
 def _find(name: str, text: str, part: Part, _number: int) -> str | None:
     cells = part.read()
-    rows = (cells.frame[name].cast(pl.String) == text).arg_true() if cells.frame.height else ()
+    if not cells.frame.height:
+        return None
+    rows = (cells.frame[name].cast(pl.String) == text).arg_true()
     return cells.origin.place(rows[0]) if len(rows) else None

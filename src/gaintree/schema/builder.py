@@ -29,7 +29,7 @@ from gaintree.schema.inference import (
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
 from gaintree.schema.pooling import FEWEST_CASES, pool_rare
-from gaintree.schema.raw import Coded, Text, Unusable, as_coded
+from gaintree.schema.raw import Coded, Unusable, as_coded
 from gaintree.schema.roles import RESERVED, Roles, assign_roles
 from gaintree.schema.rows import Rows, Sources, group_keys, read_rows, read_times
 from gaintree.schema.schema import UNSEEN, Column, Schema
@@ -56,7 +56,7 @@ _NOTES = {
     "{columns}.",
     "suspects": "The target is nearly given away by {columns}. If that is not known at the time "
     "of a prediction, name it in `ignore`.",
-    "grouped": "Scores keep the rows of each {columns} in one fold. For another column, set `group`.",
+    "grouped": "Folds keep the rows of each {columns} together. For another column, set `group`.",
 }
 
 
@@ -186,9 +186,8 @@ def read_column(
         return as_coded(raw)
     elif isinstance(raw, Coded) and raw.declared and not role:
         return raw
-    elif isinstance(raw, Text) and cases is None and role in (None, "ignore"):
-        if ids.is_plainly_identifier(raw):
-            return ids.IDENTIFIER
+    elif role in (None, "ignore") and cases is None and ids.is_plainly_identifier(raw):
+        return ids.IDENTIFIER
     codes = not isinstance(raw, np.ndarray) and ids.is_named_as_id(name)
     return infer_measure(name, raw, parser, cases, forced=role == "numeric", may_be_codes=codes)
 

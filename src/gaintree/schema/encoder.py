@@ -15,7 +15,6 @@ from gaintree.schema.categories import TRUTH, match_levels
 from gaintree.schema.dataset import Dataset, Values
 from gaintree.schema.dates import DAY, seconds_of
 from gaintree.schema.frames import open_table
-from gaintree.schema.inference import shared_notes
 from gaintree.schema.matching import check_header, find_positions
 from gaintree.schema.parser import Parser, StrayError
 from gaintree.schema.raw import (
@@ -197,17 +196,18 @@ def encode_table(
 
 
 def _blank_notes(values: Any, schema: Schema, columns: Sequence[int]) -> tuple[Note, ...]:
-    notes = []
+    names = []
     for index in columns:
         column, cells = schema.columns[index], values[index]
-        is_blank = (
-            (lambda each: each == MISSING) if column.has_levels else (lambda each: each != each)
-        )
-        if is_blank(cells[0]) and is_blank(cells).all():
-            if len(cells) >= _FEWEST_BLANK_ROWS or not column.has_missing:
-                text = "The model tests {columns}, but found no value there in any of {rows}."
-                notes.append(Note("blank-column", text, (column.name,), rows=len(cells)))
-    return tuple(shared_notes(notes)) if notes else ()
+        telling = len(cells) >= _FEWEST_BLANK_ROWS or not column.has_missing
+        if telling and _are_blank(cells[0], column) and _are_blank(cells, column).all():
+            names.append(column.name)
+    text = "The model tests {columns}, but found no value there in any of {rows}."
+    return (Note("blank-column", text, tuple(names), rows=len(cells)),) if names else ()
+
+
+def _are_blank(cells: Any, column: Column) -> Any:
+    return cells == MISSING if column.has_levels else cells != cells
 
 
 def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.schema.dates import DateText
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.raw import Coded, Text
+from gaintree.schema.raw import Coded, Raw, Text
 from gaintree.schema.rows import Rows
 
 IDENTIFIER, REPEATING_ID = "an ID", "an ID that repeats"
@@ -27,16 +27,19 @@ _PERSON = (
     "employee|student|account|acct|household|visitor|applicant|donor|subscriber)"
 )
 _THING = "(row|record|order|invoice|case|phone|ticket|policy|loan|claim|store|product|session)"
+_MEASURE = (
+    "(age|date|year|yr|month|week|day|hour|time|tenure|salary|income|price|amount|balance|cost|"
+    "revenue|sale|pop|population|score|dose|size|temperature|pressure)"
+)
 _NUMBER = "(no|nr|num|nbr|number|key|#)"
 # What a name says of its column. The first match counts.
 _NAME_KINDS = {
-    "person": rf"(^| ){_PERSON} ?(id|{_NUMBER})$|(^| )id {_PERSON}$|^([pu]?id|mrn|ssn)$|学号|工号|账号",
+    "person": rf"(^| ){_PERSON} ?(id|{_NUMBER})$|(^| )id {_PERSON}$|^([pu]?id|mrn|ssn)$|[学工账]号",
     "thing": rf"(^| )(id|uid|uuid|guid|identifier)( |$)|(^| ){_THING} ?(id|{_NUMBER})$|编号",
     "bare person": rf"^({_PERSON}|e ?mail)$",
     "serial": rf"^(row|rownames|index|idx|seq|serial|unnamed)( \d+)?$|(^| ){_NUMBER}$"
     r"|^(row|record|line) index$|^index level|序号",
-    "measure": r"^[txyz]( \d+)?$|(^| )(age|date|year|yr|month|week|day|hour|time|tenure|salary|income|"
-    r"price|amount|balance|cost|revenue|sale|pop|population|score|dose|size|temperature|pressure)s?( |$)",
+    "measure": rf"^[txyz]( \d+)?$|(^| ){_MEASURE}s?( |$)",
 }
 GROUP_KINDS = ("person", "bare person", "thing")
 
@@ -53,10 +56,9 @@ def is_named_as_id(name: str) -> bool:
     return kind_of_name(name) not in ("", "measure")
 
 
-def is_plainly_identifier(text: Text) -> bool:
+def is_plainly_identifier(raw: Raw) -> bool:
     """A short cut that spares a long column of unique words from being hashed into levels."""
-    series = text.series
-    if len(series) < 20_000:
+    if not isinstance(raw, Text) or len(series := raw.series) < 20_000:
         return False
     head = series.head(20).drop_nulls().to_list()
     if len(set(head)) < 20 or NumberText(head).any_number:
@@ -126,9 +128,7 @@ def judge_numbers(
     known, cases = values == values, rows.cases(name)
     total = float(np.count_nonzero(known) if cases is None else cases[known].sum())
     ordered = np.sort(values[known])
-    n_values = rows.n_distinct(
-        name, values, 1 + np.count_nonzero(ordered[1:] > ordered[:-1]), total
-    )
+    n_values = rows.n_distinct(name, values, 1 + int((ordered[1:] > ordered[:-1]).sum()), total)
     n_rows = total / rows.cases_per_row
     consecutive = _NEARLY_ALL * n_rows <= span <= 1.25 * n_rows
     if kind:
@@ -142,7 +142,7 @@ def judge_numbers(
     if n_values < max(fewest, _NEARLY_ALL * max(total, n_rows)):
         return ""
     if consecutive:
-        if low in (0, 1) or (in_order and (low >= 10_000 or low % 100 == 1 and high < 1900)):
+        if low in (0, 1) or (in_order and (low >= 10_000 or (low % 100 == 1 and high < 1900))):
             return ROW_NUMBER
         return CONSECUTIVE if n_values >= _FEWEST else ""
     # A sorted measurement would have ties in a range this dense, and vary more than these digits.
@@ -173,7 +173,7 @@ def _names_cases(
     def is_shared(cells: np.ndarray, least_variety: float) -> bool:
         ours, theirs = np.nan_to_num(cells[first]), np.nan_to_num(cells[second])
         by_chance = np.count_nonzero(ours != np.roll(theirs, len(theirs) // 2))
-        least = max(_FEWEST, least_variety * len(ours), 10 * np.count_nonzero(ours != theirs))
+        least = max(_FEWEST, least_variety * len(ours), 10 * int((ours != theirs).sum()))
         return bool(by_chance >= least)
 
     traits = (is_shared(each, 0.9) for each in columns if each is not values)

@@ -47,9 +47,10 @@ def label_cells(name: str, raw: Raw) -> Coded:
 
 def finite_target(name: str, values: np.ndarray, parser: Parser) -> np.ndarray:
     if (infinite := np.isinf(values)).any():
+        row = int(infinite.argmax())
         raise GaintreeError(
-            f"The target {quoted(name)} is infinite in {parser.place(int(infinite.argmax()), name)}. "
-            f"Correct it, or add {values[infinite.argmax()]} to `missing`."
+            f"The target {quoted(name)} is infinite in {parser.place(row, name)}. "
+            f"Correct it, or add {values[row]} to `missing`."
         )
     return np.asarray(values, np.float64)
 

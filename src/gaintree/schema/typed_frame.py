@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from gaintree.io.series import whole_if_possible
+from gaintree.io.series import nameless, whole_if_possible
 from gaintree.notes import Note
 from gaintree.schema.builder import read_column
 from gaintree.schema.frames import cells_of, open_table
@@ -28,6 +28,8 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
         marked = parser.missing_words and series.dtype.is_numeric()
         if not (role or marked or is_text or table.origin.untyped):
             return series, None
+        if is_text and not role and (words := _tidy_words(series, parser)):
+            return series, words
         read = read_column(parser, roles, at, None)
         if isinstance(read, Coded):
             order = roles.orders.get(series.name)
@@ -44,6 +46,19 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
     views = map_threads(view, wanted, thread_count(None) if table.is_long else 1)
     notes = [*table.notes, *shared_notes(n for _, typed in views if typed for n in typed.notes)]
     return pl.DataFrame([series for series, _ in views]), notes
+
+
+def _tidy_words(series: pl.Series, parser: Parser) -> Typed | None:
+    """Types a column from its distinct values alone, if they show that no cell will change."""
+    cells = nameless(series)
+    if cells.head(1000).n_unique() > 300:
+        return None
+    name, texts = series.name, cells.unique().drop_nulls().to_list()
+    if any(read(name, texts) for read in (parser.numbers, parser.dates, parser.times)):
+        return None
+    each_once = Coded(np.arange(len(texts)), texts)
+    typed = infer_category(name, each_once, each_once.counts().tolist(), parser)
+    return None if typed.column.spellings or typed.column.has_missing else typed
 
 
 def _series(typed: Typed, is_categorical: bool) -> pl.Series:
