@@ -41,8 +41,10 @@ def awkward_rows(model, table, n_rows=400):
             odd = [(epoch + timedelta(at + n)).date() for at in bounds for n in (0, 1)]
         elif column.kind == "datetime":
             odd = [epoch + timedelta(seconds=at // 1 + n) for at in bounds for n in (0, 1)]
+        elif column.kind == "time":
+            odd = [(epoch + timedelta(seconds=at // 1 + n)).time() for at in bounds for n in (0, 1)]
         else:
-            odd = ["never seen", "", " ? "] if kind == pl.String else []
+            odd = ["never seen", "", "?"] if kind == pl.String else []
         usual = table[column.name].cast(kind).drop_nulls().to_list()
         pools = [usual, usual, usual, odd or usual, odd or usual, [None]]
         picks = [pools[pool] for pool in rng.integers(len(pools), size=n_rows)]

@@ -1,60 +1,118 @@
-"""Ways to run an export on a Polars frame. Each returns the result as a Polars frame."""
+"""Ways to run an export on a Polars frame. Each returns the frame with the export's columns."""
 
-import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import date, time
+from functools import cache
 
 import numpy as np
 import polars as pl
+import pytest
 
-_POSTGRES_TYPES = {
-    pl.String: "text",
-    pl.Float64: "float8",
-    pl.Float32: "float4",
-    pl.Int64: "int8",
-    pl.Boolean: "boolean",
-    pl.Date: "date",
-    pl.Datetime: "timestamp",
+import gaintree
+
+_TYPES = {  # in PostgreSQL and MySQL
+    pl.String: ("text", "text"),
+    pl.Float64: ("float8", "double"),
+    pl.Float32: ("float4", "float"),
+    pl.Int64: ("int8", "bigint"),
+    pl.Boolean: ("boolean", "boolean"),
+    pl.Date: ("date", "date"),
+    pl.Datetime: ("timestamp", "datetime(6)"),
+    pl.Time: ("time", "time(6)"),
 }
 
 
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
+def quoted(name, quote='"'):
+    return quote + name.replace(quote, quote * 2) + quote
 
 
-def fetched(cursor):
-    names = [column[0] for column in cursor.description]
-    return pl.DataFrame(cursor.fetchall(), names, orient="row", infer_schema_length=None)
+def as_frame(rows, names):
+    return pl.DataFrame(list(rows), list(names), orient="row", infer_schema_length=None)
 
 
-def in_sqlite(model, frame):
-    rows = [
-        [str(cell) if isinstance(cell, date) else cell for cell in row] for row in frame.iter_rows()
-    ]
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({', '.join(map(quoted, frame.columns))})")
-        database.executemany(f"INSERT INTO t VALUES ({', '.join('?' * frame.width)})", rows)
-        return fetched(database.execute(model.to_sql()))
+class Database:
+    """A connection, with one table t. Calling it scores a frame."""
+
+    def __init__(self, connection):
+        self.connection, self.dialect = connection, type(self).__name__.lower()
+
+    def __call__(self, model, frame, **settings):
+        self.execute("DROP TABLE IF EXISTS t")
+        self.load(frame)
+        return self.score(model, **settings)
+
+    def score(self, model, **settings):
+        return self.execute(model.to_sql(dialect=self.dialect, **settings))
+
+    def create(self, kind, *cells):
+        """Make t with one column x, from a type and cells that are written in SQL."""
+        self.execute("DROP TABLE IF EXISTS t")
+        self.execute(f"CREATE TABLE t (x {kind})")
+        self.execute(f"INSERT INTO t VALUES {', '.join(f'({cell})' for cell in cells)}")
+
+    def execute(self, sql):
+        with closing(self.connection.cursor()) as cursor:
+            cursor.execute(sql)
+            if cursor.description:
+                return as_frame(cursor.fetchall(), (each[0] for each in cursor.description))
 
 
-def in_duckdb(model, frame):
-    import duckdb
+class SQLite(Database):
+    def load(self, frame):
+        rows = [[str(c) if isinstance(c, date | time) else c for c in r] for r in frame.iter_rows()]
+        self.execute(f"CREATE TABLE t ({', '.join(map(quoted, frame.columns))})")
+        self.connection.executemany(f"INSERT INTO t VALUES ({', '.join('?' * frame.width)})", rows)
 
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.register("t", frame.to_arrow())
-        return fetched(database.execute(model.to_sql(dialect="duckdb")))
+
+class DuckDB(Database):
+    def load(self, frame):
+        self.connection.from_arrow(frame.to_arrow()).create("t")
+
+    def execute(self, sql):
+        result = self.connection.sql(sql)
+        return None if result is None else result.pl()
 
 
-def in_postgresql(database, model, frame):
-    columns = [
-        f"{quoted(name)} {_POSTGRES_TYPES[type(kind)]}" for name, kind in frame.schema.items()
-    ]
-    with database.transaction(force_rollback=True), database.cursor() as cursor:
-        cursor.execute(f"CREATE TABLE t ({', '.join(columns)})")
-        with cursor.copy("COPY t FROM STDIN") as copy:
+class PostgreSQL(Database):
+    def load(self, frame):
+        columns = [f"{quoted(name)} {_TYPES[type(kind)][0]}" for name, kind in frame.schema.items()]
+        self.execute(f"CREATE TABLE t ({', '.join(columns)})")
+        with self.connection.cursor() as cursor, cursor.copy("COPY t FROM STDIN") as copy:
             for row in frame.iter_rows():
                 copy.write_row(row)
-        return fetched(cursor.execute(model.to_sql(dialect="postgresql")))
+
+
+class MySQL(Database):
+    def load(self, frame):
+        kinds = frame.schema.items()
+        columns = [f"{quoted(name, '`')} {_TYPES[type(kind)][1]}" for name, kind in kinds]
+        self.execute(f"CREATE TABLE t ({', '.join(columns)})")
+        # It has neither NaN nor infinity.
+        largest = np.finfo(float).max
+        rows = frame.with_columns(pl.col(pl.Float64).fill_nan(None).clip(-largest, largest)).rows()
+        with self.connection.cursor() as cursor:
+            cursor.executemany(f"INSERT INTO t VALUES ({', '.join(['%s'] * frame.width)})", rows)
+
+
+class Spark(Database):
+    def load(self, frame):
+        from pyspark.sql.pandas.types import from_arrow_schema
+
+        frame = frame.with_columns(pl.col(pl.Time).dt.to_string("%H:%M:%S%.6f"))  # no such type
+        schema = from_arrow_schema(frame.to_arrow().schema, prefer_timestamp_ntz=True)
+        self.connection.createDataFrame(frame.to_arrow(), schema).createOrReplaceTempView("t")
+
+    def create(self, kind, *cells):
+        rows = ", ".join(f"(CAST({cell} AS {kind}))" for cell in cells)
+        self.execute(f"CREATE OR REPLACE TEMP VIEW t AS SELECT * FROM VALUES {rows} AS cells(x)")
+
+    def execute(self, sql):
+        result = self.connection.sql(sql)
+        return as_frame(map(tuple, result.collect()), result.columns)
+
+
+def beside(frame, columns):
+    return frame.hstack([pl.Series(f"output_{n}", each) for n, each in enumerate(columns)])
 
 
 def as_module(model):
@@ -64,22 +122,83 @@ def as_module(model):
 
 
 def in_python(model, frame):
-    module = as_module(model)
-    rows = [
-        (module["predict"](row), *module["predict_proba"](row), module["rule"](row))
-        for row in frame.iter_rows(named=True)
-    ]
-    names = [f"output_{place}" for place in range(len(model.classes) + 2)]
-    return frame.hstack(pl.DataFrame(rows, names, orient="row"))
+    module, rows, columns = as_module(model), frame.rows(named=True), []
+    for name in ("predict", "predict_proba", "rule", "segment"):
+        if name in module:
+            values = list(map(module[name], rows))
+            columns += zip(*values, strict=True) if name == "predict_proba" else [values]
+    return beside(frame, columns)
+
+
+def in_onnx(model, frame):
+    import onnx
+    import onnxruntime
+
+    exported, options = model.to_onnx(), onnxruntime.SessionOptions()
+    onnx.checker.check_model(exported, full_check=True)
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(exported, options, ["CPUExecutionProvider"])
+    inputs = {}
+    for each in session.get_inputs():
+        cells = frame[each.name]
+        if each.type == "tensor(string)":
+            cells = cells.cast(pl.String).fill_null("")
+        else:
+            ticks = {pl.Datetime: 1e6, pl.Time: 1e9}.get(type(cells.dtype), 1)
+            cells = pl.Series(cells.to_physical().cast(pl.Float64).to_numpy() / ticks)
+        inputs[each.name] = cells.to_numpy()[:, None]
+    prediction, *others = session.run(None, inputs)
+    columns = [each.tolist() for output in others for each in np.atleast_2d(output.T)]
+    if model.fitted.names:
+        columns[-1] = [name or None for name in columns[-1]]
+    return beside(frame, [prediction.tolist(), *columns])
+
+
+@cache
+def java():
+    """A JVM in a process of its own, which ends with this one."""
+    from jpmml_evaluator.py4j import Py4JBackend
+
+    return Py4JBackend()
+
+
+def in_pmml(model, frame):
+    import pandas as pd
+    from jpmml_evaluator import make_evaluator
+
+    evaluator = make_evaluator(model.to_pmml().encode(), java())
+    evaluator.suppressResultFields(evaluator.getTargetFields())
+    cells = frame.with_columns(pl.col(pl.Date, pl.Datetime, pl.Time).dt.to_string("iso:strict"))
+    names = [field.name for field in evaluator.getInputFields()] or frame.columns[:1]
+    inputs = pd.DataFrame({name: cells[name].to_list() for name in names}, dtype=object)
+    result, errors = evaluator.evaluateAll(inputs, nan_as_missing=False, error_col=None)
+    assert errors is None, errors.dropna().iloc[0]
+    result = result.astype(object).where(result.notna(), None)
+    return beside(frame, (result[field.name].tolist() for field in evaluator.getOutputFields()))
 
 
 def assert_agrees(engine, model, frame):
-    """The table's own columns come back, then the model's prediction, probabilities and rule."""
+    """The table's own columns come back, then the model's own answers for each row."""
+    if engine is in_pmml and model.fitted.blends:
+        with pytest.raises(gaintree.GaintreeError, match="missing_policy"):
+            model.to_pmml()
+        return
     result = engine(model, frame)
     assert result.columns[: frame.width] == frame.columns
-    prediction, *probabilities, rule = result.get_columns()[frame.width :]
-    expected = model.predict_proba(frame)
-    np.testing.assert_allclose(np.column_stack(probabilities), expected, rtol=0, atol=1e-9)
-    assert {each.dtype for each in probabilities} == {pl.Float64}
-    assert prediction.to_list() == model.predict(frame).tolist()
-    assert rule.to_list() == model.explain(frame)["rule"].to_list()
+    assert_answers(result.get_columns()[frame.width :], model, frame)
+
+
+def assert_answers(columns, model, frame):
+    """The columns are the prediction, any probabilities, the rule, and any segment."""
+    fitted, nodes = model.fitted, model.route(frame).nodes
+    if fitted.names:
+        assert columns.pop().to_list() == [fitted.name_of(node) or None for node in nodes]
+    assert columns.pop().to_list() == (nodes + fitted.first_number).tolist()
+    if fitted.schema.label.is_numeric:
+        expected = model.predict(frame)[:, None]
+    else:
+        assert columns.pop(0).to_list() == model.predict(frame).tolist()
+        expected = model.predict_proba(frame)
+    assert {each.dtype for each in columns} == {pl.Float64}
+    tolerance = 1e-12 * np.abs(fitted.outputs).max()
+    np.testing.assert_allclose(np.column_stack(columns), expected, rtol=0, atol=tolerance)

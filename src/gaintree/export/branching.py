@@ -9,6 +9,9 @@ from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier, DecisionList
 from gaintree.tree.tree import BLEND, LEAF, STAY, Tree
 
+# Shares whose ratio is above this are equal, whatever order they were multiplied in.
+SAME_SHARE = 0.999999999
+
 
 class Test(NamedTuple):
     """One line of a chain, where the first test that holds decides. The last always holds."""
@@ -17,7 +20,7 @@ class Test(NamedTuple):
     outcome: "int | list[Test]"  # the node where the row ends, or a further chain
 
 
-def possible_ends(fitted: Classifier) -> list[int]:
+def ends_of(fitted: Classifier) -> list[int]:
     """The nodes, or the rules of a list, at which a row might end."""
     if isinstance(fitted, DecisionList):
         return list(range(len(fitted.rules)))

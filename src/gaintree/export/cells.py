@@ -1,16 +1,16 @@
 """What exported code must know to read raw cells as `predict` does."""
 
 import math
-from datetime import datetime, timedelta
+from collections.abc import Set
+from datetime import date, datetime, time, timedelta
 
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
 from gaintree.schema.categories import TRUTH, match_levels, number_in
-from gaintree.schema.names import quoted
 from gaintree.schema.numbers import NumberText, narrowed
 from gaintree.schema.parser import MISSING_IN_TEXT
-from gaintree.schema.schema import MISSING, UNSEEN, Column, Schema
-from gaintree.tree.conditions import Membership
+from gaintree.schema.schema import MISSING, Column, Schema
+from gaintree.tree.conditions import Interval, Membership
 from gaintree.tree.rule_list import Classifier, DecisionList
 
 _EPOCH = datetime(1970, 1, 1)
@@ -18,15 +18,6 @@ TRUTH_WORDS = tuple(
     (*(word for word in TRUTH if TRUTH[word] == value), str(value), str(float(value)))
     for value in (0, 1)
 )
-
-
-def check_exportable(fitted: Classifier) -> None:
-    for column in (fitted.schema.columns[place] for place in fitted.used_columns):
-        if column.source == "duration":
-            raise GaintreeError(
-                f"Column {quoted(column.name)} holds lengths of time, which each database and "
-                "library stores in its own unit. Convert it to a number, and train again."
-            )
 
 
 def blank_words(column: Column, schema: Schema) -> list[str]:
@@ -44,6 +35,12 @@ def missing_numbers(schema: Schema) -> list[float]:
 
 def tested_levels(fitted: Classifier) -> dict[int, set[int]]:
     """By column, the levels that some test names. The rest go wherever a new value goes."""
+    for column in (fitted.schema.columns[place] for place in fitted.used_columns):
+        if column.source == "duration":
+            raise GaintreeError(
+                f"Column {column.name!r} holds lengths of time, which each database and library "
+                "stores in its own unit. Convert it to a number, and train again."
+            )
     tested: dict[int, set[int]] = {column: set() for column in fitted.used_columns}
     if isinstance(fitted, DecisionList):
         for condition in (each for rule in fitted.rules for each in rule):
@@ -56,26 +53,26 @@ def tested_levels(fitted: Classifier) -> dict[int, set[int]]:
     return tested
 
 
-def other_spellings(column: Column, levels: set[int]) -> dict[str, list[str]]:
-    """For each of these levels, the other texts that mean it, without outer spaces.
-
-    They are those seen in training, and the likely new ones that `predict` would match.
-    """
+def spellings(column: Column, levels: Set[int]) -> dict[str, str]:
+    """The level that each text means: those seen, and likely ones that `predict` matches."""
     guesses: set[str] = set()
     for text, code in column.codes.items():
         if code in levels:
             alike = [word for words in TRUTH_WORDS if text.lower() in words for word in words]
             if (number := number_in(text)) is not None:
                 alike += [exact_number(number), repr(number)]
-            for word in (text.strip(" "), text.strip(), *alike):
+            for word in (text, text.strip(" "), text.strip(), *alike):
                 guesses |= {word, word.lower(), word.upper(), word.capitalize(), word.title()}
-    texts = sorted(guesses - {*column.levels})
-    found: dict[str, list[str]] = {}
+    texts = sorted(guesses)
     codes = match_levels(texts, column, MISSING_IN_TEXT.__contains__, by_value=True)
-    for code, text in sorted(zip(codes, texts, strict=True)):
-        if code not in (MISSING, UNSEEN):
-            found.setdefault(column.levels[code], []).append(text)
-    return found
+    pairs = sorted(zip(codes, texts, strict=True))
+    return {text: column.levels[code] for code, text in pairs if code in levels}
+
+
+def level_numbers(column: Column) -> dict[str, float]:
+    """For a category that is held as numbers, the levels that a float64 holds exactly."""
+    values = {level: number_in(level) for level in column.levels if column.source == "number"}
+    return {level: at for level, at in values.items() if at is not None and abs(at) <= 2**53}
 
 
 def number_repairs(column: Column) -> list[tuple[str, str]]:
@@ -89,9 +86,16 @@ def number_repairs(column: Column) -> list[tuple[str, str]]:
     return [*wide, *dropped, *((old, new) for old, new in meant.items() if old in marks - {"."})]
 
 
-def last_moment(bound: float, column: Column) -> datetime:
-    """The latest day, or microsecond, that is not after a threshold."""
+def comparisons(interval: Interval) -> list[tuple[str, float]]:
+    """The signs and thresholds that a known value must meet."""
+    sides = ((">", interval.low), ("<=", interval.high))
+    return [(sign, at) for sign, at in sides if math.isfinite(at)]
+
+
+def last_moment(bound: float, column: Column) -> date | time:
+    """The latest date, timestamp or time of day that is not after a threshold."""
     if column.kind == "date":
-        return _EPOCH + timedelta(days=math.floor(bound))
+        return _EPOCH.date() + timedelta(days=math.floor(bound))
     ticks = round(bound * 1e6)
-    return _EPOCH + timedelta(microseconds=ticks - (ticks / 1e6 > bound))
+    moment = _EPOCH + timedelta(microseconds=ticks - (ticks / 1e6 > bound))
+    return moment.time() if column.kind == "time" else moment

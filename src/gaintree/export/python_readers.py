@@ -7,6 +7,7 @@ They use only the standard library, and of this file only each other.
 # mypy: allow-untyped-defs
 # ruff: noqa: UP017
 
+import re
 from datetime import datetime, timezone
 
 
@@ -38,8 +39,8 @@ def _number(cell, blanks, repairs=()):
     return None if float(cell) in blanks else float(cell)
 
 
-def _moment(cell, blanks, form, whole_days):
-    """A datetime, in UTC if the cell has a zone. Text is ISO, or written as in training."""
+def _moment(cell, blanks, form, first_year, whole_days):
+    """A date or datetime, in UTC if the cell has a zone. Text is ISO, or written as in training."""
     if _is_blank(cell, blanks) or str(cell).strip().lower() in blanks:
         return None
     text = str(cell).strip()
@@ -47,6 +48,20 @@ def _moment(cell, blanks, form, whole_days):
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = datetime.strptime(text, form)
+        if "%y" in form:
+            moment = moment.replace(year=first_year + (moment.year - first_year) % 100)
     if moment.tzinfo:
         moment = moment.astimezone(timezone.utc).replace(tzinfo=None)
-    return datetime(moment.year, moment.month, moment.day) if whole_days else moment
+    return moment.date() if whole_days else moment
+
+
+def _time(cell, blanks):
+    """Seconds since midnight."""
+    if _is_blank(cell, blanks) or str(cell).strip().lower() in blanks:
+        return None
+    found = re.search(r"(\d\d?):(\d\d)(?::(\d\d[.\d]*))? ?([ap]m)?$", str(cell).strip().lower())
+    if not found:
+        raise ValueError(f"not a time of day: {cell!r}")
+    hour, minute, second, half = found.groups()
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    return hours * 3600 + int(minute) * 60 + float(second or 0)

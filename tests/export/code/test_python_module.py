@@ -33,7 +33,7 @@ def test_it_runs_with_only_the_standard_library(model, tmp_path):
 def test_it_reads_the_rows_of_a_pandas_frame(model, nullable):
     frame = awkward_rows(model, dated_table(0)).fill_nan(None).to_pandas()
     if nullable:
-        frame = frame.convert_dtypes(convert_integer=False)
+        frame = frame.convert_dtypes()
     predict_proba = as_module(model)["predict_proba"]
     found = [predict_proba(row) for _, row in frame.iterrows()]
     assert found == model.predict_proba(frame).tolist()

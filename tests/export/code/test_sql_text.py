@@ -34,8 +34,23 @@ def test_it_is_one_select_with_the_promised_columns(dialect, algorithm):
     )
     for each in (model, model.rules(simplify=True)):
         query = parsed(each.to_sql("sales.customers", dialect), dialect)
-        assert query.named_selects[1:] == ["prediction", "p_0", "p_1", "rule"]
-        assert ("sales", "customers") in {(t.db, t.name) for t in query.find_all(exp.Table)}
+        fold = str.upper if dialect == "snowflake" else str
+        assert query.named_selects[1:] == fold("prediction p_0 p_1 rule").split()
+        assert fold("sales.customers") in {f"{t.db}.{t.name}" for t in query.find_all(exp.Table)}
+        query = parsed(each.to_sql(dialect=dialect, prefix="m_", keep=["real"]), dialect)
+        assert query.named_selects == fold("real m_prediction m_p_0 m_p_1 m_rule").split()
+
+
+def test_snowflake_reads_plain_names_in_upper_case_unless_the_table_is_quoted():
+    model = gaintree.train({"Age": [1.5, 2.5] * 9, "label": [0, 1] * 9}, "label")
+    assert 'source."AGE"' in model.to_sql("people", "snowflake")
+    assert 'FROM "people"' in (exact := model.to_sql('"people"', "snowflake"))
+    assert 'source."Age"' in exact
+
+
+def test_sql_server_is_given_no_sql_variant_which_cannot_hold_varchar_max():
+    model = gaintree.train({"price": ["$1,200", "$80"] * 9, "label": [0, 1] * 9}, "label")
+    assert "SQL_VARIANT" not in model.to_sql(dialect="sqlserver")
 
 
 @every_dialect
@@ -88,12 +103,11 @@ def test_a_view_with_a_dotted_name_and_a_case_blind_column():
 
 
 def test_mistakes_are_named():
-    table = pl.DataFrame({"day": ["25/12/99", "26/12/05"] * 9, "label": [0, 1] * 9})
-    model = gaintree.train(table, "label")
-    for arguments, complaint in [
-        (("t", "oracle"), "Choose from sqlite, duckdb"),
-        (("a..b",), "must be a name or schema.name"),
-        (("t", "spark"), "cannot read column 'day'"),
-    ]:
-        with pytest.raises(gaintree.GaintreeError, match=complaint):
-            model.to_sql(*arguments)
+    model = gaintree.train({"x": [0.5, 1.5] * 9, "label": [0, 1] * 9}, "label")
+    with pytest.raises(gaintree.GaintreeError, match="Choose from sqlite, duckdb"):
+        model.to_sql("t", "oracle")
+    with pytest.raises(gaintree.GaintreeError, match=r"must be a name or schema\.name"):
+        model.to_sql("a..b")
+    days = ["25/12/1999 10:00+02:00", "26/12/2005 10:00+02:00"]
+    with pytest.raises(gaintree.GaintreeError, match="cannot read column 'day'"):
+        gaintree.train({"day": days * 9, "label": [0, 1] * 9}, "label").to_sql()

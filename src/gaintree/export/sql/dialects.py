@@ -1,78 +1,84 @@
-"""How each SQL engine spells what the query needs. In a template, {0} is the operand."""
+"""How each SQL engine spells what the query needs."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
-from gaintree.schema.names import quoted
 from gaintree.schema.schema import ClassValue
 
 _CONTROL = r"\x00-\x1f\x7f"
-_ODD = _CONTROL + r"\\"
-
-
-def _fields(spelled: str) -> dict[str, str]:
-    """A dialect's words for strftime's letters. A dash stands for one that it lacks."""
-    pairs = zip("YymdbBHIMSfp", spelled.split(), strict=True)
-    return {letter: word for letter, word in pairs if word != "-"}
+_NUMBER = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dialect:
+    """In a template, {0} is the operand, {text} is its text and {fail} raises an error."""
+
     title: str
+    # How working columns are kept out of the result, and the words that it takes: see `query`.
+    layout: Literal["joins", "exclude", "subquery", "json"]
+    keyword: str
+    barrier: str = ""  # keeps the planner from copying a step's expressions into each use
     quotes: str = '""'
-    names_keep_case: bool = False
+    name_case: Literal["ignored", "kept", "upper"] = "ignored"
+    longest_name: int = 255  # in bytes
+    barred_in_names: str = r"\0"
     # Whether a backslash escapes in a string. If not, `character` and `joined` write odd ones.
     escapes: bool = False
     string: str = "'{0}'"
     character: str = "CHR({0})"
-    joined: tuple[str, str] = ("({0})", " || ")
+    joined: tuple[str, str] = ("CONCAT({0})", ", ")
     float64: str = "{0}e0"
+    integer: str = "INTEGER"
     truth: tuple[str, str] = ("FALSE", "TRUE")
     greatest: str = "GREATEST"
-    # How working columns are kept out of the result, and the words that it takes: see sql_query.
-    layout: Literal["joins", "exclude", "subquery", "json"]
-    keyword: str
+    fail: str = "CAST({0} AS FLOAT)"  # raises an error that quotes this text
 
-    text: str  # any value as text that compares case by case
+    text: str  # any value as case-sensitive text, with dates in ISO form
     is_text: str
-    number: str  # a number, or text that holds one, as a float64; NULL for a blank or NaN
-    moment: str  # a date, a timestamp or ISO text as a timestamp
-    zoned: str  # the same, in UTC, for text that ends in an offset
+    has_digit: str
+    number: str  # a number, or text that holds one, as a float64; NULL for anything else
+    timestamp: str = "CAST({0} AS TIMESTAMP)"  # from a date, a timestamp or ISO text
+    has_zone: str = "{text} LIKE '%:%+%' OR {text} LIKE '%:%-%' OR {text} LIKE '%Z'"
+    in_utc: str = ""  # as `timestamp`, for a value with a zone, if that does not convert it
     day: str = "CAST({0} AS DATE)"
-    date_literal: str = "DATE '{0}'"
-    moment_literal: str = "TIMESTAMP '{0}'"
-    parsed: str = ""  # text as a timestamp, by the format {1} or SQL Server's style {2}
-    date_fields: Mapping[str, str] = field(default_factory=dict)
-    date_letter: str = "{0}"  # a letter of a format that stands for itself
+    date: str = "DATE '{0}'"  # literals
+    datetime: str = "TIMESTAMP '{0}'"
+    # Dates in other formats are read one run of digits at a time. {1} is "." to keep a fraction.
+    first_digits: str = "REGEXP_REPLACE({0}, '[^0-9{1}].*', '')"
+    next_digits: str = "REGEXP_REPLACE({0}, '^[0-9]*[^0-9]*', '')"
+    iso_text: str = "CONCAT({0}, '-', {1}, '-', {2}, ' ', {3}, ':', {4}, ':', {5})"
 
     def name(self, name: str) -> str:
-        opening, closing = self.quotes[0], self.quotes[1]
         if self.title == "BigQuery":
             return _escaped(name, "`")
+        if self.name_case == "upper" and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", name):
+            name = name.upper()
+        opening, closing = self.quotes[0], self.quotes[1]
         return opening + _checked(name).replace(closing, closing * 2) + closing
 
     def usable_name(self, name: str) -> str:
-        """A name that the engine allows for a new column."""
-        return re.sub(r"\W", "_", name) if self.title == "BigQuery" else name
+        """A name that the engine allows for a new column. A cut one leaves room for a suffix."""
+        encoded, most = re.sub(self.barred_in_names, "_", name).encode(), self.longest_name
+        return (encoded if len(encoded) <= most else encoded[: most - 5]).decode(errors="ignore")
 
     def literal(self, text: str) -> str:
         if self.escapes:
             return _escaped(text, "'")
         # Settings change what a backslash means in MySQL and PostgreSQL, so none is written.
-        runs = re.findall(f"([{_ODD}])|([^{_ODD}]+)", _checked(text).replace("'", "''"))
+        runs = re.findall(rf"([\\{_CONTROL}])|([^\\{_CONTROL}]+)", _checked(text))
         pieces = [
-            self.character.format(ord(odd)) if odd else self.string.format(plain)
+            self.character.format(ord(odd)) if odd else self.string.format(plain.replace("'", "''"))
             for odd, plain in runs or [("", "")]
         ]
-        return self.join(pieces)
+        return self.join(*pieces)
 
-    def join(self, pieces: Sequence[str]) -> str:
+    def join(self, *pieces: str) -> str:
         wrapper, separator = self.joined
         return wrapper.format(separator.join(pieces)) if len(pieces) > 1 else pieces[0]
 
@@ -82,19 +88,19 @@ class Dialect:
         if self.title == "SQLite":
             # Its parser can round wrongly when the digits lie almost midway between two floats.
             doubtful = abs(Fraction(text) - Fraction(value)) > 0.49 * math.ulp(value) > 0
-            return f"{value:.19g}" if doubtful else text
-        return text if "e" in text else self.float64.format(text)
+            return f"{value:.18e}" if doubtful else text
+        return text if "e" in text and self.float64.endswith("e0") else self.float64.format(text)
 
     def bound(self, value: float) -> str:
         whole = value.is_integer() and abs(value) < 2**31
         return exact_number(value) if whole else self.double(value)
 
-    def label(self, value: ClassValue) -> str:
+    def constant(self, value: ClassValue | None) -> str:
         if isinstance(value, bool):
             return self.truth[value]
-        if isinstance(value, str):
-            return self.literal(value)
-        return self.double(value) if isinstance(value, float) else str(value)
+        if isinstance(value, float):
+            return self.double(value)
+        return self.literal(value) if isinstance(value, str) else str(value).replace("None", "NULL")
 
     def among(self, name: str, values: Sequence[str], negated: bool = False) -> str:
         if len(values) == 1:
@@ -116,136 +122,148 @@ def _escaped(text: str, quote: str) -> str:
 
 def _checked(text: str) -> str:
     if "\0" in text:
-        raise GaintreeError(
-            f"SQL cannot hold the NUL in {quoted(text)}. Remove it, and train again."
-        )
+        raise GaintreeError(f"SQL cannot hold the NUL in {text!r}. Remove it, and train again.")
     return text
 
 
 DIALECTS = {
     "sqlite": Dialect(
         title="SQLite",
-        character="char({0})",
-        greatest="max",
         layout="json",
-        keyword="LIMIT 1 OFFSET 0",
+        keyword="CROSS JOIN json_each",
+        barrier="LIMIT 1 OFFSET 0",
+        character="char({0})",
+        joined=("({0})", " || "),
+        greatest="max",
+        fail="json_extract('0', {0})",
         text="CAST({0} AS TEXT)",
         is_text="typeof({0}) = 'text'",
+        has_digit="{0} GLOB '*[0-9]*'",
         number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
-        moment="julianday({0})",
-        zoned="julianday({0})",
+        timestamp="COALESCE(julianday({text}), {fail})",
         day="date({0})",
-        date_literal="'{0}'",
-        moment_literal="julianday('{0}')",
-        date_fields=_fields("Y y m d b B H I M S f p"),
+        date="'{0}'",
+        datetime="julianday('{0}')",
+        first_digits="CAST({0} AS REAL)",
+        next_digits="ltrim(ltrim({0}, '0123456789'), ' -/.,:abcdefghijlmnoprstuvwy年月日')",
+        iso_text="printf('%04d-%02d-%02d %02d:%02d:%06.3f', {0}, {1}, {2}, {3}, {4}, {5})",
     ),
     "duckdb": Dialect(
         title="DuckDB",
         layout="exclude",
         keyword="EXCLUDE",
-        text="CAST({0} AS VARCHAR)",
-        is_text="typeof({0}) = 'VARCHAR'",
+        fail="error({0})",
+        text='CAST({0} AS VARCHAR) COLLATE "C"',
+        is_text="typeof({0}) LIKE 'VARCHAR%'",
+        has_digit="regexp_matches({0}, '[0-9]')",
         number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
-        moment="CAST({0} AS TIMESTAMP)",
-        zoned="(CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')",
-        parsed="strptime({0}, {1})",
-        date_fields=_fields("%Y %y %m %d %b %B %H %I %M %S %f %p"),
+        in_utc="(CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')",
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
-        names_keep_case=True,
-        float64="{0}::float8",
         layout="subquery",
-        keyword="OFFSET 0",
-        text="CAST({0} AS text)",
+        keyword="CROSS JOIN LATERAL ",
+        barrier="OFFSET 0",
+        name_case="kept",
+        longest_name=63,
+        float64="{0}::float8",
+        # Unlike a cast to text, JSON does not depend on DateStyle.
+        text="(to_jsonb({0}) #>> '{{}}') COLLATE \"C\"",
         is_text="pg_typeof({0})::text ~ 'char|text'",
-        number="CASE WHEN {0}::text ~* '[0-9]|^[-+]?inf(inity)?$' THEN {0}::float8 END",
-        moment="CAST({0} AS timestamp)",
-        zoned="(CAST({0} AS timestamptz) AT TIME ZONE 'UTC')",
-        parsed="to_timestamp({0}, {1})::timestamp",
-        date_fields=_fields("YYYY - MM DD Mon FMMonth HH24 HH12 MI SS US AM"),
-        date_letter='"{0}"',
+        has_digit="{0} ~ '[0-9]'",
+        # No one cast accepts money, boolean and text, and every branch must suit the column's type.
+        number="CASE WHEN pg_typeof({0}) = 'money'::regtype THEN {0}::text::money::numeric "
+        "WHEN pg_typeof({0}) = 'real'::regtype THEN NULLIF({0}::text::real, 'NaN') "
+        f"WHEN {{0}}::text COLLATE \"C\" ~* '^ *({_NUMBER}|-?inf(inity)?) *$' "
+        "THEN {0}::text::float8 END",
+        in_utc="(CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')",
     ),
     "mysql": Dialect(
         title="MySQL",
-        quotes="``",
-        character="CHAR({0} USING utf8mb4)",
-        joined=("CONCAT({0})", ", "),
         layout="joins",
         keyword="CROSS JOIN LATERAL",
-        text="CAST({0} AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin",
+        quotes="``",
+        longest_name=64,
+        character="CHAR({0} USING utf8mb4)",
+        integer="SIGNED",
+        fail="LENGTH(UUID_TO_BIN({0}))",
+        # A BIT(1) is one byte, and an ENUM cast straight to a number gives its position.
+        text="CAST(IF(CAST({0} AS BINARY) IN (0x00, 0x01), HEX({0}), {0}) "
+        "AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin",
         is_text="CHARSET({0}) <> 'binary'",
-        number="CASE WHEN {0} REGEXP '^ *[-+]?[0-9.]*[0-9][.]?([eE][-+]?[0-9]+)? *$' "
-        "THEN CAST({0} AS DOUBLE) END",
-        moment="CAST({0} AS DATETIME(6))",
-        zoned="CONVERT_TZ(CAST(REPLACE({0}, 'Z', '+00:00') AS DATETIME(6)), @@time_zone, '+00:00')",
-        parsed="STR_TO_DATE({0}, {1})",
-        date_fields=_fields("%Y - %m %d %b %M %H %h %i %s %f %p"),
+        has_digit="{0} REGEXP '[0-9]'",
+        number="CASE WHEN CHARSET({0}) = 'binary' THEN CAST({0} AS DOUBLE) "
+        f"WHEN CAST({{0}} AS CHAR) REGEXP '^ *{_NUMBER} *$' THEN CAST(CONCAT({{0}}) AS DOUBLE) END",
+        timestamp="CAST(COALESCE(CAST({0} AS DATETIME(6)), {fail}) AS DATETIME(6))",
+        in_utc="CONVERT_TZ(CAST(REPLACE({text}, 'Z', '+00:00') AS DATETIME(6)), "
+        "@@time_zone, '+00:00')",
     ),
     "sqlserver": Dialect(
         title="SQL Server",
-        quotes="[]",
-        string="N'{0}'",
-        character="NCHAR({0})",
-        joined=("({0})", " + "),
-        truth=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
         layout="joins",
         keyword="CROSS APPLY",
+        quotes="[]",
+        longest_name=128,
+        string="N'{0}'",
+        character="NCHAR({0})",
+        truth=("CAST(0 AS BIT)", "CAST(1 AS BIT)"),
         text="CONVERT(NVARCHAR(4000), {0}, 126) COLLATE Latin1_General_BIN2",
-        is_text="CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS VARCHAR(20)) LIKE '%char'",
-        number="CASE WHEN {0} LIKE '%[0-9]%' THEN TRY_CAST({0} AS FLOAT) END",
-        moment="CAST({0} AS DATETIME2)",
-        zoned="CAST(SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), 0) AS DATETIME2)",
-        date_literal="CAST('{0}' AS DATE)",
-        moment_literal="CAST('{0}' AS DATETIME2)",
-        parsed="CONVERT(DATETIME2, {0}, {2})",
-        date_fields=_fields("yyyy - MM dd MMM MMMM HH hh mm ss f tt"),
+        # ISNULL converts '00' to the column's own type, and only text keeps both zeros.
+        is_text="CONCAT(ISNULL(NULLIF({0}, {0}), '00'), '') LIKE '00%'",
+        has_digit="{0} LIKE '%[0-9]%'",
+        number="CASE WHEN {text} LIKE '%[0-9]%' THEN TRY_CAST({0} AS FLOAT) END",
+        timestamp="CAST(SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), 0) AS DATETIME2)",
+        date="CAST('{0}' AS DATE)",
+        datetime="CAST('{0}' AS DATETIME2)",
+        first_digits="LEFT({0}, PATINDEX('%[^0-9{1}]%', {0} + ' ') - 1)",
+        next_digits="SUBSTRING({0}, PATINDEX('%[^0-9][0-9]%', {0} + ' 0') + 1, 99)",
     ),
     "bigquery": Dialect(
         title="BigQuery",
-        escapes=True,
-        float64="{0}",
         layout="exclude",
         keyword="EXCEPT",
-        text="CAST({0} AS STRING)",
+        barred_in_names=r"\W",
+        escapes=True,
+        float64="{0}",
+        fail="ERROR({0})",
+        text="COLLATE(CAST({0} AS STRING), '')",
         is_text="TYPEOF({0}) = 'STRING'",
-        number="IF(IS_NAN(SAFE_CAST({0} AS FLOAT64)), NULL, SAFE_CAST({0} AS FLOAT64))",
-        moment="CAST({0} AS TIMESTAMP)",
-        zoned="CAST({0} AS TIMESTAMP)",
-        parsed="PARSE_TIMESTAMP({1}, {0})",
-        date_fields=_fields("%Y %y %m %d %b %B %H %I %M %S - %p"),
+        has_digit="REGEXP_CONTAINS({0}, '[0-9]')",
+        number="IF(IS_NAN(SAFE_CAST({text} AS FLOAT64)), NULL, SAFE_CAST({text} AS FLOAT64))",
     ),
     "snowflake": Dialect(
         title="Snowflake",
-        names_keep_case=True,
-        escapes=True,
-        float64="'{0}'::DOUBLE",
         layout="exclude",
         keyword="EXCLUDE",
+        name_case="upper",
+        escapes=True,
+        float64="'{0}'::DOUBLE",
         text="COLLATE(CAST({0} AS VARCHAR), '')",
         is_text="SYSTEM$TYPEOF({0}) LIKE 'VARCHAR%'",
-        number="CASE WHEN {0}::VARCHAR RLIKE '.*[0-9].*|-?inf' THEN {0}::DOUBLE END",
-        moment="CAST({0} AS TIMESTAMP_NTZ)",
-        zoned="CAST(CONVERT_TIMEZONE('UTC', CAST({0} AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)",
-        moment_literal="CAST('{0}' AS TIMESTAMP_NTZ)",
-        parsed="TO_TIMESTAMP_NTZ({0}, {1})",
-        date_fields=_fields("YYYY - MM DD MON MMMM HH24 HH12 MI SS FF AM"),
-        date_letter='"{0}"',
+        has_digit="{0} RLIKE '.*[0-9].*'",
+        number=f"CASE WHEN TRIM({{text}}) RLIKE '{_NUMBER}|-?inf' THEN {{0}}::DOUBLE END",
+        timestamp="CAST({0} AS TIMESTAMP_NTZ)",
+        in_utc="CAST(CONVERT_TIMEZONE('UTC', CAST({0} AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)",
+        datetime="CAST('{0}' AS TIMESTAMP_NTZ)",
     ),
     "spark": Dialect(
         title="Spark",
-        quotes="``",
-        escapes=True,
         layout="joins",
         keyword="CROSS JOIN LATERAL",
-        text="CAST({0} AS STRING)",
-        is_text="typeof({0}) = 'string'",
+        quotes="``",
+        barred_in_names=r"\$(?=\{)",
+        escapes=True,
+        fail="raise_error({0})",
+        # The round trip drops a collation, also in versions that have no COLLATE.
+        text="CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",
+        is_text="typeof({0}) LIKE 'string%'",
+        has_digit="{0} RLIKE '[0-9]'",
         number="nanvl(TRY_CAST({0} AS DOUBLE), NULL)",
-        moment="CAST({0} AS TIMESTAMP)",
-        zoned="to_utc_timestamp(CAST({0} AS TIMESTAMP), current_timezone())",
-        parsed="to_timestamp({0}, {1})",
-        date_fields=_fields("yyyy - M d MMM MMMM H h mm ss SSSSSS a"),
-        date_letter="'{0}'",
+        timestamp="COALESCE(TRY_CAST({0} AS TIMESTAMP_NTZ), {fail})",
+        has_zone="typeof({0}) = 'timestamp' OR {text} RLIKE ':.*[-+Z]'",
+        in_utc="TIMESTAMP_NTZ '1970-01-01' "
+        "+ unix_micros(CAST({0} AS TIMESTAMP)) * INTERVAL '0.000001' SECOND",
+        datetime="TIMESTAMP_NTZ '{0}'",
     ),
 }
 _ALIASES = {"postgres": "postgresql", "mssql": "sqlserver", "tsql": "sqlserver"}

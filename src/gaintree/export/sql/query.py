@@ -1,7 +1,7 @@
 """Lays a series of steps out as one query that returns none of their working columns."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gaintree.errors import GaintreeError
@@ -9,10 +9,8 @@ from gaintree.export.sql.dialects import Dialect
 
 # SQL is kept as lines, never re-split, because a quoted name may itself hold a line break.
 Lines = list[str]
-Name = Callable[[str], str]
 
 SOURCE = "source"
-_PER_LINE = 4
 # Sums, and lists of arguments, are grouped so that no engine meets a long one.
 _PER_GROUP = 40
 
@@ -34,109 +32,74 @@ def case(tests: Sequence[tuple[str, str]], otherwise: str) -> Lines:
     return ["CASE", *whens, f"  ELSE {otherwise}", "END"] if tests else [otherwise]
 
 
-def folded(terms: Sequence[str], *, opening: str, separator: str) -> Lines:
-    """The terms inside `opening` and a bracket, a few to a line."""
-    items = [[term] for term in terms]
-    while len(items) > 1:
-        items = [
-            _bracketed(group, opening, separator) if len(group) > 1 else group[0]
-            for group in _runs(items, _PER_GROUP)
-        ]
-    return items[0]
+def folded(terms: Sequence[str], separator: str, function: str = "") -> str:
+    """The terms in brackets, as a sum or as the arguments of a function."""
+    while len(terms) > 1:
+        groups = (terms[start : start + _PER_GROUP] for start in range(0, len(terms), _PER_GROUP))
+        terms = [f"{function}({separator.join(each)})" if each[1:] else each[0] for each in groups]
+    return terms[0]
 
 
-def _runs(items: list[Lines], size: int) -> list[list[Lines]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def _bracketed(items: list[Lines], opening: str, separator: str) -> Lines:
-    if all(len(item) == 1 for item in items):
-        items = [[f"{separator} ".join(line for [line] in run)] for run in _runs(items, _PER_LINE)]
-    lines = _joined(items, separator)
-    return [f"{opening}{lines[0]})"] if len(lines) == 1 else [opening, *indented(lines), ")"]
-
-
-def _joined(items: Sequence[Lines], separator: str) -> Lines:
-    ended = [line for item in items[:-1] for line in _ending(item, separator)]
-    return ended + items[-1]
-
-
-def _ending(lines: Lines, ending: str) -> Lines:
-    return [*lines[:-1], lines[-1] + ending]
-
-
-def _select(kept: Sequence[str], columns: dict[str, Lines]) -> Lines:
-    named = [_ending(lines, f" AS {name}") for name, lines in columns.items()]
-    return ["SELECT", *indented(_joined([*([each] for each in kept), *named], ","))]
+def references(dialect: Dialect, results: Sequence[str]) -> list[str]:
+    """How the final SELECT refers to these working columns."""
+    if dialect.layout != "json":
+        return list(results)
+    if len(results) == 1:
+        return ["found.value"]
+    return [f"(found.value ->> {place})" for place in range(len(results))]
 
 
 def query(
     dialect: Dialect,
     table: str,
+    keep: Sequence[str] | None,
     steps: Sequence[Step],
-    names: Sequence[str],
-    outputs: Callable[[Name], list[Lines]],
+    results: Sequence[str],
+    outputs: dict[str, Lines],
     prefix: str,
 ) -> Lines:
-    """`outputs` is given the way to refer to a working column, and returns a value per name."""
-
-    def final(kept: str, refer: Name = str) -> Lines:
-        return _select([kept], dict(zip(map(dialect.name, names), outputs(refer), strict=True)))
-
+    """The kept columns and then `outputs`, which use the `references` of the `results`."""
+    kept = [f"{SOURCE}.{name}" for name in (["*"] if keep is None else map(dialect.name, keep))]
     source = f"FROM {_table_name(table, dialect)} AS {SOURCE}"
     if dialect.layout == "joins":
-        lines = [*final(f"{SOURCE}.*"), source]
+        lines = [*_select(kept, outputs), source]
         for step in steps:
             select = indented(_select([], step.columns))
             lines += [f"{dialect.keyword} (", *select, f") AS {prefix}{step.name}"]
         return lines
-    if dialect.layout == "exclude":
-        working = ", ".join(name for step in steps for name in step.columns)
-        select = final(f"* {dialect.keyword} ({working})")
-        return [*_with(steps, prefix, source, ""), *select, f"FROM {prefix}{steps[-1].name}"]
 
-    def for_each_row(result: Lines) -> Lines:
-        last = _ending(result, f" FROM {prefix}{steps[-1].name}")
-        return indented([*_with(steps, prefix, None, dialect.keyword), *last])
-
-    if dialect.layout == "subquery":
-        subquery = for_each_row(["SELECT *"])
-        return [*final(f"{SOURCE}.*"), source, "CROSS JOIN LATERAL (", *subquery, ") AS found"]
-
-    # SQLite has no LATERAL, but json_each() can run a subquery for each row and return its result.
-    groups: dict[str, int] = {}
-
-    def unpacked(name: str) -> str:
-        group = groups.setdefault(name, len(groups) // _PER_GROUP)
-        return f"json_extract(found.value, '$[{group}].{name}')"
-
-    select = final(f"{SOURCE}.*", unpacked)
-    if len(groups) == 1:
-        select = final(f"{SOURCE}.*", lambda _: "found.value")
-        packed = [f"SELECT json_array({next(iter(groups))})"]
-    else:
-        pairs = [[f"'{name}', {name}"] for name in groups]
-        objects = [_bracketed(group, "json_object(", ",") for group in _runs(pairs, _PER_GROUP)]
-        packed = ["SELECT json_array(json_array(", *indented(_joined(objects, ",")), "))"]
-    return [*select, source, "CROSS JOIN json_each((", *for_each_row(packed), ")) AS found"]
-
-
-def _with(steps: Sequence[Step], prefix: str, source: str | None, barrier: str) -> Lines:
-    """A WITH clause over the whole table or, with no source, over one row of an outer query.
-
-    The barrier keeps a planner from copying a step's expressions into each use of them.
-    """
-    clauses: list[Lines] = []
-    carried, origin = list[str](), source or ""
+    whole_table, clauses = dialect.layout == "exclude", list[Lines]()
+    carried, origin, barrier = list[str](), source * whole_table, dialect.barrier
     for step in steps:
-        carried = [each for each in carried if each not in step.finished_with]
-        kept = ["*"] if source or (carried and not step.finished_with) else carried
-        select = [*_select(kept, step.columns), f"{origin} {barrier}".strip()]
+        carried = [each for each in carried if whole_table or each not in step.finished_with]
+        select = _select(["*"] if whole_table else carried, step.columns)
+        select.append(f"{origin} {barrier}".strip())
         name = prefix + step.name
         clauses.append([f"{'' if clauses else 'WITH '}{name} AS (", *indented(select), ")"])
         carried += step.columns
-        origin = f"FROM {name} AS {SOURCE}" if source else f"FROM {name}"
-    return _joined(clauses, ",")
+        origin = f"FROM {name} AS {SOURCE}" if whole_table else f"FROM {name}"
+    if whole_table:
+        kept = [f"* {dialect.keyword} ({', '.join(carried)})"] if keep is None else kept
+        return [*_listed(clauses), *_select(kept, outputs), origin]
+    packed, opening, closing = "*", "(", ")"
+    if dialect.layout == "json":
+        # SQLite has no LATERAL, but json_each() can run a subquery for each row. quote() keeps
+        # all the digits of a float, which json_array() does not.
+        packed, opening, closing = f"json_array({results[0]})", "((", "))"
+        if len(results) > 1:
+            listed = folded([f"quote({name})" for name in results], " || ',' || ")
+            packed = f"'[[' || {listed} || ']]'"
+    join = [dialect.keyword + opening, *indented([*_listed(clauses), f"SELECT {packed} {origin}"])]
+    return [*_select(kept, outputs), source, *join, f"{closing} AS found"]
+
+
+def _listed(items: Sequence[Lines]) -> Lines:
+    return [line for *first, last in items[:-1] for line in (*first, f"{last},")] + items[-1]
+
+
+def _select(kept: Sequence[str], columns: dict[str, Lines]) -> Lines:
+    named = [[*first, f"{last} AS {name}"] for name, (*first, last) in columns.items()]
+    return ["SELECT", *indented(_listed([*([each] for each in kept), *named]))]
 
 
 def _table_name(table: str, dialect: Dialect) -> str:

@@ -1,146 +1,136 @@
-"""A model as one SELECT: the table's columns, prediction, p_<class>... and rule.
+"""A model as one SELECT: the table's columns, then prediction, p_<class>..., rule and segment.
 
 Only projections are used, so the rows stay in the table's order and none is lost or repeated.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-import numpy as np
-
-from gaintree.display import printable
-from gaintree.explain.outputs import free_names, output_names
+from gaintree.explain.outputs import free_names
 from gaintree.export import branching
-from gaintree.export.branching import Factor, Test
-from gaintree.export.comments import heading, outcome
+from gaintree.export.answers import answers, heading, outcome
+from gaintree.export.branching import SAME_SHARE, Factor, Test
 from gaintree.export.sql.dialects import Dialect, find_dialect
 from gaintree.export.sql.inputs import Inputs
-from gaintree.export.sql.query import Lines, Name, Step, case, folded, indented, query
+from gaintree.export.sql.query import Lines, Step, case, folded, indented, query, references
 from gaintree.tree.fitted import TIE, Fitted
-from gaintree.tree.rule_list import Classifier, blends, first_number
+from gaintree.tree.rule_list import Classifier
 
 # SQL Server allows 10 levels of CASE, and SQLite's parser not many more.
 _MOST_LEVELS = 9
 # Well within the 1,664 columns that PostgreSQL allows in one select list.
 _PATHS_PER_STEP = 500
-# Shares this close are equal, whatever order they were multiplied in.
-_SAME_SHARE = "0.999999999"
-
-Outputs = Callable[[Name], list[Lines]]
 
 
-def to_sql(fitted: Classifier, table: str, dialect_name: str) -> str:
+def to_sql(
+    fitted: Classifier,
+    table: str,
+    dialect_name: str,
+    prefix: str = "",
+    keep: Sequence[str] | None = None,
+) -> str:
     dialect, schema = find_dialect(dialect_name), fitted.schema
-    taken = [*schema.input_names, *(column.name for column in schema.columns), schema.label.name]
-    inputs = Inputs(fitted, dialect, taken)
-    if isinstance(fitted, Fitted) and blends(fitted):
-        steps, outputs = _blended(fitted, inputs, dialect)
+    if dialect.name_case == "upper" and table.endswith('"'):
+        dialect = replace(dialect, name_case="kept")
+    if keep is not None:
+        keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
+    known = [*schema.input_names, *(column.name for column in schema.columns), schema.label.name]
+    inputs, by_node = Inputs(fitted, dialect, known), answers(fitted)
+    if isinstance(fitted, Fitted) and fitted.blends:
+        steps, results = _blended(fitted, inputs, dialect)
     else:
-        steps, outputs = _routed(fitted, inputs, dialect)
-    names = free_names(map(dialect.usable_name, output_names(schema)[:-1]), taken)
-    lines = query(dialect, table, [*inputs.steps, *steps], names, outputs, inputs.prefix)
-    return "\n".join([*(f"-- {printable(line)}" for line in heading(fitted)), *lines]) + "\n"
+        chain, results = branching.chain_of(fitted, _MOST_LEVELS), [f"{inputs.prefix}rule"]
+        lines = list(_chain_lines(fitted, chain, inputs))
+        steps = [Step("rules", {results[0]: lines if chain[1:] else [str(fitted.first_number)]})]
+
+    rule, *mixed = references(dialect, results)
+    outputs = {name: [value] for name, value in zip(by_node, mixed, strict=False)}
+    if mixed and not schema.label.is_numeric:
+        labels = enumerate(map(dialect.constant, schema.label.classes))
+        outputs["prediction"] = _lookup(dialect, mixed[0], dict(labels))
+    for name in list(by_node)[len(mixed) :]:
+        values = {by_node["rule"][end]: by_node[name][end] for end in branching.ends_of(fitted)}
+        constants = {number: dialect.constant(value) for number, value in values.items()}
+        outputs[name] = [rule] if name == "rule" else _lookup(dialect, rule, constants)
+
+    wanted = (dialect.usable_name(prefix + name) for name in outputs)
+    names = map(dialect.name, free_names(wanted, known if keep is None else keep))
+    outputs = dict(zip(names, outputs.values(), strict=True))
+    lines = query(dialect, table, keep, [*inputs.steps, *steps], results, outputs, inputs.prefix)
+    return "\n".join([f"-- {heading(fitted)}", *lines]) + "\n"
 
 
-def _routed(fitted: Classifier, inputs: Inputs, dialect: Dialect) -> tuple[list[Step], Outputs]:
-    """Find each row's one rule, then look its figures up."""
-    first, rule = first_number(fitted), f"{inputs.prefix}rule"
-
-    def chain_lines(chain: list[Test]) -> Iterator[str]:
-        yield "CASE"
-        for conditions, result in chain:
-            test = " AND ".join(map(inputs.test, conditions))
-            opening = f"  WHEN {test} THEN" if conditions else "  ELSE"
-            if isinstance(result, int):
-                yield f"{opening} {result + first}  -- {printable(outcome(fitted, result))}"
-            else:
-                head, *rest = chain_lines(result)
-                yield from [f"{opening} {head}", *indented(rest)]
-        yield "END"
-
-    def by_rule(name: Name, values: Sequence[str]) -> Lines:
-        """The commonest value is the ELSE."""
-        rules_by_value: dict[str, list[str]] = {}
-        for end, value in zip(ends, values, strict=True):
-            rules_by_value.setdefault(value, []).append(str(end + first))
-        usual = max(rules_by_value, key=lambda value: len(rules_by_value[value]))
-        del rules_by_value[usual]
-        tests = [
-            (dialect.among(name(rule), rules), value) for value, rules in rules_by_value.items()
-        ]
-        return case(tests, usual)
-
-    def outputs(name: Name) -> list[Lines]:
-        labels = [dialect.label(each) for each in fitted.schema.label.classes]
-        prediction = by_rule(name, [labels[place] for place in fitted.node_classes[ends]])
-        shares = [list(map(dialect.double, each)) for each in fitted.outputs[ends].T.tolist()]
-        return [prediction, *(by_rule(name, each) for each in shares), [name(rule)]]
-
-    chain, ends = branching.chain_of(fitted, _MOST_LEVELS), branching.possible_ends(fitted)
-    lines = list(chain_lines(chain)) if len(chain) > 1 else [str(first)]
-    return [Step("rules", {rule: lines})], outputs
+def _chain_lines(fitted: Classifier, chain: list[Test], inputs: Inputs) -> Iterator[str]:
+    yield "CASE"
+    for conditions, result in chain:
+        test = " AND ".join(map(inputs.test, conditions))
+        opening = f"  WHEN {test} THEN" if conditions else "  ELSE"
+        if isinstance(result, int):
+            yield f"{opening} {result + fitted.first_number}  -- {outcome(fitted, result)}"
+        else:
+            head, *rest = _chain_lines(fitted, result, inputs)
+            yield from [f"{opening} {head}", *indented(rest)]
+    yield "END"
 
 
-def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Step], Outputs]:
-    """Work out the share of each row that reaches each end, then add up their probabilities."""
-    paths, steps = list(branching.blended_paths(fitted)), []
-    n_classes, prefix = fitted.outputs.shape[1], inputs.prefix
-    greatest = partial(folded, opening=f"{dialect.greatest}(", separator=",")
-    so_far: list[str] = []  # the largest share, its rule, then each class's total
+def _lookup(dialect: Dialect, key: str, values: dict[int, str]) -> Lines:
+    """The value that goes with each key. The commonest value is the ELSE."""
+    keys: dict[str, list[str]] = {}
+    for number, value in values.items():
+        keys.setdefault(value, []).append(str(number))
+    usual = max(keys, key=lambda value: len(keys[value]))
+    return case([(dialect.among(key, keys[each]), each) for each in keys if each != usual], usual)
+
+
+def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Step], list[str]]:
+    """Find the share of a row that reaches each end, and add up the ends' outputs.
+
+    The results are the leading rule, then the predicted number or the class and probabilities.
+    """
+    paths, steps, prefix = list(branching.blended_paths(fitted)), [], inputs.prefix
+
+    def product(end: int, factors: list[Factor]) -> Lines:
+        lines = [f"-- rule {end}: {outcome(fitted, end)}"]
+        for condition, if_missing in factors:
+            tests = f"{inputs.names[condition.column]} IS NULL THEN {dialect.double(if_missing)}"
+            if condition.takes_known:
+                tests += f" WHEN {inputs.known_test(condition)} THEN 1"
+            lines.append(f"{'* ' * (len(lines) > 1)}CASE WHEN {tests} ELSE 0 END")
+        return lines
+
+    def weighted(names: Sequence[str], weights: Sequence[float]) -> list[str]:
+        pairs = zip(names, weights, strict=True)
+        return [f"{name} * {dialect.double(by)}" for name, by in pairs if by] or [dialect.double(0)]
+
+    def first_near(top: str, rivals: dict[str, str], margin: str) -> Lines:
+        steps.append(Step(f"find_{top}", {top: [folded(list(rivals), ", ", dialect.greatest)]}))
+        *tests, (_, last) = [(f"{each} >= {top} {margin}", at) for each, at in rivals.items()]
+        return case(tests, last)
+
+    so_far: list[str] = []  # the largest share, its rule, then each output's total
     for part, start in enumerate(range(0, len(paths), _PATHS_PER_STEP), 1):
         some = paths[start : start + _PATHS_PER_STEP]
-        ends = [end for end, _ in some]
-        shares = [f"{prefix}share_{start + place}" for place in range(1, len(some) + 1)]
-        products = [_product(fitted, *path, inputs, dialect) for path in some]
-        columns = dict(zip(shares, products, strict=True))
-        rivals = dict(zip(shares, map(str, ends), strict=True))
-        if so_far:
-            rivals = {so_far[0]: so_far[1], **rivals}
-        steps.append(Step(f"shares_{part}", columns))
-
-        top, rule = f"{prefix}top_{part}", f"{prefix}rule_{part}"
-        steps.append(Step(f"largest_{part}", {top: greatest(list(rivals))}))
-        leads = [(f"{share} >= {top} * {_SAME_SHARE}", end) for share, end in rivals.items()]
-        totals = {rule: case(leads[:-1], leads[-1][1])}
-        for place, figures in enumerate(fitted.outputs[ends].T.tolist()):
-            terms = [
-                f"{share} * {dialect.double(figure)}"
-                for share, figure in zip(shares, figures, strict=True)
-                if figure
-            ]
-            terms = [*so_far[2 + place : 3 + place], *terms] or [dialect.double(0)]
-            totals[f"{prefix}p{place}_{part}"] = folded(terms, opening="(", separator=" +")
-        steps.append(Step(f"totals_{part}", totals, [*columns, *so_far]))
+        shares = {f"{prefix}share_{n}": product(*path) for n, path in enumerate(some, start + 1)}
+        steps.append(Step(f"shares_{part}", shares))
+        ends, top = [end for end, _ in some], f"{prefix}top_{part}"
+        rivals = {so_far[0]: so_far[1]} if so_far else {}
+        rivals.update(zip(shares, map(str, ends), strict=True))
+        totals = {f"{prefix}rule_{part}": first_near(top, rivals, f"* {SAME_SHARE}")}
+        for place, values in enumerate(fitted.outputs[ends].T.tolist()):
+            terms = [*so_far[2 + place : 3 + place], *weighted(list(shares), values)]
+            totals[f"{prefix}p{place}_{part}"] = [folded(terms, " + ")]
+        steps.append(Step(f"totals_{part}", totals, [*shares, *so_far]))
         so_far = [top, *totals]
+    _, rule, *mixed = so_far
+    if fitted.schema.label.is_numeric:
+        return steps, [rule, *mixed]
 
     # As `decide` does: the first class whose score is within a tie of the best.
-    scores, best, totals_by_class = so_far[2:], f"{prefix}best", so_far[2:]
+    scores = mixed
     if fitted.costs is not None:
-        scores = [f"{prefix}score_{place}" for place in range(n_classes)]
-        sums = [_negative_cost(totals_by_class, each, dialect) for each in fitted.costs.T]
-        steps.append(Step("costs", dict(zip(scores, sums, strict=True))))
-    steps.append(Step("best", {best: greatest(scores) if n_classes > 1 else scores}))
-
-    def outputs(name: Name) -> list[Lines]:
-        labels = [dialect.label(each) for each in fitted.schema.label.classes]
-        tests = [f"{name(score)} >= {name(best)} - {dialect.double(TIE)}" for score in scores]
-        prediction = case(list(zip(tests, labels, strict=True))[:-1], labels[-1])
-        return [prediction, *([name(total)] for total in totals_by_class), [name(so_far[1])]]
-
-    return steps, outputs
-
-
-def _product(
-    fitted: Fitted, end: int, factors: list[Factor], inputs: Inputs, dialect: Dialect
-) -> Lines:
-    lines = [f"-- rule {end}: {printable(outcome(fitted, end))}"]
-    for condition, if_missing in factors:
-        blank = f"WHEN {inputs.name(condition.column)} IS NULL THEN {dialect.double(if_missing)}"
-        known = f" WHEN {inputs.known_test(condition)} THEN 1" if condition.takes_known else ""
-        lines.append(f"{'* ' * (len(lines) > 1)}CASE {blank}{known} ELSE 0 END")
-    return lines
-
-
-def _negative_cost(totals: list[str], costs: np.ndarray, dialect: Dialect) -> Lines:
-    terms = [f"{name} * {dialect.double(-cost)}" for name, cost in zip(totals, costs, strict=True)]
-    return folded(terms, opening="(", separator=" +")
+        sums = ([folded(weighted(mixed, -costs), " + ")] for costs in fitted.costs.T)
+        steps.append(Step("costs", {f"{prefix}score_{n}": each for n, each in enumerate(sums)}))
+        scores = list(steps[-1].columns)
+    rivals = {score: str(place) for place, score in enumerate(scores)}
+    chosen = first_near(f"{prefix}best", rivals, f"- {dialect.double(TIE)}")
+    return [*steps, Step("classes", {f"{prefix}class": chosen})], [rule, f"{prefix}class", *mixed]

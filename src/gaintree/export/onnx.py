@@ -1,0 +1,138 @@
+"""A model as an ONNX graph.
+
+The tests are plain comparisons and `Where` operators, because ONNX's tree operators cannot hold
+a rule list or a blended row, and most versions of them return float32.
+"""
+
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.explain.outputs import free_names
+from gaintree.export import branching, cells
+from gaintree.export.answers import answers, heading
+from gaintree.tree.conditions import Condition, Membership
+from gaintree.tree.fitted import TIE, Fitted
+from gaintree.tree.rule_list import Classifier
+
+try:
+    from onnx import TensorProto, helper, numpy_helper
+except ImportError as error:
+    raise GaintreeError("ONNX needs a library: pip install 'gaintree[onnx]'.") from error
+
+
+def to_onnx(fitted: Classifier) -> bytes:
+    graph, by_node, label = _Graph(fitted), answers(fitted), fitted.schema.label
+    op, classes = graph.op, np.array(label.classes)
+    if isinstance(fitted, Fitted) and fitted.blends:
+        end, mixed = graph.blended(fitted)
+        scores = mixed if fitted.costs is None else op("MatMul", mixed, -fitted.costs)
+        chosen = graph.first_near(scores, TIE)
+    else:
+        end = graph.routed(branching.chain_of(fitted, 30))
+        end = op("Reshape", op("Expand", end, op("Shape", graph.inputs[0].name)), [-1])
+        mixed, chosen = op("Gather", fitted.outputs, end), op("Gather", fitted.node_classes, end)
+    found: dict[str, tuple[str, Any, list[int]]] = {}  # each output's value, examples and shape
+    if label.is_numeric:
+        found["prediction"] = op("Reshape", mixed, [-1]), 0.0, []
+    else:
+        found["prediction"] = op("Gather", classes, chosen), classes, []
+        found["probabilities"] = mixed, 0.0, [len(classes)]
+    for name in list(by_node)[len(classes) + 1 :]:  # rule, and any segment
+        values = ["" if value is None else value for value in by_node[name]]
+        found[name] = op("Gather", values, end), values, []
+
+    outputs, names = [], free_names(found, (each.name for each in graph.inputs))
+    for name, (value, examples, shape) in zip(names, found.values(), strict=True):
+        graph.nodes.append(helper.make_node("Identity", [value], [name]))
+        kind = helper.np_dtype_to_tensor_dtype(np.asarray(examples).dtype)
+        outputs.append(helper.make_tensor_value_info(name, kind, ["rows", *shape]))
+    model = helper.make_model_gen_version(
+        helper.make_graph(graph.nodes, "gaintree", graph.inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 2)],
+        doc_string=heading(fitted),
+    )
+    return model.SerializeToString()
+
+
+class _Graph:
+    """Operators on columns of shape (rows, 1). A method returns the name of its result."""
+
+    def __init__(self, fitted: Classifier) -> None:
+        self.columns, self.codes = fitted.schema.columns, dict[int, str]()
+        self.nodes, self.constants, self.inputs = list[Any](), list[Any](), list[Any]()
+        self.holds = cache(self._holds)
+        # A model that tests nothing still needs an input, for the number of rows.
+        for place, levels in (cells.tested_levels(fitted) or {0: set()}).items():
+            column = self.columns[place]
+            kind = TensorProto.STRING if column.has_levels else TensorProto.DOUBLE
+            self.inputs.append(helper.make_tensor_value_info(column.name, kind, ["rows", 1]))
+            if column.has_levels:  # as an index from the end, -1 is a blank and -2 a new value
+                codes = dict.fromkeys(cells.blank_words(column, fitted.schema), -1)
+                codes |= {t: column.codes[to] for t, to in cells.spellings(column, levels).items()}
+                self.codes[place] = self.op(
+                    "LabelEncoder", column.name, domain="ai.onnx.ml", default_int64=-2,
+                    keys_strings=list(codes), values_int64s=list(codes.values()),
+                )  # fmt: skip
+        self.missing_numbers = cells.missing_numbers(fitted.schema)
+
+    def op(self, kind: str, *operands: Any, **attributes: Any) -> str:
+        """Add an operator. An operand is the name of a result, or else a constant."""
+        name = f"gaintree/{len(self.nodes)}"
+        names = [
+            each if isinstance(each, str) else f"{name}/{n}" for n, each in enumerate(operands)
+        ]
+        for each, operand in zip(names, operands, strict=True):
+            if not isinstance(operand, str):
+                self.constants.append(numpy_helper.from_array(np.asarray(operand), each))
+        self.nodes.append(helper.make_node(kind, names, [name], **attributes))
+        return name
+
+    def _holds(self, condition: Condition, if_missing: float | None = None) -> str:
+        """Whether each row meets a condition; or 1 or 0, and `if_missing` for a blank."""
+        op, column = self.op, self.columns[condition.column]
+        if isinstance(condition, Membership):
+            listed = np.isin(np.arange(len(column.levels) + 1), list(condition.levels))
+            blank: Any = condition.missing if if_missing is None else if_missing
+            by_code = np.append(listed != condition.negated, blank)
+            return op("Gather", by_code, self.codes[condition.column])
+        blank = op("IsNaN", column.name)
+        for number in self.missing_numbers:
+            blank = op("Or", blank, op("Equal", column.name, number))
+        known = op("And", op("Not", blank), condition.takes_known)
+        for sign, at in cells.comparisons(condition):
+            known = op(
+                "And", known, op("Greater" if sign == ">" else "LessOrEqual", column.name, at)
+            )
+        if if_missing is None:
+            return op("Or", known, blank) if condition.missing else known
+        return op("Where", blank, if_missing, op("Cast", known, to=TensorProto.DOUBLE))
+
+    def routed(self, chain: list[branching.Test]) -> Any:
+        ends = [end if isinstance(end, int) else self.routed(end) for _, end in chain]
+        result = ends.pop()
+        for (conditions, _), end in zip(chain[-2::-1], ends[::-1], strict=True):
+            tests = [self.holds(each) for each in conditions]
+            result = self.op(
+                "Where", reduce(lambda *pair: self.op("And", *pair), tests), end, result
+            )
+        return result
+
+    def blended(self, fitted: Fitted) -> tuple[str, str]:
+        """The end that takes most of each row, and the outputs of all ends mixed by share."""
+        ends, paths = zip(*branching.blended_paths(fitted), strict=True)
+        factors = ([self.holds(*factor) for factor in path] for path in paths)
+        products = [reduce(lambda *pair: self.op("Mul", *pair), each) for each in factors]
+        shares = self.op("Concat", *products, axis=1)
+        leading = self.first_near(self.op("Log", shares), 1 - branching.SAME_SHARE)
+        return self.op("Gather", ends, leading), self.op(
+            "MatMul", shares, fitted.outputs[list(ends)]
+        )
+
+    def first_near(self, values: str, margin: float) -> str:
+        """In each row, the place of the first value within a margin of the largest."""
+        least = self.op("Sub", self.op("ReduceMax", values, axes=[1]), margin)
+        near = self.op("Cast", self.op("GreaterOrEqual", values, least), to=TensorProto.INT32)
+        return self.op("ArgMax", near, axis=1, keepdims=0)
