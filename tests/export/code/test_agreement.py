@@ -128,9 +128,11 @@ def test_nodes_that_no_row_reached(engine, missing_policy):
     model = gaintree.train(
         table, "label", missing_policy=missing_policy, pruning="none", max_depth=4
     )
-    refitted = model.refit(table.drop_nulls().group_by("label", maintain_order=True).head(1))
-    assert not refitted.fitted.tree.weight[refitted.fitted.tree.n_children > 0].all()
-    assert_agrees(engine, refitted, awkward_rows(model, table, 200))
+    tree, counts = model.fitted.tree, model.fitted.tree.counts.copy()
+    inner = next(node for node in tree.children(0) if tree.n_children[node])
+    counts[list(tree.depth_first(inner))] = 0
+    emptied = gaintree.Model(replace(model.fitted, tree=replace(tree, counts=counts)))
+    assert_agrees(engine, emptied, awkward_rows(model, table, 200))
 
 
 def test_thresholds_of_seventeen_digits(engine):

@@ -1,6 +1,6 @@
 import pytest
 from awkward_rows import dated_table
-from running import run
+from running import attempt, run
 
 import gaintree
 
@@ -15,7 +15,7 @@ def path(tmp_path_factory):
 @pytest.mark.parametrize("form", ["sql", "python", "onnx", "pmml", "svg", "dot", "png"])
 def test_the_ending_picks_the_form(path, tmp_path, form):
     written = tmp_path / f"out.{form.replace('python', 'py')}"
-    assert run("export", path, "-o", written).code == 0
+    run("export", path, "-o", written)
     expected = getattr(gaintree.load(path), f"to_{form}")()
     assert written.read_bytes() == (expected if form in ("onnx", "png") else expected.encode())
 
@@ -35,5 +35,5 @@ def test_prefix_and_keep(path):
     ],
 )
 def test_mistakes_are_named(path, flags, complaint):
-    outcome = run("export", path, *flags)
-    assert outcome.code == 2 and complaint in outcome.err
+    outcome = attempt("export", path, *flags)
+    assert outcome.status == 2 and complaint in outcome.err

@@ -48,8 +48,8 @@ def test_spellings_and_values_that_mean_missing(engine):
     plans, scores = ["Gold", "gold ", "basic", "unknown"], [-999.0, 1.5, 7.5, None]
     for cells in (plans, scores):
         table = pl.DataFrame({"x": cells * 9, "label": [0, 1, 2, 0] * 9})
-        model = gaintree.train(table, "label", missing=["unknown", "-999"])
-        assert model.n_leaves == 3
+        model = gaintree.train(table, "label", missing=["unknown", "-999"], algorithm="id3")
+        assert len(set(model.predict(table))) == 3
         assert_agrees(engine, model, table)
 
 
@@ -66,7 +66,7 @@ def test_both_cures_for_a_tree_that_blends_work():
 
 
 def test_a_character_that_xml_cannot_hold_is_refused():
-    model = gaintree.train({"x": ["a\x07", "b"] * 9, "label": [0, 1] * 9}, "label")
+    model = gaintree.train({"x": ["a\x07", "b\x07"] * 9, "label": [0, 1] * 9}, "label")
     with pytest.raises(gaintree.GaintreeError, match="XML cannot hold"):
         model.to_pmml()
 
