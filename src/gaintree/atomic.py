@@ -55,14 +55,6 @@ def writing(path: PathName) -> Iterator[BinaryIO]:
         draft.replace(target)
 
 
-@contextmanager
-def replacing(path: PathName) -> Iterator[Path]:
-    """`writing`, for a library that wants a path."""
-    with writing(path) as file, scratch_folder() as folder:
-        yield (draft := folder / Path(path).name)
-        file.write(draft.read_bytes())
-
-
 def write_bytes(path: PathName, data: bytes) -> None:
     with writing(path) as file:
         file.write(data)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
-from typing import Any, Protocol
+from typing import Protocol
 
 import polars as pl
 
@@ -103,12 +103,6 @@ def joined_cells(parts: Sequence[Cells]) -> Cells:
     notes = merged(note for each in parts for note in each.notes)
     frame = stacked([each.frame for each in parts])
     return Cells(frame, notes, PartOrigin.of(first.origin, locate))
-
-
-def merged_notes(notes: Iterable[Any]) -> tuple[Any, ...]:
-    notes = list(notes)
-    texts = dict.fromkeys(note for note in notes if isinstance(note, str))
-    return (*merged(note for note in notes if not isinstance(note, str)), *texts)
 
 
 def portable(cells: Cells) -> Cells:

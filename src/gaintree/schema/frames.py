@@ -116,10 +116,6 @@ def cells_of(data: Any, read_options: Any = None, *, parse_numbers: bool = False
     return Cells(pl.DataFrame(columns), origin=origin)
 
 
-def polars_frame(data: Any) -> Any:
-    return cells_of(data).frame
-
-
 def _open_cells(data: Any, options: ReadOptions, parse_numbers: bool) -> Cells:
     import polars as pl
 
