@@ -17,6 +17,8 @@ from gaintree.schema.dataset import MOST_COPIED_CELLS
 from gaintree.schema.raw import Coded, Raw, from_array, from_objects, take_rows
 from gaintree.schema.sparse import SparseColumns
 
+# A sparse matrix of up to this many cells is made dense, which is quicker to learn from.
+MOST_DENSE_CELLS = 10_000_000
 _NAMED, _UNNAMED = Origin(), Origin(named=False)
 
 
@@ -190,7 +192,8 @@ def _from_numpy(data: np.ndarray) -> Table:
 
 
 def _from_sparse(matrix: Any) -> Table:
-    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+    is_small = matrix.shape[0] * matrix.shape[-1] <= MOST_DENSE_CELLS
+    if is_small or matrix.ndim != 2 or matrix.dtype.kind == "c":
         return _from_numpy(matrix.toarray())
     columns = SparseColumns(matrix)
     names, n_rows = _array_names(len(columns)), matrix.shape[0]

@@ -145,7 +145,7 @@ class Parser:
         if not found.any_date:
             return None
         unread = np.isnan(found.day_first).sum(), np.isnan(found.month_first).sum()
-        differing = np.flatnonzero(np.abs(found.day_first - found.month_first) > 0)
+        differing = np.abs(found.day_first - found.month_first) > 0
         trained = (known and known.date_format) or ""
         doubt = None
         if self.options.date_order:
@@ -154,7 +154,9 @@ class Parser:
             day_first = trained.startswith("%d")
         else:
             day_first = unread[0] <= unread[1]
-            doubt = texts[differing[0]] if unread[0] == unread[1] and len(differing) else None
+            doubt = (
+                min(compress(texts, differing), default=None) if unread[0] == unread[1] else None
+            )
         reading = self._reading(texts, found.day_first if day_first else found.month_first)
         if doubt and (known or reading.strays.mean() < 0.5):
             raise GaintreeError(

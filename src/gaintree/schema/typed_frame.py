@@ -26,8 +26,9 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
         series = cells.frame.to_series(at)
         role, is_text = roles.by_name.get(series.name), series.dtype == pl.String
         marked = parser.missing_words and series.dtype.is_numeric()
-        if not (role or marked or is_text or table.origin.untyped):
-            return series, None
+        if not (role or marked or is_text):
+            parsed = table.origin.untyped and series.dtype.is_numeric()
+            return _plain_numbers(nameless(series)).alias(series.name) if parsed else series, None
         if is_text and not role and (words := _tidy_words(series, parser)):
             return series, words
         read = read_column(parser, roles, at, None)
@@ -77,6 +78,11 @@ def _series(typed: Typed, is_categorical: bool) -> pl.Series:
         return numbers.cast(pl.Int32).cast(pl.Date)
     if column.kind == "datetime":
         return (numbers * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us"))
+    return _plain_numbers(numbers)
+
+
+def _plain_numbers(numbers: pl.Series) -> pl.Series:
     if numbers.dtype.is_integer():
         return numbers.cast(pl.Int64)
+    numbers = numbers.fill_nan(None) if numbers.is_nan().any() else numbers
     return whole_if_possible(numbers.cast(pl.Float64))
