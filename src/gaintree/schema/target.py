@@ -117,7 +117,9 @@ def read_labels(
     return Coded(coded.recoded([index.get(each, MISSING) for each in values], len(index)), [*index])
 
 
-def _typed(texts: list[str | None], classes: Collection[Any] | None) -> list[Any]:
+def _typed(
+    texts: list[str | None], classes: Collection[Any] | None, na_is_text: bool = False
+) -> list[Any]:
     """A file's labels as booleans or numbers, if that is what they all are."""
     words = [text for text in texts if text is not None and not is_no_number(text)]
     found = NumberText(words)
@@ -134,9 +136,8 @@ def _typed(texts: list[str | None], classes: Collection[Any] | None) -> list[Any
         meaning = dict(zip(words, values or (), strict=True))
         return [meaning.get(text or "") for text in texts]
     # NA is how R writes a missing value, but beside EU or APAC it is a region.
-    if any(word.isupper() and 1 < len(word) < 6 and word.lower() not in TRUTH for word in words):
-        return texts
-    return [None if text == "NA" else text for text in texts]
+    codes = (word.isupper() and 1 < len(word) < 6 and word.lower() not in TRUTH for word in words)
+    return texts if na_is_text or any(codes) else [None if text == "NA" else text for text in texts]
 
 
 def _infer_classes(name: str, coded: Coded, cases: np.ndarray | None, parser: Parser) -> Target:
