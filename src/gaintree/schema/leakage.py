@@ -54,7 +54,7 @@ def judge_leak(
     by_class[labels] = values
     if np.array_equal(by_class[labels], values, equal_nan=True):
         present = by_class[np.bincount(labels, minlength=n_classes) > 0]
-        if len(np.unique(present)) == len(present):
+        if len(np.unique(present)) == len(present) <= len(labels) / 4:
             return COPY
     return SUSPECT if _errors_left(values, is_number, rows) <= _MOST_ERRORS else ""
 

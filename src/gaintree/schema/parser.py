@@ -194,7 +194,7 @@ class Parser:
         error = StrayError(
             f"{fault}. If that means no value, add it to `missing`; otherwise correct it{cure}."
         )
-        if self.starts_at_header and (row if self.rows is None else self.rows[row]) < 2:
+        if self.starts_at_header and (row := row if self.rows is None else self.rows[row]) < 2:
             more = f"If that row describes the columns, set `header_rows` to {row + 2}."
             error = StrayError(f"{error} {more}")
             error.in_first_row = not row

@@ -19,6 +19,8 @@ def pool_rare(dataset: Dataset, cases: dict[int, np.ndarray | None] | None = Non
 
     `cases` names the columns to pool, each with the cases of its rows. By default, all categories.
     """
+    if not any(column.has_levels for column in dataset.schema.columns):
+        return dataset
     columns, values, noted = list(dataset.schema.columns), list(dataset.values), []
     chosen = (at for at, column in enumerate(columns) if column.kind == "category")
     for at in chosen if cases is None else cases:
