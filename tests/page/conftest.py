@@ -31,7 +31,7 @@ def visit(browser, tmp_path):
     """Opens HTML from a file. The test fails on any console message, error or request."""
     pages, complaints = [], []
 
-    def open_page(html, width=1280, height=800, **settings):
+    def open_page(html, width=1366, height=657, **settings):
         path = tmp_path / f"page{len(pages)}.html"
         path.write_text(html, encoding="utf-8")
         page = browser.new_page(viewport={"width": width, "height": height}, **settings)
@@ -59,3 +59,13 @@ def churn(examples):
 @pytest.fixture(scope="session")
 def churn_page(churn):
     return churn.report().html
+
+
+@pytest.fixture(scope="session")
+def telco_pages(shared):
+    """By `max_leaves`: the model and its page."""
+    import gaintree
+
+    path = shared / "raw/telco_churn.csv"
+    models = {size: gaintree.train(path, "Churn", max_leaves=size) for size in (None, 24)}
+    return {size: (model, model.report().html) for size, model in models.items()}

@@ -1,10 +1,11 @@
-"""Where the marks of the page's two line charts go. A template draws them."""
+"""Where the marks of the page's charts go. A template draws them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gaintree.evaluation.gains import Gain
+from gaintree.display import counted, percent
+from gaintree.evaluation.gains import Gain, LeafScore
 from gaintree.evaluation.layout import score_text, size_text
 from gaintree.evaluation.sizes import SizeScore
 
@@ -15,57 +16,77 @@ class Mark(NamedTuple):
     x: float
     y: float
     text: str
+    radius: float = 3.5
 
 
 class Chart(NamedTuple):
     x_title: str
     y_title: str
-    x_ticks: list[Mark]
-    y_ticks: list[Mark]
+    x_ticks: dict[float, str]
+    y_ticks: dict[float, str]
     points: list[Mark]
-    # A dashed line to judge the points by, named by its last mark.
-    reference: tuple[Mark, Mark]
+    reference: tuple[Mark, Mark]  # a dashed line to judge the points by, named by its last mark
+    joined: bool = True
 
 
-def gains_chart(gains: Sequence[Gain]) -> Chart:
-    ticks = [(step / 5, f"{step / 5:.0%}") for step in range(6)]
+def gains_chart(gains: Sequence[Gain], whole: str) -> Chart:
+    _, ticks = _axis([0, 1], percent)
     points = [
         Mark(gain.share, gain.recall, f"The top {gain.share:.0%} hold {score_text(gain.recall)}")
         for gain in gains
     ]
-    return Chart(
-        "share of rows, most likely first",
-        "share of cases reached",
-        [Mark(place, 0, text) for place, text in ticks],
-        [Mark(0, place, text) for place, text in ticks],
-        [Mark(0, 0, "No rows"), *points],
-        (Mark(0, 0, ""), Mark(1, 1, "picking at random")),
-    )
+    titles = "share of rows, highest first", f"share of {whole} reached"
+    chance = Mark(0, 0, ""), Mark(1, 1, "picking at random")
+    return Chart(*titles, ticks, ticks, [Mark(0, 0, "No rows"), *points], chance)
 
 
-def size_chart(scores: Sequence[SizeScore], n_leaves: int) -> Chart:
-    """Accuracy against leaves, which double at each tick."""
-    doublings = max(1, math.ceil(math.log2(max(scores[-1].leaves, n_leaves))))
-    accuracies = [100 * score.accuracy for score in scores]
-    spread = max(accuracies) - min(accuracies)
-    step = next(step for step in (1, 2, 5, 10, 20) if spread <= 5 * step)
-    low = min(step * math.floor(min(accuracies) / step), 100 - step)
-    high = max(step * math.ceil(max(accuracies) / step), low + step)
+def leaf_chart(leaves: Sequence[LeafScore], written: Callable[[float], str]) -> Chart:
+    """Predicted against actual. A point's area grows with its rows."""
+    place, ticks = _axis([x for leaf in leaves for x in (leaf.predicted, leaf.actual)], written)
+    most = max(leaf.rows for leaf in leaves)
     points = [
         Mark(
-            math.log2(score.leaves) / doublings,
-            (accuracy - low) / (high - low),
-            f"Leaves: {size_text(score.leaves)}. Accuracy: {score_text(score.accuracy)}.",
+            place(leaf.predicted),
+            place(leaf.actual),
+            f"{counted(round(leaf.rows), 'row')}: predicted {written(leaf.predicted)}, "
+            f"actual {written(leaf.actual)}",
+            round(2.5 + 6 * math.sqrt(leaf.rows / most), 1),
         )
-        for score, accuracy in zip(scores, accuracies, strict=True)
+        for leaf in leaves
     ]
-    powers = range(0, doublings + 1, 1 + doublings // 9)
+    exact = Mark(0, 0, ""), Mark(1, 1, "a perfect prediction")
+    return Chart("predicted", "actual mean", ticks, ticks, points, exact, joined=False)
+
+
+def size_chart(sizes: Sequence[SizeScore], n_leaves: int, score: str) -> Chart:
+    """A score, named as in `SizeScore`, against leaves, which double at each tick."""
+    name = {"r2": "R²", "auc": "AUC"}.get(score, score)
+    written = percent if score == "accuracy" else "{:.3g}".format
+    doublings = max(1, math.ceil(math.log2(max(sizes[-1].leaves, n_leaves))))
+    values = [getattr(size, score) or 0 for size in sizes]
+    place, y_ticks = _axis(values, written, least_step=0.01)
+    points = [
+        Mark(
+            math.log2(size.leaves) / doublings,
+            place(value),
+            f"Leaves: {size_text(size.leaves)}, {name}: {written(value)}",
+        )
+        for size, value in zip(sizes, values, strict=True)
+    ]
+    x_ticks = {n / doublings: f"{2**n:,}" for n in range(0, doublings + 1, 1 + doublings // 9)}
     here = math.log2(n_leaves) / doublings
-    return Chart(
-        "leaves",
-        "accuracy on unseen rows",
-        [Mark(power / doublings, 0, f"{2**power:,}") for power in powers],
-        [Mark(0, (at - low) / (high - low), f"{at}%") for at in range(low, high + 1, step)],
-        points,
-        (Mark(here, 0, ""), Mark(here, 1, "this tree")),
-    )
+    this_tree = Mark(here, 0, ""), Mark(here, 1, "this tree")
+    return Chart("leaves", f"{name} on unseen rows", x_ticks, y_ticks, points, this_tree)
+
+
+def _axis(
+    values: Sequence[float], written: Callable[[float], str], least_step: float = 0
+) -> tuple[Callable[[float], float], dict[float, str]]:
+    """The place of a value, and round ticks that enclose all the values."""
+    rough = max((max(values) - min(values)) / 5, least_step) or abs(values[0]) or 1
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
+    last = math.ceil(max(values) / step)
+    n_steps = max(1, last - math.floor(min(values) / step))
+    ticks = {n / n_steps: written((last - n_steps + n) * step) for n in range(n_steps + 1)}
+    return lambda value: 1 - (last - value / step) / n_steps, ticks

@@ -1,15 +1,12 @@
 """What the tree found, as a manager would say it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.display import amount, counted, percent, times
-from gaintree.evaluation.layout import method_text
-from gaintree.evaluation.result import Evaluation
-from gaintree.explain.rules import Rule
+from gaintree.display import counted, first_few, percent, series, times
 from gaintree.export.svg.captions import Captions
+from gaintree.tree.fitted import Fitted
 
 # A group of a few rows can have any rate by chance, so it makes no headline.
 _SIZEABLE_SHARE_OF_ROWS = 0.02
@@ -17,119 +14,84 @@ _SIZEABLE_SHARE_OF_CASES = 0.05
 _CLEARLY_ABOVE_AVERAGE = 1.5
 
 
-class Group(NamedTuple):
-    """A leaf worth a headline."""
-
-    title: str
-    rule: Rule
-
-
 class Finding(NamedTuple):
     claim: str
-    evidence: str
+    evidence: str = ""
 
 
-def notable_groups(captions: Captions, rules: Sequence[Rule]) -> list[Group]:
-    if len(rules) == 1:
-        return []
-    positive = captions.fitted.positive
-    if positive is None:
-        return _largest_groups(captions, rules)
-    all_cases = captions.tree.counts[0, positive]
-    sizeable = [
-        rule
-        for rule in rules
-        if rule.share >= _SIZEABLE_SHARE_OF_ROWS
-        or rule.counts[positive] >= _SIZEABLE_SHARE_OF_CASES * all_cases
-    ] or rules
-    highest = max(sizeable, key=lambda rule: (rule.rate, rule.rows))
-    lowest = min(sizeable, key=lambda rule: (rule.rate, -rule.rows))
-    most = max(rules, key=lambda rule: rule.counts[positive])
-    rates, caveat = [rule.rate for rule in rules], " in a sizeable group"
-    groups = []
-    if highest.lift > 1:
-        groups.append(Group("Highest rate" + caveat * (highest.rate < max(rates)), highest))
-    if most not in (highest, lowest):
-        groups.append(Group("Most cases", most))
-    if lowest.lift < 1:
-        groups.append(Group("Lowest rate" + caveat * (lowest.rate > min(rates)), lowest))
+def notable_groups(captions: Captions) -> dict[int, str]:
+    """Up to three leaves that are worth a headline, each with its title."""
+    leaves, value, share = _leaves(captions), captions.value, captions.share
+    if len(leaves) < 2:
+        return {}
+    if not captions.has_scale:
+        largest: dict[int, int] = {}
+        for leaf in sorted(leaves, key=lambda leaf: -share[leaf]):
+            largest.setdefault(captions.focus[leaf], leaf)
+        return dict.fromkeys(list(largest.values())[:3], "Largest group of its class")
+    cases = np.nan_to_num(share * captions.lift) * (not captions.is_numeric)
+    is_sizeable = (share >= _SIZEABLE_SHARE_OF_ROWS) | (cases >= _SIZEABLE_SHARE_OF_CASES)
+    sizeable = [leaf for leaf in leaves if is_sizeable[leaf]] or leaves
+    highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
+    lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
+    noun, caveat, groups = "mean" if captions.is_numeric else "rate", " in a sizeable group", {}
+    if value[highest] > value[0]:
+        groups[highest] = f"Highest {noun}" + caveat * bool(value[highest] < value[leaves].max())
+    middle = max(leaves, key=lambda leaf: (cases[leaf], share[leaf]))
+    if middle not in (highest, lowest):
+        groups[middle] = "Largest group" if captions.is_numeric else "Most cases"
+    if value[lowest] < value[0]:
+        groups[lowest] = f"Lowest {noun}" + caveat * bool(value[lowest] > value[leaves].min())
     return groups
 
 
-def _largest_groups(captions: Captions, rules: Sequence[Rule]) -> list[Group]:
-    """The largest leaf of each of three classes."""
-    largest: dict[int, Rule] = {}
-    for rule in sorted(rules, key=lambda rule: -rule.rows):
-        largest.setdefault(captions.predicted(rule.number), rule)
-    return [Group("Largest group of its class", rule) for rule in list(largest.values())[:3]]
+def findings(captions: Captions, trained: Fitted) -> list[Finding]:
+    found = (_overall(captions), _concentration(captions)) if captions.has_figures[0] else ()
+    return [finding for finding in (*found, _drivers(trained)) if finding]
 
 
-def findings(
-    captions: Captions, rules: Sequence[Rule], evaluation: Evaluation | None
-) -> list[Finding]:
-    candidates = [_overall(captions), _concentration(captions, rules), _drivers(captions)]
-    if evaluation:
-        candidates += [_accuracy(evaluation), _targeting(captions, evaluation)]
-    return [finding for finding in candidates if finding]
+def _leaves(captions: Captions) -> list[int]:
+    return [leaf for leaf in captions.fitted.ends.tolist() if captions.has_figures[leaf]]
 
 
 def _overall(captions: Captions) -> Finding:
-    counts, positive = captions.tree.counts[0], captions.fitted.positive
-    label = int(np.argmax(counts)) if positive is None else positive
-    share, name = percent(captions.averages[label]), captions.outcomes[label]
-    rows = f"{amount(counts[label])} of {captions.rows(0)}"
-    if positive is None and len(counts) > 1:
-        claim = f"The commonest of the {len(counts):,} classes is {name}."
-        return Finding(claim, f"It has {rows}, or {share}.")
-    return Finding(f"Overall, {share} {name}.", f"That is {rows}.")
+    if captions.is_numeric:
+        claim = f"The mean {captions.schema.label.name} is {captions.number(captions.value[0])}."
+        return Finding(claim, f"Over {captions.size(0)}: {captions.spread(0)}.")
+    if captions.has_scale or len(captions.classes) == 1:
+        return Finding(f"Overall, {captions.headline(0)}.", f"That is {captions.found(0)}.")
+    totals, n_classes = captions.fitted.totals, len(captions.classes)
+    names = [captions.outcomes[label] for label in captions.commonest()]
+    share = f"{percent(totals.max() / totals.sum())} of the {captions.size(0)}."
+    if len(names) == 1:
+        return Finding(f"The commonest of {n_classes:,} classes is {names[0]}.", f"It has {share}")
+    if len(names) == n_classes:
+        return Finding(f"The {n_classes:,} classes are equal in size.", f"Each has {share}")
+    claim = f"The commonest of {n_classes:,} classes are equal in size: {first_few(names)}."
+    return Finding(claim, f"Each has {share}")
 
 
-def _concentration(captions: Captions, rules: Sequence[Rule]) -> Finding | None:
-    positive = captions.fitted.positive
-    above = [rule for rule in rules if rule.lift >= _CLEARLY_ABOVE_AVERAGE]
-    if positive is None or not above:
+def _concentration(captions: Captions) -> Finding | None:
+    above = [leaf for leaf in _leaves(captions) if captions.lift[leaf] >= _CLEARLY_ABOVE_AVERAGE]
+    if not (captions.has_scale and above):
         return None
-    cases = sum(rule.counts[positive] for rule in above) / captions.tree.counts[0, positive]
-    rows = sum(rule.share for rule in above)
+    rows, cases = captions.share[above].sum(), captions.share[above] @ captions.lift[above]
+    whole = "the total" if captions.is_numeric else "these cases"
     return Finding(
-        f"{percent(rows)} of the rows account for {percent(cases)} of these cases.",
+        f"{percent(rows)} of the rows account for {percent(cases)} of {whole}.",
         f"They fall in {counted(len(above), 'group')} with at least "
-        f"{times(_CLEARLY_ABOVE_AVERAGE)} the average rate.",
+        f"{times(_CLEARLY_ABOVE_AVERAGE)} the average.",
     )
 
 
-def _drivers(captions: Captions) -> Finding:
-    ranked = list(captions.fitted.importances.items())
+def _drivers(fitted: Fitted) -> Finding:
+    ranked = list(fitted.importances.items())
     if not ranked:
-        return Finding(
-            "The tree does not split.",
-            "It gives every row the same prediction. The notes on the data say why.",
-        )
+        return Finding("The tree does not split.", "It gives every row the same prediction.")
     (first, share), others = ranked[0], [name for name, _ in ranked[1:3]]
     if not others:
-        return Finding(f"{first} is the one column that the tree uses.", "")
+        return Finding(f"{first} is the one column that the tree uses.")
     return Finding(
-        f"{first} matters most.",
-        f"It supplies {percent(share)} of what the tree learned, followed by "
-        f"{' and '.join(others)}.",
-    )
-
-
-def _accuracy(evaluation: Evaluation) -> Finding:
-    # A given model may have been trained on the very rows that it is scored on.
-    rows = "the table it was scored on" if evaluation.method == "model" else "rows it has not seen"
-    return Finding(
-        f"On {rows}, the tree is right {percent(evaluation.accuracy)} of the time.",
-        f"Always guessing the commonest class is right {percent(evaluation.baseline)} of the "
-        f"time. Both come from {method_text(evaluation)}.",
-    )
-
-
-def _targeting(captions: Captions, evaluation: Evaluation) -> Finding | None:
-    top = next((gain for gain in evaluation.gains if round(gain.share, 2) == 0.2), None)
-    if top is None or top.lift < 1.1 or captions.tree.n_leaves == 1:
-        return None
-    return Finding(
-        f"Acting on the top {percent(top.share)} reaches {percent(top.recall)} of the cases.",
-        f"Ranking rows by the tree finds {times(top.lift)} as many as picking at random.",
+        f"The tree relies most on {first}.",
+        f"It supplies {percent(share)} of what the tree learned, followed by {series(others)}.",
     )

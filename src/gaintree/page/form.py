@@ -1,15 +1,21 @@
 """What the form needs to send one case down the tree, and nothing else of the columns."""
 
 import math
+import unicodedata
 from typing import Any, NamedTuple
 
-from gaintree.page.redaction import needed_levels
+import numpy as np
+
+from gaintree.export.svg.captions import Captions
+from gaintree.export.svg.redaction import fewest_rows, withheld_nodes
+from gaintree.schema.numbers import NumberText
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.tree import BLEND, LEAF
 
-# The form needs every node's probabilities. Past this many, the page would be too large to mail.
-MOST_PROBABILITIES = 100_000
-_INPUT_TYPES = {"number": "number", "date": "date", "datetime": "datetime-local"}
+# The form needs every node's outputs. Past this many, the page would be too large to mail.
+MOST_OUTPUTS = 100_000
+_MOST_LEVELS = 60
+_INPUT_TYPES = {"number": "text", "date": "date", "datetime": "datetime-local", "time": "time"}
 
 
 class Field(NamedTuple):
@@ -17,26 +23,47 @@ class Field(NamedTuple):
     name: str
     input_type: str | None  # None for a list of levels
     levels: dict[int, str]
-
-
-def has_form(fitted: Fitted) -> bool:
-    return fitted.tree.n_leaves > 1 and fitted.tree.outputs.size <= MOST_PROBABILITIES
+    unit: str
+    decimal_mark: str
 
 
 def fields(fitted: Fitted) -> list[Field]:
-    """A field for each tested column, those tested nearest the root first."""
-    tested = fitted.tree.column[fitted.tree.column != LEAF].tolist()
+    """A field for each tested column, those nearest the root first; or none, for no form."""
+    # Blending needs the figures of every branch.
+    if fitted.outputs.size > MOST_OUTPUTS or (fitted.blends and withheld_nodes(fitted).any()):
+        return []
     result = []
-    for index in dict.fromkeys(tested):
+    for index in dict.fromkeys(fitted.tree.column[fitted.tree.column != LEAF].tolist()):
         column = fitted.schema.columns[index]
-        levels = {level: column.levels[level] for level in needed_levels(fitted, index)}
-        result.append(Field(index, column.name, _INPUT_TYPES.get(column.kind), levels))
+        levels = {level: column.levels[level] for level in _offered_levels(fitted, index)}
+        units = (c for c in column.number_marks if c == "%" or unicodedata.category(c) == "Sc")
+        kind = _INPUT_TYPES.get(column.kind)
+        result.append(Field(index, column.name, kind, levels, next(units, ""), column.decimal_mark))
     return result
 
 
-def routing_data(fitted: Fitted) -> dict[str, Any]:
-    """The tree's arrays for assets/route.js. JSON has no infinity, so bounds are text."""
-    tree, edges = fitted.tree, fitted.tree.edges
+def _offered_levels(fitted: Fitted, column: int) -> list[int]:
+    """A column's levels; of many, those that go some other way than a new value would."""
+    tree, n_levels = fitted.tree, len(fitted.schema.columns[column].levels)
+    if n_levels <= _MOST_LEVELS:
+        return list(range(n_levels))
+    listed = [
+        tree.edges.levels_of(child)
+        for node in np.flatnonzero(tree.column == column).tolist()
+        for branch, child in enumerate(tree.children(node))
+        if branch != tree.other[node]
+    ]
+    return np.unique(np.concatenate(listed)).tolist()
+
+
+def routing_data(captions: Captions) -> dict[str, Any]:
+    """The tree's arrays for assets/route.js. A small group keeps only its predicted class."""
+    fitted, tree, edges = captions.fitted, captions.tree, captions.tree.edges
+    outputs, nodes = tree.outputs.copy(), range(tree.n_nodes)
+    withheld = np.flatnonzero(tree.rows < fewest_rows(fitted))
+    outputs[withheld] = 0
+    outputs[withheld, fitted.node_classes[withheld]] = 1
+    missing_numbers = NumberText(fitted.schema.missing_words).values(".")
     return {
         "column": tree.column.tolist(),
         "firstChild": tree.first_child.tolist(),
@@ -45,9 +72,12 @@ def routing_data(fitted: Fitted) -> dict[str, Any]:
         "other": tree.other.tolist(),
         "low": [_bound(value) for value in edges.low.tolist()],
         "high": [_bound(value) for value in edges.high.tolist()],
-        "levels": [edges.levels_of(node).tolist() for node in range(tree.n_nodes)],
-        "share": tree.share.tolist() if (tree.missing == BLEND).any() else None,
-        "probabilities": tree.outputs.tolist(),
+        "levels": [edges.levels_of(node).tolist() for node in nodes],
+        "share": tree.share.tolist() if fitted.blends else None,
+        "outputs": outputs.tolist(),
+        "amounts": list(map(captions.prediction, nodes)) if captions.is_numeric else None,
+        "withheld": withheld.tolist(),
+        "missingNumbers": missing_numbers[np.isfinite(missing_numbers)].tolist(),
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "blend": BLEND,
         "tie": TIE,
@@ -55,6 +85,7 @@ def routing_data(fitted: Fitted) -> dict[str, Any]:
 
 
 def _bound(value: float) -> float | str:
+    """JSON has no infinity."""
     if math.isfinite(value):
         return value
     return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"

@@ -1,84 +1,39 @@
-"""What the page keeps to itself, so that it is safe to mail."""
+"""Scores and notes with nothing in them about a group of few rows."""
 
-import re
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
-from gaintree.explain.steps import Steps, work_steps
-from gaintree.options import Options
-from gaintree.schema.dataset import Dataset
-from gaintree.schema.names import quoted
-from gaintree.schema.schema import Schema
+from gaintree.evaluation.result import Evaluation
+from gaintree.export.svg.redaction import fewest_rows
+from gaintree.notes import merged
 from gaintree.tree.fitted import Fitted
 
-# For each column, the levels that are not to be named outside the tree's own conditions.
-Withheld = list[set[int]]
 
-# A long list of levels may be one of people's names, and so may a level that few rows hold.
-_MOST_LEVELS_OF_UNTESTED = 12
-_MOST_LEVELS_OF_TESTED = 60
-_FEWEST_ROWS_OF_NAMED_LEVEL = 3
-_QUOTED = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
-
-
-def needed_levels(fitted: Fitted, column: int) -> list[int]:
-    """A tested column's levels; of many, those that go some other way than a new value would."""
-    tree, n_levels = fitted.tree, len(fitted.schema.columns[column].levels)
-    if n_levels <= _MOST_LEVELS_OF_TESTED:
-        return list(range(n_levels))
-    listed = [
-        tree.edges.levels_of(child)
-        for node in np.flatnonzero(tree.column == column).tolist()
-        for branch, child in enumerate(tree.children(node))
-        if branch != tree.other[node]
-    ]
-    return np.unique(np.concatenate(listed)).tolist()
-
-
-def withheld_levels(fitted: Fitted, dataset: Dataset | None) -> Withheld:
-    """Without the rows there is no telling which levels are rare, so none is taken as common."""
-    withheld = []
-    for index, column in enumerate(fitted.schema.columns):
-        named = []
-        if index in fitted.used_columns:
-            named = needed_levels(fitted, index)
-        elif dataset is not None and 0 < len(column.levels) <= _MOST_LEVELS_OF_UNTESTED:
-            rows = np.bincount(np.add(dataset.values[index], 1, dtype=np.intp), dataset.weights)[1:]
-            named = np.flatnonzero(rows >= _FEWEST_ROWS_OF_NAMED_LEVEL).tolist()
-        withheld.append(set(range(len(column.levels))).difference(named))
-    return withheld
-
-
-def discreet_steps(dataset: Dataset, options: Options, withheld: Withheld) -> Steps | None:
-    """The worked steps with withheld levels numbered, less any step that would spell out a row.
-
-    Where one row is alone in its class, the count tables give each of its values in turn.
-    """
-    columns = tuple(
-        msgspec.structs.replace(
-            column,
-            levels=tuple(
-                f"[value {level + 1}]" if level in hidden else name
-                for level, name in enumerate(column.levels)
-            ),
-        )
-        for column, hidden in zip(dataset.schema.columns, withheld, strict=True)
-    )
-    schema = msgspec.structs.replace(dataset.schema, columns=columns)
-    working = work_steps(replace(dataset, schema=schema), options).working
-    shown = [
-        step
-        for step in working.shown
-        if not (step.candidates and np.any((step.counts > 0) & (step.counts < 2)))
-    ]
-    if not shown or shown[0] is not working.shown[0]:
+def redacted_scores(fitted: Fitted, scores: Evaluation | None) -> Evaluation | None:
+    """Overall scores stay. Rare classes and small cuts lose their lines in the tables."""
+    fewest = fewest_rows(fitted)
+    if scores is None or scores.rows < fewest:
         return None
-    return Steps(replace(working, shown=shown))
+    kept = [
+        place
+        for place, score in enumerate(scores.per_class)
+        if score.rows >= fewest or score.label == scores.positive
+    ]
+    if scores.classes and not kept:
+        return None
+    return replace(
+        scores,
+        classes=[scores.classes[place] for place in kept],
+        per_class=[scores.per_class[place] for place in kept],
+        confusion=scores.confusion[np.ix_(kept, kept)],
+        gains=[gain for gain in scores.gains if gain.rows >= fewest],
+        cutoffs=[gain for gain in scores.cutoffs if gain.rows >= fewest],
+        by_leaf=[leaf for leaf in scores.by_leaf if leaf.rows >= fewest],
+    )
 
 
-def without_values(note: str, schema: Schema) -> str:
-    """The note less each quoted text that is not the name of a column."""
-    names = {quoted(name) for name in (*schema.input_names, *schema.left_out, schema.label.name)}
-    return _QUOTED.sub(lambda found: found[0] if found[0] in names else "[withheld]", note)
+def redacted_notes(fitted: Fitted, scores: Evaluation | None) -> list[str]:
+    """The notes of training and of scoring, without the cells that they quote."""
+    notes = dict.fromkeys((*fitted.notes, *(scores.notes if scores else ())))
+    return list(dict.fromkeys(str(note.redacted()) for note in merged(notes)))

@@ -1,4 +1,4 @@
-"""Puts the page together from its template, style sheet and scripts."""
+"""Puts the page together from its templates, style sheet and scripts."""
 
 import base64
 import hashlib
@@ -10,24 +10,25 @@ import jinja2
 from markupsafe import Markup
 
 from gaintree import __version__, display
-from gaintree.evaluation.layout import figure, method_text
+from gaintree.evaluation.layout import figure, method_text, stability_text
 from gaintree.evaluation.result import Evaluation
-from gaintree.evaluation.sizes import accuracy_by_size
+from gaintree.evaluation.sizes import SizeScore, accuracy_by_size
 from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
-from gaintree.explain.rules import RuleList
-from gaintree.export.svg.captions import with_symbols
+from gaintree.explain.steps import work_steps
+from gaintree.export.svg.captions import Captions, with_symbols
 from gaintree.export.svg.typography import legible
 from gaintree.options import Options
-from gaintree.page import charts, details, findings, form, preparation
-from gaintree.page import redaction as discretion
-from gaintree.page.opening import opening_picture
+from gaintree.page import charts, findings, form, pagination, provenance
+from gaintree.page.node_details import picture_data
+from gaintree.page.redaction import redacted_notes, redacted_scores
+from gaintree.page.reliability import reliability
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
 _FOLDER = Path(__file__).parent
-_SCRIPTS = ("route.js", "picture.js", "page.js")
+_SCRIPTS = ("route.js", "picture.js", "form.js", "controls.js")
 
 # Limits that keep the page of any tree quick to open. The page says when one cuts it short.
 _MOST_RULES = 1500
@@ -35,53 +36,93 @@ _MOST_LEVELS = 12
 
 
 def render_page(
-    fitted: Fitted, dataset: Dataset | None, options: Options | None, evaluation: Evaluation | None
+    fitted: Fitted,
+    dataset: Dataset | None,
+    options: Options | None,
+    evaluation: Evaluation | None,
+    steps: bool | None = None,
+    recounted: Fitted | None = None,
 ) -> str:
-    """One offline HTML file. Accuracy by size and the worked steps need the rows and options."""
-    picture, rules = opening_picture(fitted), list(RuleList(fitted))
-    captions = picture.captions
-    groups = findings.notable_groups(captions, rules)
-    listed = heapq.nlargest(_MOST_RULES, rules, key=lambda rule: rule.rows)
-    if fitted.positive is not None:
-        listed.sort(key=lambda rule: -rule.rate)
-    worded = [*picture.sizes, *(rule.number for rule in [*listed, *(each.rule for each in groups)])]
+    """One offline HTML file.
+
+    Scores by size and the worked steps need the training rows and options. Unless `steps` says
+    otherwise, only a textbook algorithm has steps. `recounted` is the tree with the counts of a
+    new table, which then lead the page.
+    """
+    trained, scores = Captions(fitted), redacted_scores(fitted, evaluation)
+    latest = Captions(recounted) if recounted else trained
+    picture, groups = pagination.screen_picture(trained), findings.notable_groups(latest)
+    rules, fields = _listed_rules(latest), form.fields(fitted)
     conditions = {
         node: [with_symbols(*clause) for clause in clauses]
-        for node, clauses in clauses_of(fitted, worded, _MOST_LEVELS)
+        for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
     }
-    withheld = discretion.withheld_levels(fitted, dataset)
-    sizes, steps = [], None
-    if dataset is not None and options is not None:
-        sizes = accuracy_by_size(dataset, options) if evaluation else []
-        steps = discretion.discreet_steps(dataset, options, withheld)
+    steps = fitted.recipe.algorithm != "auto" if steps is None else steps
+    sizes, working = [], None
+    # Growing again from the recipe says nothing about a tree that has been edited since.
+    if dataset is not None and options is not None and not fitted.edits:
+        sizes = accuracy_by_size(dataset, options) if scores else []
+        if steps and fitted.recipe.effort == "normal":
+            working = work_steps(dataset, options)
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     return _template().render(
         version=__version__,
-        style=Markup(document.STYLE + _asset("page.css")),
+        style=Markup(document.STYLE + _asset("page.css") + _asset("print.css")),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         fitted=fitted,
-        captions=captions,
+        captions=trained,
+        latest=latest,
+        rescored=recounted is not None,
         picture=picture,
-        findings=findings.findings(captions, rules, evaluation),
+        printed=pagination.printed_pictures(trained),
+        most_printed_nodes=pagination.MOST_PRINTED_NODES,
+        findings=findings.findings(latest, fitted),
         groups=groups,
-        rules=listed,
+        rules=rules,
         conditions=conditions,
-        fields=form.fields(fitted) if form.has_form(fitted) else [],
-        evaluation=evaluation,
-        gains_chart=evaluation and evaluation.gains and charts.gains_chart(evaluation.gains),
-        size_chart=len(sizes) > 1 and charts.size_chart(sizes, fitted.tree.n_leaves),
-        columns=preparation.column_rows(fitted),
-        notes=preparation.notes(fitted, evaluation.notes if evaluation else ()),
-        settings=preparation.settings(fitted),
+        fields=fields,
+        scores=scores,
+        reliability=reliability(trained, scores) if scores else [],
+        on_training_rows=scores and any(note.kind == "training-table" for note in scores.notes),
+        charts=_charts(trained, scores, sizes) if scores else {},
+        columns=provenance.column_rows(fitted),
+        notes=redacted_notes(fitted, evaluation),
+        settings=provenance.settings(fitted),
         has_rows=dataset is not None,
-        steps=steps,
+        wants_steps=steps,
+        steps=working,
         data={
-            "classes": captions.classes,
-            "picture": details.picture_data(picture, conditions, withheld),
-            "routing": form.routing_data(fitted) if form.has_form(fitted) else None,
+            "classes": trained.classes,
+            "picture": picture_data(picture, conditions),
+            "routing": form.routing_data(trained) if fields else None,
         },
     )
+
+
+def _listed_rules(captions: Captions) -> list[int]:
+    """The largest leaves, by rate or mean if they have one in common. Withheld ones come last."""
+    leaves, shown = captions.fitted.ends.tolist(), captions.has_figures
+    rules = heapq.nlargest(_MOST_RULES, leaves, key=lambda leaf: captions.rows[leaf] * shown[leaf])
+    if captions.has_scale:
+        rules.sort(key=lambda leaf: -captions.value[leaf] if shown[leaf] else float("inf"))
+    return rules
+
+
+def _charts(
+    captions: Captions, scores: Evaluation, sizes: list[SizeScore]
+) -> dict[str, charts.Chart]:
+    drawn = {}
+    if scores.gains:
+        drawn["gains"] = charts.gains_chart(
+            scores.gains, "the total" if scores.is_numeric else "cases"
+        )
+    if scores.is_numeric and scores.by_leaf:
+        drawn["leaves"] = charts.leaf_chart(scores.by_leaf, captions.number)
+    if len(sizes) > 1:
+        score = "r2" if scores.is_numeric else "auc" if scores.is_rare else "accuracy"
+        drawn["size"] = charts.size_chart(sizes, captions.tree.n_leaves, score)
+    return drawn
 
 
 def _asset(name: str) -> str:
@@ -101,6 +142,6 @@ def _template() -> jinja2.Template:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     wording = (display.amount, display.counted, display.percent, display.times)
     environment.filters |= {
-        each.__name__: each for each in (*wording, class_name, figure, method_text)
+        each.__name__: each for each in (*wording, class_name, figure, method_text, stability_text)
     }
     return environment.get_template("page.html")

@@ -1,7 +1,7 @@
 """The page as users hold it, and what goes into it for a model that is already trained."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from os import PathLike
 from typing import Any
@@ -9,25 +9,45 @@ from typing import Any
 from gaintree.atomic import PathName, check_writable, write_text
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.cross_validation import estimate
-from gaintree.evaluation.holdout import score_model
+from gaintree.evaluation.holdout import score_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
-from gaintree.notes import tell
+from gaintree.notes import Note, tell
 from gaintree.options import Options
+from gaintree.page.recount import recounted
 from gaintree.page.render import render_page
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.encoder import encode_labelled
 from gaintree.tree.fitted import Fitted
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """One offline HTML page. A notebook shows it in place."""
+    """One offline HTML page. A notebook shows it in place.
+
+    Examples
+    --------
+    >>> import gaintree
+    >>> gaintree.report("examples/churn.csv", "churn").html.strip()[:15]
+    '<!doctype html>'
+    """
 
     html: str
     inputs: tuple[PathName, ...] = ()  # files that saving must not replace
 
     def save(self, path: PathName) -> None:
-        """The file appears whole or not at all."""
+        """Write the page. The file appears whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write it.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gaintree.report("examples/churn.csv", "churn").save("churn.html")
+        """
         check_writable(path, self.inputs)
         write_text(path, self.html)
 
@@ -64,6 +84,7 @@ def model_report(
     data: Any,
     read_options: Mapping[str, Any],
     path: PathName | None,
+    steps: bool | None = None,
 ) -> Report:
     """Scores come from `data` if it is given, else from the training rows if they are at hand."""
     reading = Options.from_keywords(read_options)
@@ -72,10 +93,17 @@ def model_report(
             raise GaintreeError(f"`{name}` does not apply to a trained model. Leave it out.")
         if data is None:
             raise GaintreeError(f"`{name}` applies only to reading `data`.")
-    inputs, evaluation = checked_inputs(path, data), None
+    inputs, scores, latest = checked_inputs(path, data), None, None
     if data is not None:
-        evaluation = score_model(fitted, data, None, reading)
-        tell(evaluation.notes)
+        table = encode_labelled(data, fitted.schema, fitted.used_columns, reading)
+        scores = score_rows(fitted, table, None).evaluation(fitted, reading)
+        tell(scores.notes)
+        if all(note.kind != "training-table" for note in scores.notes) or fitted.stale:
+            latest = recounted(fitted, table)
+    elif training is not None and fitted.edits:
+        # Cross-validation would score the recipe, and not the tree as it was edited.
+        scores = score_rows(fitted, training, None).evaluation(fitted, reading)
+        scores = replace(scores, notes=(Note("training-table", "Scored on the training rows."),))
     elif training is not None and options is not None:
-        evaluation = estimate(training, options)
-    return finished(render_page(fitted, training, options, evaluation), inputs, path)
+        scores = estimate(training, options, fitted)
+    return finished(render_page(fitted, training, options, scores, steps, latest), inputs, path)

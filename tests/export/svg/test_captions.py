@@ -32,12 +32,15 @@ def test_a_leaf_gives_its_real_rate_rows_and_lift():
         "n": [715, 321, 215, 2249],
     }
     captions = Captions(gaintree.train(table, "churn", count="n", algorithm="id3").fitted)
-    assert (captions.headline(1), captions.support(1)) == ("69% churn", "1,036 rows, 2.6x average")
-    assert (captions.headline(2), captions.verdict(2)) == ("9% churn", "Rule 2, predicts 0")
+    assert (captions.headline(1), captions.support(1)) == (
+        "69% churn",
+        "715 of 1,036 rows, 2.6x average",
+    )
+    assert (captions.headline(2), captions.verdict(2)) == ("9% churn", "Rule 2: 0")
 
 
 def test_only_the_nine_commonest_classes_have_colours_of_their_own():
-    labels = [f"class {size:02}" for size in range(1, 20) for _ in range(size)]
+    labels = [f"class {size:02}" for size in range(1, 20) for _ in range(size + 4)]
     colours = Captions(gaintree.train({"x": [1] * len(labels), "y": labels}, "y").fitted).colours
     assert colours[:10] == [NO_COLOUR] * 10
     assert len(set(colours[10:]) - {NO_COLOUR}) == 9

@@ -13,6 +13,7 @@ from awkward_tables import (
 from random_tables import ALGORITHMS, random_table
 
 import gaintree
+from gaintree.export.svg.picture import to_svg
 
 SHAPES = {"svg", "g", "rect", "path", "circle", "text", "title"}
 
@@ -44,17 +45,44 @@ def test_the_textbook_tree_reads_as_in_the_book(examples):
     path = examples / "buys_computer_zh.csv"
     model = gaintree.train(path, "买计算机", count="计数", algorithm="id3", positive="买")
     nodes = drawn_nodes(parsed(model.to_svg()))
-    assert texts(nodes[0]) == ["年龄", "63% 买", "1,024 rows"]
-    assert texts(nodes[1]) == ["中", "100% 买", "256 rows, 1.6x average", "Rule 1, predicts 买"]
+    assert texts(nodes[0]) == ["63% 买", "1,024 rows", "年龄?"]
+    assert texts(nodes[1]) == ["中", "100% 买", "Rule 1: 买", "256 of 256 rows, 1.6x average"]
 
 
-def test_marks_show_the_branches_that_blanks_and_new_values_take():
+def test_on_request_marks_show_the_branches_that_blanks_and_new_values_take():
     table = {"plan": ["a"] * 60 + ["b"] * 30, "churn": [0] * 60 + [1] * 30}
     model = gaintree.train(table, "churn")
-    nodes = drawn_nodes(parsed(model.to_svg()))
-    for value, tip in ((None, "A blank follows"), ("new", "A new value follows")):
-        marked = [node for node, each in nodes.items() if tip in "".join(texts(each, "title"))]
+    assert "blanks" not in model.to_svg() + model.to_dot()
+    nodes = drawn_nodes(parsed(to_svg(model.fitted, marks=True)))
+    for value, mark in ((None, "and blanks"), ("new", "and new values")):
+        marked = [node for node, each in nodes.items() if mark in texts(each)]
         assert marked == model.explain({"plan": [value]})["rule"].to_list()
+
+
+def test_blanks_that_training_had_are_in_the_wording():
+    table = {"x": [0.5, 1.5, None] * 30, "y": [0, 1, 1] * 30}
+    assert "(or missing)" in " ".join(texts(parsed(gaintree.train(table, "y").to_svg())))
+
+
+def test_an_empty_branch_is_drawn_with_its_parents_class():
+    table = {"a": list("xxxyyyy"), "b": list("ppqpqrr"), "y": ["no", "no"] + ["yes"] * 5}
+    model = gaintree.train(table, "y", algorithm="cls")
+    [empty] = np.flatnonzero(model.fitted.tree.weight == 0)
+    drawn = drawn_nodes(parsed(model.to_svg()))[empty]
+    assert texts(drawn) == ["r", "no rows", f"Rule {empty}: no"]
+    assert drawn.find(".//*[@stroke-dasharray]") is not None and "dashed" in model.to_dot()
+    assert "no rows</td>" in model.report().html
+
+
+def test_a_numeric_leaf_has_its_mean_quartiles_and_ratio_and_is_shaded_by_value():
+    table = {"kind": np.repeat(list("abc"), 101), "y": np.arange(303) + np.repeat([0, 0, 500], 101)}
+    model = gaintree.train(table, "y", task="regress")
+    nodes = drawn_nodes(parsed(model.to_svg()))
+    leaves = [nodes[leaf] for leaf in model.route({"kind": list("abc")}).nodes]
+    assert texts(leaves[0])[1] == "mean 50"
+    assert texts(leaves[0])[3:] == ["101 rows, 0.2x average", "median 50, quartiles 25 to 75"]
+    fills = [leaf.find("*[@data-part='card']/{*}rect").get("fill") for leaf in leaves]
+    assert fills[0] > fills[1] > fills[2]
 
 
 def test_a_long_list_is_cut_short_but_whole_in_its_tooltip():
@@ -90,7 +118,7 @@ def test_a_notebook_gets_the_top_of_a_large_tree_and_is_told_so():
 def test_a_notebook_counts_the_branches_that_it_leaves_out():
     table = {"code": [f"c{code}" for code in range(200)] * 5, "y": [0, 1] * 500}
     model = gaintree.train(table, "y", algorithm="id3", categorical=["code"])
-    assert "20 of 200 branches shown" in texts(parsed(model._repr_svg_()))
+    assert "20 of 200 branches shown" in " ".join(texts(parsed(model._repr_svg_())))
 
 
 def test_depth_is_no_limit():

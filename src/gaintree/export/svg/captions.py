@@ -3,7 +3,10 @@
 import numpy as np
 from msgspec.structs import replace
 
-from gaintree.display import counted, percent, times
+from gaintree.display import counted
+from gaintree.explain.figures import Figures
+from gaintree.export.svg import redaction
+from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.fitted import Fitted
@@ -14,7 +17,7 @@ _CLASS_COLOURS = (
     "#88ccee", "#cc6677", "#117733", "#ddcc77", "#332288", "#44aa99", "#882255", "#999933",
     "#aa4499",
 )  # fmt: skip
-_POSITIVE, _NEGATIVE = "#d55e00", "#8fb6d6"
+_VERMILION = "#d55e00"
 NO_COLOUR = "#c9ccd1"
 
 _YES = {"yes", "y", "true", "t", "1", "1.0", "是"}
@@ -44,62 +47,104 @@ def with_symbols(condition: Condition, text: str) -> str:
     return text
 
 
-def takes_new_values(condition: Condition) -> bool:
-    return isinstance(condition, Membership) and condition.negated
+class Captions(Figures):
+    """A tree's figures less those that are withheld, with its colours.
 
+    With `marks`, every split says where blanks and new values go.
+    """
 
-class Captions:
-    def __init__(self, fitted: Fitted) -> None:
-        self.fitted = fitted
-        self.tree, self.schema = fitted.tree, fitted.schema
-        self.classes = class_names(self.schema)
+    fitted: Fitted
+
+    def __init__(self, fitted: Fitted, marks: bool = False) -> None:
+        super().__init__(fitted)
+        self.tree, self.schema, self._marked = fitted.tree, fitted.schema, marks
+        self.has_scale = self.is_numeric or fitted.positive is not None
+        self.has_figures = (self.share > 0) & ~redaction.withheld_nodes(fitted)
+        self.rounded = redaction.rounded_nodes(fitted)
         self.outcomes = outcome_names(self.schema)
-        self.averages = self.tree.counts[0] / self.tree.weight[0]
+        for place, label in enumerate(redaction.withheld_classes(fitted), 1):
+            self.classes[label] = self.outcomes[label] = f"[rare class {place}]"
         self.colours = self._choose_colours()
+        shown = self.value[fitted.ends][self.has_figures[fitted.ends]].tolist()
+        self._scale = min(shown, default=0), max(shown, default=0)
         unnamed = tuple(replace(column, name="") for column in self.schema.columns)
         self._unnamed = replace(self.schema, columns=unnamed)
 
     def _choose_colours(self) -> list[str]:
         """Past nine classes the eye cannot tell colours apart, so the rarest share a grey."""
-        n_classes, positive = len(self.classes), self.fitted.positive
-        if n_classes == 2 and positive is not None:
-            return [_POSITIVE if label == positive else _NEGATIVE for label in range(2)]
-        ranked = sorted(range(n_classes), key=lambda k: (k != positive, -self.averages[k]))
-        chosen = dict(zip(ranked, _CLASS_COLOURS, strict=False))
-        return [chosen.get(label, NO_COLOUR) for label in range(n_classes)]
+        labels, positive = range(len(self.classes)), self.fitted.positive
+        ranked = sorted(labels, key=lambda label: (label != positive, -self.fitted.totals[label]))
+        palette = _CLASS_COLOURS if positive is None else (_VERMILION, *_CLASS_COLOURS)
+        chosen = dict(zip(ranked, palette, strict=False))
+        return [chosen.get(label, NO_COLOUR) for label in labels]
 
-    def predicted(self, node: int) -> int:
-        return int(self.fitted.node_classes[node])
+    def shade(self, node: int) -> str:
+        """A leaf's fill, deeper with its rate or mean."""
+        if not self.has_figures[node]:
+            return "#ffffff"
+        if not self.has_scale:
+            return tint(self.colours[self.focus[node]], 0.42 * self.value[node])
+        low, high = self._scale
+        return _shade((self.value[node] - low) / (high - low) if high > low else 0)
 
-    def focus(self, node: int) -> int:
-        """The class whose rate a node reports: the class of interest, else its prediction."""
-        return self.predicted(node) if self.fitted.positive is None else self.fitted.positive
-
-    def rate(self, node: int) -> float:
-        return float(self.tree.counts[node, self.focus(node)] / self.tree.weight[node])
-
-    def lift(self, node: int) -> float:
-        average = self.averages[self.focus(node)]
-        return float(self.rate(node) / average) if average else 1.0
+    def legend(self) -> list[tuple[str, str]]:
+        """Colours with their meanings."""
+        low, high = self._scale
+        steps = (0, 0.5, 1) if self.has_scale and high > low else ()
+        keys = [(_shade(step), self.number(low + step * (high - low))) for step in steps]
+        if len(self.classes) > 2 or not self.has_scale:
+            keys += [k for k in zip(self.colours, self.outcomes, strict=True) if k[0] != NO_COLOUR]
+        if rest := self.colours.count(NO_COLOUR):
+            keys.append((NO_COLOUR, counted(rest, "other class", "other classes")))
+        return keys
 
     def headline(self, node: int) -> str:
-        """'69% churn'."""
-        return f"{percent(self.rate(node))} {self.outcomes[self.focus(node)]}"
+        """'69% churn', 'mean $1,230', 'no rows' or 'under 5 rows'."""
+        if self.share[node] and not self.has_figures[node]:
+            return f"under {redaction.FEWEST_ROWS} rows"
+        if self.is_numeric or not self.share[node]:
+            return super().headline(node)
+        return f"{self.number(self.value[node])} {self.outcomes[self.focus[node]]}"
 
-    def rows(self, node: int) -> str:
-        """'1,036 rows'. The fraction that shared blanks leave matters only in a small group."""
-        weight = float(self.tree.weight[node])
-        return counted(round(weight) if weight >= 10 else weight, "row")
+    def size(self, node: int) -> str:
+        if not self.has_figures[node]:
+            return ""
+        if node in self.rounded:
+            return f"about {counted(max(10, round(self.rows[node], -1)), 'row')}"
+        return super().size(node)
+
+    def found(self, node: int) -> str:
+        """'715 of 1,036 rows': the cases of the class of interest, where they can be given."""
+        if self.has_scale and self.is_exact(node) and (cases := self.cells(node).get("cases")):
+            return f"{cases} of {self.size(node)}"
+        return self.size(node)
+
+    def is_exact(self, node: int) -> bool:
+        return bool(self.has_figures[node]) and node not in self.rounded
 
     def support(self, node: int) -> str:
-        """'1,036 rows, 2.6x average'."""
-        return f"{self.rows(node)}, {times(self.lift(node))} average" if node else self.rows(node)
+        """'715 of 1,036 rows, 2.6x average'."""
+        return _joined(self.found(node), self.versus(node) * bool(node and self.has_figures[node]))
+
+    def spread(self, node: int) -> str:
+        """A numeric target's median and quartiles."""
+        return super().spread(node) if self.is_numeric and self.has_figures[node] else ""
+
+    def summary(self, node: int) -> str:
+        return _joined(self.headline(node), self.support(node), self.spread(node))
+
+    def prediction(self, node: int) -> str:
+        hidden = self.is_numeric and self.rows[node] < redaction.fewest_rows(self.fitted)
+        return "[withheld]" if hidden else super().prediction(node)
 
     def verdict(self, node: int) -> str:
-        """'Rule 12, predicts yes'. With no class of interest the headline names the prediction."""
-        if self.fitted.positive is None:
+        """'Rule 12: yes', or 'Rule 12' where the headline gives the prediction."""
+        if self.has_figures[node] and (self.is_numeric or not self.has_scale):
             return f"Rule {node}"
-        return f"Rule {node}, predicts {self.classes[self.predicted(node)]}"
+        return f"Rule {node}: {self.prediction(node)}"
+
+    def name(self, node: int) -> str:
+        return self.fitted.names.get(node, "")
 
     def column(self, node: int) -> str:
         return self.schema.columns[self.tree.column[node]].name
@@ -114,9 +159,29 @@ class Captions:
             text = text.replace("<  <=", "< x <=").replace("<=", "≤")
         return text.lstrip(" ").removeprefix("is ")
 
+    def marks(self, condition: Condition) -> list[str]:
+        """On request, what else takes a branch. Blanks that training had are in its wording."""
+        blanks = condition.missing and not self.schema.columns[condition.column].has_missing
+        new = isinstance(condition, Membership) and condition.negated
+        return ["and blanks"] * blanks + ["and new values"] * new if self._marked else []
+
     def title(self) -> str:
         return f"What predicts {self.schema.label.name}"
 
     def subtitle(self) -> str:
-        leaves = counted(self.tree.n_leaves, "leaf", "leaves")
-        return f"{self.rows(0)}, {self.headline(0)} overall, {leaves}"
+        overall = self.headline(0) + " overall" * bool(self.has_figures[0])
+        if (tied := len(self.commonest())) > 1 and not self.has_scale:
+            overall = f"{tied:,} equal classes" if tied == len(self.classes) else overall
+        return _joined(self.size(0), overall, counted(self.tree.n_leaves, "leaf", "leaves"))
+
+    def commonest(self) -> list[int]:
+        """The classes that tie for the most rows."""
+        return np.flatnonzero(np.isclose(self.fitted.totals, self.fitted.totals.max())).tolist()
+
+
+def _shade(place: float) -> str:
+    return tint(_VERMILION, 0.03 + 0.55 * place)
+
+
+def _joined(*parts: str) -> str:
+    return ", ".join(filter(None, parts))

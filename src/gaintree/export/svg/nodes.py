@@ -1,95 +1,108 @@
-"""One node's drawing: its card, and the condition on the edge into it."""
+"""One node's card: the condition that leads to it on a grey band, then its figures."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.export.svg import shapes
-from gaintree.export.svg.captions import Captions, takes_new_values
-from gaintree.export.svg.layout import Size
-from gaintree.export.svg.shapes import BORDER, MUTED, Type, extent, lines_of
+from gaintree.export.svg.captions import Captions
+from gaintree.export.svg.shapes import BORDER, MUTED, Line, Type, extent, lines_of
 from gaintree.tree.conditions import Condition
 
-_PADDING = 8
-_MARK = 12
-_LABEL_MARGIN = 6
+_PADDING = 6
 _MOST_LEVELS = 5
-_HEADLINE, _COLUMN, _BRANCH = Type(16, bold=True), Type(14, bold=True), Type(14)
-_SUPPORT, _SMALL = Type(13), Type(12, colour=MUTED)
+_HEADLINE, _COLUMN, _BRANCH = Type(15, bold=True), Type(14, bold=True), Type(14)
+_PLAIN, SMALL, _NAME = Type(13), Type(13, colour=MUTED), Type(14, bold=True, colour="#004a75")
 
 
 class Drawing(NamedTuple):
-    """Drawn about the middle of the card's left side."""
+    """Drawn about the middle of its left side."""
 
     markup: str
-    size: Size
-    marks: tuple[str, ...]
+    width: int
+    height: int
 
 
 def draw_node(captions: Captions, node: int, condition: Condition | None, n_shown: int) -> Drawing:
+    """The band lies above a split and beside a leaf: splits set the width, leaves the height."""
+    is_split = bool(captions.tree.n_children[node])
+    lines = _split_lines(captions, node, n_shown) if is_split else _leaf_lines(captions, node)
+    shares = _class_shares(captions, node)
+    width, height = _padded(lines)
+    height += shapes.BAR_HEIGHT * bool(shares)
+    label, x, y = "", 0, 0
+    if condition:
+        words = lines_of(
+            captions.branch(condition, _MOST_LEVELS), _BRANCH, 136 if is_split else 200, 5
+        )
+        words += [Line(mark, SMALL) for mark in captions.marks(condition)]
+        band_width, band_height = _padded(words)
+        if is_split:
+            width = band_width = max(width, band_width)
+            y = band_height
+        else:
+            height = band_height = max(height, band_height)
+            x = band_width
+        tip = [captions.condition(condition), *captions.marks(condition)]
+        box = (0, -(y + height) / 2, band_width, band_height)
+        label = f'<g data-part="label">{_panel(words, tip, "#e9eef3", *box)}</g>'
+    top = (y - height) / 2
+    tip = [captions.column(node) if is_split else captions.verdict(node), captions.summary(node)]
+    fill = "#fff" if is_split else captions.shade(node)
+    card = _panel(lines, tip, fill, x, top, width, height, shapes.BAR_HEIGHT * bool(shares))
+    card += shapes.bar(shares, x, top + height - shapes.BAR_HEIGHT, width)
+    dashes = ' stroke-dasharray="4 3"' * (not captions.share[node])
+    look = f'rx="2" fill="none" stroke="{BORDER}"{dashes} data-part="outline"'
+    card += shapes.rectangle(0, top - y, x + width, y + height, look)
+    return Drawing(f'{label}<g data-part="card">{card}</g>', x + width, y + height)
+
+
+def _split_lines(captions: Captions, node: int, n_shown: int) -> list[Line]:
     """`n_shown` is how many of the node's branches the picture has room for."""
-    card, width, height = _card(captions, node, n_shown)
-    if condition is None:
-        return Drawing(card, Size(0, width, height), ())
-    marks = (shapes.BLANK_MARK,) * condition.missing
-    marks += (shapes.NEW_MARK,) * takes_new_values(condition)
-    label, label_width, label_height = _label(captions, condition, marks)
-    size = Size(label_width + _LABEL_MARGIN, width, max(height, label_height))
-    return Drawing(label + card, size, marks)
-
-
-def _card(captions: Captions, node: int, n_shown: int) -> tuple[str, int, int]:
-    headline, rows = captions.headline(node), captions.rows(node)
-    if n_branches := captions.tree.n_children[node]:
-        lines = lines_of(captions.column(node), _COLUMN, 156, 3)
-        lines += lines_of(headline, _SMALL, 220) + lines_of(rows, _SMALL, 220)
-        if 0 < n_shown < n_branches:
-            lines += lines_of(f"{n_shown:,} of {n_branches:,} branches shown", _SMALL, 260)
-        tip = [captions.column(node), f"{headline}, {rows}"]
-        least_width, look = 64, f'fill="#fff" stroke="{BORDER}"'
-    else:
-        support, verdict = captions.support(node), captions.verdict(node)
-        lines = lines_of(headline, _HEADLINE, 260, 2)
-        lines += lines_of(support, _SUPPORT, 260) + lines_of(verdict, _SMALL, 260)
-        tip = [f"{headline}, {support}", verdict]
-        colour = captions.colours[captions.predicted(node)]
-        least_width, look = 180, f'fill="{shapes.tint(colour, 0.13)}" stroke="{colour}"'
-    inner_width, text_height = extent(lines)
-    inner_width = max(inner_width, least_width)
-    width, height = inner_width + 2 * _PADDING, text_height + shapes.BAR_HEIGHT + 16
-    top = -height / 2
-    markup = (
-        shapes.tooltip(*tip)
-        + shapes.rectangle(0, top, width, height, f'rx="6" {look}')
-        + shapes.text(lines, _PADDING, top + 6)
-        + shapes.bar(_class_shares(captions, node), _PADDING, top + text_height + 9, inner_width)
+    lines = lines_of(captions.name(node), _NAME, 170, 2)
+    lines += lines_of(captions.headline(node), SMALL, 170) + lines_of(
+        captions.size(node), SMALL, 170
     )
-    return f'<g data-part="card">{markup}</g>', width, height
+    lines += lines_of(f"{captions.column(node)}?", _COLUMN, 146, 3)
+    if 0 < n_shown < (n_branches := captions.tree.n_children[node]):
+        lines += lines_of(f"{n_shown:,} of {n_branches:,} branches shown", SMALL, 146, 2)
+    return lines
+
+
+def _leaf_lines(captions: Captions, node: int) -> list[Line]:
+    lines = lines_of(captions.name(node), _NAME, 260, 2)
+    lines += lines_of(captions.headline(node), _HEADLINE, 240, 2)
+    verdict = lines_of(captions.verdict(node), _PLAIN, 240)[0]
+    if lines[-1].width + verdict.width < 300:
+        lines[-1] = lines[-1]._replace(aside=verdict)
+    else:
+        lines.append(verdict)
+    for text in (captions.support(node), captions.spread(node)):
+        lines += lines_of(text, _PLAIN, 340, 2)
+    return lines
+
+
+def _padded(lines: list[Line]) -> tuple[int, int]:
+    width, height = extent(lines)
+    return width + 2 * _PADDING, height + 7
+
+
+def _panel(
+    lines: list[Line], tip: list[str], fill: str, x: float, y: float, width: int, height: int,
+    footer: int = 0,
+) -> str:  # fmt: skip
+    top = y + (height - footer - extent(lines)[1]) / 2
+    return (
+        shapes.tooltip(*tip)
+        + shapes.rectangle(x, y, width, height, f'fill="{fill}"')
+        + shapes.text(lines, x + _PADDING, top, width - 2 * _PADDING)
+    )
 
 
 def _class_shares(captions: Captions, node: int) -> list[tuple[float, str]]:
     """The class that the headline names comes first, so that the bar shows its percentage."""
+    if len(captions.classes) < 3 or not captions.has_figures[node]:
+        return []
     shares = captions.tree.counts[node] / captions.tree.weight[node]
-    focus = captions.focus(node)
-    present = sorted(np.flatnonzero(shares).tolist(), key=lambda label: label != focus)
-    return [(float(shares[label]), captions.colours[label]) for label in present]
-
-
-def _label(
-    captions: Captions, condition: Condition, marks: tuple[str, ...]
-) -> tuple[str, int, int]:
-    lines = lines_of(captions.branch(condition, _MOST_LEVELS), _BRANCH, 140, 5)
-    text_width, text_height = extent(lines)
-    width, height = text_width + 10 + _MARK * len(marks), text_height + 6
-    left = -width - _LABEL_MARGIN
-    tip = [captions.condition(condition)]
-    tip += ["A blank follows this branch."] * condition.missing
-    tip += ["A new value follows this branch."] * takes_new_values(condition)
-    markup = (
-        shapes.tooltip(*tip)
-        + shapes.rectangle(left, -height / 2, width, height, 'rx="5" fill="#eef2f6"')
-        + shapes.text(lines, left + 6, 3.5 - height / 2)
-    )
-    for index, mark in enumerate(marks):
-        markup += shapes.placed(mark, left + text_width + 13 + _MARK * index, 0)
-    return f'<g data-part="label">{markup}</g>', width, height
+    present = sorted(np.flatnonzero(shares).tolist(), key=lambda k: k != captions.focus[node])
+    return [(round(float(shares[label]), 2), captions.colours[label]) for label in present]

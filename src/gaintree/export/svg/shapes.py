@@ -11,13 +11,9 @@ from typing import NamedTuple
 
 from gaintree.export.svg.typography import legible, text_width, wrap
 
-INK, MUTED, BORDER, EDGE = "#1c2733", "#566270", "#b7c2ce", "#c5d0dc"
-FONTS = "'Helvetica Neue',Helvetica,Arial,'Liberation Sans',sans-serif"
-BAR_HEIGHT = 6
-
-# Marks centred on the origin: the branch that a blank follows, and the one a new value follows.
-BLANK_MARK = f'<circle r="3.5" fill="#fff" stroke="{MUTED}" stroke-width="1.3"/>'
-NEW_MARK = f'<path d="M0-4.5 4.5 0 0 4.5-4.5 0z" fill="{MUTED}"/>'
+INK, MUTED, BORDER, EDGE = "#1c2733", "#4d5966", "#a9b5c2", "#bcc8d5"
+FONTS = "'Helvetica Neue',Helvetica,Arial,'Liberation Sans','DejaVu Sans',sans-serif"
+BAR_HEIGHT = 4
 
 
 class Type(NamedTuple):
@@ -29,35 +25,43 @@ class Type(NamedTuple):
 class Line(NamedTuple):
     text: str
     type: Type
+    aside: "Line | None" = None  # set against the right margin
 
     @property
     def width(self) -> int:
-        return math.ceil(text_width(self.text, self.type.size, self.type.bold))
+        own = math.ceil(text_width(self.text, self.type.size, self.type.bold))
+        return own + self.aside.width + 6 if self.aside else own
 
     @property
     def height(self) -> int:
-        return round(self.type.size * 1.35)
+        return round(self.type.size * 1.2)
 
 
 def lines_of(text: str, type: Type, width: float, most: int = 1) -> list[Line]:
-    return [Line(part, type) for part in wrap(legible(text), type.size, width, most, type.bold)]
+    parts = wrap(legible(text), type.size, width, most, type.bold) if text else []
+    return [Line(part, type) for part in parts]
 
 
 def extent(lines: Sequence[Line]) -> tuple[int, int]:
-    return max(line.width for line in lines), sum(line.height for line in lines)
+    return max((line.width for line in lines), default=0), sum(line.height for line in lines)
 
 
-def text(lines: Iterable[Line], x: float, top: float) -> str:
+def text(lines: Iterable[Line], x: float, top: float, width: float = 0) -> str:
     parts = []
     for line in lines:
-        size, bold, colour = line.type
-        look = ' font-weight="700"' * bold + f' fill="{colour}"' * (colour != INK)
-        parts.append(
-            f'<text x="{number(x)}" y="{number(top + size)}" font-size="{size}"{look}>'
-            f"{escape(line.text, quote=False)}</text>"
-        )
+        baseline = top + line.type.size * 0.95
+        parts.append(_text(line, x, baseline))
+        if line.aside:
+            parts.append(_text(line.aside, x + width, baseline, ' text-anchor="end"'))
         top += line.height
     return "".join(parts)
+
+
+def _text(line: Line, x: float, y: float, look: str = "") -> str:
+    size, bold, colour = line.type
+    look += ' font-weight="700"' * bold + f' fill="{colour}"' * (colour != INK)
+    place = f'x="{number(x)}" y="{number(y)}"'
+    return f'<text {place} font-size="{size}"{look}>{escape(line.text, quote=False)}</text>'
 
 
 def tooltip(*lines: str) -> str:

@@ -1,9 +1,8 @@
-// Folds, zooms and pans the picture. Widths, heights and every x come from export/layout.py;
+// Folds, zooms and pans the picture. Widths, heights and every x come from export/svg/layout.py;
 // folding only restacks the rows.
 
 const SVG = "http://www.w3.org/2000/svg";
-// A phone has to pan in any case, so it may as well have larger text.
-const SMALLEST_LEGIBLE_SCALE = innerWidth < 640 ? 0.8 : 0.55;
+const SMALLEST_LEGIBLE_SCALE = 0.8;
 
 class Picture {
   constructor(viewport, data, onChoose) {
@@ -16,27 +15,40 @@ class Picture {
     for (const group of this.svg.querySelectorAll("[data-node]")) {
       const node = this.nodes.get(Number(group.dataset.node));
       node.group = group;
+      node.card = group.querySelector("[data-part=card]");
       node.more = group.querySelector("[data-part=more]");
       node.children = node.children.map((id) => Object.assign(this.nodes.get(id), { parent: node }));
-      asButton(group.querySelector("[data-part=card]"), () => onChoose(node));
+      this.asButton(node, node.card, () => onChoose(node));
       if (node.children.length) this.addToggle(node);
     }
-    this.refit();
+    this.restack();
+    this.fit();
     this.listenForPanAndZoom();
+  }
+
+  asButton(node, element, act) {
+    element.setAttribute("role", "button");
+    element.setAttribute("tabindex", "0");
+    element.addEventListener("click", act);
+    element.addEventListener("keyup", (event) => event.key === "Tab" && this.bringIntoView([node]));
+    element.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      act();
+    });
   }
 
   addToggle(node) {
     node.toggle = document.createElementNS(SVG, "g");
     node.toggle.dataset.part = "toggle";
-    node.toggle.setAttribute("transform", `translate(${node.width} 0)`);
+    node.toggle.setAttribute("transform", `translate(${node.width + 3} 0)`);
     node.toggle.setAttribute("aria-label", `Branches of node ${node.id}`);
     node.toggle.innerHTML = '<circle r="8"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
-    asButton(node.toggle, () => {
-      const before = node.y;
+    this.asButton(node, node.toggle, () => {
+      const [[x, y], before] = [this.offset(), node.y];
       node.folded = !node.folded;
       this.restack();
-      this.viewport.scrollTop += (node.y - before) * this.scale;
-      if (!node.folded) node.children[0].group.scrollIntoView({ block: "nearest", inline: "nearest" });
+      this.place(x, y + (before - node.y) * this.scale);
     });
     node.group.append(node.toggle);
   }
@@ -69,30 +81,25 @@ class Picture {
     this.svg.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`);
     this.svg.setAttribute("width", this.width);
     this.svg.setAttribute("height", this.height);
-    this.resize(this.scale);
   }
 
   foldWhere(test) {
     for (const node of this.data.nodes) node.folded = test(node);
     this.revealed = [];
-    this.zoomed = false;
-    this.refit();
+    this.restack();
+    this.fit();
   }
 
   // Unfolds the way to a node, and folds again what the last call unfolded.
   reveal(node) {
+    const offset = this.offset();
     for (const each of this.revealed.splice(0)) each.folded = true;
     for (let above = node?.parent; above; above = above.parent) {
       if (above.folded) this.revealed.push(above);
       above.folded = false;
     }
-    this.refit();
-  }
-
-  // After a change of shape, unless the reader has chosen a zoom.
-  refit() {
     this.restack();
-    if (!this.zoomed) this.fit(SMALLEST_LEGIBLE_SCALE);
+    this.place(...offset);
   }
 
   // Marks these nodes and the edges into them with a class, and no others.
@@ -110,32 +117,54 @@ class Picture {
     for (const { edge } of path) edge?.parentNode.append(edge); // over its siblings
   }
 
-  // Scrolls the picture, but not the page, to put a node in the middle.
-  centre(node) {
-    const { viewport, scale, data } = this;
-    viewport.scrollLeft = (data.margin + node.left + node.width / 2) * scale - viewport.clientWidth / 2;
-    viewport.scrollTop = (data.margin + data.headerHeight + node.y) * scale - viewport.clientHeight / 2;
+  // Where the picture's top left corner is in the viewport.
+  offset() {
+    const { viewport, svg } = this;
+    const [left, top] = [svg.style.paddingLeft, svg.style.paddingTop].map(parseFloat);
+    return [left - viewport.scrollLeft, top - viewport.scrollTop];
   }
 
-  resize(scale) {
-    this.scale = scale;
-    this.svg.style.width = `${this.width * scale}px`;
+  // Puts that corner anywhere. Padding makes up for what scrolling cannot reach.
+  place(x, y) {
+    const { viewport, svg } = this;
+    const [width, height] = [this.width * this.scale, this.height * this.scale];
+    const right = x < 0 ? viewport.clientWidth - x - width : 0;
+    const bottom = y < 0 ? viewport.clientHeight - y - height : 0;
+    svg.style.width = `${width}px`;
+    svg.style.padding = [y, right, bottom, x].map((side) => `${Math.max(0, side)}px`).join(" ");
+    viewport.scrollTo(-x, -y);
   }
 
-  fit(smallest = 0) {
-    this.zoomed = false;
-    this.resize(Math.max(smallest, Math.min(1, this.viewport.clientWidth / this.width)));
-    this.centre(this.data.nodes[0]);
+  // Pans as little as shows these nodes. If they do not all fit, the later ones win.
+  bringIntoView(nodes) {
+    const { viewport, scale } = this;
+    const { margin, headerHeight } = this.data;
+    const within = (at, start, size, room) =>
+      Math.max(-start * scale, Math.min(at, room - (start + size + 2 * margin) * scale));
+    let [x, y] = this.offset();
+    for (const node of nodes) {
+      x = within(x, node.left, node.width, viewport.clientWidth);
+      y = within(y, headerHeight + node.y - node.height / 2, node.height, viewport.clientHeight);
+    }
+    this.place(x, y);
+  }
+
+  // Shows all that fits at a legible size, and the root in any case.
+  fit() {
+    const { offsetWidth: width, offsetHeight: height } = this.viewport;
+    const whole = Math.min(1.1, (width - 1) / this.width, (height - 1) / this.height);
+    this.scale = Math.max(SMALLEST_LEGIBLE_SCALE, whole);
+    const spare = [width - this.width * this.scale, height - this.height * this.scale];
+    this.place(...spare.map((room) => Math.max(0, room / 2)));
+    this.bringIntoView([...this.data.nodes[0].children.filter((n) => n.visible), this.data.nodes[0]]);
   }
 
   // Keeps the point (x, y) of the viewport still.
   zoom(factor, x = this.viewport.clientWidth / 2, y = this.viewport.clientHeight / 2) {
-    const { scrollLeft, scrollTop } = this.viewport;
-    const before = this.scale;
-    this.zoomed = true;
-    this.resize(Math.min(3, Math.max(0.02, before * factor)));
+    const [[left, top], before] = [this.offset(), this.scale];
+    this.scale = Math.min(3, Math.max(0.02, before * factor));
     const growth = this.scale / before;
-    this.viewport.scrollTo((scrollLeft + x) * growth - x, (scrollTop + y) * growth - y);
+    this.place(x - (x - left) * growth, y - (y - top) * growth);
   }
 
   listenForPanAndZoom() {
@@ -145,7 +174,8 @@ class Picture {
     viewport.addEventListener("pointermove", (event) => {
       if (event.pointerType !== "mouse" || event.buttons !== 1) return;
       dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
-      viewport.scrollBy(-event.movementX, -event.movementY);
+      const [x, y] = this.offset();
+      this.place(x + event.movementX, y + event.movementY);
     });
     viewport.addEventListener("click", (event) => dragged > 5 && event.stopPropagation(), true);
     viewport.addEventListener("wheel", (event) => {
@@ -170,7 +200,7 @@ class Picture {
 function move(node) {
   node.group.setAttribute("transform", `translate(${node.left} ${node.y})`);
   if (!node.edge) return;
-  const course = node.edge.getAttribute("d").split(" "); // M x y C x y x y x y H x
+  const course = node.edge.getAttribute("d").split(" "); // M x y C x y x y x y
   course[2] = course[5] = node.parent.y;
   course[7] = course[9] = node.y;
   node.edge.setAttribute("d", course.join(" "));
@@ -179,15 +209,4 @@ function move(node) {
 function show(element, visible) {
   if (visible) element?.removeAttribute("display");
   else element?.setAttribute("display", "none");
-}
-
-function asButton(element, act) {
-  element.setAttribute("role", "button");
-  element.setAttribute("tabindex", "0");
-  element.addEventListener("click", act);
-  element.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" && event.key !== " ") return;
-    event.preventDefault();
-    act();
-  });
 }

@@ -1,4 +1,4 @@
-// Sends one case down the tree, as tree/walk.py does. `values` maps a column to a number, to a
+// Sends one case down the tree, as tree/traversal.py does. `values` maps a column to a number, to a
 // level's index, or to NaN for a blank.
 
 function branchOf(tree, node, value) {
@@ -12,7 +12,7 @@ function branchOf(tree, node, value) {
 }
 
 function route(tree, values) {
-  const probabilities = tree.probabilities[0].map(() => 0);
+  const outputs = tree.outputs[0].map(() => 0);
   const visited = [];
   const ends = [];
   const waiting = [[0, 1]];
@@ -28,11 +28,12 @@ function route(tree, values) {
     } else if (branch !== null && branch >= 0) {
       waiting.push([first + branch, part]);
     } else {
-      ends.push(node);
-      tree.probabilities[node].forEach((p, label) => (probabilities[label] += part * p));
+      ends.push([part, node]);
+      tree.outputs[node].forEach((p, label) => (outputs[label] += part * p));
     }
   }
-  return { probabilities, prediction: decide(tree, probabilities), visited, ends };
+  const heaviestFirst = ends.sort(([a], [b]) => b - a).map(([, node]) => node);
+  return { outputs, prediction: decide(tree, outputs), visited, ends: heaviestFirst };
 }
 
 // The class of least expected cost. A tie goes to the earlier class.

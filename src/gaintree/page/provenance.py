@@ -3,39 +3,41 @@
 import msgspec
 
 from gaintree.display import counted, exact_number
-from gaintree.page.redaction import without_values
 from gaintree.schema.schema import MISSING, Column
 from gaintree.tree.fitted import Fitted
 
-_KINDS = {"datetime": "date and time", "ordered": "ordered category"}
+_KINDS = {"datetime": "date and time", "time": "time of day", "ordered": "ordered category"}
+_ROLES = {
+    "count": "how many cases each row stands for",
+    "weight": "how much each row matters",
+    "group": "keeps its rows in one fold",
+    "time": "orders the folds",
+}
 
 
 def column_rows(fitted: Fitted) -> list[tuple[str, str, str]]:
-    """Each input column's name, type and fate: those tested first, then those left out."""
+    """Each input column's name, type and use: those tested first, and those not used last."""
     schema, tested = fitted.schema, set(fitted.used_columns)
     rows: dict[bool, list[tuple[str, str, str]]] = {True: [], False: []}
     for index, column in enumerate(schema.columns):
-        fate = "tested" if index in tested else "not used"
-        rows[index in tested].append((column.name, _kind(column), fate))
-    left_out = [
-        (name, without_values(reason, schema), "left out")
-        for name, reason in schema.left_out.items()
-    ]
-    weight = [(schema.count, "how many rows each row stands for", "weight")] if schema.count else []
-    return [*rows[True], *weight, *left_out, *rows[False]]
+        use = "tested" if index in tested else "not used"
+        rows[index in tested].append((column.name, _kind(column), use))
+    aside = {name: (name, reason, "left out") for name, reason in schema.left_out.items()}
+    for role, meaning in _ROLES.items():
+        if name := getattr(schema, role):
+            aside[name] = (name, meaning, role)
+    return [*rows[True], *aside.values(), *rows[False]]
 
 
 def _kind(column: Column) -> str:
     facts = [_KINDS.get(column.kind, column.kind)]
-    if column.has_levels:
+    if column.levels:
         facts.append(counted(len(column.levels), "value"))
     if merged := sum(level != MISSING for level in column.spellings.values()):
         facts.append(f"{counted(merged, 'other spelling')} merged")
-    return ", ".join(facts + ["has blanks"] * column.has_missing)
-
-
-def notes(fitted: Fitted, more: tuple[str, ...]) -> list[str]:
-    return [without_values(note, fitted.schema) for note in dict.fromkeys(fitted.notes + more)]
+    return ", ".join(
+        facts + ["rare values pooled"] * column.pooled + ["has blanks"] * column.has_missing
+    )
 
 
 def settings(fitted: Fitted) -> dict[str, str]:

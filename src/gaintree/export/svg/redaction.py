@@ -1,0 +1,39 @@
+"""Which figures a picture or page of `auto` leaves out, so that none describes a person."""
+
+import numpy as np
+
+from gaintree.tree.fitted import Fitted
+
+FEWEST_ROWS = 5
+
+
+def fewest_rows(fitted: Fitted) -> float:
+    """The smallest group that has figures. A textbook algorithm shows every row, as books do."""
+    return FEWEST_ROWS - 1e-9 if fitted.recipe.algorithm == "auto" else 0
+
+
+def withheld_nodes(fitted: Fitted) -> np.ndarray:
+    return (fitted.tree.rows > 0) & (fitted.tree.rows < fewest_rows(fitted))
+
+
+def rounded_nodes(fitted: Fitted) -> set[int]:
+    """Nodes whose exact figures would give a withheld node's by subtraction.
+
+    From the parent of each withheld node, these follow the largest branch down to a leaf.
+    """
+    tree, rounded = fitted.tree, set()
+    for node in np.unique(tree.parent[withheld_nodes(fitted)]).tolist():
+        while node >= 0 and tree.n_children[node]:
+            node = max(tree.children(node), key=tree.rows.item)
+            if node in rounded:
+                break
+            rounded.add(node)
+    return rounded
+
+
+def withheld_classes(fitted: Fitted) -> list[int]:
+    """Classes of few rows. The class of interest is the subject of the tree, so it is named."""
+    if fitted.schema.label.is_numeric:
+        return []
+    rare = np.flatnonzero(fitted.totals < fewest_rows(fitted)).tolist()
+    return [label for label in rare if label != fitted.positive]
