@@ -142,7 +142,11 @@ def test_who_how_many_and_how_far_to_trust_it_are_on_the_first_screen(
 
 def test_the_confusion_matrix_heads_its_columns_with_the_classes(visit):
     digits = np.arange(400) % 10
-    page = visit(gaintree.report({"x": digits + np.arange(400) / 4000, "y": digits}, "y", task="classify").html)
+    page = visit(
+        gaintree.report(
+            {"x": digits + np.arange(400) / 4000, "y": digits}, "y", task="classify"
+        ).html
+    )
     names = page.locator(".matrix thead th").all_inner_texts()
     assert names == page.locator(".matrix tbody th").all_inner_texts() == list("0123456789")
     assert page.locator(".matrix tbody tr:nth-child(9) td").nth(8).inner_text() == "40"
