@@ -327,7 +327,7 @@ def _as_target(y: Any) -> Any:
     if isinstance(y, list | tuple):
         # NumPy would turn a NaN among text into a class named "nan".
         y = np.array(y, dtype=object if any(isinstance(each, str) for each in y) else None)
-    shape = getattr(y, "shape", ())
+    shape: Any = getattr(y, "shape", ())
     if len(shape) == 1 and (type(y) is np.ndarray or hasattr(y, "name")):
         return y
     if len(shape) == 2 and shape[1] > 1:
