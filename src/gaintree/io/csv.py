@@ -21,7 +21,7 @@ Types = dict[str, type[pl.DataType]]
 
 # A number whose point cannot be a thousands mark.
 _FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 17
 
 
 def read_csv(contents: Contents, dialect: Dialect, parse_numbers: bool = False) -> Cells:
@@ -108,7 +108,9 @@ def _has_padded_digits(contents: Contents, separator: str) -> bool:
             edges = block[:-2] <= ord(",")  # a line break, a quote, a space or a comma
             if separator > ",":
                 edges |= block[:-2] == ord(separator)
-            if (edges & (block[1:-1] == ord("0")) & (block[2:] - ord("0") <= 9)).any():
+            edges &= block[1:-1] == ord("0")
+            edges &= block[2:] - ord("0") <= 9
+            if edges.any():
                 return True
         return False
 
