@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree import progress
 from gaintree.errors import GaintreeError
 from gaintree.explain.rule_cost import RuleCost
 from gaintree.notes import Note
@@ -27,6 +28,9 @@ from gaintree.tree.tree import Tree, layers_of
 
 MOST_RULES = 1000
 _MOST_REORDERED = 200
+_MOST_SWEEPS = 4
+# On more rows, only the order that leads after one sweep is trimmed further.
+_MOST_ROWS_FOR_ALL_STARTS = 20_000
 _LEAST_PRIOR_ROWS = 2
 # A blank or two would otherwise choose their branch by luck.
 _BITS_TO_MOVE_BLANKS = 4
@@ -193,8 +197,15 @@ def _trimmed(fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost)
         if totals[usual] >= totals.max() / 2 and len(leaves) <= _MOST_REORDERED:
             ranked = sorted(leaves, key=lambda leaf: fitted.outputs[leaf.nodes[0], usual])
             starts.append((ranked, [*(leaf.alone for leaf in ranked[:-1]), ()]))
-    trimmers = ((order, Trimmer(rules, rows, cost)) for order, rules in starts)
-    order, best = min(trimmers, key=lambda each: each[1].trim())
+    trimmers = [(order, Trimmer(rules, rows, cost)) for order, rules in starts]
+    for sweep in range(_MOST_SWEEPS):
+        progress.advance("Simplifying", sweep / _MOST_SWEEPS)
+        changed = [trimmer.sweep() for _, trimmer in trimmers]
+        order, best = min(trimmers, key=lambda each: each[1].total_cost())
+        trimmers = [(order, best)] if rows.n_rows > _MOST_ROWS_FOR_ALL_STARTS else trimmers
+        if not any(changed):
+            break
+    progress.advance("Simplifying", 1)
     return [order[at]._replace(in_turn=best.rules[at]) for at in np.flatnonzero(best.sizes)]
 
 

@@ -5,16 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree import progress
 from gaintree.explain.rule_cost import RuleCost
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.conditions import Conditions
+from gaintree.tree.conditions import Condition, Conditions
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import RowSets, first_matches, rows_in
 
 _SAMPLED_ROWS = 50_000
 _LEAST_SAMPLED_PER_STRATUM = 100
-_MOST_SWEEPS = 4
 # A change that moves more words of rows than this is first tried on about this many.
 _PREVIEWED_WORDS = 128
 
@@ -60,42 +58,39 @@ class Trimmer:
         self.sizes = np.array([len(rule) + 1 for rule in rules])
         self.rules = list(rules)
 
-    def trim(self) -> float:
-        """Make every change that pays. Return the list's loss plus its penalties."""
-        for sweep in range(_MOST_SWEEPS):
-            progress.advance("Simplifying", sweep / _MOST_SWEEPS)
-            if not self._sweep():
-                break
-        progress.advance("Simplifying", 1)
-        return self._cost.loss(self._sums).sum() + self._cost.penalty * self.sizes.sum()
-
-    def _sweep(self) -> bool:
+    def sweep(self) -> bool:
+        """Go down the list once, making each change that pays. Say whether there was any."""
         changed, waiting = False, self._sets.everyone
         for place in range(len(self.rules)):
-            while self.sizes[place] > 1:
-                best = max(self._changes(place, waiting), key=lambda change: change.saving)
-                if best.saving <= 0:
-                    break
-                self._make(place, best)
-                changed = True
+            # None stands for dropping the whole rule. What does not pay waits for the next sweep.
+            tried: list[Condition | None] = [None, *self.rules[place]]
+            while self.sizes[place] > 1 and tried:
+                changes = {each: self._dropping(place, each, waiting) for each in tried}
+                tried = sorted(
+                    (k for k in tried if changes[k].saving > 0), key=lambda k: -changes[k].saving
+                )
+                if tried:
+                    self._make(place, changes[tried.pop(0)])
+                    changed = True
             waiting = waiting & ~self._covers[place]
         return changed
 
-    def _changes(self, place: int, waiting: np.ndarray) -> list[_Change]:
-        rule, cover = self.rules[place], self._covers[place]
-        changes = [self._scored(place, None, *self._next_rules(place, waiting & cover))]
-        passing = waiting & ~cover
-        for dropped in range(len(rule)):
-            shorter = rule[:dropped] + rule[dropped + 1 :]
-            gained = passing & self._sets.meeting(shorter)
-            words = np.flatnonzero(gained)
-            for step in dict.fromkeys([1 + len(words) // _PREVIEWED_WORDS, 1]):
-                rows = rows_in(gained[words[::step]], words[::step])
-                change = self._scored(place, shorter, rows, np.full(len(rows), place))
-                if change.saving <= 0:
-                    break
-            changes.append(change)
-        return changes
+    def total_cost(self) -> float:
+        return self._cost.loss(self._sums).sum() + self._cost.penalty * self.sizes.sum()
+
+    def _dropping(self, place: int, condition: Condition | None, waiting: np.ndarray) -> _Change:
+        cover = self._covers[place]
+        if condition is None:
+            return self._scored(place, None, *self._next_rules(place, waiting & cover))
+        shorter = tuple(each for each in self.rules[place] if each is not condition)
+        gained = waiting & ~cover & self._sets.meeting(shorter)
+        words = gained.nonzero()[0]
+        for step in dict.fromkeys([1 + len(words) // _PREVIEWED_WORDS, 1]):
+            rows = rows_in(gained[words[::step]], words[::step])
+            change = self._scored(place, shorter, rows, np.full(len(rows), place))
+            if change.saving <= 0:
+                break
+        return change
 
     def _next_rules(self, place: int, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A rule's rows, and the later rule that each would take without it."""

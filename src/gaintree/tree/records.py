@@ -115,8 +115,8 @@ def rule_records(fitted: DecisionList) -> list[RuleRecord]:
 def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
     rows = _optional(fitted.rows, fitted.rows != fitted.counts.sum(axis=1))
     by_node = zip(records, rows, fitted.counts.tolist(), fitted.outputs.tolist(), strict=True)
-    for node, (record, record.rows, record.counts, outputs) in enumerate(by_node):
-        record.name = fitted.names.get(node, "")
+    for node, (record, cases, counts, outputs) in enumerate(by_node):
+        record.name, record.rows, record.counts = fitted.names.get(node, ""), cases, counts
         if fitted.distribution is None:
             record.probabilities = outputs
         else:
