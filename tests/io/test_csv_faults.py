@@ -118,6 +118,8 @@ def test_bare_na_is_missing_only_where_all_text_is_quoted(read, tmp_path):
     found = read(text).frame.fill_null("")
     assert found["age", "y"].rows() == [("33", ""), ("", "NA"), ("41", "a,NA,b")] * 9
     assert gaintree.read_table(tmp_path / "table.csv")["y"].to_list() == [None, "NA", "a,NA,b"] * 9
+    model = gaintree.train(tmp_path / "table.csv", "y")
+    assert model.fitted.schema.label.classes == ("NA", "a,NA,b")
     assert read('"country","y"\nNA,a\nZA,b\n').frame["country"].to_list() == ["NA", "ZA"]
 
 

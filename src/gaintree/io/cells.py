@@ -28,6 +28,8 @@ class Origin:
     locate: Callable[[int], str] | None = None
     # True when the first row was taken for names by its looks alone.
     guessed_header: bool = False
+    # True when the reader has blanked each unquoted NA, so that any NA left is text.
+    bare_na: bool = False
 
     def place(self, row: int) -> str:
         return f"row {row + 1} ({self.locate(row)})" if self.locate else f"row {row + 1}"

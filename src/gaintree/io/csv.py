@@ -50,6 +50,7 @@ def read_csv(contents: Contents, dialect: Dialect, parse_numbers: bool = False) 
     origin = Origin(
         named=dialect.top.header is not None,
         guessed_header=dialect.top.guessed_header,
+        bare_na=dialect.bare_na,
         untyped=True,
         separator=dialect.separator,
         locate=locate if kept is None else lambda row: locate(kept[row]),

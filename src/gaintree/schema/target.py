@@ -107,7 +107,7 @@ def read_labels(
         values = [None if is_blank_label(name, parser, text_of(each)) else each for each in values]
     if _is_untyped(name, parser):
         if coded.texts is coded.distinct:
-            values = _typed(values, classes)
+            values = _typed(values, classes, parser.table.origin.bare_na)
         elif all(isinstance(value, float) and value.is_integer() for value in values):
             values = list(map(int, values))
     if values == coded.distinct and (not values or type(values[0]) is type(coded.distinct[0])):
