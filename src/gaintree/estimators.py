@@ -1,5 +1,6 @@
 """The scikit-learn estimators."""
 
+import sys
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
@@ -85,7 +86,10 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         with training_table(table, target, options, sample_weight) as rows:
             fitted = rows.fit()
         tell(fitted.notes)
-        self.model_ = Model(fitted, training=rows.dataset, options=options, threads=self.threads)
+        # Each of an ensemble's hundreds of trees would otherwise keep its own copy of the rows.
+        is_member = sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.ensemble")
+        training = None if is_member else rows.dataset
+        self.model_ = Model(fitted, training=training, options=options, threads=self.threads)
         self.n_features_in_, self.n_outputs_ = len(fitted.schema.input_names), 1
         if self.task == "classify":
             is_plain = isinstance(target.dtype, np.dtype) and target.dtype.kind in "iufU"

@@ -73,3 +73,22 @@ def test_a_failed_run_leaves_the_old_model_whole(churn, tmp_path):
     (tmp_path / "m.json").write_text("old")
     refusal("train", churn, "--target", "absent", "-o", tmp_path / "m.json")
     assert (tmp_path / "m.json").read_text() == "old"
+
+
+def test_it_says_that_it_took_the_target_as_a_number(churn):
+    text = run("train", churn, "--target", "total_day_charge", "--max-leaves", 4).out
+    assert "as a number" in text
+    assert "R²" in text
+    assert "ccuracy" not in text
+
+
+def test_one_leaf_on_a_classroom_table_opens_with_the_cure(examples):
+    text = run("train", examples / "eyes_and_hair.csv", "--target", "group").out
+    assert "--algorithm id3" in text.splitlines()[0]
+
+
+def test_the_steps_of_auto_are_added_to_the_report_on_request(churn, tmp_path):
+    flags = "--target", "churn", "--max-leaves", 3, "--no-estimate", "--report", tmp_path / "p.html"
+    for more, expected in [((), False), (("--report-steps",), True)]:
+        run("train", churn, *flags, *more)
+        assert ("Step 1" in (tmp_path / "p.html").read_text(encoding="utf-8")) == expected

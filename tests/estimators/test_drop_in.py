@@ -116,7 +116,7 @@ def test_several_targets_need_scikit_learns_wrapper():
         (AdaBoostRegressor(TreeRegressor(max_depth=2)), SCORE),
     ],
 )
-def test_an_ensemble_does_not_repeat_a_note_for_each_member(ensemble, y):
+def test_an_ensemble_repeats_no_note_and_keeps_no_rows_for_each_member(ensemble, y):
     table = np.column_stack([X, y]).astype(object)
     table[:, 4] = np.where(np.arange(600) % 3, "yes", "Yes")
     table[::5, 4] = "no"
@@ -126,3 +126,4 @@ def test_an_ensemble_does_not_repeat_a_note_for_each_member(ensemble, y):
     assert len(fitted.estimators_) == 8
     assert fitted.estimators_[-1].model_.notes
     assert len(told) <= len(fitted.estimators_[0].model_.notes)
+    assert all(member.model_.training is None for member in fitted.estimators_)

@@ -17,6 +17,7 @@ import gaintree
 from gaintree import GaintreeError, TreeClassifier, TreeRegressor
 from gaintree.io.options import FILE_OPTIONS
 from gaintree.options import Options
+from gaintree.schema.dataset import MOST_COPIED_CELLS
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +83,9 @@ def test_the_scale_of_sample_weight_changes_nothing(churn):
     assert str(first.model_) == str(second.model_) != str(TreeClassifier().fit(*churn).model_)
 
 
-def test_fitting_copies_no_numbers():
-    X = np.random.default_rng(0).random((500, 3))
-    training = TreeClassifier().fit(X, X[:, 0] > 0.5).model_.training
+def test_fitting_copies_no_numbers_of_a_large_array():
+    X = np.random.default_rng(0).random((MOST_COPIED_CELLS // 3 + 1, 3))
+    training = TreeClassifier(max_depth=1).fit(X, X[:, 0] > 0.5).model_.training
     assert all(np.shares_memory(column, X) for column in training.values)
 
 

@@ -11,7 +11,6 @@ from gaintree.options import Options
 
 if TYPE_CHECKING:
     from gaintree.api.tables import TrainingTable
-    from gaintree.notes import Note
     from gaintree.tree.fitted import Fitted
 
 SUMMARY = "learn a tree from a table, print it and estimate how well it does"
@@ -55,7 +54,7 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
 
     tell(table.notes)
     fitted = table.fit()
-    tell(note for note in fitted.notes if arguments.json or not _leads(note))
+    tell(fitted.notes)
     if arguments.output:
         from gaintree.tree.serialization import save
 
@@ -71,7 +70,9 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
         from gaintree.atomic import write_text
         from gaintree.page.render import render_page
 
-        write_text(arguments.report, render_page(fitted, table.dataset, table.options, evaluation))
+        steps = arguments.report_steps or None
+        page = render_page(fitted, table.dataset, table.options, evaluation, steps)
+        write_text(arguments.report, page)
         output.say(f"Saved the report to {printable(arguments.report)}.")
 
     if arguments.json:
@@ -87,17 +88,10 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
         output.emit("\nThere are too few rows to estimate how well the tree does on new ones.")
 
 
-def _leads(note: "Note") -> bool:
-    """Whether the note is printed above the tree, which would puzzle a reader without it."""
-    return getattr(note, "kind", None) == "one-leaf"
-
-
 def _print_tree(fitted: "Fitted", arguments: argparse.Namespace) -> None:
     from gaintree.export.folding import view_of
     from gaintree.export.text.summary import model_text
 
-    for note in filter(_leads, fitted.notes):
-        output.emit(printable(output.as_flags(str(note))) + "\n\n")
     view = view_of(fitted.tree, whole=arguments.all)
     way_to_all = "--all prints it all."
     if arguments.output:
