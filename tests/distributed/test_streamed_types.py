@@ -125,8 +125,8 @@ def test_files_may_be_empty_and_differ_in_types_and_order(tmp_path):
     ]
     folder = write_folder(tmp_path, frames)
     for name in (folder, folder / "part-*"):
-        assert_same_model(gaintree.train(name, "label"), in_memory(table))
-        assert str(in_memory(name)) == str(in_memory(table))
+        assert_same_model(gaintree.train(name, "label"), gaintree.train(table, "label"))
+        assert str(in_memory(name)) == str(gaintree.train(table, "label"))
 
 
 def test_files_with_other_columns_are_refused(tmp_path):
@@ -143,7 +143,7 @@ def test_folder_names_are_columns(tmp_path):
         pl.read_parquet(file, hive_partitioning=False).drop("kind", strict=False).write_parquet(
             file
         )
-    expected = in_memory(table.select(pl.exclude("kind"), "kind"))
+    expected = gaintree.train(table.select(pl.exclude("kind"), "kind"), "label")
     assert_same_model(gaintree.train(tmp_path / "not=mine", "label"), expected)
 
 

@@ -104,6 +104,10 @@ def test_a_row_of_units_is_not_predicted_and_in_training_has_a_cure(tmp_path):
     encoded = encode(path, schema, [0])
     assert encoded.skipped.tolist() == [True, False, False]
     assert encoded.values[0][1:].tolist() == [5, 6]
+    for slip in ("C0,about 5", "C0,free"):
+        path.write_text(f"customer,bill\n{slip}\nC1,5\nC2,6\n")
+        with pytest.raises(GaintreeError, match="row 1"):
+            encode(path, schema, [0])
     path.write_text(BILLS.replace("y\n", "y\n,USD,1\n"))
     with pytest.raises(GaintreeError, match="`header_rows` to 2"):
         prepare(path, "y", Options())
@@ -139,3 +143,10 @@ def test_a_sparse_matrix_is_read_as_its_dense_twin(form, monkeypatch):
     assert dataset.schema == expected.schema
     np.testing.assert_array_equal(list(dataset.values), expected.values)
     np.testing.assert_array_equal(encode(matrix, dataset.schema, [1]).values[1], dense[:, 1])
+
+
+def test_serial_numbers_are_not_dates():
+    with pytest.raises(
+        GaintreeError, match="holds dates, but row 1 has '45321', which is a number"
+    ):
+        encode({"c": [45321, 45322]}, trained_on(["2024-01-30", "2024-01-31"]).schema, [0])

@@ -39,12 +39,12 @@ def path(model, tmp_path):
 
 def test_a_new_category_gets_a_prediction_and_one_note_that_counts_rows(model, path, saved):
     rows = pl.DataFrame({"size": [30, 30, 30, 30], "code": ["new", "1", "newer", "new"]})
-    with pytest.warns(GaintreeNote, match=r"code \(3 rows\)") as notes:
+    with pytest.warns(GaintreeNote, match="3 rows .* 'code'") as notes:
         assert model.predict_proba(rows).sum(axis=1) == pytest.approx(1)
     assert len(notes) == 1
     outcome = run("predict", path, saved(rows))
     assert outcome.table()["prediction"].null_count() == 0
-    assert outcome.err.count("code (3 rows)") == 1
+    assert outcome.err.count("Predicted 3 rows") == 1
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "id3", "c45"])
@@ -52,7 +52,7 @@ def test_a_category_never_seen_at_this_node_is_counted_too(algorithm):
     rows = [("l", "p", "a"), ("l", "q", "b"), *[("r", each, "c") for each in "pqs"]] * 20
     table = pl.DataFrame(rows, ["side", "kind", "y"], orient="row")
     model = gaintree.train(table, "y", algorithm=algorithm)
-    with pytest.warns(GaintreeNote, match=r"kind \(1 row\)"):
+    with pytest.warns(GaintreeNote, match="1 row .* 'kind'"):
         assert model.predict({"side": "l", "kind": "s"})[0] in ("a", "b")
 
 

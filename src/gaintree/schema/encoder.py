@@ -15,8 +15,8 @@ from gaintree.schema.categories import TRUTH, match_levels
 from gaintree.schema.dataset import Dataset, Values
 from gaintree.schema.dates import DAY, seconds_of
 from gaintree.schema.frames import open_table
-from gaintree.schema.matching import check_header, find_positions
-from gaintree.schema.parser import Parser, StrayError
+from gaintree.schema.matching import check_header, find_positions, starts_with_units
+from gaintree.schema.parser import Parser
 from gaintree.schema.raw import (
     Coded,
     Raw,
@@ -54,22 +54,22 @@ def encode(
         return quick
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    parser, rows = Parser(table, options, schema.missing_words), None
+    parser, wanted = (
+        Parser(table, options, schema.missing_words),
+        [schema.columns[at] for at in columns],
+    )
     notes = total_row_notes(parser, "Gave no prediction for {rows} of totals.")
-    if notes and any(table.last_cell() in schema.columns[index].codes for index in columns):
+    if notes and any(table.last_cell() in column.codes for column in wanted):
         notes = []
-    if notes:
-        parser.keep(rows := np.append(np.arange(table.n_rows - 1), 1))
-    try:
-        values, more = encode_table(parser, schema, columns)
-    except StrayError as error:
-        if not error.in_first_row or table.n_rows < 3:
-            raise
-        parser.keep(np.append(1, np.arange(1, table.n_rows)))
-        (values, more), rows = encode_table(parser, schema, columns), parser.rows
+    skipped = np.arange(table.n_rows) == table.n_rows - 1 if notes else None
+    if starts_with_units(parser, schema, wanted):
         text = "Gave no prediction for {rows} under the header, with words in place of numbers."
         notes.append(Note("units-row", text, rows=1))
-    skipped = None if rows is None else rows != np.arange(table.n_rows)
+        skipped = np.zeros(table.n_rows, bool) if skipped is None else skipped
+        skipped[0] = True
+    if skipped is not None:
+        parser.keep(np.where(skipped, 1, np.arange(table.n_rows)))
+    values, more = encode_table(parser, schema, columns)
     return Encoded(values, table.n_rows, (*table.notes, *notes, *more), skipped)
 
 

@@ -1,5 +1,6 @@
 """Finds a model's columns in a new table: by name, or by position when either has no names."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,9 @@ from gaintree.io.names import listing, loose
 from gaintree.schema.frames import Table
 from gaintree.schema.names import suggestion
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import is_no_number
-from gaintree.schema.raw import Unusable, as_coded
-from gaintree.schema.schema import Schema
+from gaintree.schema.parser import Parser, is_no_number
+from gaintree.schema.raw import Coded, Unusable, as_coded
+from gaintree.schema.schema import MISSING, Column, Schema
 
 
 def find_positions(
@@ -59,7 +60,8 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
     names, inputs = table.names, schema.input_names
     if table.origin.named and (schema.named or not set(names).isdisjoint(inputs)):
         return names
-    if table.origin.untyped and schema.named and _starts_with_names(table, inputs):
+    # A header of numbers, such as years, is easily taken for data.
+    if table.origin.untyped and schema.named and set(_first_row(table)) >= set(inputs):
         raise GaintreeError("The first row holds the model's column names. Set `header` to yes.")
     if len(names) == len(inputs):
         return inputs
@@ -81,9 +83,22 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
     )
 
 
-def _starts_with_names(table: Table, names: Sequence[str]) -> bool:
-    """A header of numbers, such as years, is easily taken for data."""
+def starts_with_units(parser: Parser, schema: Schema, wanted: Sequence[Column]) -> bool:
+    """Whether a file's first row has words where numbers belong, and nothing that a case has."""
+    table = parser.table
+    if not parser.starts_at_header or table.n_rows < 3:
+        return False
+    names = [column.name for column in wanted if not column.has_levels]
+    places = [at for at in find_positions(table, schema, names, False) if at is not None]
+    if all(parser.is_gap(cell) or re.search(r"\d", cell) for cell in _first_row(table, places)):
+        return False
+    cells = _first_row(table)
+    known = (column.codes.get(cell, MISSING) >= 0 for column in wanted for cell in cells)
+    return not (re.search(r"\d|(?i:\binf)", " ".join(cells)) or any(known))
+
+
+def _first_row(table: Table, places: Sequence[int] | None = None) -> list[str]:
     top = table.take(np.arange(min(1, table.n_rows)))
-    cells = (top.column(at, True) for at in range(len(table.names)))
-    coded = (as_coded(cell) for cell in cells if not isinstance(cell, Unusable))
-    return {each.texts[code] for each in coded for code in each.codes if code >= 0} >= set(names)
+    cells = (top.column(at, True) for at in (range(len(table.names)) if places is None else places))
+    coded = (Coded(np.empty(0), []) if isinstance(c, Unusable) else as_coded(c) for c in cells)
+    return ["".join(each.texts[code] for code in each.codes if code >= 0) for each in coded]

@@ -40,12 +40,6 @@ class Reading:
     fields: dict[str, Any] = field(default_factory=dict)  # what the Column should remember
 
 
-class StrayError(GaintreeError):
-    """A cell that is not what its column holds."""
-
-    in_first_row = False  # of a file, where a row of units would be
-
-
 def is_no_number(text: str) -> bool:
     """Whether the text stands for a missing value among numbers or dates."""
     word = narrowed(text).strip().lower()
@@ -180,25 +174,29 @@ class Parser:
 
     def stray_error(
         self, name: str, coded: Coded, strays: np.ndarray, holds: str, cure: str = ""
-    ) -> "StrayError":
+    ) -> GaintreeError:
         row = coded.first_row(strays)
         text = coded.texts[coded.codes[row]]
         fault = (
             f"Column {quoted(name)} holds {holds}, but {self.place(row, name)} has {quoted(text)}"
         )
-        if holds == "numbers" and NumberText([text]).any_number:
-            return StrayError(
+        is_number = NumberText([text]).any_number
+        if is_number and holds != "numbers":
+            return GaintreeError(
+                f"{fault}, which is a number. Write it the way {holds} are written; "
+                f"if it means no value, add it to `missing`{cure}."
+            )
+        if is_number:
+            return GaintreeError(
                 f"{fault}, with the other decimal mark. Use one mark throughout, "
                 f"set `decimal` if that is the right one{cure}."
             )
-        error = StrayError(
+        line = row if self.rows is None else self.rows[row]
+        if self.starts_at_header and line < 2 and not re.search(r"\d", text):
+            cure += f". If that row describes the columns, set `header_rows` to {line + 2}"
+        return GaintreeError(
             f"{fault}. If that means no value, add it to `missing`; otherwise correct it{cure}."
         )
-        if self.starts_at_header and (row := row if self.rows is None else self.rows[row]) < 2:
-            more = f"If that row describes the columns, set `header_rows` to {row + 2}."
-            error = StrayError(f"{error} {more}")
-            error.in_first_row = not row
-        return error
 
     def is_gap(self, text: str) -> bool:
         return is_no_number(text) or text.strip() in self.missing_words
