@@ -191,3 +191,29 @@ def test_the_command_prints_what_the_function_returns(examples, capsys):
     assert json.loads(capsys.readouterr().out) == result.to_dict()
     assert f"The top 10% by risk hold {result.gains[1].recall:.0%}" in str(result)
     assert result.to_frame()["label"].to_list() == ["no", "yes"]
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e9, 1), (0, 1e-9)])
+def test_a_number_is_scored_by_folds_on_a_test_table_and_as_a_model(offset, unit, tmp_path):
+    random = np.random.default_rng(0)
+    x = random.random(900)
+    plain = np.round(3 * x) + random.normal(0, 0.3, 900)
+    table = pl.DataFrame({"x": x, "y": offset + unit * plain})
+    model = gaintree.train(table[:600], "y")
+    model.save(tmp_path / "model.json")
+    guess = (model.predict(table[600:]) - offset) / unit
+    for result in (
+        gaintree.evaluate(table[:600], "y", test=table[600:]),
+        gaintree.evaluate(table[600:], model=tmp_path / "model.json"),
+    ):
+        assert result.r2 == pytest.approx(metrics.r2_score(plain[600:], guess))
+        assert result.mae / unit == pytest.approx(metrics.mean_absolute_error(plain[600:], guess))
+        baseline = np.abs(plain[600:] - plain[:600].mean()).mean()
+        assert result.baseline_mae / unit == pytest.approx(baseline, rel=1e-5)
+    crossed = gaintree.evaluate(table, "y")
+    assert crossed.r2 == pytest.approx(result.r2, abs=0.05)
+    assert crossed.summary().startswith(f"R² {crossed.r2:.3f} ±")
+    assert json.loads(json.dumps(crossed.to_dict()))["accuracy"] is None
+    assert not gaintree.check(model, table[600:]).changed
+    with pytest.warns(GaintreeNote, match="flatter"):
+        gaintree.evaluate(table[:600], model=model)

@@ -168,3 +168,30 @@ def test_with_a_rare_class_the_summary_leads_with_cases_found(examples):
     assert f"{result.gains[1].found:.0f} of 707 (lift {result.gains[1].lift:.1f})" in first
     assert second.startswith(f"AUC {result.auc:.3f} (Gini {result.gini:.3f}, KS {result.ks:.3f})")
     assert gaintree.evaluate(noise(200), "y").summary().startswith("Accuracy")
+
+
+def test_survey_weights_on_adult_give_a_usual_tree_and_an_estimate_that_holds(shared):
+    table = pl.read_parquet(shared / "corpus/adult.parquet").drop("fold")
+    table = table.sample(fraction=1, shuffle=True, seed=0)
+    training, test = table[len(table) // 3 :], table[: len(table) // 3]
+    model = gaintree.train(training, "class", weight="fnlwgt")
+    assert model.n_leaves <= 2 * gaintree.train(training, "class", ignore=["fnlwgt"]).n_leaves
+    estimated = gaintree.evaluate(training, "class", weight="fnlwgt")
+    held_out = gaintree.evaluate(test, model=model)
+    assert (estimated.accuracy, estimated.auc) == pytest.approx(
+        (held_out.accuracy, held_out.auc), abs=0.01
+    )
+
+
+@pytest.mark.parametrize("fault", ["weights", "repeated rows", "repeated people"])
+def test_by_default_noise_scores_as_chance(fault):
+    table, random = noise(2000, seed=3), np.random.default_rng(1)
+    options = {"weight": "w"} if fault == "weights" else {}
+    if fault == "weights":
+        table = table.with_columns(w=random.lognormal(0, 2, 2000))
+    elif fault == "repeated rows":
+        table = pl.concat([table] * 10)
+    else:
+        people = table.with_columns(patient_id=1000 + pl.int_range(2000))
+        table = pl.concat([people] * 6).with_columns(pulse=random.random(12_000))
+    assert gaintree.evaluate(table, "y", **options).auc == pytest.approx(0.5, abs=0.05)

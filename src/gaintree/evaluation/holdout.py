@@ -12,8 +12,8 @@ from gaintree.evaluation.cross_validation import learner_name
 from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.tally import Ranking, Tally, tally_routes
+from gaintree.explain.ranking import with_positive
 from gaintree.io.options import READ_OPTIONS
-from gaintree.learn.settings import resolve_positive
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -46,13 +46,11 @@ class Scored:
         return Scored(classes, tally, self.notes + other.notes)
 
     def evaluation(self, model: Classifier, options: Options) -> Evaluation:
-        label, positive = model.schema.label, model.positive
+        label, positive = model.schema.label, with_positive(model, options.positive).positive
         if self.tally is None:
             raise GaintreeError(
                 f"No row has a value for {label.name!r}. Scoring needs true labels."
             )
-        if options.positive is not None:
-            positive = resolve_positive(options.positive, model.schema, model.totals)
         check_classes(label.name, len(self.classes))
         new = sorted(self.classes[len(label.classes) :], key=lambda each: (type(each) is str, each))
         tested = structs.replace(label, classes=(*label.classes, *new))

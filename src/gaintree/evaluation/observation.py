@@ -176,7 +176,7 @@ def _periods(parser: Parser, by: str, time: str | None) -> Coded:
     table, unit = parser.table, "month"
     if by in PERIODS and loose(by) not in map(loose, table.names):
         head = Parser(table.take(np.arange(min(table.n_rows, 100))), parser.options)
-        dates = [time] if time else [name for name in table.names if _days(head, name) is not None]
+        dates = [time] if time else [name for name in table.names if _holds_dates(head, name)]
         if len(dates) != 1:
             found = f"several ({first_few(dates)})" if dates else "none"
             raise GaintreeError(
@@ -190,6 +190,13 @@ def _periods(parser: Parser, by: str, time: str | None) -> Coded:
     names = [_period_name(int(day), unit) for day in coded.distinct]
     distinct, codes = np.unique(names, return_inverse=True)
     return Coded(coded.recoded(codes.tolist(), len(distinct)), distinct.tolist())
+
+
+def _holds_dates(parser: Parser, name: str) -> bool:
+    try:
+        return _days(parser, name) is not None
+    except GaintreeError:  # a fault in a column that nobody asked for
+        return False
 
 
 def _days(parser: Parser, name: str) -> np.ndarray | None:
