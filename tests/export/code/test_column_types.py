@@ -108,12 +108,13 @@ def test_long_class_names_stay_apart(database):
 
 
 @pytest.mark.parametrize(
-    ("cells", "stray"), [([100.5, 300.5], "$200"), ([date(2024, 1, 2), date(2024, 5, 1)], "Q3 '24")]
+    ("cells", "stray"),
+    [([100.5, 300.5], "$200"), ([date(2024, 1, 2), date(2024, 5, 1)], "01/02/2024")],
 )
 def test_text_that_cannot_be_read_is_an_error(database, cells, stray):
     model = model_of(cells)
     assert database(model, pl.DataFrame({"x": [str(cells[1]), "", "n/a"]})).height == 3
-    with pytest.raises(Exception, match=r"\$200|Q3"):
+    with pytest.raises(Exception, match=r"\$200|01/02"):
         database(model, pl.DataFrame({"x": [str(cells[1]), stray]}))
 
 

@@ -45,9 +45,9 @@ def test_pmml_has_typed_fields_and_the_nodes_of_the_tree(model):
 @pytest.mark.usefixtures("java")
 @pytest.mark.parametrize("engine", [in_onnx, in_pmml])
 def test_spellings_and_values_that_mean_missing(engine):
-    plans, scores = ["Gold", "gold ", "basic", "unknown"], [-999.0, 1.5, 7.5, None]
+    plans, scores = ["unknown", "Gold", "gold ", "basic", None], [-999.0, 1.5, 1.5, 7.5, None]
     for cells in (plans, scores):
-        table = pl.DataFrame({"x": cells * 9, "label": [0, 1, 2, 0] * 9})
+        table = pl.DataFrame({"x": cells * 9, "label": [0, 1, 1, 2, 0] * 9})
         model = gaintree.train(table, "label", missing=["unknown", "-999"], algorithm="id3")
         assert len(set(model.predict(table))) == 3
         assert_agrees(engine, model, table)

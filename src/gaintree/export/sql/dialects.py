@@ -21,8 +21,8 @@ class Dialect:
 
     title: str
     # How working columns are kept out of the result, and the words that it takes: see `query`.
-    layout: Literal["joins", "exclude", "subquery", "json"]
-    keyword: str
+    layout: Literal["joins", "exclude", "subquery", "json"] = "joins"
+    keyword: str = "CROSS JOIN LATERAL"
     barrier: str = ""  # keeps the planner from copying a step's expressions into each use
     quotes: str = '""'
     name_case: Literal["ignored", "kept", "upper"] = "ignored"
@@ -41,7 +41,7 @@ class Dialect:
 
     text: str  # any value as case-sensitive text, with dates in ISO form
     is_text: str
-    has_digit: str
+    has_digit: str = "{0} RLIKE '.*[0-9].*'"
     number: str  # a number, or text that holds one, as a float64; NULL for anything else
     timestamp: str = "CAST({0} AS TIMESTAMP)"  # from a date, a timestamp or ISO text
     has_zone: str = "{text} LIKE '%:%+%' OR {text} LIKE '%:%-%' OR {text} LIKE '%Z'"
@@ -96,11 +96,11 @@ class Dialect:
         return exact_number(value) if whole else self.double(value)
 
     def constant(self, value: ClassValue | None) -> str:
-        if isinstance(value, bool):
-            return self.truth[value]
+        if value is None or isinstance(value, bool):
+            return "NULL" if value is None else self.truth[value]
         if isinstance(value, float):
             return self.double(value)
-        return self.literal(value) if isinstance(value, str) else str(value).replace("None", "NULL")
+        return self.literal(value) if isinstance(value, str) else str(value)
 
     def among(self, name: str, values: Sequence[str], negated: bool = False) -> str:
         if len(values) == 1:
@@ -162,7 +162,6 @@ DIALECTS = {
     "postgresql": Dialect(
         title="PostgreSQL",
         layout="subquery",
-        keyword="CROSS JOIN LATERAL ",
         barrier="OFFSET 0",
         name_case="kept",
         longest_name=63,
@@ -180,8 +179,6 @@ DIALECTS = {
     ),
     "mysql": Dialect(
         title="MySQL",
-        layout="joins",
-        keyword="CROSS JOIN LATERAL",
         quotes="``",
         longest_name=64,
         character="CHAR({0} USING utf8mb4)",
@@ -191,7 +188,6 @@ DIALECTS = {
         text="CAST(IF(CAST({0} AS BINARY) IN (0x00, 0x01), HEX({0}), {0}) "
         "AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin",
         is_text="CHARSET({0}) <> 'binary'",
-        has_digit="{0} REGEXP '[0-9]'",
         number="CASE WHEN CHARSET({0}) = 'binary' THEN CAST({0} AS DOUBLE) "
         f"WHEN CAST({{0}} AS CHAR) REGEXP '^ *{_NUMBER} *$' THEN CAST(CONCAT({{0}}) AS DOUBLE) END",
         timestamp="CAST(COALESCE(CAST({0} AS DATETIME(6)), {fail}) AS DATETIME(6))",
@@ -200,7 +196,6 @@ DIALECTS = {
     ),
     "sqlserver": Dialect(
         title="SQL Server",
-        layout="joins",
         keyword="CROSS APPLY",
         quotes="[]",
         longest_name=128,
@@ -240,7 +235,6 @@ DIALECTS = {
         float64="'{0}'::DOUBLE",
         text="COLLATE(CAST({0} AS VARCHAR), '')",
         is_text="SYSTEM$TYPEOF({0}) LIKE 'VARCHAR%'",
-        has_digit="{0} RLIKE '.*[0-9].*'",
         number=f"CASE WHEN TRIM({{text}}) RLIKE '{_NUMBER}|-?inf' THEN {{0}}::DOUBLE END",
         timestamp="CAST({0} AS TIMESTAMP_NTZ)",
         in_utc="CAST(CONVERT_TIMEZONE('UTC', CAST({0} AS TIMESTAMP_TZ)) AS TIMESTAMP_NTZ)",
@@ -248,8 +242,6 @@ DIALECTS = {
     ),
     "spark": Dialect(
         title="Spark",
-        layout="joins",
-        keyword="CROSS JOIN LATERAL",
         quotes="``",
         barred_in_names=r"\$(?=\{)",
         escapes=True,
@@ -257,7 +249,6 @@ DIALECTS = {
         # The round trip drops a collation, also in versions that have no COLLATE.
         text="CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",
         is_text="typeof({0}) LIKE 'string%'",
-        has_digit="{0} RLIKE '[0-9]'",
         number="nanvl(TRY_CAST({0} AS DOUBLE), NULL)",
         timestamp="COALESCE(TRY_CAST({0} AS TIMESTAMP_NTZ), {fail})",
         has_zone="typeof({0}) = 'timestamp' OR {text} RLIKE ':.*[-+Z]'",

@@ -81,7 +81,7 @@ def query(
     if whole_table:
         kept = [f"* {dialect.keyword} ({', '.join(carried)})"] if keep is None else kept
         return [*_listed(clauses), *_select(kept, outputs), origin]
-    packed, opening, closing = "*", "(", ")"
+    packed, opening, closing = "*", " (", ")"
     if dialect.layout == "json":
         # SQLite has no LATERAL, but json_each() can run a subquery for each row. quote() keeps
         # all the digits of a float, which json_array() does not.
