@@ -8,7 +8,7 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names
 from gaintree.export import cells
 from gaintree.export.sql.dialects import Dialect
-from gaintree.export.sql.query import SOURCE, Lines, Step, case
+from gaintree.export.sql.query import SOURCE, WRAP, Lines, Step, case
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.rule_list import Classifier
@@ -119,10 +119,11 @@ class _Reader:
     def _number(self) -> Lines:
         """Text with no digit is missing. Other text that is not a number is an error."""
         column, dialect, text = self.column, self.dialect, self.text
-        stray = f"CASE WHEN {dialect.has_digit.format(text)} THEN {self.fail} END"
+        stray = f"{WRAP}CASE WHEN {dialect.has_digit.format(text)}{WRAP}THEN {self.fail} END"
 
         def value_of(operand: str, its_text: str) -> str:
-            value = f"COALESCE({dialect.number.format(operand, text=its_text)}, {stray})"
+            number = dialect.number.replace(" WHEN", f"{WRAP}WHEN").replace(f"CASE{WRAP}", "CASE ")
+            value = f"COALESCE({number.format(operand, text=its_text)},{stray})"
             for blank in cells.missing_numbers(self.schema):
                 value = f"NULLIF({value}, {dialect.bound(blank)})"
             return value

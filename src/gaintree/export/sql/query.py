@@ -11,6 +11,7 @@ from gaintree.export.sql.dialects import Dialect
 Lines = list[str]
 
 SOURCE = "source"
+WRAP = "\n        "  # continues a long expression
 # Sums, and lists of arguments, are grouped so that no engine meets a long one.
 _PER_GROUP = 40
 
