@@ -157,7 +157,7 @@ def test_equal_classes_are_said_to_be_equal(visit):
     page = visit(gaintree.report({"x": np.arange(210) % 7 / 2, "y": np.tile(names, 30)}, "y").html)
     assert "The 7 classes are equal in size." in page.inner_text("#found")
     assert "commonest" not in page.inner_text("#findings")
-    assert "brickface" not in page.inner_text("header")
+    assert "brickface" not in page.inner_text("header") + page.text_content("[data-node='0']")
 
 
 @pytest.mark.parametrize(

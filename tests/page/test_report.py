@@ -119,7 +119,7 @@ def test_a_rare_class_leads_with_the_cases_found_and_has_decimals():
 def test_a_new_table_headlines_its_own_rates():
     model = gaintree.train(plans(700, 300, 200, 1800), "churn", count="n")
     text = words(model.report(plans(80, 120, 30, 170)).html)
-    assert "New table: 400 rows, 28% churn overall" in text
+    assert "New table: 400 rows, 28% churn" in text
     assert "40% churn 80 of 200 rows, 1.5x average. In training: 70% churn." in text
 
 

@@ -13,7 +13,7 @@ MOST_PRINTED_NODES = 700
 _MOST_BRANCHES = 100
 _MOST_LEAVES_NEVER_FOLDED = 16
 # Room for nodes, in the picture's pixels. On A4 and Letter, this much prints at 8 pt or more.
-_LAPTOP = (1500, 1000)
+_LAPTOP = (1500, 660)
 PAPER = {"portrait": (800, 950), "landscape": (1110, 670)}
 
 
@@ -21,7 +21,7 @@ def screen_picture(captions: Captions) -> Picture:
     """A small tree starts whole, and a larger one with as many of its largest splits as fit."""
     picture = Picture(captions, heaviest_view(captions.tree, 0, _MOST_NODES, _MOST_BRANCHES))
     splits = {node for node in picture.sizes if picture.view.branches(node)}
-    if captions.tree.n_leaves > _MOST_LEAVES_NEVER_FOLDED:
+    if len(captions.fitted.ends) > _MOST_LEAVES_NEVER_FOLDED:
         picture.fold(splits - _opened(picture, 0, picture.view.branches(0), *_LAPTOP).keys())
     else:
         picture.fold(set())

@@ -13,7 +13,7 @@ def recounted(fitted: Fitted, table: Dataset) -> Fitted:
     tree, ends = fitted.tree, fitted.router().route(table.values, table.n_rows, None).nodes
     weights = np.ones(table.n_rows) if table.weights is None else table.weights
     counts = np.zeros((tree.n_nodes, max(1, table.n_classes)))
-    np.add.at(counts, (ends, table.labels if table.n_classes else 0), weights)
+    np.add.at(counts, (ends, table.labels if table.n_classes else 0 * ends), weights)
     rows = np.bincount(ends, table.counts, tree.n_nodes).astype(float)
     distribution = None
     if not table.n_classes:

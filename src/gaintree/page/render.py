@@ -2,36 +2,32 @@
 
 import base64
 import hashlib
-import heapq
 from functools import cache
 from pathlib import Path
 
 import jinja2
+import msgspec
 from markupsafe import Markup
 
 from gaintree import __version__, display
 from gaintree.evaluation.layout import figure, method_text, stability_text
 from gaintree.evaluation.result import Evaluation
-from gaintree.evaluation.sizes import SizeScore, accuracy_by_size
+from gaintree.evaluation.sizes import accuracy_by_size
 from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.steps import work_steps
 from gaintree.export.svg.captions import Captions, with_symbols
 from gaintree.export.svg.typography import legible
 from gaintree.options import Options
-from gaintree.page import charts, findings, form, pagination, provenance
+from gaintree.page import charts, findings, form, pagination
 from gaintree.page.node_details import picture_data
 from gaintree.page.redaction import redacted_notes, redacted_scores
-from gaintree.page.reliability import reliability
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
 _FOLDER = Path(__file__).parent
 _SCRIPTS = ("route.js", "picture.js", "form.js", "controls.js")
-
-# Limits that keep the page of any tree quick to open. The page says when one cuts it short.
-_MOST_RULES = 1500
 _MOST_LEVELS = 12
 
 
@@ -52,7 +48,7 @@ def render_page(
     trained, scores = Captions(fitted), redacted_scores(fitted, evaluation)
     latest = Captions(recounted) if recounted else trained
     picture, groups = pagination.screen_picture(trained), findings.notable_groups(latest)
-    rules, fields = _listed_rules(latest), form.fields(fitted)
+    rules, fields = findings.listed_rules(latest), form.fields(fitted)
     conditions = {
         node: [with_symbols(*clause) for clause in clauses]
         for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
@@ -77,18 +73,16 @@ def render_page(
         picture=picture,
         printed=pagination.printed_pictures(trained),
         most_printed_nodes=pagination.MOST_PRINTED_NODES,
-        findings=findings.findings(latest, fitted),
+        findings=findings,
         groups=groups,
         rules=rules,
         conditions=conditions,
         fields=fields,
         scores=scores,
-        reliability=reliability(trained, scores) if scores else [],
-        on_training_rows=scores and any(note.kind == "training-table" for note in scores.notes),
-        charts=_charts(trained, scores, sizes) if scores else {},
-        columns=provenance.column_rows(fitted),
+        sizes=sizes,
+        charts=charts,
         notes=redacted_notes(fitted, evaluation),
-        settings=provenance.settings(fitted),
+        settings=msgspec.structs.asdict(fitted.recipe),
         has_rows=dataset is not None,
         wants_steps=steps,
         steps=working,
@@ -98,31 +92,6 @@ def render_page(
             "routing": form.routing_data(trained) if fields else None,
         },
     )
-
-
-def _listed_rules(captions: Captions) -> list[int]:
-    """The largest leaves, by rate or mean if they have one in common. Withheld ones come last."""
-    leaves, shown = captions.fitted.ends.tolist(), captions.has_figures
-    rules = heapq.nlargest(_MOST_RULES, leaves, key=lambda leaf: captions.rows[leaf] * shown[leaf])
-    if captions.has_scale:
-        rules.sort(key=lambda leaf: -captions.value[leaf] if shown[leaf] else float("inf"))
-    return rules
-
-
-def _charts(
-    captions: Captions, scores: Evaluation, sizes: list[SizeScore]
-) -> dict[str, charts.Chart]:
-    drawn = {}
-    if scores.gains:
-        drawn["gains"] = charts.gains_chart(
-            scores.gains, "the total" if scores.is_numeric else "cases"
-        )
-    if scores.is_numeric and scores.by_leaf:
-        drawn["leaves"] = charts.leaf_chart(scores.by_leaf, captions.number)
-    if len(sizes) > 1:
-        score = "r2" if scores.is_numeric else "auc" if scores.is_rare else "accuracy"
-        drawn["size"] = charts.size_chart(sizes, captions.tree.n_leaves, score)
-    return drawn
 
 
 def _asset(name: str) -> str:
@@ -140,8 +109,8 @@ def _template() -> jinja2.Template:
         finalize=lambda value: legible(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    wording = (display.amount, display.counted, display.percent, display.times)
-    environment.filters |= {
-        each.__name__: each for each in (*wording, class_name, figure, method_text, stability_text)
-    }
+    for name in ("amount", "counted", "exact_number", "first_few", "percent", "series", "times"):
+        environment.filters[name] = getattr(display, name)
+    for wording in (class_name, figure, method_text, stability_text):
+        environment.filters[wording.__name__] = wording
     return environment.get_template("page.html")

@@ -1,5 +1,7 @@
 """What a picture says about a tree, and in which colours. Shared by SVG, DOT and the page."""
 
+from itertools import compress
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -104,6 +106,8 @@ class Captions(Figures):
             return f"under {redaction.FEWEST_ROWS} rows"
         if self.is_numeric or not self.share[node]:
             return super().headline(node)
+        if not (node or self.has_scale) and len(self.commonest()) == len(self.classes) > 1:
+            return f"{len(self.classes):,} equal classes"
         return f"{self.number(self.value[node])} {self.outcomes[self.focus[node]]}"
 
     def size(self, node: int) -> str:
@@ -169,14 +173,14 @@ class Captions(Figures):
         return f"What predicts {self.schema.label.name}"
 
     def subtitle(self) -> str:
-        overall = self.headline(0) + " overall" * bool(self.has_figures[0])
-        if (tied := len(self.commonest())) > 1 and not self.has_scale:
-            overall = f"{tied:,} equal classes" if tied == len(self.classes) else overall
-        return _joined(self.size(0), overall, counted(self.tree.n_leaves, "leaf", "leaves"))
+        return _joined(
+            self.size(0), self.headline(0), counted(self.tree.n_leaves, "leaf", "leaves")
+        )
 
-    def commonest(self) -> list[int]:
+    def commonest(self) -> list[str]:
         """The classes that tie for the most rows."""
-        return np.flatnonzero(np.isclose(self.fitted.totals, self.fitted.totals.max())).tolist()
+        tied = np.isclose(self.fitted.totals, self.fitted.totals.max())
+        return list(compress(self.outcomes, tied))
 
 
 def _shade(place: float) -> str:

@@ -59,7 +59,7 @@ class Picture:
 
     def right_side(self, node: int) -> int:
         """Where the node ends when it is the last of its row."""
-        tag = self._fold_tag(node).width + 12 if self.tree.n_children[node] else 0
+        tag = self._fold_tag(node).width + 17 if self.tree.n_children[node] else 0
         return self.lefts[node] + self.sizes[node].width + tag
 
     def markup(self, titled: bool = True) -> str:
@@ -93,7 +93,7 @@ class Picture:
         markup, width, _ = self.drawings[node]
         n_shown, n_branches = len(self.view.branches(node)), self.tree.n_children[node]
         if n_branches and (self.foldable or not n_shown):
-            tag = shapes.text([self._fold_tag(node)], width + 12, -8)
+            tag = shapes.text([self._fold_tag(node)], width + 17, -8)
             is_open = n_shown > 0 and node not in self.folded
             markup += f'<g data-part="more"{_hidden(is_open)}>{tag}</g>'
         attributes = f' data-node="{node}"{_hidden(node not in self.middles)}'

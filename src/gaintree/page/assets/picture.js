@@ -41,7 +41,7 @@ class Picture {
   addToggle(node) {
     node.toggle = document.createElementNS(SVG, "g");
     node.toggle.dataset.part = "toggle";
-    node.toggle.setAttribute("transform", `translate(${node.width + 3} 0)`);
+    node.toggle.setAttribute("transform", `translate(${node.width + 5} 0)`);
     node.toggle.setAttribute("aria-label", `Branches of node ${node.id}`);
     node.toggle.innerHTML = '<circle r="8"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
     this.asButton(node, node.toggle, () => {
