@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import warnings
 
 import numpy as np
 import polars as pl
@@ -234,3 +235,28 @@ def test_an_edited_file_is_refused_or_works(source, edit, models, table, path, t
             totals = model.predict_proba(tmp_path / "rows.csv").sum(axis=1)
             assert np.allclose(totals, 1)
     assert 0 < n_refused < 40
+
+
+@pytest.mark.parametrize("levels", [[], ["p", "q"]])
+def test_a_split_of_pooled_values_against_blanks_lists_no_level(levels, path):
+    split = {"column": 1, "children": [1, 2], "missing": 1, "other": 0, "gain": 1}
+    nodes = [
+        {"node": 0, "counts": [6, 6], "probabilities": [0.5, 0.5], **split},
+        {"node": 1, "counts": [6, 0], "probabilities": [1, 0]},
+        {"node": 2, "counts": [0, 6], "probabilities": [0, 1]},
+    ]
+    column = {"name": "c", "kind": "category", "source": "text", "has_missing": True}
+    pooled = {**column, "levels": levels, "pooled": True}
+    model = loaded(edited(SOUND, {"nodes": nodes, "schema.columns.1": pooled}), path)
+    with warnings.catch_warnings(action="error"):
+        explained = model.explain({"c": ["p", None, "rare"]})
+    assert explained["prediction"].to_list() == ["a", "b", "a"]
+    assert explained["reason"].to_list() == ["c is not missing", "c is missing", "c is not missing"]
+    assert model.predict({"c": None}).tolist() == ["b"]
+
+
+def test_the_example_in_the_manual_loads_and_is_not_stale(examples, path):
+    page = (examples.parent / "docs/model-format.md").read_text(encoding="utf-8")
+    model = loaded(json.loads(page.split("```json")[1].split("```")[0]), path)
+    assert not model.fitted.stale
+    assert model.explain({"plan": "short", "years": 5})["segment"].item() == "New and uncommitted"

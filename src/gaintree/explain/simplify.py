@@ -85,7 +85,7 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
     else:
         pull = changed * counts / (counts + _LEAST_PRIOR_ROWS)
         outputs = tree.outputs[nodes] + pull * np.nan_to_num(spread[:, :1] - tree.outputs[nodes])
-    # A name stays only on a rule that takes no rows from outside the named segment.
+    # A rule that now takes other rows is no longer the named segment.
     names = [{fitted.name_of(node) for node in leaf.nodes} for leaf in leaves]
     is_kept = [len(each) == 1 and each != {""} for each in names] & ~changed[:, 0]
     told = penalty > cost.penalty, rows is None, len(rules) == tree.n_leaves > 1
