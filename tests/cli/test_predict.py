@@ -35,7 +35,8 @@ def test_a_ranked_list_with_reasons(churn, churn_model):
 def test_the_name_of_the_output_chooses_its_format(name, read, churn, churn_model, tmp_path):
     outcome = run("predict", churn_model, churn, "--top", 20, "-o", tmp_path / name)
     assert outcome.out == ""
-    assert read(tmp_path / name)["prediction"].to_list() == ["yes"] * 20
+    heading = "Prediction" if name == "o.xlsx" else "prediction"
+    assert read(tmp_path / name)[heading].to_list() == ["yes"] * 20
 
 
 def test_it_never_writes_over_an_input(churn, churn_model, tmp_path):

@@ -43,7 +43,8 @@ def test_every_format_is_written_whole(files, output, streaming):
     outcome = run("predict", files / "model.json", files / "t.parquet", "-o", files / output)
     assert "Saved 4,000 rows" in outcome.err
     expected = gaintree.load(files / "model.json").predict(uneven_table())
-    written = gaintree.read_table(files / output)["prediction"].cast(pl.Int64)
+    heading = "Prediction" if output == "out.xlsx" else "prediction"
+    written = gaintree.read_table(files / output)[heading].cast(pl.Int64)
     np.testing.assert_array_equal(written, expected)
 
 

@@ -14,7 +14,7 @@ def is_true(clause, row, seen):
     clause = re.sub(r" \(treated as .*\)$|, for which there is no branch$", "", clause)
     name = next(word for word in clause.split() if word in row)
     cell = row[name]
-    if cell is None or cell != cell or cell in ("", " ? "):
+    if cell is None or cell != cell or str(cell).strip() in ("", "?"):
         return clause.endswith(("is missing", "is anything"))
     said = clause.removeprefix(f"{name} ")
     if said in ("is missing", "is not missing", "is anything", "has a value"):

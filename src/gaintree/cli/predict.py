@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from gaintree.cli import output
@@ -52,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from gaintree.api.train import load
     from gaintree.cli.paths import check_outputs
-    from gaintree.explain.outputs import output_names
+    from gaintree.explain.outputs import workbook_headings
     from gaintree.io.writer import output_format, write_table
 
     path = None if arguments.output == "-" else arguments.output
@@ -69,15 +70,18 @@ def run(arguments: argparse.Namespace) -> None:
         positive=arguments.positive,
         **given_options(arguments, ReadOptions),
     )
-    n_rows = 0
+    first, n_rows = next(batches), 0
 
     def counting() -> Iterator[Any]:
         nonlocal n_rows
-        for frame in batches:
+        for frame in chain([first], batches):
             n_rows += frame.height
             yield frame
 
-    headings = {name: (name, "percent") for name in output_names(model.fitted.schema)[1:-2]}
+    # The table's own columns keep their names. The added ones start at the last `prediction`.
+    start = max(at for at, name in enumerate(first.columns) if name.startswith("prediction"))
+    titled = workbook_headings(model.fitted.schema)
+    headings = {name: titled[name] for name in first.columns[start:] if name in titled}
     escape = arguments.escape_formulas
     tell(write_table(counting(), path, escape_formulas=escape, headings=headings))
     if path:

@@ -93,8 +93,7 @@ def _save(rules: "Rules", path: str) -> None:
 
 
 def _write_frame(rules: "Rules", path: str | None) -> None:
+    from gaintree.explain.outputs import workbook_headings
     from gaintree.io.writer import write_table
 
-    rates = () if rules.fitted.schema.label.is_numeric else ("rate", "low", "high")
-    headings = {name: (name, "percent") for name in ("share", *rates)}
-    tell(write_table(rules.to_frame(), path, headings={**headings, "lift": ("lift", "decimal")}))
+    tell(write_table(rules.to_frame(), path, headings=workbook_headings(rules.fitted.schema)))

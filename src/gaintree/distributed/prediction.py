@@ -1,8 +1,6 @@
 """Reads a large file for prediction, a batch at a time."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from gaintree.distributed.source import Source
@@ -10,25 +8,8 @@ from gaintree.io.batches import file_parts
 from gaintree.io.cells import Cells
 from gaintree.io.options import ReadOptions
 from gaintree.io.parts import Part, check_alike, portable
-from gaintree.notes import merged
-from gaintree.tree.predictor import unseen_notes
 
 Result = TypeVar("Result")
-
-
-@dataclass
-class Remarks:
-    """What reading and predicting noticed, in a form that adds across parts."""
-
-    said: list[Any] = field(default_factory=list)
-    unseen: dict[str, int] = field(default_factory=dict)
-
-    def add(self, other: "Remarks") -> None:
-        self.said = list(merged([*self.said, *other.said]))
-        self.unseen = dict(Counter(self.unseen) + Counter(other.unseen))
-
-    def notes(self) -> list[Any]:
-        return [*self.said, *unseen_notes(self.unseen)]
 
 
 def each_batch(

@@ -10,6 +10,28 @@ def output_names(schema: Schema) -> list[str]:
     return ["prediction", *(f"p_{name}" for name in class_names(schema)), "rule", "reason"]
 
 
+def workbook_headings(schema: Schema) -> dict[str, tuple[str, str]]:
+    """The title and style in a workbook of each column of predictions or of rules."""
+    rate = "decimal" if schema.label.is_numeric else "percent"
+    plain = ("rule", "segment", "name", "reason", "conditions", "rows", "stale")
+    headings = {name: (name.capitalize(), "") for name in plain}
+    headings |= {name: (name.capitalize(), rate) for name in ("rate", "mean", "median")}
+    for name in class_names(schema):
+        headings[f"p_{name}"] = f"Probability of {name}", "percent"
+        headings[f"n_{name}"] = f"Rows of {name}", ""
+    return headings | {
+        "prediction": ("Prediction", ""),
+        "expected_value": ("Expected value", "decimal"),
+        "share": ("Share of rows", "percent"),
+        "rate_class": ("Rate of", ""),
+        "low": ("95% interval, low", rate),
+        "high": ("95% interval, high", rate),
+        "lift": ("Times the average", "decimal"),
+        "lower": ("Lower quartile", rate),
+        "upper": ("Upper quartile", rate),
+    }
+
+
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
     """The names, with _2, _3... after any that is in use. Case is ignored, as SQL ignores it."""
     in_use, names = {name.lower() for name in taken}, []

@@ -153,24 +153,28 @@ class RuleList(Document):
         lines = [*self._heading(), ""]
         for rule in self:
             node = rule.number - self.fitted.first_number
-            facts = "no training rows"
-            if rule.share:
-                cases = (
-                    counted(round(figures.cases[node]), "case") + "; "
-                    if figures.cases is not None
-                    else ""
-                )
-                detail = (
-                    figures.spread(node) if figures.is_numeric else cases + figures.interval(node)
-                )
-                facts = f"{figures.size(node)} ({percent(rule.share, 1)}), "
-                facts += f"{figures.headline(node)} ({detail}), {figures.versus(node)}"
             lines += [
                 f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
                 f"{'':>{width}}  THEN {label} is {'about ' * figures.is_numeric}"
-                f"{figures.prediction(node)}: {facts.removesuffix(', ')}",
+                f"{figures.prediction(node)}: {self._facts(node)}",
             ]
         return "\n".join(map(printable, lines))
+
+    def _facts(self, node: int) -> str:
+        figures = self._figures
+        if not figures.share[node]:
+            return "no training rows"
+        size = f"{figures.size(node)} ({percent(figures.share[node], 1)})"
+        if figures.is_numeric:
+            # The prediction is the mean drawn towards its parent's, and often reads the same.
+            differs = figures.number(figures.value[node]) != figures.prediction(node)
+            parts = [figures.headline(node) * differs, figures.spread(node)]
+        else:
+            cases = (
+                "" if figures.cases is None else f"{counted(round(figures.cases[node]), 'case')}; "
+            )
+            parts = [f"{figures.headline(node)} ({cases}{figures.interval(node)})"]
+        return ", ".join(filter(None, [size, *parts, figures.versus(node)]))
 
     def _plain_lines(self) -> Iterator[str]:
         fitted = self.fitted

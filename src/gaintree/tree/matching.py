@@ -10,10 +10,9 @@ from gaintree.schema.dataset import Values
 from gaintree.schema.schema import MISSING, UNSEEN, Schema
 from gaintree.threads import CELLS_PER_THREAD, map_threads, thread_count
 from gaintree.tree.conditions import Condition, Interval
-from gaintree.tree.predictor import Router, Routes
+from gaintree.tree.predictor import Routes
 
 if TYPE_CHECKING:
-    from gaintree.tree.fitted import FittedModel
     from gaintree.tree.rule_list import DecisionList
 
 _WORD = np.dtype("<u8")
@@ -112,7 +111,3 @@ class ListRouter:
                 unseen[column.name] = int(n_new)
         taken = first_matches(fitted.schema, fitted.rules, values, n_rows, threads)
         return Routes(fitted, taken, None, unseen)
-
-
-def router_for(fitted: "FittedModel") -> Router | ListRouter:
-    return fitted.router()

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
+_UNSEEN_NOTE = (
+    "Predicted {rows} despite a category of {columns} that training never saw at that point."
+)
 _SLICE = 16_384
 _NO_PLACES = addresses([])
 _STEP = np.dtype([("threshold", "f8"), ("cell", "u4"), ("start", "u4")], align=True)
@@ -73,7 +76,8 @@ class Routes:
             return []
         # A pooled value cannot be told from a new one, and training did see such values.
         pooled = {column.name for column in self.fitted.schema.columns if column.pooled}
-        return unseen_notes({name: n for name, n in self.unseen.items() if name not in pooled})
+        new = {name: rows for name, rows in self.unseen.items() if name not in pooled}
+        return [Note("unseen", _UNSEEN_NOTE, (name,), rows=rows) for name, rows in new.items()]
 
 
 def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
@@ -86,11 +90,6 @@ def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
         rows = slice(start, start + _SLICE)
         by_node.take(nodes[rows], axis=0, out=result[rows], mode="wrap")
     return result
-
-
-def unseen_notes(unseen: dict[str, int]) -> list[Note]:
-    text = "Predicted {rows} despite a category of {columns} that training never saw at that point."
-    return [Note("unseen", text, (name,), rows=rows) for name, rows in unseen.items()]
 
 
 class Router:

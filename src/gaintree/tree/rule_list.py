@@ -59,19 +59,3 @@ class DecisionList(FittedModel):
 
 
 Classifier = Fitted | DecisionList
-
-
-def first_number(fitted: Classifier) -> int:
-    return fitted.first_number
-
-
-def counts_of(fitted: Classifier) -> np.ndarray:
-    return fitted.counts
-
-
-def class_totals(fitted: Classifier) -> np.ndarray:
-    return fitted.totals
-
-
-def blends(fitted: Classifier) -> bool:
-    return fitted.blends

@@ -20,11 +20,25 @@ class Document:
         raise NotImplementedError
 
     def to_markdown(self) -> str:
-        """Markdown, with formulas in LaTeX."""
+        """Write Markdown, with formulas in LaTeX.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> "| rule |" in gaintree.train("examples/churn.csv", "churn").rules().to_markdown()
+        True
+        """
         return to_markdown(self.blocks())
 
     def to_html(self) -> str:
-        """A fragment with no script, style or link. `STYLE` suits it."""
+        """Write an HTML fragment with no script, style or link. `STYLE` suits it.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> "<table" in gaintree.train("examples/churn.csv", "churn").rules().to_html()
+        True
+        """
         return to_html(self.blocks())
 
     def __str__(self) -> str:
