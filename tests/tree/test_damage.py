@@ -259,4 +259,4 @@ def test_the_example_in_the_manual_loads_and_is_not_stale(examples, path):
     page = (examples.parent / "docs/model-format.md").read_text(encoding="utf-8")
     model = loaded(json.loads(page.split("```json")[1].split("```")[0]), path)
     assert not model.fitted.stale
-    assert model.explain({"plan": "short", "years": 5})["segment"].item() == "New and uncommitted"
+    assert model.predict({"plan": "short", "years": 5}).tolist() == ["yes"]

@@ -76,7 +76,7 @@ class _Columns:
         self.heading = (self.label,) if self.is_textbook else (*predicts, *self.statistics, "")
         # Bars of small rates and of means are scaled to the largest.
         least, most = min(np.nanmin(figures.value), 0), np.nanmax(figures.value)
-        most = most if figures.is_numeric or most < 0.5 else 1
+        most = most if figures.is_numeric or 0 < figures.average[0] < 0.1 else 1
         self.bars = np.nan_to_num((figures.value - least) / (most - least or 1))
 
     def legend(self) -> str:
