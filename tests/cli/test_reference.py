@@ -45,9 +45,10 @@ def test_each_verbs_table_is_complete(verb):
 def test_every_public_name_is_described():
     members = [
         name
-        for owner in (gaintree.Model, gaintree.TreeClassifier)
+        for owner in (gaintree.Model, gaintree.TreeClassifier, gaintree.TreeRegressor)
         for base in owner.__mro__
-        if base.__module__ in ("gaintree.model", "gaintree.estimators")
+        if base.__module__
+        in ("gaintree.model", "gaintree.prediction_methods", "gaintree.estimators")
         for name, value in vars(base).items()
         if not name.startswith(("_", "set_")) and value is not None
     ]
