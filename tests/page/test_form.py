@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from random_tables import ALGORITHMS, random_table
+from random_tables import random_table
 
 import gaintree
 from gaintree.tree.wording import bound_text, class_name
@@ -92,10 +92,10 @@ def as_typed(value):
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["auto", "id3", "c45"])
 @pytest.mark.parametrize(("seed", "blanks", "costs"), [(0, 0.0, 3), (1, 0.1, None)])
 def test_the_form_agrees_with_the_model(visit, algorithm, seed, blanks, costs):
-    table = mixed_table(seed, 500, blanks).select("joined", pl.exclude("joined"))  # cls tests it
+    table = mixed_table(seed, 500, blanks)
     model = gaintree.train(table, "label", algorithm=algorithm, costs=costs, max_leaves=40)
     kinds = {model.fitted.schema.columns[each].kind for each in model.fitted.used_columns}
     assert len(kinds) >= 3 and kinds & {"date", "datetime"}

@@ -29,7 +29,7 @@ def test_the_findings_are_the_tables_own_figures():
     text = words(gaintree.report(table, "churn", count="n").html)
     for sentence in (
         "Highest rate · rule 1 69% churn 715 of 1,036 rows, 2.6x average",
-        "Lowest rate · rule 2 9% churn 215 of 2,464 rows, 0.3x average",
+        "Lowest rate · rule 2 8.7% churn 215 of 2,464 rows, 0.3x average",
         "Overall, 27% churn. That is 930 of 3,500 rows.",
         "30% of the rows account for 77% of these cases.",
         "It catches 77% of the “churn” cases and misses 23%.",

@@ -36,7 +36,7 @@ def test_a_leaf_gives_its_real_rate_rows_and_lift():
         "69% churn",
         "715 of 1,036 rows, 2.6x average",
     )
-    assert (captions.headline(2), captions.verdict(2)) == ("9% churn", "Rule 2: 0")
+    assert (captions.headline(2), captions.verdict(2)) == ("8.7% churn", "Rule 2: 0")
 
 
 def test_only_the_nine_commonest_classes_have_colours_of_their_own():
