@@ -41,7 +41,8 @@ def test_a_node_has_its_rule_its_counts_and_its_runners_up(churn_model):
     text = run("show", churn_model, "--node", 1).out
     assert node["rule"][0] in text
     for split in (node["split"], *node["runners_up"]):
-        assert re.search(rf"{split['column']} +{split['gain']:.4f} +2 +", text)
+        score = "" if split["score"] is None else f"{split['score']:.4f}"
+        assert re.search(rf"{split['column']} +{score} +{split['gain']:.4f} +2 +", text)
     assert numbers_in(text) == list(tree.depth_first(1))
 
 

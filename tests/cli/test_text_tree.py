@@ -59,7 +59,7 @@ def test_chinese_lines_up(examples):
         examples / "buys_computer_zh.csv", "买计算机", count="计数", algorithm="id3"
     )
     leaves = [re.match(r"(.*?)(不买|买) \(", line) for line in str(model).splitlines()]
-    assert sum(map(bool, leaves)) == model.n_leaves
+    assert sum(map(bool, leaves)) == len(model.fitted.ends)
     assert len({cells(leaf[1]) for leaf in leaves if leaf}) == 1
 
 

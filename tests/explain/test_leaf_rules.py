@@ -58,6 +58,7 @@ def test_two_tests_of_one_column_read_as_one():
 
 def test_the_eight_rules_of_the_clinic(examples):
     rules = gaintree.train(examples / "clinic.csv", "ill", algorithm="id3").rules()
+    rules = [rule for rule in rules if rule.rows]
     assert len(rules) == 8
     assert [rule.prediction for rule in rules].count("yes") == 4
 

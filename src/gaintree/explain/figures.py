@@ -122,7 +122,7 @@ class Figures:
 
 def _rate_text(average: float, rate: float) -> str:
     """With a decimal if it, or the average, is under 10%; with two if the average is tiny."""
-    return percent(rate, int(average < 0.1 or 0 < rate < 0.1) + int(average < 0.005))
+    return percent(rate, int(average < 0.1 or 0 < rate < 0.0995) + int(average < 0.005))
 
 
 def _rounded(rows: float) -> str:

@@ -223,12 +223,14 @@ def _recounted(
     order = np.argsort(taken.astype(np.int16), kind="stable")
     for place, own in enumerate(np.split(order, np.bincount(taken).cumsum()[:-1])):
         if len(own):
-            target, weights = rows.labels[own], None if rows.weights is None else rows.weights[own]
+            own = own[rows.labels[own].argsort()]
+            target = rows.labels[own]
+            weights = np.ones(len(own)) if rows.weights is None else rows.weights[own]
             mean, counts[place] = np.average(target, None, weights, returned=True)
             deviation = np.sqrt(np.average((target - mean) ** 2, None, weights))
-            method = "linear" if weights is None else "inverted_cdf"
-            quartiles = np.quantile(target, (0.25, 0.5, 0.75), method=method, weights=weights)  # type: ignore[call-overload]
-            spread[place] = mean, deviation, *quartiles
+            # As in a tree, a quartile is the mean of the values on each side of its place.
+            places = np.outer([1 - 1e-12, 1 + 1e-12], [0.25, 0.5, 0.75]) * counts[place]
+            spread[place] = mean, deviation, *target[weights.cumsum().searchsorted(places)].mean(0)
     return counts, cases, spread
 
 

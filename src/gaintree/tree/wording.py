@@ -91,9 +91,10 @@ def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bo
     if barred is None:
         return sorted(seen or taken), False
     # Only a branch that also takes new values is truthfully worded by what it leaves out.
-    # That wording covers pooled values too, so there it may be a little longer.
-    margin = -3 if column.pooled else int(membership.seen is not None)
-    if not barred or (column.kind == "category" and seen and len(seen) > len(barred) + margin):
+    is_shorter = len(seen) > len(barred) + (membership.seen is not None and not column.pooled)
+    # That wording also covers pooled values, so there a short list is preferred to naming them.
+    is_shorter |= column.pooled and len(barred) <= min(3, len(seen) + 1)
+    if not barred or (column.kind == "category" and seen and is_shorter):
         return sorted(barred), True
     return sorted(seen if seen or membership.missing or column.pooled else taken), False
 
