@@ -1,5 +1,7 @@
 """Tables whose parts differ from one another, and a way to compare what is learned from them."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 from random_tables import assert_same_tree, random_table
@@ -36,7 +38,8 @@ def planted_table(seed=0, n_rows=5000, noise=0.1, decimals=2):
 
 def in_memory(data, target="label", **options):
     reading = {name: options[name] for name in ("encoding",) if name in options}
-    model = gaintree.train(read_cells(data, reading), target, **options)
+    held = read_cells(data, reading) if isinstance(data, Path) else data
+    model = gaintree.train(held, target, **options)
     assert model.training is not None
     return model
 

@@ -1,11 +1,13 @@
-"""Compiles kernels, and holds the primitives that several of them share."""
+"""Compiles and caches Numba kernels, and holds the intrinsics that they share."""
 
+import gc
+import hashlib
 import sys
-import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -13,34 +15,94 @@ import numpy as np
 from llvmlite import ir
 from numba.core import event, types
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from gaintree import progress
 
 Kernel = Callable[..., Any]
+
 # Numba's stubs know neither all of its options nor how kernels call an intrinsic.
 njit: Any = numba.njit
 intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
 
 @cache
-def _checksum(module: str) -> int:
-    """Covers a module's source and that of every module whose kernels it imports."""
-    total = zlib.crc32(Path(str(sys.modules[module].__file__)).read_bytes())
-    homes = {
-        value.__module__
-        for value in vars(sys.modules[module]).values()
-        if value is kernel or isinstance(value, numba.core.dispatcher.Dispatcher)
-    }
-    for home in sorted(homes - {module}):
-        total ^= _checksum(home)
-    return total
+def _source_hash(module: str) -> str:
+    """Covers a module's source, its constants, and the modules whose kernels or tuples it uses."""
+    digest = hashlib.sha256(Path(str(sys.modules[module].__file__)).read_bytes())
+    for name, value in sorted(vars(sys.modules[module]).items()):
+        is_tuple = isinstance(value, type) and issubclass(value, tuple)
+        if isinstance(value, int | float):
+            digest.update(f"{name}={value}".encode())
+        elif is_tuple or value is kernel or value is helper or hasattr(value, "py_func"):
+            if value.__module__ != module and value.__module__.startswith("gaintree"):
+                digest.update(_source_hash(value.__module__).encode())
+    return digest.hexdigest()
 
 
 class _Cache(FunctionCache):
+    def __init__(self, function: Kernel) -> None:
+        """Numba's own stamp covers only the time of the kernel's own file."""
+        super().__init__(function)
+        checked = bool(sys.modules["numba.core.config"].BOUNDSCHECK)
+        self._cache_file._source_stamp = _source_hash(function.__module__), checked
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own would first import its whole compiler, which takes a third of a second."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+        try:
+            loaded = self._load_overload(sig, target_context)
+            # Two processes that compile at once can leave one's code under the other's key.
+            if loaded is None or loaded.signature.args == tuple(sig):
+                return loaded
+        except Exception:  # a damaged pickle can raise anything
+            pass
+        with suppress(OSError):
+            self.flush()
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):  # a full disk or a damaged index only costs a later compile
+            super().save_overload(sig, data)
+
+
+class _KernelLibrary(JITCodeLibrary):
+    """Optimises once. Numba's earlier passes serve reference counting, which is off here."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _HelperLibrary(_KernelLibrary):
+    """Only IR for kernels to link. Numba would make machine code at every level of calls."""
+
+    codegen: Any = SimpleNamespace(set_env=lambda name, env: None)
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Compiler(Compiler):
+    """Halves the time of the first compile."""
+
+    def define_pipelines(self) -> Any:
+        state = self.state
+        library = _HelperLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
+        state.library = library(state.targetctx.codegen(), "gaintree")
+        state.library.enable_object_caching()
+        return super().define_pipelines()
 
 
 def kernel(function: Kernel) -> Kernel:
@@ -49,30 +111,31 @@ def kernel(function: Kernel) -> Kernel:
     Kernels write to arrays that NumPy made. That spares them Numba's reference counting, which
     is slow both to compile and to run.
     """
-    # Numba's cache watches only the kernel's own file, so the name carries the rest.
-    function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(function)
+    compiled = njit(pipeline_class=_Compiler, nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder can hold the cache
         compiled._cache = _Cache(function)
     return compiled
 
 
-def helper(function: Kernel) -> Kernel:
+def helper(function: Kernel, **options: bool) -> Kernel:
     """A routine that only kernels call."""
-    return njit(
-        error_model="numpy",
-        fastmath={"contract"},
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )(function)
+    return njit(pipeline_class=_Compiler, no_cpython_wrapper=True, **options, **_OPTIONS)(function)
+
+
+def inline(function: Kernel) -> Kernel:
+    """A helper for inner loops, where a call would cost more than its work."""
+    return helper(function, forceinline=True)
 
 
 class _CompileNotice(event.Listener):
     stage = "Compiling, once only"
-    depth = 0
+    depth, collects = 0, False
 
     def on_start(self, _: event.Event) -> None:
+        if not self.depth:
+            # Compiling makes millions of objects, and collecting them takes a fifth of its time.
+            self.collects = gc.isenabled()
+            gc.disable()
         self.depth += 1
         progress.advance(self.stage, 0)
 
@@ -80,6 +143,8 @@ class _CompileNotice(event.Listener):
         self.depth -= 1
         if not self.depth:
             progress.advance(self.stage, 1)
+            if self.collects:
+                gc.enable()
 
 
 event.register("numba:compile", _CompileNotice())
@@ -126,6 +191,21 @@ def load(_: Any, address: Any, number_type: Any) -> Any:
     return number_type.dtype(address, number_type), build
 
 
+@intrinsic
+def add_four(_: Any, address: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
+    """Add to four consecutive float64 values with one vector instruction."""
+
+    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.DoubleType(), 4)
+        pointer, added = builder.inttoptr(arguments[0], vector.as_pointer()), vector(ir.Undefined)
+        for lane, value in enumerate(arguments[1:]):
+            added = builder.insert_element(added, value, ir.IntType(32)(lane))
+        builder.store(builder.fadd(builder.load(pointer, align=8), added), pointer, align=8)
+        return context.get_dummy_value()
+
+    return types.void(address, a, b, c, d), build
+
+
 _TYPE_TAGS = {np.dtype(name): tag for tag, name in enumerate(("f8", "f4", "i8", "i4", "i2", "i1"))}
 
 
@@ -138,6 +218,19 @@ def addresses(columns: Sequence[np.ndarray]) -> np.ndarray:
     return np.array(found, np.int64).reshape(len(columns), 3)
 
 
+@inline
+def read_cell(address: int, tag: int) -> float:
+    if tag == 0:
+        return load(address, np.float64)
+    if tag == 1:
+        return np.float64(load(address, np.float32))
+    if tag == 2:
+        return np.float64(load(address, np.int64))
+    if tag == 3:
+        return np.float64(load(address, np.int32))
+    return np.float64(load(address, np.int16) if tag == 4 else load(address, np.int8))
+
+
 @helper
 def read_column(
     places: np.ndarray, column: int, start: int, n_rows: int, out: np.ndarray, offset: int
@@ -146,17 +239,4 @@ def read_column(
     stride, tag = places[column, 1], places[column, 2]
     first = places[column, 0] + start * stride
     for row in range(n_rows):
-        address = first + row * stride
-        if tag == 0:
-            value = load(address, np.float64)
-        elif tag == 1:
-            value = load(address, np.float32)
-        elif tag == 2:
-            value = load(address, np.int64)
-        elif tag == 3:
-            value = load(address, np.int32)
-        elif tag == 4:
-            value = load(address, np.int16)
-        else:
-            value = load(address, np.int8)
-        out[np.uint64(offset + row)] = value
+        out[np.uint64(offset + row)] = read_cell(first + row * stride, tag)

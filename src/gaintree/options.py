@@ -1,13 +1,23 @@
 """Options for learning. None means the algorithm's own setting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from gaintree.declare import option
+from gaintree.errors import GaintreeError
 from gaintree.schema.options import TableOptions
 
-ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45")
+ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45", "cart")
+_SYNONYMS = {"j48": "c45", "improvedid3": "improved-id3"}
+
+
+def algorithm_named(typed: Any) -> str:
+    """ID3, C4.5, J48 and CART are taken as people write them."""
+    bare = "".join(filter(str.isalnum, str(typed).lower()))
+    if (name := _SYNONYMS.get(bare, bare)) not in ALGORITHMS:
+        raise GaintreeError(f"`algorithm` is {typed!r}; choose from {', '.join(ALGORITHMS)}.")
+    return name
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -15,12 +25,18 @@ class LearnOptions:
     algorithm: str = option("the learner", default="auto", choices=ALGORITHMS)
     max_leaves: int | None = option("keep the best tree of at most this many leaves", "integer")
     max_depth: int | None = option("the most tests on any path", "integer")
-    min_leaf: float | None = option("the fewest rows in each of two branches of a split", "number")
+    min_leaf: float | str | None = option("the fewest rows in a leaf, or a share such as 5%")
     effort: str | None = option(
         "how hard auto searches; thorough takes longer", choices=("normal", "thorough")
     )
     split_first: Sequence[str] | None = option(
         "columns to split on first, one for each level from the top", "names"
+    )
+    monotone: Mapping[str, Any] | None = option(
+        "columns with which the output may only go one way, as Income=down", "mapping"
+    )
+    round_to: Mapping[str, Any] | None = option(
+        "columns to cut only at multiples of a step, as Income=25", "mapping"
     )
     positive: Any = option("the class of interest (default: the rarer of two)", "class")
     class_weight: Any = option("balanced, or a weight for each class, as yes=5,no=1")
@@ -29,7 +45,7 @@ class LearnOptions:
     )
     criterion: str | None = option(
         "how a split is chosen",
-        choices=("order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost"),
+        choices=("order", "gain", "gini", "gain-per-branch", "gain-ratio", "gain-less-cost"),
     )
     category_split: str | None = option("how categories split", choices=("each", "grouped"))
     number_split: str | None = option(
@@ -40,9 +56,28 @@ class LearnOptions:
     )
     pruning: str | None = option(
         "how the grown tree is cut back",
-        choices=("none", "error-bound", "raising", "errors-and-bits"),
+        choices=(
+            "none",
+            "error-bound",
+            "raising",
+            "errors-and-bits",
+            "cost-complexity",
+            "reduced-error",
+            "early-stop",
+        ),
     )
-    order: Sequence[str] | None = option("the order in which cls tests columns", "names")
+    threshold: str | None = option(
+        "where in the gap between two values a threshold goes",
+        choices=("short", "observed", "midpoint"),
+    )
+    min_gain: float | None = option("make no split that gains less", "number")
+    ccp_alpha: float | None = option(
+        "the leaf penalty of cost-complexity pruning (default: by cross-validation)", "number"
+    )
+    validation: Any = option("the table that reduced-error and early-stop pruning score on")
+    order: Sequence[str] | None = option(
+        "the order in which cls tests columns, and others break ties", "names"
+    )
     intervals: int | None = option("equal-width bins or k-means clusters (default: 3)", "integer")
     confidence: float | None = option("confidence of the error bound (default: 0.25)", "number")
     threads: int | None = option("threads to use (default: all cores)", "integer")

@@ -46,7 +46,7 @@ def test_autos_searches(table, on_cluster):
 
 
 def test_many_partitions_and_levels_wider_than_a_round(on_cluster, monkeypatch):
-    monkeypatch.setattr("gaintree.distributed.dask.grower.ROUND_CELLS", 1500)
+    monkeypatch.setattr("gaintree.distributed.dask.table.ROUND_VALUES", 1500)
     table = uneven_table().with_columns(w=np.random.default_rng(0).choice([0, 0.5, 3], 4000))
     check(table, 11, count="w", algorithm="c45", pruning="error-bound", max_depth=7)
 
@@ -147,8 +147,8 @@ def test_a_worker_killed_in_the_middle_changes_nothing(on_cluster):
             rounds.append(record)
             if len(rounds) == 3:
                 held = client.has_what()
-                busiest = max(held, key=lambda at: sum("divide" in str(key) for key in held[at]))
-                assert any("code_part" in str(key) for key in held[busiest])
+                busiest = max(held, key=lambda at: sum("partition" in str(key) for key in held[at]))
+                assert any("bin_part" in str(key) for key in held[busiest])
                 os.kill(pids[busiest], getattr(signal, "SIGKILL", signal.SIGTERM))
 
     pids, log, killer = client.run(os.getpid), logging.getLogger("gaintree.cluster"), Killer()

@@ -40,10 +40,18 @@ def test_autos_searches(table, tmp_path):
     assert 4 <= check(table, tmp_path / "t.parquet").n_leaves <= 10
 
 
-@pytest.mark.parametrize("weights", [[0, 1, 4], [0.25, 1.5, 3.1], [1e-5, 3e-5]])
-def test_weights(weights, tmp_path):
+@pytest.mark.parametrize(
+    ("role", "weights"),
+    [
+        ("count", [0, 1, 4]),
+        ("count", [0.25, 1.5, 3.1]),
+        ("weight", [1e-5, 3e-5]),
+        ("weight", [0, 9]),
+    ],
+)
+def test_counts_and_weights(role, weights, tmp_path):
     table = uneven_table().with_columns(w=np.random.default_rng(0).choice(weights, 4000))
-    check(table, tmp_path / "t.csv", count="w", costs=3, positive=1)
+    check(table, tmp_path / "t.csv", costs=3, positive=1, **{role: "w"})
 
 
 def test_sharp_cuts_between_bin_edges_are_found(tmp_path, monkeypatch):
@@ -92,7 +100,7 @@ def test_a_model_scores_a_large_file_as_it_does_a_frame(algorithm, tmp_path):
     whole = gaintree.evaluate(table, model=model)
     assert streamed.confusion.tolist() == whole.confusion.tolist()
     assert (streamed.auc, streamed.log_loss) == pytest.approx((whole.auc, whole.log_loss), 1e-5)
-    assert sorted(streamed.notes) == sorted(whole.notes)
+    assert sorted(map(str, streamed.notes)) == sorted(map(str, whole.notes))
 
 
 def test_the_command_ends_with_an_estimate_and_a_report(tmp_path):
@@ -120,7 +128,6 @@ def test_a_class_that_the_sample_lacks(option, tmp_path):
         (lambda table: table.with_columns(label=None), "is empty"),
         (lambda table: table.with_columns(w=0), "Every weight is zero"),
         (lambda table: table.with_columns(w=3000 - pl.int_range(pl.len())), "negative.*row 3002"),
-        (lambda table: table.with_columns(label=pl.int_range(pl.len()) / 7), "continuous"),
     ],
 )
 def test_a_table_that_cannot_be_learned_from(change, complaint, tmp_path):

@@ -57,14 +57,16 @@ def test_every_mix_of_ingredients_counts_the_rows_that_reach_each_leaf(criterion
         np.testing.assert_array_equal(loaded.predict_proba(table), model.predict_proba(table))
 
         tree = model.fitted.tree
-        leaves = tree.n_children == 0
-        np.testing.assert_allclose(
-            tree.counts[leaves].sum(axis=0), tree.counts[0], err_msg=str(mix)
-        )
+        assert tree.weight[0] == len(table)
+        # Raising can bring a value to a test that has no branch for it. Such a row stays there.
+        if options["pruning"] != "raising":
+            np.testing.assert_allclose(
+                tree.counts[tree.n_children == 0].sum(axis=0), tree.counts[0]
+            )
         if options["missing_policy"] != "share":
             reached = np.zeros_like(tree.counts)
             np.add.at(reached, (model.route(table).nodes, table["label"].to_numpy()), 1)
-            np.testing.assert_array_equal(reached, tree.counts * leaves[:, None], err_msg=str(mix))
+            np.testing.assert_array_equal(tree.subtree_sums(reached), tree.counts, err_msg=str(mix))
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "i2"])
@@ -94,6 +96,6 @@ def test_a_tree_may_be_deeper_than_the_recursion_limit():
 def test_many_classes_and_categories():
     codes = np.repeat(np.arange(70_000), 3)
     table = pl.DataFrame({"code": codes, "label": codes % 300})
-    model = gaintree.train(table, "label", algorithm="c45", categorical=["code"])
+    model = gaintree.train(table, "label", algorithm="c45", task="classify", categorical=["code"])
     assert model.n_leaves == 70_000
     np.testing.assert_array_equal(model.predict(table), codes % 300)

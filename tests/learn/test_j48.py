@@ -47,7 +47,7 @@ def our_leaves(fitted):
     return {
         tuple(map(test_into, tree.path(node))): (weight, weight - tree.counts[node].max())
         for node, weight in enumerate(tree.weight)
-        if not tree.n_children[node]
+        if weight and not tree.n_children[node]
     }
 
 

@@ -64,10 +64,13 @@ def test_a_leaf_predicts_its_majority(seed):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"algorithm": "cart"}, "choose from auto"),
+        ({"algorithm": "chaid"}, "choose from auto"),
         ({"intervals": 4}, "`intervals` does not apply to auto"),
         ({"algorithm": "id3", "confidence": 0.1}, "`confidence` does not apply"),
-        ({"algorithm": "c45", "order": ["kind"]}, "`order` does not apply"),
+        ({"algorithm": "c45", "monotone": {"real": "up"}}, "`monotone` does not apply"),
+        ({"pruning": "early-stop"}, "Give `validation`"),
+        ({"round_to": {"kind": 5}}, "is a category"),
+        ({"min_leaf": "120%"}, "a share such as"),
         ({"max_leaves": 0}, "1 or more"),
         ({"max_leaves": 2.5}, "whole number"),
         ({"min_leaf": -1}, "above 0"),

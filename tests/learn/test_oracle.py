@@ -9,8 +9,6 @@ import pytest
 from random_tables import random_table
 
 import gaintree
-from gaintree.learn.fit import fit
-from gaintree.learn.prices import Prices
 from gaintree.learn.trace import Trace
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
@@ -47,9 +45,11 @@ def best_gain(column, labels, policy):
 
 
 def root_candidates(table, **options):
-    settings, trace = Options(max_depth=1, min_leaf=0.5, **options), Trace()
-    fit(prepare(table, "label", settings), settings, trace)
-    return {table.columns[each.column]: each for each in trace.nodes[0].candidates}
+    settings = Options(max_depth=1, min_leaf=1, **options)
+    trace = Trace(prepare(table, "label", settings), settings)
+    [root] = trace.walk((), 0)
+    trace.examine(root)
+    return {table.columns[each.column]: each for each in root.candidates}
 
 
 @pytest.mark.parametrize("policy", ["learn", "share", "branch"])
@@ -114,7 +114,13 @@ def test_max_leaves_keeps_the_best_pruning(seed, options):
     table = random_table(seed, blanks=0)
     options = {**options, "max_depth": 2 if "algorithm" in options else 4}
     whole = gaintree.train(table, "label", **options).fitted.tree
-    cost = Prices(None, 0).impurity
+
+    def cost(counts):
+        bits = [
+            row.sum() * entropy(np.repeat(np.arange(len(row)), row.astype(int))) for row in counts
+        ]
+        return counts.sum(axis=1) - counts.max(axis=1) + np.array(bits) / 4
+
     prunings = [(len(leaves), cost(whole.counts[leaves]).sum()) for leaves in every_pruning(whole)]
     for most in (2, 3, 5, 8):
         tree = gaintree.train(table, "label", max_leaves=most, **options).fitted.tree

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import gaintree
-from gaintree.learn.prices import Prices, error_bounds
+from gaintree.learn.error_bound import Bound, error_bounds
+from gaintree.learn.nodes import Nodes
+from gaintree.learn.parameters import parameters
 from gaintree.tree.conditions import path_conditions
 from gaintree.tree.wording import describe
 
@@ -42,7 +44,7 @@ def test_id3_on_buys_computer(examples):
 def test_id3_gives_the_eight_rules_of_the_clinic(examples):
     model = gaintree.train(examples / "clinic.csv", "ill", algorithm="id3")
     high = "weight_range is high & family_history is"
-    assert {rule: label for rule, (label, _) in leaves(model).items()} == {
+    assert {rule: label for rule, (label, counts) in leaves(model).items() if any(counts)} == {
         "weight_range is low & family_history is yes": "yes",
         "weight_range is low & family_history is no": "no",
         "weight_range is lowish": "no",
@@ -64,7 +66,7 @@ def test_id3_splits_at_zero_gain_and_so_learns_xor():
     ("errors", "weight", "rate"), [(0, 6, 0.2063), (1, 16, 0.1547), (5, 14, 0.4829)]
 )
 def test_upper_error_bound(errors, weight, rate):
-    counts = np.array([[weight - errors, errors]], float)
-    assert error_bounds(counts, Prices(None, 0).bound(0.25)) / weight == pytest.approx(
-        rate, abs=5e-5
-    )
+    leaf = Nodes.empty(1, 0, 2)
+    leaf.stats[0] = weight - errors, errors
+    [bound] = error_bounds(leaf, parameters(n_classes=2, n_channels=2), Bound.at(0.25, None))
+    assert bound / weight == pytest.approx(rate, abs=5e-5)

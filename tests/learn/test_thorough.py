@@ -60,5 +60,5 @@ def test_it_shows_progress_and_refuses_what_does_not_apply():
     assert len({done for stage, done in heard if "forest" in stage}) > 10
     with pytest.raises(gaintree.GaintreeError, match="does not apply to c45"):
         thorough(random_table(0), algorithm="c45")
-    with pytest.raises(gaintree.GaintreeError, match="invented rows"):
+    with pytest.raises(gaintree.GaintreeError, match="mixed rows"):
         gaintree.steps(random_table(0), "label", effort="thorough")

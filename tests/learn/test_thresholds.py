@@ -21,8 +21,8 @@ def printed_threshold(text):
 def test_groups_at_2_and_40_percent_are_two_leaves_with_those_rates(trained):
     label = ["yes"] * 10 + ["no"] * 490 + ["yes"] * 200 + ["no"] * 300
     outcome, model = trained(pl.DataFrame({"plan": ["long"] * 500 + ["short"] * 500, "y": label}))
-    assert re.search(r"plan is long\D+500 +2%", outcome.out)
-    assert re.search(r"plan is short\D+500 +40%", outcome.out)
+    assert re.search(r"plan is long\D+500\b.* 2(\.0)?%", outcome.out)
+    assert re.search(r"plan is short\D+500\b.* 40(\.0)?%", outcome.out)
     model = gaintree.load(model)
     assert model.n_leaves == 2
     risks = model.predict_proba({"plan": ["long", "short"]})[:, 1]

@@ -1,167 +1,161 @@
-"""Trains and cross-validates on a table in parts, holding only its codes."""
+"""Trains and cross-validates on a table in parts, holding only its binned rows."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial, reduce
-from itertools import accumulate, pairwise
-from operator import add
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from gaintree.distributed.apart import Apart
-from gaintree.distributed.binning import CodedPart, changed_error, code_part, plan_codebook
-from gaintree.distributed.folds import Fold
+from gaintree.distributed.binning import BinnedPart, bin_part, decoded, plan_bins
+from gaintree.distributed.folds import shares
 from gaintree.distributed.inference import type_table
 from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
-from gaintree.evaluation import cross_validation as validation
-from gaintree.evaluation.folds import FOLDS, SEED, check_folds
-from gaintree.evaluation.metrics import Scorecard
-from gaintree.evaluation.result import Evaluation, Method
-from gaintree.learn.codebook import Codebook
-from gaintree.learn.counting import Coded, Places
-from gaintree.learn.job import Job
-from gaintree.learn.rows import Rows, weigh
+from gaintree.evaluation import cross_validation
+from gaintree.evaluation.copies import Copies, find_copies
+from gaintree.evaluation.folds import Fold
+from gaintree.evaluation.result import Evaluation
+from gaintree.evaluation.tally import Tally, tally_rows
+from gaintree.learn.bins import Bins
+from gaintree.learn.fit import finished
+from gaintree.learn.learner import Learner
 from gaintree.learn.settings import resolve_costs, resolve_positive, resolve_recipe
+from gaintree.learn.statistics import BinnedRows
+from gaintree.learn.table import LocalTable, Table
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.threads import thread_count
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.rule_list import Classifier
 
 Result = TypeVar("Result")
-
-
-class SomeRows(Rows):
-    """Those of the coded rows that a fold trains on, without a copy of them."""
-
-    def __init__(self, codebook: Codebook, coded: Coded, kept: np.ndarray | None) -> None:
-        super().__init__(codebook, coded)
-        self._kept = kept
-
-    def everywhere(self, shares_missing: bool) -> Places:
-        if self._kept is None:
-            return super().everywhere(shares_missing)
-        rows = np.arange(len(self._kept), dtype=np.uint32)[self._kept]
-        fractions = np.ones(len(rows) if shares_missing else 0)
-        return Places(rows, fractions, np.zeros(1, np.int64), np.full(1, len(rows), np.int64))
-
-    def class_weights(self) -> np.ndarray:
-        coded, n_classes, step = self.coded, self.codebook.n_classes, 1 << 20
-        total = np.zeros(n_classes)
-        # In blocks, as counting widens each label to eight bytes.
-        for block in (slice(start, start + step) for start in range(0, len(coded.codes), step)):
-            kept = slice(None) if self._kept is None else self._kept[block]
-            weights = coded.weights[block][kept] if len(coded.weights) else None
-            total += np.bincount(coded.codes[block, -1][kept], weights, n_classes)
-        return total
 
 
 class Streamed:
     """A table whose codes, about a byte for each cell, are in this process's memory."""
 
-    # The rows themselves are not held.
-    dataset: Dataset | None = None
+    dataset: Dataset | None = None  # the rows themselves are not held
 
     def __init__(self, source: Source, apart: Apart) -> None:
-        self.check(options := apart.options)
-        self.source, self.options, self._apart = source, options, apart
-        self.table = table = type_table(source, apart.target, options)
-        self.notes, self.n_rows = table.sample.notes, sum(table.part_rows)
-        schema = table.reading.schema
-        self.recipe = resolve_recipe(options, schema)
-        # Mistakes in these should not wait for the second reading.
-        even = np.ones(len(schema.label.classes))
-        resolve_costs(options, schema, even, resolve_positive(options.positive, schema, even))
-
-    def check(self, options: Options) -> None:
-        if options.effort == "thorough":
+        self.source, self.options, self._apart = source, apart.options, apart
+        if self.options.effort == "thorough":
             raise GaintreeError(
                 "`effort=thorough` needs the whole table in memory. Leave it out, or train on a "
                 "sample: with this many rows it gains little."
             )
+        self.table = table = type_table(source, apart.target, self.options)
+        self.notes, self.n_rows = table.sample.notes, sum(table.part_rows)
+        self.schema = schema = table.reading.schema
+        # Mistakes in the options should not wait for the second reading.
+        self.recipe, weights = resolve_recipe(self.options, schema), table.class_weights
+        resolve_costs(
+            self.options, schema, weights, resolve_positive(self.options.positive, schema, weights)
+        )
 
     @cached_property
-    def codebook(self) -> Codebook:
-        return plan_codebook(self.source, self.table, self.recipe, self.options)
+    def bins(self) -> Bins:
+        return plan_bins(self.source, self.table, self.recipe, self.options)
+
+    @cached_property
+    def copies(self) -> Copies:
+        return find_copies(self.table.sample, self.n_rows)
+
+    @cached_property
+    def sample(self) -> Dataset:
+        return self.copies.grouped(self.table.sample)
+
+    def class_weights(self) -> np.ndarray:
+        return self.table.class_weights
 
     def fit(self) -> Fitted:
-        job = self.job(self.options, None)
-        fitted = job.fitted(job.learn(), self.notes)
-        return replace(fitted, schema=self._apart.hidden_in(fitted.schema))
+        fitted = self._fit(None, self.options)
+        return replace(
+            fitted, schema=self._apart.hidden_in(self.schema), notes=self.notes + fitted.notes
+        )
 
-    def estimate(self) -> Evaluation | None:
-        """One fold of five."""
-        if self._is_sampled_whole:
-            return validation.estimate(self.table.sample, self.options)
-        return self._validate([Fold(0, FOLDS, SEED, self.table.has_counts)], False, "hold-out", ())
+    def estimate(self, fitted: Fitted | None = None) -> Evaluation | None:
+        return cross_validation.estimate(self._to_validate, self.options, fitted)
 
-    def cross_validate(
-        self, folds: int = FOLDS, seed: int = SEED, simplify: bool = False
-    ) -> Evaluation:
-        if self._is_sampled_whole:
-            return validation.cross_validate(self.table.sample, self.options, folds, seed, simplify)
-        check_folds(folds, seed, self.n_rows)
-        each = [Fold(index, folds, seed, self.table.has_counts) for index in range(folds)]
-        return self._validate(each, simplify, "cross-validation", self.notes)
+    def cross_validate(self, **settings: Any) -> Evaluation:
+        return cross_validation.cross_validate(self._to_validate, self.options, **settings)
 
     @property
-    def _is_sampled_whole(self) -> bool:
-        return self.table.sample.n_rows == self.n_rows
+    def _to_validate(self) -> "Streamed | Dataset":
+        return self.table.sample if self.table.sample.n_rows == self.n_rows else self
 
-    def _validate(
-        self, folds: list[Fold], simplify: bool, method: Method, notes: tuple[str, ...]
-    ) -> Evaluation:
-        label = self.codebook.schema.label
-        positive = self.job(self.options, None).positive
-        options = self.options
-        if positive is not None:
-            options = replace(options, positive=label.classes[positive])
-        card = Scorecard(label, positive)
-        for fold in validation.watched(folds, len(folds)):
-            job = self.job(options, fold)
-            fitted = validation.to_score(job.fitted(job.learn(), ()), None, options, simplify)
-            del job
-            tallies = self.map_coded(partial(fold.score, fitted, self.codebook), "Scoring")
-            if not (found := [each for each in tallies if each]):
-                raise GaintreeError("A fold has no rows. Set `folds` lower.")
-            card.add_fitted(reduce(add, found), fitted)
-        name = validation.learner_name(options.algorithm, simplify)
-        return card.evaluation(name, method, folds[0].seed, notes)
+    def splits(self, folds: list[Fold]) -> Iterator[cross_validation.Split]:
+        def tally(fold: Fold, model: Classifier) -> Iterator[Tally | None]:
+            return self.map_binned(partial(_tally_part, fold, model, self.bins), "Scoring")
 
-    def job(self, options: Options, fold: Fold | None) -> Job:
-        whole = self._coded
-        kept, weights = None, whole.weights
+        return (
+            cross_validation.Split(partial(self._fit, fold), partial(tally, fold)) for fold in folds
+        )
+
+    def _fit(self, fold: Fold | None, options: Options) -> Fitted:
+        return finished(
+            Learner.of(self.rows_of(fold), self.bins, self.schema, self.recipe, options)
+        )
+
+    def rows_of(self, fold: Fold | None) -> Table:
+        """All the rows, or those that a fold trains on, without a copy of their codes."""
+        (rows, parts), kept = self._binned, None
         if fold:
-            pieces = list(self.map_coded(fold.training, "Dealing the folds"))
-            kept = np.concatenate([rows for rows, _ in pieces])
-            if weights is not None:
-                weights = np.concatenate([each for _, each in pieces])
-        coded = weigh(whole.codes, weights, self.table.weight, self.n_rows)
-        rows = SomeRows(self.codebook, coded, kept)
-        return Job.on_rows(rows, rows.class_weights(), self.recipe, options)
+            found = np.concatenate(
+                [
+                    shares(fold, part, len(part.rows.codes), at)[0]
+                    for at, part in enumerate(parts)
+                    if len(part.rows.codes)
+                ]
+            )
+            rows, kept = (
+                parts[0]._replace(rows=rows).shared(found),
+                np.arange(self.n_rows, dtype="u4")[found > 0],
+            )
+        return LocalTable(rows, parts[0].weighted, thread_count(self.options.threads), kept)
 
-    def map_coded(self, work: Callable[[CodedPart, int], Result], stage: str) -> Iterator[Result]:
-        codes, weights = self._coded.codes, self._coded.weights
-        parts = [
-            CodedPart(codes[start:stop], None if weights is None else weights[start:stop])
-            for start, stop in pairwise([0, *accumulate(self.table.part_rows)])
-        ]
-        return self.source.map_over(parts, work, stage)
+    def map_binned(self, work: Callable[[BinnedPart, int], Result], stage: str) -> Iterator[Result]:
+        return self.source.map_over(self._binned[1], work, stage)
+
+    @property
+    def binner(self) -> Callable[[Any, int], BinnedPart]:
+        return partial(bin_part, self.table.reading, self.bins, self.copies)
+
+    def check_size(self, number: int, n_rows: int) -> None:
+        if n_rows != self.table.part_rows[number]:
+            raise GaintreeError("The table changed while it was being read. Run this again.")
 
     @cached_property
-    def _coded(self) -> CodedPart:
-        codebook, table = self.codebook, self.table
+    def _binned(self) -> tuple[BinnedRows, list[BinnedPart]]:
+        """All the rows in one set of arrays, and each part as a view of them."""
         if self.n_rows >= 2**32:
             raise GaintreeError("One process holds up to 4,294,967,295 rows. Give a `scheduler`.")
-        codes = np.empty((self.n_rows, len(codebook.bins) + 1), codebook.dtype)
-        weights = None if codebook.schema.count is None else np.empty(self.n_rows)
-        parts = self.source.map(partial(code_part, table.reading, codebook), "Binning the rows")
-        start = 0
-        for part, n_rows in zip(parts, table.part_rows, strict=True):
-            if len(part.codes) != n_rows:
-                raise changed_error()
-            codes[start : start + n_rows] = part.codes
-            if weights is not None and n_rows:
-                weights[start : start + n_rows] = part.weights
-            start += n_rows
-        return CodedPart(codes, weights)
+        whole, parts, start = None, [], 0
+        for number, part in enumerate(self.source.map(self.binner, "Binning the rows")):
+            self.check_size(number, size := len(part.rows.codes))
+            if size:
+                sized = (
+                    np.empty((self.n_rows, *a.shape[1:]), a.dtype) if len(a) else a
+                    for a in part.rows
+                )
+                whole = whole or BinnedRows(*sized)
+                view = whole.take(slice(start, start := start + size))
+                for target, values in zip(view, part.rows, strict=True):
+                    target[:] = values
+                part = part._replace(rows=view)
+            parts.append(part)
+        assert whole
+        return whole, parts
+
+
+def _tally_part(
+    fold: Fold, model: Classifier, bins: Bins, part: BinnedPart, number: int
+) -> Tally | None:
+    held = shares(fold, part, len(part.rows.codes), number)[1]
+    if not held.any():
+        return None
+    rows = part.shared(held).take(held.nonzero()[0])
+    return tally_rows(
+        model, decoded(model.schema, bins, rows, part.weighted, model.used_columns), 1
+    )

@@ -1,1 +1,1 @@
-"""Codes to count tables to splits to a grown tree to a pruned tree."""
+"""Bins, histograms, splits, growth and pruning: from a Dataset to a Tree."""

@@ -1,74 +1,77 @@
 """From a Dataset to a fitted tree."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
 
-from gaintree.errors import GaintreeError
-from gaintree.learn.grow import Grower
-from gaintree.learn.job import Job
-from gaintree.learn.prune import Pruner
+from gaintree.learn.bin_mapper import bin_dataset
+from gaintree.learn.learner import Learner
+from gaintree.learn.nodes import Nodes
+from gaintree.learn.remarks import remarks_on
+from gaintree.learn.settings import resolve_recipe
+from gaintree.learn.table import LocalTable
+from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.threads import thread_count
 from gaintree.tree.fitted import Fitted
-
-if TYPE_CHECKING:
-    from gaintree.learn.trace import Trace
+from gaintree.tree.recipe import Recipe
 
 
-def fit(dataset: Dataset, options: Options, trace: "Trace | None" = None) -> Fitted:
-    if dataset.schema.label.is_numeric:
-        return _regress(dataset, options)
-    job = Job.of(dataset, options)
-    if job.recipe.effort == "thorough":
-        from gaintree.learn.thorough import learn_thoroughly
+def learner_for(dataset: Dataset, options: Options, recipe: Recipe | None = None) -> Learner:
+    recipe, threads = (
+        recipe or resolve_recipe(options, dataset.schema),
+        thread_count(options.threads),
+    )
+    bins, rows = bin_dataset(dataset, recipe, threads)
+    table = LocalTable(rows, dataset.importance is not None, threads)
+    return Learner.of(table, bins, dataset.schema, recipe, options)
 
-        if trace is not None:
-            raise GaintreeError(
-                "With `effort` thorough the splits are chosen on invented rows too, so there is no "
-                "working to check by hand. Leave it out to see the steps of the default tree."
-            )
-        return job.fitted(learn_thoroughly(job, dataset), dataset.notes)
-    recorder = None
-    if trace is not None:
-        from gaintree.learn.recorder import Recorder
 
-        recorder = Recorder(trace, job.chooser, job.prices)
-    return job.fitted(job.learn(recorder), dataset.notes)
+def fit(dataset: Dataset, options: Options) -> Fitted:
+    return finished(learner_for(dataset, options), dataset.notes)
+
+
+def finished(learner: Learner, notes: tuple[Note, ...] = (), nodes: Nodes | None = None) -> Fitted:
+    """The model of these nodes, or of those that the learner now learns."""
+    if learner.recipe.effort == "thorough" and nodes is None:
+        from gaintree.learn.distillation import distil
+
+        nodes, tree = distil(learner)
+    else:
+        nodes = nodes or learner.learn()
+        tree, _ = learner.assemble(nodes)
+    fitted = Fitted(
+        learner.schema, learner.recipe, tree, learner.positive, learner.user_costs, notes
+    )
+    if learner.recipe.monotone:
+        from gaintree.learn.monotone import constrained
+
+        fitted = constrained(fitted, learner, nodes)
+    remarks = remarks_on(fitted, learner, nodes)
+    return replace(fitted, notes=(*notes, *remarks)) if remarks else fitted
 
 
 def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[Fitted]:
     """From one growth, the best tree of at most each size, whether or not it would pay."""
-    job = Job.of(dataset, replace(options, max_leaves=max(sizes)))
-    job = replace(job, prices=replace(job.prices, leaf=job.prices.leaf / 10))
-    grown = Grower(job.rows, job.chooser, job.prices).grow(job.class_weights, job.threads)
-    whole = Pruner(grown.branches, job.prices)
-    whole.prune(msgspec.structs.replace(job.recipe, pruning="none"), len(dataset.values))
-    results = []
+    learner = learner_for(dataset, replace(options, max_leaves=max(sizes)))
+    learner.setup.p["leaf_bits"] /= 10
+    learner.setup.p["least_loss"] /= 10
+    nodes, results = learner.grow(learner.table), []
+    grown = nodes.records["is_split"].copy()
     for size in sizes:
-        pruner = copy(whole)
-        pruner.limit(size, 0.0)
-        results.append(job.fitted(job.tree(pruner, grown), ()))
+        nodes.records["is_split"] = grown
+        learner.limit(nodes, size)
+        results.append(finished(learner, (), nodes))
     return results
 
 
-def _regress(dataset: Dataset, options: Options) -> Fitted:
-    """Split on the target's quartiles as classes, then describe the target at each node."""
-    from gaintree.schema.schema import Label
-    from gaintree.tree.predictor import Router
+def pruning_path(dataset: Dataset, options: Options) -> tuple[np.ndarray, np.ndarray]:
+    """Each `ccp_alpha` at which the unpruned tree shrinks, and its leaves' impurity then."""
+    from gaintree.learn import cost_complexity
 
-    target = dataset.labels
-    classes = np.searchsorted(np.quantile(target, [0.25, 0.5, 0.75]), target)
-    schema = msgspec.structs.replace(dataset.schema, label=Label("y", (0, 1, 2, 3)))
-    fitted = fit(replace(dataset, schema=schema, labels=classes), options)
-    tree, ends = fitted.tree, Router(fitted).route(dataset.values, dataset.n_rows).nodes
-    at = [target[np.isin(ends, list(tree.depth_first(node)))] for node in range(tree.n_nodes)]
-    spread = np.array([[y.mean(), y.std(), *np.quantile(y, [0.25, 0.5, 0.75])] for y in at])
-    tree = replace(
-        tree, counts=tree.weight[:, None], outputs=spread[:, :1].copy(), distribution=spread
-    )
-    return replace(fitted, schema=dataset.schema, tree=tree)
+    learner = learner_for(dataset, replace(options, pruning="cost-complexity", ccp_alpha=0.0))
+    alphas, impurities = cost_complexity.pruning_path(learner.learn(), learner.setup)
+    unit = learner.setup.p["scale"] ** 2
+    return alphas * unit, impurities * unit

@@ -6,28 +6,14 @@ greatest. Layer j holds the best spread of j + 1 clusters over the first so many
 
 import numpy as np
 
-from gaintree.jit import helper, kernel
-from gaintree.learn.tables import CountTables
+from gaintree.jit import helper
+from gaintree.learn.parameters import Parameters
+from gaintree.learn.statistics import weight_of
+from gaintree.learn.workspace import Clustering
 
 # Running sums of w, w x and w x^2, then two layers that take turns.
 _MASS, _MOMENT, _SQUARES, _LAYERS = range(4)
 _TIE = 1e-12
-
-
-def cluster(
-    tables: CountTables,
-    columns: np.ndarray,
-    class_bits: int,
-    centres: np.ndarray,
-    centre_start: np.ndarray,
-    k: int,
-    most_cells: int,
-    branch: np.ndarray,
-) -> None:
-    """Write each known cell's cluster to `branch`. `centres` holds the value of every code."""
-    scratch = np.zeros((5, most_cells + 1)), np.empty((k, most_cells + 1), np.int32)
-    ranges = np.empty((64, 2), np.int64)
-    _cluster(tables, columns, class_bits, centres, centre_start, branch, *scratch, ranges)
 
 
 @helper
@@ -80,45 +66,39 @@ def _fill_layer(
         n_ranges += 2
 
 
-@kernel
-def _cluster(
-    tables: CountTables,
-    columns: np.ndarray,
-    class_bits: int,
-    centres: np.ndarray,
-    centre_start: np.ndarray,
-    branch: np.ndarray,
-    sums: np.ndarray,
-    starts: np.ndarray,
-    ranges: np.ndarray,
-) -> None:
-    for node in range(len(tables.start)):
-        for column in columns:
-            first, stop = tables.start[node, column], tables.start[node, column + 1]
-            while first < stop and tables.key[first] >> class_bits == 0:
-                first += 1
-            if first == stop:
-                continue
-            values = centres[centre_start[column] :]
-            middle = values[tables.key[(first + stop) // 2] >> class_bits]
-            n, previous, mass, moment, squares = np.uint64(0), 0, 0.0, 0.0, 0.0
-            for cell in range(np.uint64(first), np.uint64(stop)):
-                code, weight = tables.key[cell] >> class_bits, tables.weight[cell]
-                n += np.uint64(code != previous)
-                x, previous, branch[cell] = values[np.uint64(code)] - middle, code, np.int64(n) - 1
-                sums[_MASS, n] = mass = mass + weight
-                sums[_MOMENT, n] = moment = moment + weight * x
-                sums[_SQUARES, n] = squares = squares + weight * x * x
-            n_values, layer = np.int64(n), len(starts) - 1
-            if n_values <= len(starts):
-                continue
-            for end in range(np.uint64(1), n):
-                sums[_LAYERS, end] = sums[_MOMENT, end] ** 2 / sums[_MASS, end]
-            for each in range(1, len(starts)):
-                _fill_layer(sums, starts, each, n_values, ranges)
-            boundary = starts[layer, n_values]
-            for cell in range(stop - 1, first - 1, -1):
-                if branch[cell] < boundary:
-                    layer -= 1
-                    boundary = starts[layer, boundary] if layer else 0
-                branch[cell] = layer
+@helper
+def _centre(tops: np.ndarray, code: int, exact: bool) -> float:
+    """The value that stands for a bin. The open-ended outer bins take their inner edges."""
+    low, high = tops[max(code - 1, 1)], tops[min(code, max(len(tops) - 2, 1))]
+    return min(max(tops[code] if exact else low / 2 + high / 2, -1e150), 1e150)
+
+
+@helper
+def cluster(
+    histogram: np.ndarray, bins: np.ndarray, first_bin: int, tops: np.ndarray, exact: bool,
+    p: Parameters, room: Clustering, branch: np.ndarray,
+) -> int:  # fmt: skip
+    """Write the cluster of each of a column's known bins to `branch`. Returns their number."""
+    sums, starts, n_values = room.sums, room.starts, len(bins)
+    if n_values <= len(starts):
+        for at in range(n_values):
+            branch[bins[at]] = at
+        return n_values
+    middle = _centre(tops, bins[n_values // 2] - first_bin, exact)
+    for at in range(n_values):
+        x = _centre(tops, bins[at] - first_bin, exact) - middle
+        weight = weight_of(histogram[bins[at]], p)
+        sums[_MASS, at + 1] = sums[_MASS, at] + weight
+        sums[_MOMENT, at + 1] = sums[_MOMENT, at] + weight * x
+        sums[_SQUARES, at + 1] = sums[_SQUARES, at] + weight * x * x
+        sums[_LAYERS, at + 1] = sums[_MOMENT, at + 1] ** 2 / sums[_MASS, at + 1]
+    for each in range(1, len(starts)):
+        _fill_layer(sums, starts, each, n_values, room.ranges)
+    layer = len(starts) - 1
+    boundary = starts[layer, n_values]
+    for at in range(n_values - 1, -1, -1):
+        if at < boundary:
+            layer -= 1
+            boundary = starts[layer, boundary] if layer else 0
+        branch[bins[at]] = layer
+    return len(starts)

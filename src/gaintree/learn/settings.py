@@ -10,13 +10,16 @@ import msgspec
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.options import LearnOptions, Options
+from gaintree.learn.penalties import TUNE
+from gaintree.options import LearnOptions, Options, algorithm_named
 from gaintree.schema.names import find_column
 from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import RECIPES, Recipe
 from gaintree.tree.tree import MAX_DEPTH
 from gaintree.tree.wording import class_names
 
+_NAMES = tuple(field.name for field in fields(LearnOptions))
+_CLASS_OPTIONS = ("positive", "class_weight", "costs")
 _CHOICES = {
     field.name: field.metadata["choices"]
     for field in fields(LearnOptions)
@@ -28,19 +31,30 @@ _WHOLE_RANGES = {
     "intervals": (2, 250),
     "threads": (1, 4096),
 }
-_INGREDIENTS = ("criterion", "category_split", "number_split", "missing_policy", "pruning")
+_REAL_RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
+    "confidence": (lambda value: 0 < value <= 0.5, "a number above 0, up to 0.5"),
+    "min_gain": (lambda value: 0 <= value < math.inf, "a number, 0 or more"),
+    "ccp_alpha": (lambda value: 0 <= value < math.inf, "a number, 0 or more"),
+}
+_INGREDIENTS = (
+    "criterion",
+    "category_split",
+    "number_split",
+    "missing_policy",
+    "pruning",
+    "threshold",
+)
 _FIGURES: dict[str, Callable[[Any], Any]] = {
-    "max_leaves": int,
-    "max_depth": int,
-    "intervals": int,
-    "min_leaf": float,
-    "confidence": float,
+    **dict.fromkeys(("max_leaves", "max_depth", "intervals"), int),
+    **dict.fromkeys(_REAL_RANGES, float),
     "effort": str,
 }
+_BY_VALIDATION = ("reduced-error", "early-stop")
+# scikit-learn's names for an impurity. They leave the rule of selection as it is.
+_IMPURITIES = ("entropy", "log_loss", "squared_error")
 
 # Options that mean something only beside certain ingredients.
 _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
-    "order": (lambda recipe: recipe.criterion == "order", "cls"),
     "intervals": (
         lambda recipe: recipe.number_split != "threshold",
         "cls, id3 and improved-id3, which cut numbers into intervals",
@@ -49,64 +63,158 @@ _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
         lambda recipe: recipe.pruning in ("error-bound", "raising"),
         "improved-id3 and c45, which prune by the error bound",
     ),
-    "effort": (lambda recipe: recipe.is_auto, "auto with its own ingredients"),
+    "effort": (
+        lambda recipe: recipe.pruning == "errors-and-bits" and _is_binary(recipe),
+        "auto, with its own pruning and two-way splits",
+    ),
+    "ccp_alpha": (lambda recipe: recipe.pruning == "cost-complexity", "cost-complexity pruning"),
+    "validation": (
+        lambda recipe: recipe.pruning in _BY_VALIDATION,
+        "reduced-error and early-stop pruning",
+    ),
+    "monotone": (lambda recipe: _is_binary(recipe), "auto and cart, which split two ways"),
+    **dict.fromkeys(
+        ("round_to", "threshold"),
+        (
+            lambda recipe: recipe.number_split == "threshold",
+            "auto, c45 and cart, which cut at thresholds",
+        ),
+    ),
+}
+# What a numeric target cannot have.
+_FOR_CLASSES: dict[str, tuple[str, ...]] = {
+    "algorithm": ("cls", "id3", "improved-id3", "c45"),
+    "criterion": ("gini", "gain-ratio", "entropy", "log_loss"),
+    "missing_policy": ("share", "branch"),
+    "pruning": ("error-bound", "raising"),
+    "effort": ("thorough",),
 }
 
 
 def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
-    _check_values(options)
-    recipe = _ingredients(options)
-    for name, (applies, where) in _NEEDS.items():
-        if getattr(options, name) is not None and not applies(recipe):
+    given = _checked(options)
+    recipe, changes = _ingredients(given), {}
+    for name, value in given.items():
+        if name in _NEEDS and not _NEEDS[name][0](recipe):
             raise GaintreeError(
-                f"`{name}` does not apply to {recipe.algorithm} as set; it is for {where}. "
+                f"`{name}` does not apply to {recipe.algorithm} as set; it is for {_NEEDS[name][1]}. "
                 "Leave it out or change `algorithm`."
             )
-    given = {
-        name: convert(getattr(options, name))
-        for name, convert in _FIGURES.items()
-        if getattr(options, name) is not None
-    }
-    if options.effort == "thorough":
-        given.setdefault("min_leaf", 1.0)  # the forest vouches for leaves of rare classes
-    order = _columns(options.order, schema, "order")
-    split_first = _columns(options.split_first, schema, "split_first")
-    return msgspec.structs.replace(recipe, order=order, split_first=split_first, **given)
+        if schema.label.is_numeric and (
+            name in _CLASS_OPTIONS or value in _FOR_CLASSES.get(name, ())
+        ):
+            raise GaintreeError(
+                f"`{name}{'' if name in _CLASS_OPTIONS else f'={value}'}` needs classes, and "
+                f"{schema.label.name!r} is a number. Leave it out, or set `task=classify`."
+            )
+        if name in _FIGURES:
+            changes[name] = _FIGURES[name](value)
+        elif name in ("order", "split_first"):
+            changes[name] = _columns(value, schema, name)
+        elif name in ("monotone", "round_to"):
+            changes[name] = _constraints(value, schema, name)
+        elif name == "min_leaf":
+            changes[name] = _min_leaf(value)
+    if given.get("criterion") == "squared_error" and not schema.label.is_numeric:
+        raise GaintreeError("`criterion=squared_error` needs a numeric target. Set `task=regress`.")
+    if recipe.pruning in _BY_VALIDATION and "validation" not in given:
+        raise GaintreeError(
+            f"`pruning={recipe.pruning}` needs a table to score on. Give `validation`."
+        )
+    if schema.label.is_numeric and recipe.criterion == "gini":
+        changes["criterion"] = "gain"
+    if schema.label.is_numeric and recipe.pruning == "errors-and-bits":
+        changes.setdefault("min_leaf", TUNE["rmin"])
+    return msgspec.structs.replace(recipe, **changes) if changes else recipe
 
 
 def options_for(algorithm: str, options: Options) -> Options:
     """The same options for another algorithm, less those that do not apply to it."""
-    changed = replace(options, algorithm=algorithm)
-    _check_values(changed)
-    recipe = _ingredients(changed)
+    changed = replace(options, algorithm=algorithm_named(algorithm))
+    recipe = _ingredients(_checked(changed))
     dropped: dict[str, Any] = {n: None for n, (applies, _) in _NEEDS.items() if not applies(recipe)}
     return replace(changed, **dropped)
 
 
-def _ingredients(options: LearnOptions) -> Recipe:
-    given = {name: getattr(options, name) for name in _INGREDIENTS if getattr(options, name)}
-    return msgspec.structs.replace(RECIPES[options.algorithm], **given)
+def _is_binary(recipe: Recipe) -> bool:
+    ingredients = recipe.category_split, recipe.number_split, recipe.missing_policy
+    return ingredients == ("grouped", "threshold", "learn")
 
 
-def _check_values(options: LearnOptions) -> None:
-    for name, choices in _CHOICES.items():
-        value = getattr(options, name)
-        if value not in choices and (value is not None or name == "algorithm"):
-            raise GaintreeError(f"`{name}` is {value!r}; choose from {', '.join(choices)}.")
-    for name, (least, most) in _WHOLE_RANGES.items():
-        value = getattr(options, name)
-        if value is not None and not (_is(value, Integral) and least <= value <= most):
+def _ingredients(given: dict[str, Any]) -> Recipe:
+    recipe = RECIPES[given["algorithm"]]
+    changes = {name: given[name] for name in _INGREDIENTS if name in given}
+    if changes.get("criterion") in _IMPURITIES:
+        changes["criterion"] = "gain" if recipe.criterion == "gini" else recipe.criterion
+    # A penalty or a validation table says by itself how to prune.
+    for name, pruning in (("ccp_alpha", "cost-complexity"), ("validation", "reduced-error")):
+        if name in given:
+            changes.setdefault("pruning", pruning)
+    if changes.get("threshold", "short") != "short":
+        changes["binning"] = "exact"
+    return msgspec.structs.replace(recipe, **changes) if changes else recipe
+
+
+def _checked(options: LearnOptions) -> dict[str, Any]:
+    """The options that are set."""
+    given = {name: value for name in _NAMES if (value := getattr(options, name)) is not None}
+    given["algorithm"] = algorithm_named(options.algorithm)
+    for name, value in given.items():
+        if name in _CHOICES and value not in _CHOICES[name] + _IMPURITIES * (name == "criterion"):
+            raise GaintreeError(f"`{name}` is {value!r}; choose from {', '.join(_CHOICES[name])}.")
+        least, most = _WHOLE_RANGES.get(name, (None, math.inf))
+        if least is not None and not (_is(value, Integral) and least <= value <= most):
             span = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
             raise GaintreeError(f"`{name}` is {value!r}; give a whole number, {span}.")
-    rows, confidence = options.min_leaf, options.confidence
-    if rows is not None and not (_is(rows, Real) and 0 < rows < math.inf):
-        raise GaintreeError(f"`min_leaf` is {rows!r}; give a number of rows above 0.")
-    if confidence is not None and not (_is(confidence, Real) and 0 < confidence <= 0.5):
-        raise GaintreeError(f"`confidence` is {confidence!r}; give a number above 0, up to 0.5.")
+        if name in _REAL_RANGES and not (_is(value, Real) and _REAL_RANGES[name][0](value)):
+            raise GaintreeError(f"`{name}` is {value!r}; give {_REAL_RANGES[name][1]}.")
+    return given
 
 
 def _is(value: Any, kind: type) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
+
+
+def _number(value: Any) -> float:
+    """NaN for what is not one."""
+    try:
+        return math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _min_leaf(value: Any) -> float:
+    is_percent = isinstance(value, str) and value.strip().endswith("%")
+    rows = _number(value.strip()[:-1]) / 100 if is_percent else _number(value)
+    if not 0 < rows < (1 if is_percent else math.inf):
+        raise GaintreeError(
+            f"`min_leaf` is {value!r}; give a number of rows above 0, or a share such as 5%."
+        )
+    return rows
+
+
+def _constraints(given: Any, schema: Schema, option: str) -> tuple[tuple[int, Any], ...]:
+    example = "Income=down" if option == "monotone" else "Income=25"
+    if not isinstance(given, Mapping):
+        raise GaintreeError(f"`{option}` must give each column its setting, as {example}.")
+    if option == "monotone" and len(schema.label.classes) > 2:
+        raise GaintreeError("`monotone` needs two classes or a numeric target. Leave it out.")
+    found = []
+    for index, value in zip(_columns(list(given), schema, option), given.values(), strict=True):
+        column, value = (
+            schema.columns[index],
+            value[0] if isinstance(value, list) and len(value) == 1 else value,
+        )
+        if column.kind == "category" or (option == "round_to" and column.kind == "ordered"):
+            cure = "List its values in `ordered`" if option == "monotone" else "Leave it out"
+            raise GaintreeError(f"`{option}` names {column.name!r}, which is a category. {cure}.")
+        if not (value in ("up", "down") if option == "monotone" else 0 < _number(value) < math.inf):
+            wanted = "up or down" if option == "monotone" else "a step above 0"
+            raise GaintreeError(
+                f"`{option}` gives {column.name!r} {value!r}; give {wanted}, as {example}."
+            )
+        found.append((index, value if option == "monotone" else float(value)))
+    return tuple(found)
 
 
 def _columns(names: Any, schema: Schema, option: str) -> tuple[int, ...]:

@@ -39,7 +39,7 @@ from gaintree.threads import map_threads, thread_count
 if TYPE_CHECKING:
     from gaintree.schema.profile import Profile
 
-POOLING: tuple[str, ...] = ()  # the algorithms for which rare values are pooled
+POOLING = ("auto",)  # the algorithms for which rare values are pooled
 _IGNORED, _EMPTY = "ignored", "empty"
 _KEEP = "To keep it, name it in `categorical` or `numeric`"
 _EXPLANATIONS = {

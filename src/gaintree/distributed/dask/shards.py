@@ -1,153 +1,108 @@
-"""What workers do with coded rows. No function here changes its inputs, so each can be redone.
+"""What workers do with one binned part. No function changes its inputs, so each can be redone."""
 
-A shard is a Setting, a CodedPart and a State.
-"""
-
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.distributed.batched import SomeRows
-from gaintree.distributed.binning import CodedPart
+from gaintree.distributed.binning import BinnedPart
 from gaintree.distributed.dask.tasks import usable
-from gaintree.distributed.folds import Fold
-from gaintree.learn.batch import Batch
-from gaintree.learn.branches import BRANCH, Branches
-from gaintree.learn.choice import Chooser
-from gaintree.learn.codebook import Codebook
-from gaintree.learn.counting import Coded, Places
-from gaintree.learn.grow import Grower, Grown
-from gaintree.learn.plan import Path, Plan
-from gaintree.learn.prices import Prices
-from gaintree.learn.rows import Rows, weigh
-from gaintree.learn.tables import CountTables, add_tables
-from gaintree.tree.tree import runs
+from gaintree.distributed.folds import shares
+from gaintree.evaluation.folds import Fold
+from gaintree.learn.nodes import Nodes
+from gaintree.learn.statistics import BinnedRows, concatenated
+from gaintree.learn.table import LocalTable, Setup, Span, Subtree, Summary, Task, grow_subtree
 
-
-@dataclass(frozen=True)
-class Setting:
-    """What all the parts of one fit share."""
-
-    codebook: Codebook
-    weight: float
-    n_rows: int
-    fold: Fold | None
-
-    @property
-    def grid(self) -> Coded:
-        """No rows, but the constants by which the whole table's are weighed and divided."""
-        no_codes = np.empty((0, len(self.codebook.bins) + 1), self.codebook.dtype)
-        return weigh(no_codes, None, self.weight, self.n_rows)
+# A part describes a leaf's targets by at most this many weighted points.
+_MOST_POINTS = 2048
 
 
 class State(NamedTuple):
-    """Which of one part's rows are at each of some nodes.
-
-    It leaves out the codes, or Dask would count and spill a copy of them for every level.
-    """
+    """A part's rows in one fit. The codes are left out, or Dask would count them for every level."""
 
     weights: np.ndarray
-    places: Places
+    counts: np.ndarray
+    kept: np.ndarray | None
+    spans: tuple[Span, ...] = ()
 
 
-def _at(nodes: np.ndarray, setting: Setting, part: CodedPart, state: State) -> tuple[Rows, Places]:
-    coded = setting.grid._replace(codes=part.codes, weights=state.weights)
-    return Rows(setting.codebook, usable(coded)), usable(state.places).take(nodes)
+def _table(part: BinnedPart, state: State) -> LocalTable:
+    rows = usable(part.rows._replace(weights=state.weights, counts=state.counts))
+    return LocalTable(rows, part.weighted, 1, state.kept)
 
 
-def _training_rows(setting: Setting, part: CodedPart, number: int) -> SomeRows:
-    kept, weights = setting.fold.training(part, number) if setting.fold else (None, part.weights)
-    coded = weigh(part.codes, weights, setting.weight, setting.n_rows)
-    return SomeRows(setting.codebook, coded, kept)
+def size(part: BinnedPart, _number: int) -> int:
+    return len(part.rows.codes)
 
 
-def class_weights(setting: Setting, part: CodedPart, number: int) -> np.ndarray:
-    return _training_rows(setting, part, number).class_weights()
+def training_rows(fold: Fold | None, part: BinnedPart, number: int) -> State:
+    if fold is None:
+        return State(part.rows.weights, part.rows.counts, None)
+    found = shares(fold, part, len(part.rows.codes), number)[0]
+    return State(*part.shared(found)[2:4], found.nonzero()[0].astype(np.uint32))
 
 
-def root(shares_missing: bool, setting: Setting, part: CodedPart, number: int) -> State:
-    rows = _training_rows(setting, part, number)
-    return State(rows.coded.weights, rows.everywhere(shares_missing))
+def summary(part: BinnedPart, state: State) -> Summary:
+    return _table(part, state).summary()
 
 
-def count(nodes: np.ndarray, skipped: np.ndarray, *shard: Any) -> CountTables:
-    rows, places = _at(nodes, *shard)
-    tables = rows.count(places, skipped, 1).trimmed()
-    return CountTables(*map(np.copy, tables))
+def root(setup: Setup, part: BinnedPart, state: State) -> State:
+    return state._replace(spans=(_table(part, state).root(setup),))
 
 
-def add(*tables: CountTables) -> CountTables:
-    return add_tables(list(map(usable, tables))).trimmed()
+def totals(setup: Setup, place: int, part: BinnedPart, state: State) -> np.ndarray:
+    return _table(part, state).totals(setup, usable(state.spans[place]))
 
 
-def count_pairs(
-    node: np.ndarray, columns: np.ndarray, groups: np.ndarray, fine: bool, *shard: Any
-) -> np.ndarray:
-    rows, place = _at(node, *shard)
-    return rows.count_pairs(place, columns, groups, fine)
-
-
-def add_pairs(*tables: np.ndarray) -> np.ndarray:
-    return np.sum(tables, axis=0)
-
-
-def divide(nodes: np.ndarray, branches: Branches, listed: np.ndarray, *shard: Any) -> State:
-    rows, places = _at(nodes, *shard)
-    # Dividing works in place.
-    places = places._replace(rows=places.rows.copy())
-    return State(rows.coded.weights, rows.divide(places, branches, listed))
-
-
-class Piece(NamedTuple):
-    """One part's rows at some nodes, node after node."""
-
-    codes: np.ndarray
-    weights: np.ndarray
-    fractions: np.ndarray
-    sizes: np.ndarray
-
-
-def pick(nodes: np.ndarray, *shard: Any) -> Piece:
-    part, places = _at(nodes, *shard)
-    codes, weights, sizes = part.coded.codes, part.coded.weights, places.sizes
-    pieces = runs(places.start, sizes)
-    rows = places.rows[pieces]
-    return Piece(
-        codes.take(rows, axis=0),
-        weights[rows] if len(weights) else weights,
-        places.fractions[pieces] if len(places.fractions) else places.fractions,
-        sizes,
+def histograms(setup: Setup, places: list[int], part: BinnedPart, state: State) -> np.ndarray:
+    return np.array(
+        _table(part, state).histograms(setup, [usable(state.spans[at]) for at in places])
     )
 
 
-@dataclass(frozen=True)
-class Subtrees:
-    """Small nodes of one depth, for one worker to grow to the end."""
+def add(*parts: np.ndarray) -> np.ndarray:
+    return np.sum(parts, axis=0)
 
-    chooser: Chooser
-    prices: Prices
-    plan: Plan
-    paths: dict[int, Path]
-    grid: Coded  # with no rows
-    depth: int
-    counts: np.ndarray
-    skipped: np.ndarray
 
-    def grow(self, *pieces: Piece) -> Grown:
-        """The result starts with a stand-in for each of the nodes."""
-        codes, weights, fractions = (np.concatenate([p[at] for p in pieces]) for at in range(3))
-        n_nodes, sizes = len(self.counts), np.stack([piece.sizes for piece in pieces])
-        starts = (sizes.cumsum() - sizes.ravel()).reshape(sizes.shape).T.ravel()
-        order = runs(starts, sizes.T.ravel())
-        stop = sizes.sum(axis=0).cumsum()
-        fractions = fractions[order] if len(fractions) else fractions
-        places = Places(order.astype(np.uint32), fractions, stop - sizes.sum(axis=0), stop)
+def partition(
+    setup: Setup, tree: Nodes, places: dict[int, int], part: BinnedPart, state: State
+) -> State:
+    # Partitioning works in place.
+    tasks = [Task(node, Span(*map(np.copy, state.spans[at]))) for node, at in places.items()]
+    families = _table(part, state).partition(setup, tree, tasks)
+    return state._replace(spans=tuple(span for family in families for span in family))
 
-        rows = Rows(self.chooser.codebook, self.grid._replace(codes=codes, weights=weights))
-        grower = Grower(rows, self.chooser, self.prices, self.plan)
-        grower.paths = dict(self.paths)
-        tops = Branches(np.zeros(n_nodes, BRANCH), self.counts, np.empty(0, np.int32))
-        ids = grower.record(tops, tops.take(slice(0)))
-        grower.finish(Batch(self.depth, ids, self.counts, places, self.skipped), 1)
-        return grower.grown()
+
+def pick(places: list[int], part: BinnedPart, state: State) -> list[tuple[BinnedRows, np.ndarray]]:
+    data = _table(part, state).data
+    return [(data.take(state.spans[at].rows), state.spans[at].fractions) for at in places]
+
+
+def grow(
+    setup: Setup, subtrees: list[Subtree], *picked: list[tuple[BinnedRows, np.ndarray]]
+) -> list[Nodes]:
+    grown = []
+    for subtree, pieces in zip(subtrees, zip(*picked, strict=True), strict=True):
+        rows, fractions = zip(*pieces, strict=True)
+        data = concatenated(rows)
+        span = Span(np.arange(len(data.codes), dtype=np.uint32), np.concatenate(fractions))
+        grown.append(grow_subtree(data, setup, subtree, span).resized())
+    return grown
+
+
+def sample(share: float, part: BinnedPart, state: State) -> BinnedRows:
+    return _table(part, state).sample(share)
+
+
+def ends(setup: Setup, tree: Nodes, part: BinnedPart, state: State) -> tuple[np.ndarray, ...]:
+    """As `LocalTable.ends`, with runs of a large leaf's sorted targets replaced by their means."""
+    nodes, targets, weights = _table(part, state).ends(setup, tree)
+    order = np.lexsort((targets, nodes))
+    nodes, targets = nodes[order], targets[order]
+    weights = weights[order] if len(weights) else np.ones(len(order))
+    sizes = np.bincount(nodes, minlength=1)
+    rank = np.arange(len(nodes)) - (sizes.cumsum() - sizes)[nodes]
+    starts = np.flatnonzero(rank % (1 + (sizes[nodes] - 1) // _MOST_POINTS) == 0)
+    if len(starts) == len(nodes):
+        return nodes, targets, weights
+    mass = np.add.reduceat(weights, starts)
+    return nodes[starts], np.add.reduceat(weights * targets, starts) / mass, mass

@@ -35,15 +35,6 @@ class Call:
         return client.submit(self, *inputs, key=f"{self.__name__}-{uuid4().hex}")
 
 
-def shared(client: Any, value: Any) -> Any:
-    """A future of the value. Unlike scattered data, it can be made again."""
-    return Call(_itself, value).on(client)
-
-
-def _itself(value: Any) -> Any:
-    return value
-
-
 def usable(record: Record) -> Record:
     """The same named tuple with arrays that the kernels take, as received ones may not be."""
     fields = [

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaintree.display import amount
-from gaintree.learn.information import total_bits
 from gaintree.learn.trace import Candidate
 
 
@@ -15,7 +14,9 @@ def entropy(counts: np.ndarray) -> float:
 
 def expected_entropy(table: np.ndarray) -> float:
     """The entropies of the branches, averaged by their weights."""
-    return float(total_bits(table).sum() / table.sum()) + 0.0 if table.any() else 0.0
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), 1e-300)
+    total = -(table * np.log2(np.where(shares > 0, shares, 1))).sum()
+    return float(total / table.sum()) + 0.0 if table.any() else 0.0
 
 
 def bits(value: float) -> str:

@@ -44,8 +44,8 @@ def _pruning(working: Working) -> list[Block]:
     recipe, trace = working.fitted.recipe, working.trace
     figures = {
         "confidence": f"{recipe.confidence * 100:g}%",
-        "bit_price": f"{trace.bit_price or 0:.4g}",
-        "leaf_price": f"{trace.leaf_price or 0:.4g}",
+        "bit_price": "1",
+        "leaf_price": f"{trace.learner.setup.p['leaf_bits']:.4g}",
         "max_leaves": recipe.max_leaves,
     }
     result: list[Block] = []

@@ -149,7 +149,7 @@ def _why(working: Working, node: NodeTrace, chosen: Candidate) -> str:
     if node.chosen_by == "look-ahead":
         partner = "another column" if node.partner is None else working.name(node.partner)
         return f"it gains little alone, but looking ahead shows that it gains with {partner}"
-    if node.chosen_by == "hindsight":
+    if node.chosen_by == "restructuring":
         return (
             "a first growth repeated this test under both sides of another, and the pruned tree "
             "costs less with it moved up to here"

@@ -10,6 +10,7 @@ _TITLES = {"cls": "CLS", "id3": "ID3", "improved-id3": "Improved ID3", "c45": "C
 _CRITERIA = {
     "order": "Columns are tested in the order given, whatever they gain.",
     "gain": "The column of highest gain wins.",
+    "gini": "The split that lowers the Gini index most wins.",
     "gain-per-branch": "The score is the gain divided by the number of branches, which corrects "
     "gain's liking for columns with many values. The highest score wins.",
     "gain-ratio": "The gain ratio is the gain divided by the split information, the entropy of "

@@ -19,6 +19,8 @@ _FIGURES = ("expected_entropy", "gain", "search_cost", "split_info", "score")
 def to_dict(working: Working) -> dict[str, Any]:
     fitted, trace = working.fitted, working.trace
     recipe = msgspec.structs.asdict(fitted.recipe)
+    for option in ("monotone", "round_to"):
+        recipe[option] = {working.name(column): value for column, value in recipe[option]}
     for columns in ("order", "split_first"):
         recipe[columns] = [working.name(column) for column in recipe[columns]]
     return {
@@ -29,8 +31,6 @@ def to_dict(working: Working) -> dict[str, Any]:
         "bins": {working.name(column): list(cuts) for column, cuts in trace.bin_edges.items()},
         "nodes": [_node(working, node) for node in working.shown],
         "goes_deeper": working.goes_deeper,
-        "leaf_price": trace.leaf_price,
-        "bit_price": trace.bit_price,
         "pruning": [
             {"step": working.step_numbers[each.path], **asdict(each), "path": list(each.path)}
             for each in working.comparisons

@@ -1,6 +1,6 @@
 """Runs the grower with its trace on, and picks the nodes to show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -8,14 +8,13 @@ from typing import TypeVar
 import numpy as np
 
 from gaintree.declare import check_whole
-from gaintree.errors import GaintreeError
-from gaintree.learn.fit import fit
 from gaintree.learn.trace import Comparison, NodeTrace, Trace
+from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.tree import MAX_DEPTH, Tree
+from gaintree.tree.tree import MAX_DEPTH
 from gaintree.tree.wording import class_names, describe
 
 Item = TypeVar("Item")
@@ -31,11 +30,12 @@ _MOST_LEVELS_NAMED = 6
 class Working:
     fitted: Fitted
     trace: Trace
+    grown: dict[Path, NodeTrace]
     shown: list[NodeTrace]  # depth first
     goes_deeper: bool
     ranges: dict[int, tuple[float, float]]  # of the columns that were cut into equal widths
     full: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @cached_property
     def classes(self) -> list[str]:
@@ -46,12 +46,8 @@ class Working:
         return {node.path: number for number, node in enumerate(self.shown, 1)}
 
     @cached_property
-    def grown(self) -> dict[Path, NodeTrace]:
-        return {node.path: node for node in self.trace.nodes}
-
-    @cached_property
     def comparisons(self) -> list[Comparison]:
-        return [each for each in self.trace.comparisons if each.path in self.step_numbers]
+        return self.trace.comparisons(self.shown)
 
     @cached_property
     def outcomes(self) -> set[tuple[Path, str]]:
@@ -83,68 +79,34 @@ def follow_grower(
     for name, value in (("depth", depth), ("node", node)):
         if value is not None:
             check_whole(name, value, least=0)
-    top = () if node is None else _path_of(node, dataset, options)
+    trace = Trace(dataset, options)
+    trace.fitted.tree.check_node(node or 0)
+    top = trace.path_of(trace.origins[node or 0])
     by_default = depth is None and node is None and not full
     if by_default:
-        last = _readable_depth(dataset, options)
+        last = _readable_depth(trace)
     else:
         last = len(top) + (depth if depth is not None else MAX_DEPTH if full else 0)
-    trace = Trace(max_depth=last)
-    if top:
-        trace.only = {each.number for each in _below(top, _shape(dataset, options, last)[1])}
-    fitted = fit(dataset, options, trace)
-    # The trace also holds the bare nodes of one level more.
-    reached = _below(top, trace)
-    shown = [each for each in reached if len(each.path) <= last]
-    goes_deeper = len(shown) < len(reached)
-    note = f"The steps stop at depth {last}. See more with `depth`, `node` or `full`."
+    grown = {each.path: each for each in trace.walk(top, last) if each.counts.any()}
+    shown = [each for each in grown.values() if len(each.path) >= len(top)]
+    for each in shown:
+        trace.examine(each)
+    goes_deeper = any(len(each.path) == last and each.winner is not None for each in shown)
+    note = Note(
+        "steps-cut", f"The steps stop at depth {last}. See more with `depth`, `node` or `full`."
+    )
     notes = (note,) if by_default and goes_deeper else ()
     ranges = {column: _range(dataset.values[column]) for column in trace.bin_edges}
-    return Working(fitted, trace, shown, goes_deeper, ranges, full, notes)
+    return Working(trace.fitted, trace, grown, shown, goes_deeper, ranges, full, notes)
 
 
-def _below(top: Path, trace: Trace) -> list[NodeTrace]:
-    return [node for node in trace.nodes if node.path[: len(top)] == top]
-
-
-def _shape(dataset: Dataset, options: Options, depth: int) -> tuple[Tree, Trace]:
-    """The finished tree, and the top of the grown one without its count tables, which are slow."""
-    trace = Trace(max_depth=depth, only=set())
-    return fit(dataset, options, trace).tree, trace
-
-
-def _deeper_shapes(dataset: Dataset, options: Options) -> Iterator[tuple[Tree, Trace]]:
-    depth = 2
-    while True:
-        tree, trace = _shape(dataset, options, depth)
-        yield tree, trace
-        if all(len(node.path) <= depth for node in trace.nodes):
-            return
-        depth *= 2
-
-
-def _readable_depth(dataset: Dataset, options: Options) -> int:
-    for _, trace in _deeper_shapes(dataset, options):
-        depths = [len(node.path) for node in trace.nodes]
-        n_splits = np.bincount(depths, [node.winner is not None for node in trace.nodes]).cumsum()
-        fitting = np.bincount(depths).cumsum() <= _MOST_STEPS
-        fitting &= n_splits * len(dataset.values) <= _MOST_COUNT_TABLES
-        if not fitting.all():
+def _readable_depth(trace: Trace) -> int:
+    for depth in range(1, _MOST_STEPS + 1):
+        nodes = [each for each in trace.walk((), depth) if each.counts.any()]
+        n_tables = sum(each.winner is not None for each in nodes) * len(trace.dataset.values)
+        if len(nodes) > _MOST_STEPS or n_tables > _MOST_COUNT_TABLES:
             break
-    return max(0, int(fitting.sum()) - 1)
-
-
-def _path_of(node: int, dataset: Dataset, options: Options) -> Path:
-    """Where a node of the finished tree was grown, which is deeper if pruning raised it."""
-    for tree, trace in _deeper_shapes(dataset, options):
-        tree.check_node(node)
-        for each in trace.nodes:
-            if each.final_node == node:
-                return each.path
-    raise GaintreeError(
-        f"Node {node} was added by pruning, so it has no working of its own. "
-        f"Give `node` its parent, {tree.parent[node]}."
-    )
+    return depth - 1
 
 
 def _range(values: np.ndarray) -> tuple[float, float]:

@@ -1,0 +1,207 @@
+"""Maps a Dataset's values to bins, as one row-major matrix of small codes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaintree.jit import addresses, helper, inline, kernel, read_cell, read_column
+from gaintree.learn import binning
+from gaintree.learn.bins import EXACT, LEVELS, QUANTILES, Bins
+from gaintree.learn.statistics import LABEL_BYTES, NO_SOURCES, NO_VALUES, BinnedRows
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.schema import UNSEEN
+from gaintree.threads import CELLS_PER_THREAD, map_threads, row_slices
+from gaintree.tree.recipe import Recipe
+
+SAMPLE_ABOVE_ROWS = 100_000
+SAMPLE_ROWS = 25_000
+# Columns are sorted, and lazy ones are read, about this many cells at a time.
+_BLOCK_CELLS = 1 << 21
+_BLOCK_ROWS = 512
+# With fewer classes, threshold refinement finds their boundaries inside the quantiles.
+_MANY_CLASSES = 10
+
+
+def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, BinnedRows]:
+    schema, n_rows = dataset.schema, dataset.n_rows
+    # A lazy sequence makes each column when it is asked for, so its addresses do not last.
+    sources = addresses(dataset.values) if isinstance(dataset.values, list | tuple) else NO_SOURCES
+    total = n_rows if dataset.counts is None else dataset.counts.sum()
+    numeric = [index for index, column in enumerate(schema.columns) if not column.has_levels]
+    rows = np.arange(n_rows)
+    if recipe.binning == "coarse" and n_rows > SAMPLE_ABOVE_ROWS:
+        rows = sample_rows(n_rows, SAMPLE_ROWS)
+    edges = _plan(dataset, sources, numeric, rows, recipe, threads)
+    while True:
+        bins = binning.lay_out(edges, schema, recipe, total)
+        binned, strays = bin_rows(dataset, bins, threads, sources)
+        if not strays:
+            return bins, binned
+        # The sample missed some value of a column that seemed to have few.
+        del binned
+        edges |= _plan(dataset, sources, strays, np.arange(n_rows), recipe, threads)
+
+
+def sample_rows(n_rows: int, size: int) -> np.ndarray:
+    """One row from each of `size` even stretches, the same every time."""
+    jitter = np.random.default_rng(0).random(size)
+    return ((np.arange(size) + jitter) * (n_rows / size)).astype(np.int64)
+
+
+def _plan(
+    dataset: Dataset, sources: np.ndarray, indices: Sequence[int], rows: np.ndarray,
+    recipe: Recipe, threads: int,
+) -> dict[int, binning.Edges]:  # fmt: skip
+    counts = None if dataset.counts is None else dataset.counts[rows]
+    n_cells = len(indices) * len(rows)
+    n_blocks = max(n_cells // _BLOCK_CELLS + 1, min(threads, 4 * n_cells // CELLS_PER_THREAD))
+
+    def plan(some: Sequence[int]) -> dict[int, binning.Edges]:
+        block, alive = np.empty((len(some), len(rows))), [dataset.values[at] for at in some]
+        _gather(sources.take(some, 0) if len(sources) else addresses(alive), rows, block)
+        singles = [each.dtype == np.float32 for each in alive]
+        found = binning.plan_edges(block, counts, some, singles, dataset.schema, recipe)
+        for at, edges in enumerate(found if dataset.n_classes >= _MANY_CLASSES else ()):
+            if edges.kind == QUANTILES:
+                ranges = binning.class_ranges(alive[at], dataset.labels, dataset.n_classes)
+                found[at] = binning.with_cuts(edges, binning.separating_cuts(ranges, edges.style))
+        return dict(zip(some, found, strict=True))
+
+    size = -(-len(indices) // n_blocks) or 1
+    blocks = [indices[first : first + size] for first in range(0, len(indices), size)]
+    return {
+        at: edges for found in map_threads(plan, blocks, threads) for at, edges in found.items()
+    }
+
+
+@kernel
+def _gather(sources: np.ndarray, rows: np.ndarray, block: np.ndarray) -> None:
+    for first in range(0, len(rows), _BLOCK_ROWS):
+        for column in range(len(sources)):
+            address, stride, tag = sources[column, 0], sources[column, 1], sources[column, 2]
+            for at in range(np.uint64(first), np.uint64(min(first + _BLOCK_ROWS, len(rows)))):
+                block[column, at] = read_cell(address + rows[at] * stride, tag)
+
+
+def bin_rows(
+    dataset: Dataset, bins: Bins, threads: int, sources: np.ndarray = NO_SOURCES
+) -> tuple[BinnedRows, list[int]]:
+    """The binned rows, and the exact columns that have no bin for some value."""
+    n_rows, n_columns, size = dataset.n_rows, len(bins.columns), bins.code_bytes
+    codes = np.empty((n_rows, n_columns * size + LABEL_BYTES), np.uint8)
+    numeric, counts, weights = dataset.schema.label.is_numeric, dataset.counts, dataset.weights
+    binned = BinnedRows(
+        codes,
+        _floats(dataset.labels if numeric else None),
+        _floats(weights),
+        _floats(None if dataset.importance is None else counts),
+        sources,
+    )
+    binned.labels[:] = 0 if numeric else dataset.labels
+    cells_per_bin = min(16, 2 + n_rows // 256, 1 + (1 << 22) // (len(bins.tops) + 1))
+    grid = np.empty((len(bins.tops) + 1) * cells_per_bin + n_columns, np.uint32)
+    scales, strays = np.empty((n_columns, 2)), np.zeros(n_columns, bool)
+    _fill_grid(bins, cells_per_bin, grid, scales)
+    step = n_columns if len(sources) else _BLOCK_CELLS // max(n_rows, 1) + 1
+    for first in range(0, n_columns, step):
+        alive = (
+            [] if len(sources) else [dataset.values[at] for at in range(n_columns)[first:][:step]]
+        )
+        places = addresses(alive) if alive else sources
+
+        def work(bounds: tuple[int, int], first: int = first, places: np.ndarray = places) -> None:
+            _map_to_bins(
+                bins, cells_per_bin, grid, scales, places, first, bounds[0], codes[slice(*bounds)],
+                size, strays, np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.uint32),
+            )  # fmt: skip
+
+        # Short slices let Ctrl-C through.
+        pieces = threads * (1 + codes.size // 10**8)
+        map_threads(work, row_slices(n_rows, len(places), pieces), threads)
+    return binned, strays.nonzero()[0].tolist()
+
+
+def _floats(values: np.ndarray | None) -> np.ndarray:
+    """Each layout and read-only flag would compile the kernels again."""
+    return NO_VALUES if values is None else np.require(values, np.float64, "CWA")
+
+
+@inline
+def _grid_cell(value: float, origin: float, scale: float, last_cell: float) -> int:
+    position = (value - origin) * scale
+    position = position if position > 0 else 0.0
+    return np.uint32(np.int32(position if position < last_cell else last_cell))  # type: ignore[return-value]
+
+
+@kernel
+def _fill_grid(bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray) -> None:
+    """An even grid over most of each column's edges. A cell holds the first code that it meets."""
+    for column in range(len(bins.columns)):
+        tops = bins.tops[bins.start[column] : bins.start[column + 1]]
+        if bins.columns[column].kind == LEVELS or len(tops) < 2:
+            continue
+        n_cells, tail = len(tops) * cells_per_bin, len(tops) // 12
+        origin = tops[1 + tail]
+        scale = (n_cells - 1) / (tops[max(1, len(tops) - 2 - tail)] - origin)
+        if not 0 < scale < np.inf:
+            origin = scale = 0.0
+        scales[column, 0], scales[column, 1] = origin, scale
+        cells, cell = grid[bins.start[column] * cells_per_bin + column :], 0
+        for code in range(1, len(tops)):
+            reached = np.int64(_grid_cell(tops[code], origin, scale, n_cells - 1.0))
+            while cell <= (reached if code < len(tops) - 1 else n_cells):
+                cells[cell] = code
+                cell += 1
+
+
+@helper
+def _search(
+    tops: np.ndarray, grid: np.ndarray, origin: float, scale: float, values: np.ndarray,
+    found: np.ndarray,
+) -> None:  # fmt: skip
+    for row in range(len(values)):
+        found[row] = _grid_cell(values[row], origin, scale, len(grid) - 2.0)
+    one = np.uint64(1)
+    for row in range(len(values)):
+        value, low, high = (
+            values[row],
+            np.uint64(grid[found[row]]),
+            np.uint64(grid[found[row] + one]),
+        )
+        while high - low > one:
+            middle = (low + high) >> one
+            low, high = (middle, high) if tops[middle] < value else (low, middle)
+        found[row] = min(low + np.uint64(tops[low] < value), high) * np.uint64(value == value)
+
+
+@kernel
+def _map_to_bins(
+    bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray, places: np.ndarray,
+    first_column: int, first_row: int, codes: np.ndarray, size: int, strays: np.ndarray,
+    values: np.ndarray, found: np.ndarray,
+) -> None:  # fmt: skip
+    for block in range(0, len(codes), _BLOCK_ROWS):
+        n_rows, out = min(_BLOCK_ROWS, len(codes) - block), codes[block:]
+        for place in range(len(places)):
+            column = first_column + place
+            read_column(places, place, first_row + block, n_rows, values, np.int64(0))
+            start, stop, info = bins.start[column], bins.start[column + 1], bins.columns[column]
+            tops = bins.tops[start:stop]
+            if info.kind == LEVELS or len(tops) < 2:
+                rare = len(tops) - 1 if info.pooled else 0
+                for row in range(n_rows):
+                    level = np.int32(values[row]) if len(tops) > 1 else np.int32(-1)
+                    found[row] = rare if level == UNSEEN else level + 1
+            else:
+                cells = grid[start * cells_per_bin + column : stop * cells_per_bin + column + 1]
+                _search(tops, cells, scales[column, 0], scales[column, 1], values[:n_rows], found)
+            if info.kind == EXACT:
+                n_strays = 0
+                for row in range(n_rows):
+                    n_strays += (tops[found[row]] != values[row]) & (values[row] == values[row])
+                if n_strays:
+                    strays[column] = True
+            for byte in range(size):
+                at = np.uint64(column * size + byte)
+                for row in range(n_rows):
+                    out[row, at] = found[row] >> 8 * byte

@@ -1,0 +1,272 @@
+"""One task of learning on a binned table: grow, prune, revise and assemble."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from gaintree.errors import GaintreeError
+from gaintree.learn import assembly, penalties, pruning
+from gaintree.learn.bins import Bins
+from gaintree.learn.criteria import errors, losses
+from gaintree.learn.grower import grow_from, regrow
+from gaintree.learn.nodes import BY_LOOKAHEAD, BY_RESTRUCTURING, Nodes
+from gaintree.learn.pruning import Log, Penalised
+from gaintree.learn.settings import resolve_costs, resolve_positive
+from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
+from gaintree.learn.smoothing import draw_towards, trust_in
+from gaintree.learn.statistics import SUM
+from gaintree.learn.table import LocalTable, Setup, Table, Task
+from gaintree.options import Options
+from gaintree.schema.schema import Schema
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.recipe import Recipe
+from gaintree.tree.tree import MEAN, RunnersUp, Tree
+
+_COLLAPSE_SLACK = 0.001
+_MOST_REVISIONS = 12
+
+
+@dataclass
+class Learner:
+    table: Table
+    setup: Setup
+    schema: Schema
+    recipe: Recipe
+    root: np.ndarray  # the statistics of all rows
+    options: Options
+    positive: int | None
+    user_costs: np.ndarray | None  # [true, predicted], with the largest 1
+    costs: np.ndarray | None  # scaled so that the average row's worst error costs 1
+    log: Log | None = None
+
+    @classmethod
+    def of(
+        cls, table: Table, bins: Bins, schema: Schema, recipe: Recipe, options: Options
+    ) -> "Learner":
+        summary = table.summary()
+        if 0 < recipe.min_leaf < 1:
+            rows = float(math.ceil(recipe.min_leaf * summary.cases - 1e-9))
+            recipe = msgspec.structs.replace(recipe, min_leaf=rows)
+        setup = setup_for(bins, schema, recipe, summary)
+        root = table.totals(setup, table.root(setup))
+        weights = root[: len(schema.label.classes)]
+        if recipe.pruning == "errors-and-bits":
+            penalties.scale_to(setup.p, summary.cases, weights.tolist())
+        positive = resolve_positive(options.positive, schema, weights)
+        costs = scaled = resolve_costs(options, schema, weights, positive)
+        if costs is not None:
+            scaled = costs * (weights.sum() / max(weights @ costs.max(axis=1), 1e-300))
+        if recipe.monotone and positive == 0:  # the splitter's directions are about class 1
+            setup = Setup(bins._replace(columns=bins.columns.copy()), setup.p)
+            setup.bins.columns["direction"] = [-way for way in bins.columns["direction"]]
+        return cls(table, setup, schema, recipe, root, options, positive, costs, scaled)
+
+    def on(self, table: Table, recipe: Recipe) -> "Learner":
+        """A learner of other rows in the same bins."""
+        other = Learner.of(table, self.setup.bins, self.schema, recipe, self.options)
+        return replace(other, setup=Setup(self.setup.bins, other.setup.p), costs=self.costs)
+
+    def learn(self) -> Nodes:
+        tree = self.grow(self.table)
+        if self.recipe.pruning == "errors-and-bits":
+            return self.revised(tree)
+        tree = self._pruned(tree)
+        if self.recipe.max_leaves:
+            self.limit(tree, self.recipe.max_leaves)
+        return tree
+
+    def grow(self, table: Table) -> Nodes:
+        tree, span = Nodes.empty(1, 0, len(self.root)), table.root(self.setup)
+        tree.stats[0] = self.root if table is self.table else table.totals(self.setup, span)
+        if not self.schema.columns:
+            return tree
+        tree.records["remaining"] = losses(tree.stats, self.setup.p)
+        return grow_from(table, self.setup, tree, [Task(0, span)])
+
+    def limit(self, tree: Nodes, most: int) -> None:
+        """Outside errors-and-bits pruning, the size limit keeps the least loss and errors."""
+        p, stats = self.setup.p, tree.stats[: tree.size]
+        as_leaf = losses(stats, p)
+        if not p["numeric"] and self.recipe.pruning != "cost-complexity":
+            as_leaf = as_leaf / 4 + errors(stats[:, : p["n_classes"]], self.costs)
+        pruning.limit_leaves(tree, most, as_leaf, np.zeros(tree.size), p["n_classes"], self.log)
+
+    def _pruned(self, tree: Nodes) -> Nodes:
+        (_, p), rule, log = self.setup, self.recipe.pruning, self.log
+        stats = tree.stats[: tree.size]
+        if rule in ("error-bound", "raising"):
+            from gaintree.learn import error_bound
+
+            bound = error_bound.Bound.at(self.recipe.confidence, self.costs)
+            if rule == "error-bound":
+                bounds = error_bound.error_bounds(tree, p, bound)
+                pruning.cut_back(tree, rule, bounds, 0.0, pruning.TIE, log)
+                return tree
+            wrong = errors(stats[:, : p["n_classes"]], self.costs)
+            pruning.cut_back(tree, "collapse", wrong, 0.0, _COLLAPSE_SLACK, log)
+            raised, compared = error_bound.prune_with_raising(
+                self.local_table(), self.setup, tree, bound
+            )
+            if log:
+                log.grown, log.raisings = tree, compared
+            return raised
+        if rule == "cost-complexity" and self.recipe.ccp_alpha != 0:
+            from gaintree.learn import cost_complexity
+
+            alpha = (self.recipe.ccp_alpha or 0) / p["scale"] ** 2
+            if self.recipe.ccp_alpha is None:
+                alpha = cost_complexity.cross_validated_alpha(
+                    self.local_table(), self.setup, tree, self.costs, self.grow
+                )
+            if log:
+                log.alphas = cost_complexity.link_alphas(tree, self.setup) * p["scale"] ** 2
+            held = np.bincount(
+                tree.records["parent"][1 : tree.size], self._holds_rows(tree)[1:], tree.size
+            )
+            penalty = alpha * p["total"] * (held - 1)
+            pruning.cut_back(
+                tree, rule, losses(stats, p), penalty, p["tie"] * p["total"] / 100, log
+            )
+        elif rule in ("reduced-error", "early-stop"):
+            from gaintree.learn.validation import validation_errors
+
+            whole, order = self.assemble(tree)
+            as_leaf, as_split = np.zeros((2, tree.size))
+            as_leaf[order], as_split[order] = validation_errors(
+                Fitted(self.schema, self.recipe, whole, None, self.user_costs),
+                self.options.validation,
+                self.options,
+            )
+            if rule == "early-stop":
+                pruning.stop_early(tree, as_leaf, as_split, log)
+            else:
+                pruning.cut_back(tree, rule, as_leaf, as_split, pruning.TIE * as_leaf[0], log)
+        return tree
+
+    def _holds_rows(self, tree: Nodes) -> np.ndarray:
+        """By record. Empty branches and runner-up splits do not."""
+        parents = tree.records[tree.records["parent"][: tree.size]]
+        is_child = np.arange(tree.size) < parents["first_child"] + parents["n_children"]
+        return is_child & tree.stats[: tree.size].any(axis=1)
+
+    def local_table(self) -> LocalTable:
+        if not isinstance(self.table, LocalTable):
+            cure = (
+                "Set `pruning=error-bound`"
+                if self.recipe.pruning == "raising"
+                else "Give `ccp_alpha`"
+            )
+            raise GaintreeError(
+                f"Pruning by {self.recipe.pruning} needs all rows on one machine. {cure}, or train "
+                "from the files without a cluster."
+            )
+        return self.table
+
+    def prune(self, tree: Nodes, remaining: float = -1.0, log: Log | None = None) -> Penalised:
+        """By errors and bits, and then to `max_leaves`."""
+        p, most = self.setup.p, self.recipe.max_leaves
+        found = pruning.prune_penalised(
+            tree, p, self.costs, len(self.schema.columns), remaining, log
+        )
+        if most and (cost := pruning.limit_leaves(tree, most, *found[2:], p["n_classes"], log)):
+            return found._replace(cost=cost)
+        return found
+
+    def revised(self, tree: Nodes) -> Nodes:
+        """Prune; then regrow where look-ahead or restructuring suggests, if that costs less."""
+        best, budget = self.prune(tree), self.setup.p["total"] * penalties.TUNE["t7"]
+        searched: set[int] = set()
+        tried: list[tuple[int, int]] = []
+        for _ in range(_MOST_REVISIONS if len(self.schema.columns) > 1 else 0):
+            move = self._next_move(tree, best.remaining, searched, tried, budget >= 0)
+            if move is None:
+                break
+            other = regrow(self.table, self.setup, tree, *move)
+            margin = best.as_split[move[0]] / 4 if tree.records["is_split"][move[0]] else 0
+            if other and self.prune(other, best.remaining).cost < best.cost - margin:
+                tree, best = other, self.prune(other)
+            else:
+                budget -= tree.stats[move[0], : self.setup.p["n_classes"]].sum()
+        if self.log:
+            self.prune(tree, log=self.log)
+        return tree
+
+    def _next_move(
+        self, tree: Nodes, remaining: float, searched: set[int], tried: list[tuple[int, int]],
+        restructures: bool,
+    ) -> tuple[int, int, np.ndarray, float, dict[str, int]] | None:  # fmt: skip
+        from gaintree.learn import lookahead, restructuring
+
+        if self.recipe.restructuring and restructures and penalties.TUNE["restr"]:
+            if found := restructuring.find_repeat(self.setup, tree, remaining, tried):
+                column = int(tree.records["column"][found[1]])
+                tried.append((found[0], column))
+                sides = restructuring.sides_of(self.setup, tree, found[1])
+                return found[0], column, *sides, {"chosen_by": BY_RESTRUCTURING}
+        leaves = (
+            lookahead.worth_searching(self.setup, tree).tolist()
+            if self.recipe.lookahead and penalties.TUNE["look"]
+            else []
+        )
+        if leaves := [leaf for leaf in leaves if leaf not in searched]:
+            for node, column, partner, sides in lookahead.find_pairs(
+                self._sample, self.setup, tree, leaves
+            ):
+                searched.update(leaves[: leaves.index(node) + 1])
+                return node, column, sides, np.nan, {"chosen_by": BY_LOOKAHEAD, "partner": partner}
+            searched.update(leaves)
+        return None
+
+    @cached_property
+    def _sample(self) -> LocalTable:
+        from gaintree.learn.lookahead import sample_for_pairs
+
+        return sample_for_pairs(self.table, self.setup)
+
+    def assemble(self, tree: Nodes) -> tuple[Tree, np.ndarray]:
+        """The Tree, and the place of each of its nodes among the grown ones."""
+        bins, p = self.setup
+        rows_at, n_classes, scale = int(p["rows_at"]), int(p["n_classes"]), float(p["scale"])
+        cases = self.root[rows_at] if rows_at else p["total"]
+        flat, n = assembly.flatten(tree, bins, p, bool(cases <= CLASSROOM_ROWS))
+        order, integers, floats = flat.order[:n], flat.integers[:, :n], flat.floats[:, :n]
+        stats, parents, spread = tree.stats.take(order, 0), integers[assembly.PARENT], None
+        counts = np.ascontiguousarray(stats[:, :n_classes])
+        weight = counts.sum(axis=1)
+        outputs = (stats[:, SUM, None] if p["numeric"] else counts) / np.maximum(weight, 1e-300)[
+            :, None
+        ]
+        trust = np.sign(weight)
+        if self.recipe.pruning == "errors-and-bits":
+            evidence = floats[assembly.GAIN] * weight / np.maximum(floats[assembly.UNIT], 1e-30)
+            trust *= trust_in(evidence, floats[assembly.SEARCH_BITS], penalties.TUNE["lucky"])[
+                parents
+            ]
+        if p["numeric"]:
+            from gaintree.learn.distribution import distribution
+
+            ends, *rest = self.table.ends(self.setup, tree)
+            place = np.zeros(tree.size, np.int32)
+            place[order] = np.arange(n)
+            spread = distribution(parents.copy(), place[ends], *rest)
+            smooths = self.recipe.pruning == "errors-and-bits"
+            outputs = outputs * scale + p["centre"] if smooths else spread[:, MEAN, None].copy()
+            flat.floats[assembly.GAIN : assembly.SCORE + 1] *= scale * scale
+        draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
+        if self.recipe.threshold != "short":
+            assembly.match_singles(flat, bins, n)
+        others = flat.integers[:, n:]
+        runners_up = RunnersUp(
+            others[assembly.PARENT], others[assembly.COLUMN], flat.floats[assembly.GAIN, n:],
+            others[assembly.N_CHILDREN], flat.edges(n, len(flat.order)), flat.floats[assembly.SCORE, n:],
+        )  # fmt: skip
+        result = Tree(
+            *integers[assembly.COLUMN : assembly.IMPOSED], flat.edges(0, n), counts, outputs,
+            floats[assembly.GAIN], runners_up, stats[:, rows_at].copy() if p["weighted"] else None,
+            spread, floats[assembly.SCORE],
+            integers[assembly.IMPOSED] > 0 if len(bins.split_first) else None,
+        )  # fmt: skip
+        return result, order

@@ -1,0 +1,91 @@
+"""Notes on a finished tree: why it is one leaf, and what held it back."""
+
+import numpy as np
+
+from gaintree.display import counted
+from gaintree.learn.bins import CLUSTERS, EACH
+from gaintree.learn.learner import Learner
+from gaintree.learn.nodes import Nodes
+from gaintree.learn.parameters import changed
+from gaintree.learn.pruning import prune_penalised
+from gaintree.notes import Note
+from gaintree.schema.scales import order_hint
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.tree import MAX_DEPTH
+
+# A larger tree is mentioned if it would cut the penalised loss by this share.
+_WORTH_MENTIONING = 0.01
+_CLASSROOM_ROWS = 100
+
+
+def remarks_on(fitted: Fitted, learner: Learner, nodes: Nodes) -> list[Note]:
+    tree, columns = fitted.tree, fitted.schema.columns
+    if tree.n_nodes == 1:
+        return [_why_one_leaf(fitted, learner)]
+    notes = [
+        Note(
+            "split-first",
+            f"`split_first` could not use {{columns}} at level {depth + 1}: it does not divide the "
+            "rows there, or a limit on size came first.",
+            (columns[column].name,),
+        )
+        for depth, column in enumerate(fitted.recipe.split_first)
+        if column not in tree.column[tree.depth == depth]
+    ]
+    if tree.n_nodes > MAX_DEPTH and tree.depth[-1] == MAX_DEPTH:
+        notes.append(
+            Note("depth", f"The tree stops at the limit of {MAX_DEPTH:,} tests on a path.")
+        )
+    if fitted.recipe.category_split == "grouped":
+        for node, index in enumerate(tree.column.tolist()):
+            if (
+                index >= 0
+                and columns[index].kind == "category"
+                and 2 < len(columns[index].levels) < 8
+            ):
+                sides = [tree.edges.levels_of(child).tolist() for child in tree.children(node)]
+                if (hint := order_hint(columns[index], sides)) and hint not in notes:
+                    notes.append(hint)
+    return notes + _larger_tree(learner, nodes, tree.n_leaves)
+
+
+def _larger_tree(learner: Learner, nodes: Nodes, n_leaves: int) -> list[Note]:
+    p, n_columns = learner.setup.p, len(learner.schema.columns)
+    if not p["least_share"] or p["total"] < 10_000 or learner.recipe.effort == "thorough":
+        return []
+    nodes, kept = nodes.resized(), nodes.breadth_first()
+    is_split = nodes.records["is_split"][kept]
+    larger = prune_penalised(nodes, changed(p, least_share=0), learner.costs, n_columns)
+    cost = np.where(is_split, larger.as_split[kept], larger.as_leaf[kept]).sum()
+    if larger.cost > cost * (1 - _WORTH_MENTIONING):
+        return []
+    text = (
+        f"The tree is kept to {n_leaves:,} leaves so that it can be read. A larger one would score "
+        f"better: try `max_leaves={10 ** len(str(2 * n_leaves))}`."
+    )
+    return [Note("kept-small", text)]
+
+
+def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
+    recipe, tree, kind = fitted.recipe, fitted.tree, "no-split"
+    rows, methods = counted(tree.rows[0], "row"), learner.setup.bins.columns["method"].tolist()
+    if tree.distribution is None and np.count_nonzero(tree.counts[0]) == 1:
+        why = "every row has the same class. Check `target`, or add rows of another class."
+    elif not methods:
+        why = "there is no column to split on. Add columns that describe the rows."
+    elif recipe.max_depth == 0 or recipe.max_leaves == 1:
+        why = "the limit allows no more. Raise `max_leaves` or `max_depth`."
+    elif tree.rows[0] < 2 * recipe.min_leaf:
+        why = f"{rows} cannot fill two leaves. Add rows or lower `min_leaf`."
+    elif recipe.max_leaves and (EACH in methods or CLUSTERS in methods):
+        why = "no useful split has so few branches. Raise `max_leaves`, or use `algorithm` auto."
+    elif recipe.pruning == "none" or recipe.ccp_alpha == 0:
+        why = "no column divides the rows. Add columns, or lower `min_leaf` if it is set."
+    elif recipe.algorithm == "auto" and tree.rows[0] <= _CLASSROOM_ROWS:
+        kind, choices = "one-leaf", "cart" if tree.distribution is not None else "id3, c45 or cart"
+        why = f"for a classroom table, set `algorithm` to {choices}. auto needs more than {rows}."
+    elif recipe.pruning == "errors-and-bits":
+        why = f"no split of {rows} did better than chance would. Add rows or more telling columns."
+    else:
+        why = "pruning undid every split. See the whole tree with `pruning=none`."
+    return Note(kind, f"The tree is one leaf: {why}")
