@@ -165,6 +165,6 @@ def test_simplified_rules_send_blanks_where_their_rows_belong(algorithm, common,
 
 def test_sql_refuses_names_that_the_engine_cannot_tell_apart():
     model = gaintree.train({"x": [1] * 40, "X": [1, 2] * 20}, [0, 1] * 20)
-    with pytest.raises(GaintreeError, match="DuckDB cannot tell the columns .*'X', 'x'"):
+    with pytest.raises(GaintreeError, match=r"DuckDB cannot tell the columns .*'X', 'x'"):
         model.to_sql(dialect="duckdb")
     assert '"X"' in model.to_sql(dialect="postgresql")
