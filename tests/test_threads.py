@@ -6,7 +6,7 @@ import joblib
 import pytest
 
 from gaintree import threads
-from gaintree.threads import drain, thread_count
+from gaintree.threads import map_threads, thread_count
 
 
 @pytest.mark.parametrize(
@@ -44,32 +44,25 @@ def test_joblibs_workers_keep_to_their_share():
         assert joblib.Parallel(2)(joblib.delayed(thread_count)(None) for _ in "ab") == [1, 1]
 
 
-def test_every_item_and_its_offspring_are_done_once():
-    done = []
-
-    def work(item, _threads):
-        done.append(item)
-        return [2 * item, 2 * item + 1] if item < 500 else []
-
-    drain(work, [1], 4)
-    assert sorted(done) == list(range(1, 1000))
+def test_results_come_in_the_order_of_the_items():
+    assert map_threads(str, range(100), 4) == list(map(str, range(100)))
 
 
 def test_an_error_in_a_thread_is_raised():
     with pytest.raises(ZeroDivisionError):
-        drain(lambda item, _: [item - 1] * (1 // item + 1), [6], 3)
+        map_threads(lambda item: 1 // item, [2, 1, 0], 3)
 
 
 def test_ctrl_c_is_heard_while_threads_work():
     released, outcomes = threading.Event(), []
 
-    def work(_item, _threads):
+    def work(interrupts):
         # Like a signal under Polars's handler, this does not wake a sleeping main thread.
-        threading.Timer(0.05, _thread.interrupt_main).start()
+        if interrupts:
+            threading.Timer(0.05, _thread.interrupt_main).start()
         outcomes.append(released.wait(30))
-        return []
 
     with pytest.raises(KeyboardInterrupt):
-        drain(work, [1], 2)
+        map_threads(work, [True, False], 2)
     assert not outcomes
     released.set()

@@ -14,9 +14,14 @@ from gaintree.api.tables import training_table
 from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
 from gaintree.io.options import FILE_OPTIONS
+from gaintree.learn.fit import pruning_path
+from gaintree.learn.settings import resolve_positive
 from gaintree.model import Model
 from gaintree.notes import tell
 from gaintree.options import LearnOptions, Options
+from gaintree.schema.builder import prepare
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.frames import is_path
 from gaintree.schema.options import ColumnOptions
 
 _OPTIONS = [each.name for each in fields(Options) if each.name not in FILE_OPTIONS]
@@ -84,6 +89,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         """
         table, target, options = self._training_inputs(X, y)
         with training_table(table, target, options, sample_weight) as rows:
+            if self.monotonic_cst is not None:
+                options.monotone = _monotone(self.monotonic_cst, rows.dataset, options)
             fitted = rows.fit()
         tell(fitted.notes)
         # Each of an ensemble's hundreds of trees would otherwise keep its own copy of the rows.
@@ -151,6 +158,27 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
             paths[index, [0, *tree.path(end)]] = 1
         return paths.tocsr()[end_of_row]
 
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The `ccp_alphas` at which pruning cuts the full tree, and its leaves' `impurities`.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+
+        Examples
+        --------
+        >>> tree = TreeClassifier(algorithm="cart")
+        >>> tree.cost_complexity_pruning_path([[1], [5]], [0, 1]).ccp_alphas
+        array([0. , 0.5])
+        """
+        table, target, options = self._training_inputs(X, y)
+        dataset = prepare(table, target, options, sample_weight)
+        if self.monotonic_cst is not None:
+            options.monotone = _monotone(self.monotonic_cst, dataset, options)
+        alphas, impurities = pruning_path(dataset, options)
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
     def get_depth(self) -> int:
         """The most tests on any path.
 
@@ -185,6 +213,13 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
             raise AttributeError("There is no feature_names_in_: the columns had no names.")
         return np.array(schema.input_names, dtype=object)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A fitted estimator is saved without its validation table, so that it holds no rows."""
+        state = super().__getstate__()
+        if "model_" in state and not is_path(self.validation):
+            return state | {"validation": None}
+        return state
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
@@ -213,8 +248,6 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
                 if options[name] is not None:
                     raise GaintreeError(f"`{synonym}` and `{name}` are the same. Give only one.")
                 options[name] = value
-        if self.criterion == "log_loss":
-            options["criterion"] = "entropy"
         return table, target, Options(**options)
 
     def _checked(self, X: Any) -> Any:
@@ -312,6 +345,31 @@ class TreeRegressor(RegressorMixin, BaseTree):
     positive: Any = field(default=None, init=False)
     class_weight: Any = field(default=None, init=False)
     costs: Any = field(default=None, init=False)
+
+
+def _monotone(constraints: Any, dataset: Dataset | None, options: Options) -> dict[str, str]:
+    """`monotonic_cst` as `monotone`, which is about the class of interest, not the later class."""
+    if options.monotone is not None or dataset is None:
+        raise GaintreeError("Use `monotone` alone: it names columns, and takes a Dask frame too.")
+    schema, names = dataset.schema, dataset.schema.input_names
+    if not isinstance(constraints, dict):
+        if np.shape(constraints) != (len(names),):
+            raise GaintreeError(
+                f"monotonic_cst has shape {np.size(constraints)} but the input data X has "
+                f"{len(names)} features. Give one value for each."
+            )
+        constraints = dict(zip(names, constraints, strict=True))
+    if any(sign not in (-1, 0, 1) for sign in constraints.values()):
+        given = np.array([*constraints.values()])
+        raise GaintreeError(f"monotonic_cst must be None or an array-like of -1, 0 or 1: {given}.")
+    up = 1
+    if dataset.n_classes == 2:
+        up = 1 if resolve_positive(options.positive, schema, dataset.class_weights()) else -1
+    return {
+        name: "up" if sign == up else "down"
+        for name, sign in constraints.items()
+        if sign and name not in schema.left_out
+    }
 
 
 def _as_table(X: Any) -> Any:

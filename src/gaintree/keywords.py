@@ -33,9 +33,11 @@ class TableKeywords(ReadKeywords, total=False):
 class CompareKeywords(TableKeywords, total=False):
     max_leaves: int | None
     max_depth: int | None
-    min_leaf: float | None
+    min_leaf: float | str | None
     effort: str | None
     split_first: Sequence[str] | None
+    monotone: Mapping[str, Any] | None
+    round_to: Mapping[str, Any] | None
     positive: Any
     class_weight: Any
     costs: Any
@@ -44,6 +46,10 @@ class CompareKeywords(TableKeywords, total=False):
     number_split: str | None
     missing_policy: str | None
     pruning: str | None
+    threshold: str | None
+    min_gain: float | None
+    ccp_alpha: float | None
+    validation: Any
     order: Sequence[str] | None
     intervals: int | None
     confidence: float | None

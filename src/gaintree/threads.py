@@ -2,8 +2,7 @@
 
 import math
 import os
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
@@ -64,43 +63,3 @@ def row_slices(n_rows: int, cells_per_row: int, threads: int) -> list[tuple[int,
     """Even (start, stop) slices: one per thread, or fewer when the work is small."""
     parts = max(1, min(threads, n_rows * cells_per_row // CELLS_PER_THREAD))
     return [(n_rows * part // parts, n_rows * (part + 1) // parts) for part in range(parts)]
-
-
-def drain(work: Callable[[Item, int], Iterable[Item]], first: Sequence[Item], threads: int) -> None:
-    """Do every item, and the items that those give rise to, newest first.
-
-    `work` is also told how many threads it may use: its own and those with nothing to do.
-    """
-    waiting = list(first)
-    if threads <= 1:
-        while waiting:
-            waiting.extend(work(waiting.pop(), 1))
-        return
-    changed = threading.Condition()
-    busy, stopped = 0, False
-
-    def serve(_: int) -> None:
-        nonlocal busy, stopped
-        while True:
-            with changed:
-                while busy and not waiting and not stopped:
-                    changed.wait()
-                if stopped or not waiting:
-                    return
-                item = waiting.pop()
-                busy += 1
-            try:
-                more = list(work(item, max(1, threads - busy - len(waiting) + 1)))
-            except BaseException:
-                more, stopped = [], True
-                raise
-            finally:
-                with changed:
-                    waiting.extend(more)
-                    busy -= 1
-                    changed.notify_all()
-
-    try:
-        map_threads(serve, range(threads), threads)
-    finally:
-        stopped = True

@@ -19,14 +19,21 @@ def options_from(*flags):
 def test_only_typed_options_are_passed_on_and_in_their_own_types():
     assert options_from() == {}
     assert options_from(
-        *("--max-leaves", "8", "--min-leaf", "2.5", "--ignore", 'a, b,"c,d"', "--ignore", "e"),
+        *("--max-leaves", "8", "--confidence", "0.1", "--ignore", 'a, b,"c,d"', "--ignore", "e"),
         *("--ordered", "size=S,M,L", "--ordered", "grade=b,a"),
     ) == {
         "max_leaves": 8,
-        "min_leaf": 2.5,
+        "confidence": 0.1,
         "ignore": ["a", "b", "c,d", "e"],
         "ordered": {"size": ["S", "M", "L"], "grade": ["b", "a"]},
     }
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("ID3", "id3"), ("C4.5", "c45"), ("J48", "c45"), ("CART", "cart")]
+)
+def test_an_algorithm_may_be_named_as_books_do(typed, name):
+    assert options_from("--algorithm", typed) == {"algorithm": name}
 
 
 def test_every_option_has_a_flag():
@@ -52,7 +59,7 @@ def test_help_lists_every_verb():
         ("train d.csv --traget y", "Did you mean --target?"),
         ("train d.csv --target y --max_leaves 3", "Did you mean --max-leaves?"),
         ("train d.csv --target y --max-leaves few", "a whole number, not 'few'"),
-        ("train d.csv --target y --min-leaf few", "a number, not 'few'"),
+        ("train d.csv --target y --confidence few", "a number, not 'few'"),
         ("train d.csv --target y --algorithm chaid", "c45"),
         ("train d.csv --target y --report-steps", "--report a file name"),
         ("train d.csv --target y --ordered S,M", "column=a,b,c"),

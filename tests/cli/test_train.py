@@ -92,3 +92,19 @@ def test_the_steps_of_auto_are_added_to_the_report_on_request(churn, tmp_path):
     for more, expected in [((), False), (("--report-steps",), True)]:
         run("train", churn, *flags, *more)
         assert ("Step 1" in (tmp_path / "p.html").read_text(encoding="utf-8")) == expected
+
+
+def test_constraints_mean_what_they_do_in_python(churn, tmp_path):
+    column = "total_day_minutes"
+    flags = "--min-leaf", "5%", "--monotone", f"{column}=up", "--round-to", f"{column}=25"
+    run("train", churn, "--target", "churn", "--no-estimate", "-o", tmp_path / "m.json", *flags)
+    options = {"min_leaf": 0.05, "monotone": {column: "up"}, "round_to": {column: 25}}
+    expected = gaintree.train(churn, "churn", **options)
+    assert str(gaintree.load(tmp_path / "m.json")) == str(expected)
+    assert column in expected.importances
+
+
+def test_an_output_does_not_replace_the_validation_table(churn, tmp_path):
+    (held_out := tmp_path / "held_out.csv").write_bytes(churn.read_bytes())
+    flags = "--target", "churn", "--validation", held_out, "-o", held_out
+    assert "also an input" in refusal("train", churn, *flags)

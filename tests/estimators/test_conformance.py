@@ -10,7 +10,8 @@ WEIGHTS_ARE_NOT_COPIES = dict.fromkeys(
 
 
 @parametrize_with_checks(
-    [TreeClassifier(), TreeClassifier(algorithm="c45"), TreeRegressor()],
+    [TreeClassifier(algorithm=name) for name in ("auto", "c45", "cart")]
+    + [TreeRegressor(algorithm=name) for name in ("auto", "cart")],
     expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_COPIES,
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

@@ -12,6 +12,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.multioutput import MultiOutputRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gaintree import GaintreeError, GaintreeNote, TreeClassifier, TreeRegressor
 
@@ -127,3 +128,55 @@ def test_an_ensemble_repeats_no_note_and_keeps_no_rows_for_each_member(ensemble,
     assert fitted.estimators_[-1].model_.notes
     assert len(told) <= len(fitted.estimators_[0].model_.notes)
     assert all(member.model_.training is None for member in fitted.estimators_)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cart"])
+@pytest.mark.parametrize(
+    ("tree", "y"),
+    [
+        (TreeClassifier(), SCORE > 0.3),
+        (TreeClassifier(), SCORE > -0.3),
+        (TreeClassifier(positive=False), SCORE > 0.3),
+        (TreeRegressor(), SCORE),
+    ],
+)
+def test_monotonic_cst_is_about_the_later_class_whichever_is_rarer(tree, y, algorithm):
+    tree = clone(tree).set_params(algorithm=algorithm, monotonic_cst=[1, -1, 0, 0]).fit(X, y)
+    outputs = getattr(tree, "predict_proba", tree.predict)
+    for column, sign in [(0, 1), (1, -1)]:
+        change = outputs(X + 0.1 * np.eye(4)[column]) - outputs(X)
+        change = sign * change.reshape(len(X), -1)[:, -1]
+        assert change.min() >= 0
+        assert change.max() > 0
+
+
+@pytest.mark.parametrize(
+    ("constraints", "expected"),
+    [([1, 0], "4 features"), ([2, 0, 0, 0], "-1, 0 or 1"), ({"age": 1}, "age")],
+)
+def test_bad_constraints_are_refused(constraints, expected):
+    with pytest.raises(GaintreeError, match=expected):
+        TreeRegressor(monotonic_cst=constraints).fit(X, SCORE)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "criterion"),
+    [
+        (TreeClassifier, DecisionTreeClassifier, "gini"),
+        (TreeClassifier, DecisionTreeClassifier, "entropy"),
+        (TreeClassifier, DecisionTreeClassifier, "log_loss"),
+        (TreeRegressor, DecisionTreeRegressor, "squared_error"),
+    ],
+)
+def test_cart_prunes_as_scikit_learn_does(ours, theirs, criterion):
+    y, limits = TARGETS[ours], {"criterion": criterion, "max_depth": 3, "random_state": 0}
+    expected = theirs(**limits).cost_complexity_pruning_path(X, y)
+    path = ours(algorithm="cart", **limits).cost_complexity_pruning_path(X, y)
+    np.testing.assert_allclose(path.ccp_alphas, expected.ccp_alphas, atol=1e-9)
+    np.testing.assert_allclose(path.impurities, expected.impurities, atol=1e-9)
+    for alpha in path.ccp_alphas * 1.001:
+        tree = ours(algorithm="cart", ccp_alpha=alpha, **limits).fit(X, y)
+        reference = theirs(ccp_alpha=alpha, **limits).fit(X, y)
+        assert tree.get_n_leaves() == reference.get_n_leaves()
+        np.testing.assert_allclose(tree.predict(X), reference.predict(X))
+        np.testing.assert_allclose(tree.feature_importances_, reference.feature_importances_)

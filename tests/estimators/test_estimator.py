@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import fields
 
 import numpy as np

@@ -86,3 +86,11 @@ def test_the_same_predictions_and_no_rows(through, fitted, table, tmp_path, monk
     saved = b"".join(contents(path) for path in tmp_path.rglob("*") if path.is_file())
     assert b"@example.org" not in saved
     assert not any(value.tobytes() in saved for value in table["income"].to_numpy()[:50])
+
+
+def test_a_validation_table_is_saved_only_until_it_is_fitted(table):
+    labelled = table.assign(y=table["income"] > 60)
+    tree = pickle.loads(pickle.dumps(TreeClassifier(algorithm="cart", validation=labelled[:500])))
+    tree.fit(table[500:], labelled["y"][500:])
+    assert b"@example.org" not in pickle.dumps(tree)
+    assert len(tree.validation) == 500

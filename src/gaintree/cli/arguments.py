@@ -7,14 +7,13 @@ from dataclasses import Field, fields
 from typing import Any, NoReturn
 
 from gaintree.errors import GaintreeError
+from gaintree.options import ALGORITHMS, algorithm_named
 
 _GROUP_TITLES = {
     "ReadOptions": "reading the file",
     "ColumnOptions": "columns",
     "LearnOptions": "learning",
 }
-# The learner checks these itself, since it also takes names such as C4.5 and entropy.
-_WITH_SYNONYMS = ("algorithm", "criterion")
 
 
 class Parser(argparse.ArgumentParser):
@@ -89,6 +88,15 @@ def whole_number(least: int) -> Callable[[str], int]:
     return convert
 
 
+def _algorithm(text: str) -> str:
+    try:
+        return algorithm_named(text)
+    except GaintreeError:
+        raise argparse.ArgumentTypeError(
+            f"expected one of {', '.join(ALGORITHMS)}, not {text!r}"
+        ) from None
+
+
 def _integer(text: str) -> int:
     try:
         return int(text)
@@ -133,7 +141,9 @@ def _settings(field: Field[Any]) -> dict[str, Any]:
     settings = dict(_FORMS[form])
     if choices := field.metadata["choices"]:
         settings = {"metavar": f"{{{','.join(choices)}}}"}
-        if field.name not in _WITH_SYNONYMS:
+        if field.name == "algorithm":
+            settings["type"] = _algorithm
+        elif field.name != "criterion":  # the learner also takes scikit-learn's names for it
             settings["choices"] = choices
     if form == "switch" and field.default is False:
         settings = {"action": "store_true"}

@@ -39,11 +39,12 @@ def run(arguments: argparse.Namespace) -> None:
 
     if arguments.report_steps and not arguments.report:
         raise GaintreeError("`report_steps` adds to a report. Give `report` a file name too.")
-    check_outputs([arguments.output, arguments.report], [arguments.data])
+    options = Options(**given_options(arguments, Options))
+    inputs = [each for each in (arguments.data, options.validation) if each is not None]
+    check_outputs([arguments.output, arguments.report], inputs)
 
     from gaintree.api.tables import training_table
 
-    options = Options(**given_options(arguments, Options))
     cluster = arguments.scheduler, arguments.workers
     with training_table(arguments.data, arguments.target, options, None, *cluster) as table:
         _train(table, arguments)
@@ -64,7 +65,7 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
     prints_early = not (arguments.json or arguments.report)
     if prints_early:
         _print_tree(fitted, arguments)
-    evaluation = None if arguments.no_estimate else table.estimate()
+    evaluation = None if arguments.no_estimate else table.estimate(fitted)
     tell(evaluation.notes if evaluation else ())
     if arguments.report:
         from gaintree.atomic import write_text
