@@ -224,7 +224,7 @@ DIALECTS = {
         text="COLLATE(CAST({0} AS STRING), '')",
         is_text="TYPEOF({0}) = 'STRING'",
         has_digit="REGEXP_CONTAINS({0}, '[0-9]')",
-        number="IF(IS_NAN(SAFE_CAST({text} AS FLOAT64)), NULL, SAFE_CAST({text} AS FLOAT64))",
+        number="IF(IS_NAN(SAFE_CAST({0} AS FLOAT64)), NULL, SAFE_CAST({0} AS FLOAT64))",
     ),
     "snowflake": Dialect(
         title="Snowflake",

@@ -128,8 +128,9 @@ class _Reader:
                 value = f"NULLIF({value}, {dialect.bound(blank)})"
             return value
 
-        tests = self._blanks_with_digits()
+        tests, cell = self._blanks_with_digits(), self.raw
         if column.source == "boolean" or column.binary:
+            cell = text  # some engines cannot cast a boolean to a float
             for value, words in enumerate(cells.TRUTH_WORDS):
                 tests.append((self._among(f"LOWER({text})", words[:2]), str(value)))
         if repairs := cells.number_repairs(column):
@@ -138,7 +139,7 @@ class _Reader:
                     text = f"REPLACE({text}, {dialect.literal(old)}, {dialect.literal(new)})"
                 text = self._step(text)
             tests.append((dialect.is_text.format(self.raw), value_of(text, text)))
-        return case(tests, value_of(self.raw, self.text))
+        return case(tests, value_of(cell, self.text))
 
     def _moment(self) -> Lines:
         """A date, a timestamp in UTC, or a time of day in seconds."""
