@@ -130,6 +130,12 @@ def in_python(model, frame):
     return beside(frame, columns)
 
 
+def as_doubles(cells):
+    """Numbers as they are, dates as days, and timestamps and times as seconds."""
+    ticks = {pl.Datetime: 1e6, pl.Time: 1e9}.get(type(cells.dtype), 1)
+    return cells.to_physical().cast(pl.Float64).to_numpy() / ticks
+
+
 def in_onnx(model, frame):
     import onnx
     import onnxruntime
@@ -141,12 +147,9 @@ def in_onnx(model, frame):
     inputs = {}
     for each in session.get_inputs():
         cells = frame[each.name]
-        if each.type == "tensor(string)":
-            cells = cells.cast(pl.String).fill_null("")
-        else:
-            ticks = {pl.Datetime: 1e6, pl.Time: 1e9}.get(type(cells.dtype), 1)
-            cells = pl.Series(cells.to_physical().cast(pl.Float64).to_numpy() / ticks)
-        inputs[each.name] = cells.to_numpy()[:, None]
+        is_text = each.type == "tensor(string)"
+        cells = cells.cast(pl.String).fill_null("").to_numpy() if is_text else as_doubles(cells)
+        inputs[each.name] = cells[:, None]
     prediction, *others = session.run(None, inputs)
     columns = [each.tolist() for output in others for each in np.atleast_2d(output.T)]
     if model.fitted.names:
@@ -168,7 +171,8 @@ def in_pmml(model, frame):
 
     evaluator = make_evaluator(model.to_pmml().encode(), java())
     evaluator.suppressResultFields(evaluator.getTargetFields())
-    cells = frame.with_columns(pl.col(pl.Date, pl.Datetime, pl.Time).dt.to_string("iso:strict"))
+    moments = (each for each in frame.get_columns() if each.dtype.is_temporal())
+    cells = frame.with_columns(pl.Series(each.name, as_doubles(each)) for each in moments)
     names = [field.name for field in evaluator.getInputFields()] or frame.columns[:1]
     inputs = pd.DataFrame({name: cells[name].to_list() for name in names}, dtype=object)
     result, errors = evaluator.evaluateAll(inputs, nan_as_missing=False, error_col=None)

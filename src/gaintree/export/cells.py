@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Set
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
@@ -27,10 +27,11 @@ def blank_words(column: Column, schema: Schema) -> list[str]:
     return sorted({*MISSING_IN_TEXT, *schema.missing_words, *seen, *not_numbers} - {*column.levels})
 
 
-def missing_numbers(schema: Schema) -> list[float]:
+def missing_numbers(column: Column, schema: Schema) -> list[float]:
     """Numbers that stand for a missing value, such as -999."""
+    is_moment = column.kind in ("date", "datetime", "time")
     values = NumberText(schema.missing_words).values(".").tolist()
-    return [value for value in values if math.isfinite(value)]
+    return [value for value in values if math.isfinite(value) and not is_moment]
 
 
 def tested_levels(fitted: Classifier) -> dict[int, set[int]]:
@@ -92,10 +93,9 @@ def comparisons(interval: Interval) -> list[tuple[str, float]]:
     return [(sign, at) for sign, at in sides if math.isfinite(at)]
 
 
-def last_moment(bound: float, column: Column) -> date | time:
-    """The latest date, timestamp or time of day that is not after a threshold."""
+def last_moment(bound: float, column: Column) -> date:
+    """The latest day, or microsecond, that is not after a threshold."""
     if column.kind == "date":
         return _EPOCH.date() + timedelta(days=math.floor(bound))
     ticks = round(bound * 1e6)
-    moment = _EPOCH + timedelta(microseconds=ticks - (ticks / 1e6 > bound))
-    return moment.time() if column.kind == "time" else moment
+    return _EPOCH + timedelta(microseconds=ticks - (ticks / 1e6 > bound))

@@ -61,12 +61,12 @@ class _Graph:
     """Operators on columns of shape (rows, 1). A method returns the name of its result."""
 
     def __init__(self, fitted: Classifier) -> None:
-        self.columns, self.codes = fitted.schema.columns, dict[int, str]()
+        self.schema, self.codes = fitted.schema, dict[int, str]()
         self.nodes, self.constants, self.inputs = list[Any](), list[Any](), list[Any]()
         self.holds = cache(self._holds)
         # A model that tests nothing still needs an input, for the number of rows.
         for place, levels in (cells.tested_levels(fitted) or {0: set()}).items():
-            column = self.columns[place]
+            column = self.schema.columns[place]
             kind = TensorProto.STRING if column.has_levels else TensorProto.DOUBLE
             self.inputs.append(helper.make_tensor_value_info(column.name, kind, ["rows", 1]))
             if column.has_levels:  # as an index from the end, -1 is a blank and -2 a new value
@@ -76,7 +76,6 @@ class _Graph:
                     "LabelEncoder", column.name, domain="ai.onnx.ml", default_int64=-2,
                     keys_strings=list(codes), values_int64s=list(codes.values()),
                 )  # fmt: skip
-        self.missing_numbers = cells.missing_numbers(fitted.schema)
 
     def op(self, kind: str, *operands: Any, **attributes: Any) -> str:
         """Add an operator. An operand is the name of a result, or else a constant."""
@@ -92,14 +91,14 @@ class _Graph:
 
     def _holds(self, condition: Condition, if_missing: float | None = None) -> str:
         """Whether each row meets a condition; or 1 or 0, and `if_missing` for a blank."""
-        op, column = self.op, self.columns[condition.column]
+        op, column = self.op, self.schema.columns[condition.column]
         if isinstance(condition, Membership):
             listed = np.isin(np.arange(len(column.levels) + 1), list(condition.levels))
             blank: Any = condition.missing if if_missing is None else if_missing
             by_code = np.append(listed != condition.negated, blank)
             return op("Gather", by_code, self.codes[condition.column])
         blank = op("IsNaN", column.name)
-        for number in self.missing_numbers:
+        for number in cells.missing_numbers(column, self.schema):
             blank = op("Or", blank, op("Equal", column.name, number))
         known = op("And", op("Not", blank), condition.takes_known)
         for sign, at in cells.comparisons(condition):

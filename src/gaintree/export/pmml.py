@@ -13,7 +13,6 @@ from gaintree.schema.schema import Column
 from gaintree.tree.conditions import Condition, Membership, branch_condition
 from gaintree.tree.rule_list import Classifier, DecisionList
 
-_TYPES = {"number": "double", "date": "date", "datetime": "dateTime", "time": "time"}
 _CLASS_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 _NUMBER = {"dataType": "double", "optype": "continuous"}
 
@@ -26,8 +25,8 @@ def to_pmml(fitted: Classifier) -> str:
     fields, inputs = [], [schema.columns[place] for place in cells.tested_levels(fitted)]
     for column in inputs:
         kind, optype = _type_of(column), "categorical" if column.has_levels else "continuous"
-        numbers = ["NaN", *map(str, cells.missing_numbers(schema))]
-        words = {"string": cells.blank_words(column, schema), "double": numbers}.get(kind, ())
+        numbers = ["NaN", *cells.missing_numbers(column, schema)]
+        words = cells.blank_words(column, schema) if kind == "string" else numbers
         blanks = (_tag("Value", value=word, property="missing") for word in words)
         fields.append(_tag("DataField", *blanks, name=column.name, dataType=kind, optype=optype))
     target, *names = free_names([label.name, *by_node], (column.name for column in inputs))
@@ -67,8 +66,9 @@ def _tag(tag: str, /, *children: str, **attributes: Any) -> str:
 
 
 def _type_of(column: Column) -> str:
+    """Dates are numbers too, because some engines silently misread PMML's date types."""
     are_numbers = 0 < len(cells.level_numbers(column)) == len(column.levels)
-    return _TYPES.get(column.kind, "double" if are_numbers else "string")
+    return "string" if column.has_levels and not are_numbers else "double"
 
 
 def _nodes(fitted: Classifier, by_node: dict[str, list[Any]]) -> Iterator[str]:
@@ -117,7 +117,6 @@ def _predicate(condition: Condition, column: Column) -> str:
         tests = tests if condition.negated else [_joined("or", tests)]
     else:
         for sign, at in cells.comparisons(condition):
-            bound = at if column.kind == "number" else cells.last_moment(at, column).isoformat()
-            tests.append(test("greaterThan" if sign == ">" else "lessOrEqual", value=bound))
+            tests.append(test("greaterThan" if sign == ">" else "lessOrEqual", value=at))
     known = [_joined("and", tests or [test("isNotMissing")])] * condition.takes_known
     return _joined("or", [*known, *[test("isMissing")] * condition.missing])

@@ -148,7 +148,7 @@ def _reader_of(column: Column) -> str:
 
 
 def _read_function(fitted: Classifier) -> Iterator[str]:
-    schema, no_numbers, lines = fitted.schema, {*MISSING_AMONG_NUMBERS}, []
+    schema, no_numbers, lines = fitted.schema, set[object](MISSING_AMONG_NUMBERS), []
     for place, levels in cells.tested_levels(fitted).items():
         column = schema.columns[place]
         blanks, settings = cells.blank_words(column, schema), list[object]()
@@ -162,11 +162,11 @@ def _read_function(fitted: Classifier) -> Iterator[str]:
             settings = [[("true", "1"), ("True", "1"), ("false", "0"), ("False", "0")]]
         elif column.number_marks:
             settings = [cells.number_repairs(column)]
-        no_numbers.update([] if column.has_levels else blanks)
+        if not column.has_levels:
+            no_numbers.update(blanks, cells.missing_numbers(column, schema))
         name = repr(column.name)
         arguments = [f"row[{name}]", *["NO_NUMBER"] * (not column.has_levels), *map(repr, settings)]
         lines.append(f"        {name}: {_reader_of(column)}({', '.join(arguments)}),")
-    words = [*sorted(no_numbers), *cells.missing_numbers(schema)]
-    yield f"NO_NUMBER = {{{', '.join(map(repr, words))}}}\n\n\ndef _read(row):"
+    yield f"NO_NUMBER = {{{', '.join(sorted(map(repr, no_numbers)))}}}\n\n\ndef _read(row):"
     yield '    """The cells that the model tests, each in one spelling. None is a missing value."""'
     yield from ["    return {", *lines, "    }"]

@@ -41,7 +41,8 @@ def test_a_numeric_target(engine, missing_policy, scale):
     table = table.with_columns(label=(table["label"] + noise) * scale)
     model = gaintree.train(table, "label", missing_policy=missing_policy)
     assert model.fitted.schema.label.is_numeric and model.n_leaves > 2
-    assert_agrees(engine, model, awkward_rows(model, table, 200))
+    for each in (model, model.rules(simplify=True)):
+        assert_agrees(engine, each, awkward_rows(model, table, 200))
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "c45"])
@@ -58,7 +59,8 @@ def test_named_segments(engine, algorithm):
 def test_times_of_day(engine):
     times = [time(minute // 60, minute % 60, 30) for minute in range(0, 1440, 7)]
     table = pl.DataFrame({"arrival": times, "label": [each.hour // 6 for each in times]})
-    model = gaintree.train(table, "label")
+    model = gaintree.train(table, "label", missing=["30"])  # which is no time of day
+    assert_agrees(engine, model, table.head(1))
     assert model.fitted.schema.columns[0].kind == "time" and model.n_leaves >= 4
     assert_agrees(engine, model, awkward_rows(model, table, 200))
 

@@ -23,7 +23,7 @@ def test_real_and_awkward_rows(shared, name):
     task = "regress" if "regression" in name else "classify"
     for options in ({}, {"missing_policy": "share", "max_leaves": 30}):
         model = gaintree.train(table, table.columns[-1], task=task, **options)
-        models = [model] if task == "regress" else [model, model.rules(simplify=True)]
+        models = [model, model.rules(simplify=True)]
         dates = [each for each in model.fitted.schema.columns if each.date_format]
         typed = table.with_columns(pl.col(d.name).str.to_date(d.date_format) for d in dates)
         for rows in (typed, awkward_rows(model, typed, 2000)):

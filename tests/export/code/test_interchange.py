@@ -36,7 +36,7 @@ def test_onnx_inputs_are_typed_and_named_as_the_columns(model):
 def test_pmml_has_typed_fields_and_the_nodes_of_the_tree(model):
     root, tree = ElementTree.fromstring(model.to_pmml()), model.fitted.tree
     fields = {each.get("name"): each.get("dataType") for each in root.iterfind(".//{*}DataField")}
-    assert fields == {"real": "double", "kind": "string", "day": "date", "label": "integer"}
+    assert fields == {"real": "double", "kind": "string", "day": "double", "label": "integer"}
     nodes = root.findall(".//{*}Node")
     assert [int(each.get("id")) for each in nodes] == list(tree.depth_first())
     assert float(nodes[0].get("recordCount")) == 300

@@ -124,7 +124,7 @@ class _Reader:
         def value_of(operand: str, its_text: str) -> str:
             number = dialect.number.replace(" WHEN", f"{WRAP}WHEN").replace(f"CASE{WRAP}", "CASE ")
             value = f"COALESCE({number.format(operand, text=its_text)},{stray})"
-            for blank in cells.missing_numbers(self.schema):
+            for blank in cells.missing_numbers(column, self.schema):
                 value = f"NULLIF({value}, {dialect.bound(blank)})"
             return value
 
