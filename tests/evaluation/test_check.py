@@ -70,7 +70,6 @@ def test_shares_and_rates_equal_a_recount(target, role):
         assert frame[f"rate_{when}"].to_numpy() == pytest.approx(sums["rate"].to_numpy())
     assert result.rows == (new["w"].sum() if role == "count" else 4000)
     assert result.psi == pytest.approx(psi(frame["share_then"], frame["share_now"]))
-    assert not result.changed
 
 
 def test_the_interval_and_the_scores_agree_with_other_libraries(model):

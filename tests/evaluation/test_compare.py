@@ -17,7 +17,7 @@ def test_each_algorithm_scores_as_it_does_alone_and_takes_only_its_own_options(e
     result = gaintree.compare(table, "churn", folds=3, seed=4, intervals=5, max_depth=4)
     assert list(result) == [*ALGORITHMS, "naive Bayes", "majority class"]
     for algorithm in ALGORITHMS:
-        own = {} if algorithm in ("auto", "c45") else {"intervals": 5}
+        own = {} if algorithm in ("auto", "c45", "cart") else {"intervals": 5}
         alone = gaintree.evaluate(
             table, "churn", algorithm=algorithm, folds=3, seed=4, max_depth=4, **own
         )
@@ -95,6 +95,7 @@ def test_rare_values_are_pooled_for_the_algorithms_that_would_pool_them_alone():
     for name in result:
         alone = gaintree.evaluate(table, "y", algorithm=name, categorical=["kind"])
         assert (result[name].auc, result[name].leaves) == (alone.auc, alone.leaves)
+        assert alone.auc > 0.9
 
 
 def test_a_large_table_is_compared_on_one_hold_out_unless_folds_are_given(examples, monkeypatch):

@@ -78,11 +78,11 @@ def test_copies_of_a_row_stay_in_one_fold(fault):
 
 def test_copies_are_found_in_a_large_table_and_in_a_repeated_design():
     assert has_copies(pl.concat([noise(60_000)] * 2))
-    design = pl.DataFrame(np.indices((3, 3, 3)).reshape(3, -1).T).with_columns(
+    design = pl.DataFrame(np.indices((5, 5, 5)).reshape(3, -1).T).with_columns(
         y=pl.col("column_0") > pl.col("column_1")
     )
     assert has_copies(pl.concat([design] * 10))
-    assert not has_copies(design.sample(270, with_replacement=True, seed=0))
+    assert not has_copies(design.sample(1250, with_replacement=True, seed=0))
 
 
 @pytest.mark.parametrize(("n_rows", "n_columns"), [(300, 4), (500, 14), (5000, 12), (80_000, 20)])
@@ -92,6 +92,14 @@ def test_rows_that_are_equal_by_chance_are_not_copies(n_rows, n_columns, flips):
     party = random.random(n_rows) < 0.4
     votes = party[:, None] ^ (random.random((n_rows, n_columns)) < flips)
     assert not has_copies(pl.DataFrame(votes).with_columns(y=party))
+
+
+def test_the_repeated_values_of_a_category_are_not_copies():
+    random = np.random.default_rng(0)
+    store = random.zipf(1.3, 3000) % 200
+    assert not has_copies(pl.DataFrame({"kind": [f"k{each}" for each in store], "y": store % 2}))
+    about_stores = pl.DataFrame(random.random((200, 4))[store])
+    assert not has_copies(about_stores.with_columns(y=random.random(3000) < 0.3))
 
 
 def test_only_corpus_tables_with_true_copies_are_said_to_have_them(shared):
@@ -195,3 +203,25 @@ def test_by_default_noise_scores_as_chance(fault):
         people = table.with_columns(patient_id=1000 + pl.int_range(2000))
         table = pl.concat([people] * 6).with_columns(pulse=random.random(12_000))
     assert gaintree.evaluate(table, "y", **options).auc == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("fault", ["copies", "group", "weight", "time", "date"])
+def test_scores_hold_for_a_table_in_parts(fault, flights, saved, monkeypatch):
+    monkeypatch.setattr("gaintree.distributed.dispatch.TRAIN_FROM_CELLS", 1)
+    monkeypatch.setattr("gaintree.io.batches.BATCH_BYTES", 60_000)
+    monkeypatch.setattr("gaintree.distributed.survey.SAMPLE_ROWS", 2000)
+    random, rows = np.random.default_rng(1), noise(1500)
+    visits = pl.concat([rows.with_columns(person=pl.int_range(1500))] * 6)
+    table, options = {
+        "copies": (visits.drop("person"), {}),
+        "group": (visits.with_columns(pulse=random.random(9000)), {"group": "person"}),
+        "weight": (noise(6000).with_columns(w=random.integers(1, 99, 6000)), {"weight": "w"}),
+        "time": (flights, {"time": "day"}),
+        "date": (flights, {}),
+    }[fault]
+    result = gaintree.evaluate(
+        saved(table), "y", algorithm="id3" if "day" not in table else "auto", **options
+    )
+    assert result.rows == len(table) or fault == "time"
+    assert (result.latest if fault == "date" else result).auc == pytest.approx(0.5, abs=0.05)
+    assert result.copies == (fault == "copies")

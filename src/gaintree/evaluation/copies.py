@@ -13,6 +13,9 @@ _MOST_EXAMINED = 30_000
 _FEWEST_COPIES, _LEAST_SHARE = 10, 0.05
 # A row is rare if it is expected to have fewer twins than this.
 _RARE = 0.2
+# Twins must be this many times as common as chance would make them.
+_MARGIN = 3
+_MANY_ROWS = 100
 # One row that makes up more of the table than this is a common case, too large to hold out whole.
 _COMMON_SHARE = 0.02
 
@@ -58,19 +61,20 @@ def find_copies(sample: Dataset, n_rows: int) -> Copies:
         looks = n_columns.bit_count() == 1 or n_columns == len(sample.values)
         if looks and np.count_nonzero(np.diff(np.sort(rows)) == 0) < _FEWEST_COPIES:
             return Copies()
-    hashes, first, repeats = np.unique(rows, return_index=True, return_counts=True)
+    hashes, first, place, repeats = np.unique(rows, True, True, True)
     expected = _expected_twins(sample.take(first), hashes, repeats)
     rare = expected < _RARE
+    # Equal rows with different labels are separate cases, and show that such rows do recur.
+    alike = np.bincount(place, sample.labels != sample.labels[first][place]) == 0
+    unexplained = rare * ((repeats - 1) * np.where(alike, 1, -_MARGIN) - _MARGIN * expected)
     strata = sample.labels if sample.n_classes else np.zeros(sample.n_rows, np.intp)
     sizes = np.bincount(strata)
-    observed = np.bincount(strata[first], rare * (repeats - 1), len(sizes))
-    by_chance = np.bincount(strata[first], rare * expected, len(sizes))
     # Both rows of a pair must be drawn, so a sample shows a smaller share of copies.
     least = np.maximum(_FEWEST_COPIES, _LEAST_SHARE * sizes * sample.n_rows / n_rows)
-    # Chance does not repeat every one of many rows, label and all, by a multiple of one number.
+    found = np.any(np.bincount(strata[first], unexplained, len(sizes)) >= least)
+    # Nor does chance repeat every one of many rows, label and all, by a multiple of one number.
     labelled = np.unique(rows ^ next(_cell_hashes([sample.labels], -2)), return_counts=True)[1]
-    multiplied = len(labelled) > 2 * _FEWEST_COPIES and np.gcd.reduce(labelled) > 1
-    found = multiplied or np.any(observed - 3 * by_chance >= least)
+    found |= len(sample.values) > 2 and len(hashes) > _MANY_ROWS and np.gcd.reduce(labelled) > 1
     common = hashes[~rare & (repeats > _COMMON_SHARE * sample.n_rows)]
     return Copies(bool(found), tuple(common.view(np.int64).tolist()))
 
@@ -88,7 +92,7 @@ def _expected_twins(rows: Dataset, hashes: np.ndarray, repeats: np.ndarray) -> n
         neighbours = _sum_over_equals(hashes - column, repeats) - repeats
         others = frequency - repeats / repeats.sum()
         by_neighbours = np.maximum(by_neighbours, neighbours * others / (1 - others))
-    return np.maximum(independent - repeats, by_neighbours)
+    return np.maximum(independent, by_neighbours)
 
 
 def _sum_over_equals(keys: np.ndarray, amounts: np.ndarray) -> np.ndarray:

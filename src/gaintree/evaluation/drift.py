@@ -131,6 +131,8 @@ def _rates_differ(then: Any, n_then: Any, now: Any, n_now: Any, alpha: float) ->
     """A likelihood-ratio test, which unlike a z-test holds for rates near 0."""
     pooled, statistic = (then * n_then + now * n_now) / (n_then + n_now), 0.0
     for rate, n_rows in ((then, n_then), (now, n_now)):
+        # Yates's correction, without which small counts are flagged too often.
+        rate = rate + np.clip(pooled - rate, np.divide(-0.5, n_rows), np.divide(0.5, n_rows))
         for share, common in ((rate, pooled), (1 - rate, 1 - pooled)):
             statistic += 2 * n_rows * np.nan_to_num(share * np.log(np.divide(share, common)))
     large = np.abs(now - then) > _LEAST_CHANGE * np.minimum(then, 1 - then)

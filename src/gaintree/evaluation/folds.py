@@ -180,9 +180,3 @@ def _split_copies(
                 held[rows] = random.multivariate_hypergeometric(undealt[rows], quota)
         undealt -= held
         yield holding(copies - held), holding(held)
-
-
-def check_folds(folds: int, seed: int, most: int) -> None:
-    check_whole("folds", folds, least=2)
-    check_whole("seed", seed, least=0)
-    _check_enough(folds, most, "row")

@@ -18,8 +18,7 @@ from gaintree.tree.fitted import FittedModel
 class Scorecard:
     """Collects the tests of one learner, a fold at a time."""
 
-    def __init__(self, schema: Any, positive: int | None) -> None:
-        schema = schema if isinstance(schema, Schema) else Schema((), schema)
+    def __init__(self, schema: Schema, positive: int | None) -> None:
         self._schema, self._positive = schema, positive
         self._ranked = 0 if schema.label.is_numeric else positive
         self._total: Tally | None = None
@@ -37,8 +36,6 @@ class Scorecard:
         self._total = self._total + kept if self._total else kept
         if model:
             self._sizes["rules" if model.ordered else "leaves"].append(len(model.ends))
-
-    add_fitted = add
 
     def evaluation(
         self,
