@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gaintree.learn.nodes import Nodes
 
 _BLOCK_CELLS = 1 << 22
+_NO_BOUNDS = np.inf, -np.inf
 
 
 def constrained(fitted: Fitted, learner: "Learner", nodes: "Nodes") -> Fitted:
@@ -53,15 +54,13 @@ class _Extents:
         self.levels = np.ones((len(conditions), n_levels + 1), np.float32) if n_levels else None
         for leaf, condition in enumerate(conditions):
             if isinstance(condition, Interval):
-                self.low[leaf], self.high[leaf] = condition.low, condition.high
+                bounds = condition.low, condition.high
+                self.low[leaf], self.high[leaf] = bounds if condition.takes_known else _NO_BOUNDS
             elif condition and self.levels is not None:
                 self.levels[leaf] = condition.negated
                 self.levels[leaf, list(condition.levels)] = not condition.negated
                 taken = self.levels[leaf, :-1].nonzero()[0]
-                self.low[leaf], self.high[leaf] = (
-                    taken.min(initial=1 << 30) - 1,
-                    taken.max(initial=-1),
-                )
+                self.low[leaf], self.high[leaf] = taken[[0, -1]] if len(taken) else _NO_BOUNDS
 
     def overlap(self, some: slice) -> np.ndarray:
         if self.levels is None:
@@ -74,8 +73,7 @@ class _Extents:
 
     def below(self, some: slice) -> np.ndarray:
         """Whether some known value of one leaf is less than some known value of the other."""
-        holds = self.low < self.high
-        return (self.high[some, None] <= self.low) & holds[some, None] & holds
+        return self.low[some, None] < self.high
 
 
 def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) -> np.ndarray:
@@ -110,4 +108,6 @@ def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) ->
         pool[members] = pool[lower[worst]]
         values[members] = np.average(values[members], axis=0, weights=weight[members])
     outputs[leaves] = values
+    if outputs.shape[1] == 2:  # rounding must not move the first class the wrong way either
+        outputs[leaves, 0] = 1 - values[:, 1]
     return outputs

@@ -1,0 +1,324 @@
+"""A user's changes to a fitted tree: impose a split, prune, regrow, name, or only refit."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from gaintree.display import counted, first_few
+from gaintree.errors import GaintreeError
+from gaintree.io.names import loose
+from gaintree.io.options import ReadOptions
+from gaintree.learn import penalties
+from gaintree.learn.bin_mapper import bin_dataset, bin_rows
+from gaintree.learn.fit import finished, learner_for
+from gaintree.learn.graft import NO_VALUES, Branch, stump
+from gaintree.learn.learner import Learner
+from gaintree.learn.refit import blanks, refit, route
+from gaintree.learn.table import LocalTable
+from gaintree.notes import Note, tell
+from gaintree.options import Options
+from gaintree.schema.builder import POOLING
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.encoder import encode_labelled
+from gaintree.schema.frames import open_table
+from gaintree.schema.inference import infer_category
+from gaintree.schema.matching import find_positions
+from gaintree.schema.names import find_column
+from gaintree.schema.parser import Parser
+from gaintree.schema.pooling import pool_rare
+from gaintree.schema.raw import Unusable, as_coded
+from gaintree.tree.condition_parser import parse_split
+from gaintree.tree.conditions import Condition, Interval, path_conditions, shown_condition
+from gaintree.tree.fitted import Edit, Fitted
+from gaintree.tree.matching import RowSets, rows_in
+from gaintree.tree.recipe import Recipe
+from gaintree.tree.tree import BLEND, LEAF, MAX_DEPTH, STAY, Tree
+from gaintree.tree.wording import class_name, describe
+
+_NOTES_ON_SIZE = ("no-split", "one-leaf", "kept-small")
+_NOTES = {
+    "no-order": "Left out {columns}: a saved model keeps the order of tested columns only. To use "
+    "it, list its values in `ordered`.",
+    "recounted": "The counts of this table differ from the model's, so every node was recounted.",
+    "names-dropped": "The segments named {values} are gone, and their names with them.",
+    "against-monotone": "To keep to `monotone`, the branches of this split predict the same.",
+}
+
+
+def edit(
+    fitted: Fitted, data: Any, node: Any = None, split: str | None = None, prune: bool = False,
+    regrow: bool = False, name: str | None = None, **reading: Any,
+) -> tuple[Fitted, Dataset]:  # fmt: skip
+    """The edited model, or with no node the refitted one, and the table as it was read."""
+    _check_request(fitted, node, split, prune, regrow, name)
+    letters, columns = _letters(split or ""), fitted.schema.columns
+    wanted = [at for at, each in enumerate(columns) if regrow or _letters(each.name) in letters]
+    rows = read_rows(fitted, data, wanted if split or regrow else (), **reading)
+    edited, subtrees, edits = replace(fitted, schema=rows.schema), {}, []
+    path = path_conditions(fitted.tree, node or 0)
+    segment = " and ".join(describe(each, fitted.schema) for each in path)
+    if prune or split is not None:
+        subtrees[node] = (
+            stump(fitted.tree) if split is None else _imposed(edited, rows, node, split)
+        )
+    elif regrow:
+        subtrees = _regrown(edited, rows, node)
+    edited, same = refit(edited, rows, subtrees)
+    notes = ["recounted"] * (not same and node is not None)
+    if node is None or not same:
+        edits.append(Edit("refit"))
+    # Breadth-first numbering leaves the edited node its number.
+    if split is not None:
+        children, outputs = edited.tree.children(node), edited.tree.outputs
+        first = describe(shown_condition(edited.tree, children[0]), edited.schema)
+        edits.append(Edit("split", segment, first))
+        if regrow:
+            edited = refit(edited, rows, _regrown(edited, rows, node))[0]
+        elif fitted.recipe.monotone and (outputs[children] == outputs[children[0]]).all():
+            notes.append("against-monotone")
+    edits += [Edit("prune" if prune else "regrow", segment)] * (prune or regrow)
+    lost = tuple(sorted({*fitted.names.values()} - {*edited.names.values()}))
+    names = edited.names
+    if name is not None:
+        names = {at: text for at, text in (names | {node: name.strip()}).items() if text}
+        edits.append(Edit("name", segment, name.strip()))
+    tell(Note(kind, _NOTES[kind], values=lost) for kind in notes + ["names-dropped"] * bool(lost))
+    kept = [n for n in fitted.notes if n.kind not in _NOTES_ON_SIZE or not subtrees]
+    return replace(edited, names=names, edits=(*fitted.edits, *edits), notes=tuple(kept)), rows
+
+
+def best_splits(fitted: Fitted, data: Any, node: int, **reading: Any) -> list[dict[str, Any]]:
+    """Each column's best split at a node, best first, as `node_outline` lists splits."""
+    fitted.tree.check_node(node)
+    rows = read_rows(fitted, data, range(len(fitted.schema.columns)), **reading)
+    fitted, found = replace(fitted, schema=rows.schema), []
+    [segment] = _segments(fitted, rows, [node])
+    for at, column in enumerate(rows.schema.columns):
+        if (tree := _best_cut(fitted, rows, _one_column(segment, at), at)).n_nodes > 1:
+            assert tree.score is not None
+            first = describe(shown_condition(tree, 1), rows.schema)
+            figures = {"gain": tree.gain.item(0), "score": tree.score.item(0)}
+            branches = {"branches": tree.n_children.item(0), "first_branch": first}
+            found.append({"column": column.name, **figures, **branches})
+    return sorted(found, key=lambda each: -each["score"])
+
+
+def read_rows(
+    fitted: Fitted, data: Any, wanted: Sequence[int], *, target: Any = None,
+    sample_weight: Any = None, ordered: Mapping[str, Sequence[Any]] | None = None, **options: Any,
+) -> Dataset:  # fmt: skip
+    """The tested and the wanted columns. Levels that saving redacted are inferred again."""
+    schema, reading, columns = fitted.schema, ReadOptions.of(options), list(fitted.schema.columns)
+    table, read, restored = open_table(data, reading), {*fitted.used_columns, *wanted}, []
+    parser, names = Parser(table, reading, schema.missing_words), [each.name for each in columns]
+    orders = {find_column(typed, names): order for typed, order in (ordered or {}).items()}
+    for at in sorted(read - {*fitted.used_columns}):
+        if (column := columns[at]).has_levels and not column.levels:
+            raw: Any = table.column(*find_positions(table, schema, [column.name]), True)  # type: ignore[call-arg, arg-type]
+            if isinstance(raw, Unusable):
+                continue  # encoding refuses it
+            coded, order = as_coded(raw), orders.get(column.name)
+            columns[at] = infer_category(column.name, coded, coded.counts(), parser, order).column
+            if columns[at].kind == "category" and column.kind == "ordered":
+                tell([Note("no-order", _NOTES["no-order"], (column.name,))])
+                columns[at], read = column, read - {at}
+            restored += [at] * (columns[at].kind == "category")
+    if isinstance(target, str):
+        find_column(target, [schema.label.name])
+    rows = encode_labelled(
+        table, structs.replace(schema, columns=tuple(columns)), sorted(read), reading,
+        labels=None if isinstance(target, str) else target, sample_weight=sample_weight,
+    )  # fmt: skip
+    if new := rows.schema.label.classes[len(schema.label.classes) :]:
+        raise GaintreeError(
+            f"{schema.label.name!r} has classes that the model lacks: "
+            f"{first_few([class_name(each) for each in new], shown=repr)}. Leave out those rows, "
+            "or train a new model."
+        )
+    tell(rows.notes)
+    if restored and fitted.recipe.algorithm in POOLING:
+        return pool_rare(rows, dict.fromkeys(restored, rows.counts))
+    return rows
+
+
+def _check_request(
+    fitted: Fitted, node: Any, split: Any, prune: bool, regrow: bool, name: Any
+) -> None:
+    if (node is None) != (split is None and name is None and not (prune or regrow)):
+        raise GaintreeError("An edit needs `node`, and `split`, `prune`, `regrow` or `name`.")
+    if node is None:
+        return
+    if isinstance(node, bool) or not isinstance(node, Integral):
+        raise GaintreeError(f"`node` is {node!r}; give the number that the tree prints for it.")
+    fitted.tree.check_node(node := int(node))
+    if not all(isinstance(each, str | None) for each in (split, name)):
+        raise GaintreeError("`split` and `name` take text.")
+    if prune and (regrow or split is not None):
+        raise GaintreeError("`prune` makes the node a leaf. Leave out `split` and `regrow`.")
+    if prune and fitted.tree.column[node] == LEAF:
+        raise GaintreeError(f"Node {node} is already a leaf. Prune its parent to remove it.")
+    if split is not None and fitted.tree.depth[node] >= MAX_DEPTH:
+        raise GaintreeError(f"A path can have at most {MAX_DEPTH:,} tests. Split a higher node.")
+    if regrow and fitted.recipe.pruning in ("reduced-error", "early-stop"):
+        raise GaintreeError(
+            "A model does not keep its validation table, so this one cannot regrow. "
+            "Impose splits with `split`, or train it again."
+        )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", loose(text))
+
+
+def _one_column(rows: Dataset, at: int) -> Dataset:
+    schema = structs.replace(rows.schema, columns=(rows.schema.columns[at],))
+    return replace(rows, schema=schema, values=[rows.values[at]])
+
+
+def _segments(
+    fitted: Fitted, rows: Dataset, nodes: Sequence[int], column: int | None = None
+) -> list[Dataset]:
+    """The rows that reach each of these nodes, none of which is below another."""
+    pieces, ends = route(fitted, rows)[:2] if any(nodes) else (rows, None)
+    pieces = pieces if column is None else _one_column(pieces, column)
+    if ends is None:
+        return [pieces]
+    place = np.full(fitted.tree.n_nodes, -1, np.int32)
+    for at, node in enumerate(nodes):
+        place[list(fitted.tree.depth_first(node))] = at
+    places = place.take(ends)
+    found = [pieces.take(np.flatnonzero(places == at)) for at in range(len(nodes))]
+    if not any(each.n_rows for each in found):
+        raise GaintreeError(f"No row of the table reaches node {nodes[0]}. Choose another node.")
+    return found
+
+
+def _imposed(fitted: Fitted, rows: Dataset, node: int, split: str) -> Tree:
+    at, condition = parse_split(split, fitted.schema)
+    [segment], name = _segments(fitted, rows, [node], at), fitted.schema.columns[at].name
+    if condition is not None:
+        return _split_by(fitted, segment, node, condition)
+    if (tree := _best_cut(fitted, rows, segment, at)).n_nodes == 1:
+        raise GaintreeError(
+            f"No split of {name!r} at node {node} separates the target within the model's limits. "
+            "Write the condition in full to impose it."
+        )
+    return tree
+
+
+def _split_by(fitted: Fitted, segment: Dataset, node: int, condition: Condition) -> Tree:
+    """Blanks meet the condition only if it says so. `segment` has the tested column alone."""
+    [column], [cells], branches = segment.schema.columns, segment.values, list[Branch]()
+    text = describe(condition, fitted.schema)
+    if isinstance(condition, Interval) and cells.dtype == np.float32:
+        # A 32-bit float that prints as the threshold must take the threshold's branch.
+        bounds = [(x, np.float32(x)) for x in (condition.low, condition.high)]
+        low, high = (max(x, float(near)) if float(str(near)) <= x else x for x, near in bounds)
+        condition = replace(condition, low=low, high=high)
+    sets = RowSets(segment.schema, segment.values, slice(None), segment.n_rows)
+    n_inside = len(rows_in(sets.meeting([replace(condition, column=0)])))
+    shares = fitted.recipe.missing_policy == "share" and not condition.missing
+    if isinstance(condition, Interval):
+        cuts = [cut for cut in (condition.low, condition.high) if np.isfinite(cut)]
+        if len(cuts) == 2:  # a bound may only repeat a test above the node
+            cuts = [cut for cut in cuts if (cells <= cut).any() and (cells > cut).any()] or cuts[1:]
+        branches += zip([-np.inf, *cuts], [*cuts, np.inf], [[]] * (len(cuts) + 1), strict=True)
+        branches += [NO_VALUES] * (not cuts)
+        inside, other = int(condition.low in cuts or not condition.takes_known), STAY
+    else:
+        listed, every = sorted(condition.levels), set(range(len(column.levels)))
+        rest = every if column.kind == "ordered" else every & set(np.unique(cells).tolist())
+        sides = [listed, sorted(rest - condition.levels)]
+        other = int(bool(listed) and (column.kind != "ordered" or listed[0] == 0))
+        branches += [(np.nan, np.nan, each) for each in (sides if other else sides[::-1])]
+        inside = other if condition.negated else 1 - other
+    missing = inside if condition.missing else 0 if inside else len(branches) - 1
+    n_rows = segment.n_rows
+    if shares and branches[-1] != NO_VALUES:
+        missing, n_rows = BLEND, n_rows - np.count_nonzero(blanks(segment, 0))
+    if not 0 < n_inside < n_rows:
+        raise GaintreeError(
+            f"'{text}' holds for {'all' if n_inside else 'none'} of the {counted(n_rows, 'row')} "
+            f"at node {node}, so it splits nothing. Choose another condition or node."
+        )
+    return stump(fitted.tree, condition.column, branches, missing, other)
+
+
+def _best_cut(fitted: Fitted, rows: Dataset, segment: Dataset, at: int) -> Tree:
+    """The best split of a segment's only column, which is column `at` of the table; or a leaf."""
+    own = {
+        name: tuple((0, value) for column, value in getattr(fitted.recipe, name) if column == at)
+        for name in ("monotone", "round_to")
+    }
+    recipe = structs.replace(fitted.recipe, **own, order=(), split_first=(0,), max_depth=1)
+    recipe = structs.replace(recipe, max_leaves=None)
+    learner = _learner(fitted, rows, segment, recipe, at)
+    tree = learner.assemble(learner.grow(learner.table))[0]
+    if fitted.recipe.criterion == "order":  # the score is the column's place in the whole table
+        order = fitted.recipe.order
+        rank = order.index(at) - len(order) if at in order else at
+        tree = replace(tree, score=np.full(tree.n_nodes, -rank, float))
+    return replace(tree, column=np.where(tree.column == LEAF, LEAF, at).astype(np.int32))
+
+
+def _regrown(fitted: Fitted, rows: Dataset, node: int) -> dict[int, Tree]:
+    """New subtrees below a node. Imposed splits stay, and so do the splits that lead to them."""
+    tree, recipe, subtrees = fitted.tree, fitted.recipe, {}
+    stays = tree.count_below(False if tree.imposed is None else tree.imposed) > 0
+    tops = [at for at in tree.depth_first(node) if not stays[at]]
+    tops = [at for at in tops if at == node or stays[tree.parent[at]]]
+    n_leaves = tree.count_below((tree.column == LEAF) & (tree.weight > 0))
+    spare = recipe.max_leaves and recipe.max_leaves - n_leaves[0] + n_leaves[tops].sum()
+    segments = sorted(
+        zip(tops, _segments(fitted, rows, tops), strict=True), key=lambda pair: _cases(pair[1])
+    )
+    for place, (top, segment) in enumerate(segments):
+        subtrees[top], depth, most = stump(tree), int(tree.depth[top]), None
+        if not segment.n_rows:
+            continue
+        if spare is not None:  # shared by size, and what a small segment leaves goes to the larger
+            share = _cases(segment) / sum(_cases(each) for _, each in segments[place:])
+            most = max(1, min(round(spare * share), int(spare) - len(segments[place + 1 :])))
+        limits = structs.replace(
+            recipe, max_leaves=most, effort="normal", split_first=recipe.split_first[depth:],
+            max_depth=max((MAX_DEPTH if recipe.max_depth is None else recipe.max_depth) - depth, 0),
+            ccp_alpha=recipe.ccp_alpha and recipe.ccp_alpha * _weight(rows) / _weight(segment),
+        )  # fmt: skip
+        subtrees[top] = finished(_learner(fitted, rows, segment, limits)).tree
+        spare = None if spare is None else spare - subtrees[top].n_leaves
+    return subtrees
+
+
+def _cases(rows: Dataset) -> float:
+    return rows.n_rows if rows.counts is None else float(rows.counts.sum())
+
+
+def _weight(rows: Dataset) -> float:
+    return rows.n_rows if rows.weights is None else float(rows.weights.sum())
+
+
+def _learner(
+    fitted: Fitted, rows: Dataset, segment: Dataset, recipe: Recipe, column: int | None = None
+) -> Learner:
+    """A learner of a segment that charges for a leaf what a learner of the whole table would."""
+    classes = fitted.schema.label.classes
+    options = Options(positive=None if fitted.positive is None else classes[fitted.positive])
+    if recipe.number_split == "equal-width":  # those intervals are the same at every node
+        bins = bin_dataset(rows if column is None else _one_column(rows, column), recipe, 1)[0]
+        table = LocalTable(bin_rows(segment, bins, 1)[0], rows.importance is not None)
+        learner = Learner.of(table, bins, segment.schema, recipe, options)
+    else:
+        learner = learner_for(segment, options, recipe)
+    weights = rows.class_weights() if classes else np.array([_weight(rows)])
+    if recipe.pruning == "errors-and-bits":
+        penalties.scale_to(learner.setup.p, _cases(rows), weights.tolist())
+        learner.setup.p["least_share"] *= weights.sum() / learner.setup.p["total"]
+    if (costs := fitted.costs) is not None:
+        learner.user_costs = costs
+        learner.costs = costs * (weights.sum() / max(weights @ costs.max(axis=1), 1e-300))
+    return learner
