@@ -392,7 +392,7 @@ def _as_target(y: Any) -> Any:
     shape: Any = getattr(y, "shape", ())
     if len(shape) == 1 and (type(y) is np.ndarray or hasattr(y, "name")):
         return y
-    if len(shape) == 2 and shape[1] > 1:
+    if len(shape) == 2 and shape[1] > 1 and not sparse.issparse(y):
         raise GaintreeError(
             f"y has {shape[1]} columns, but a tree predicts one. "
             "Wrap it in scikit-learn's MultiOutputClassifier or MultiOutputRegressor."
