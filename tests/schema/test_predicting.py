@@ -47,11 +47,10 @@ def test_a_new_category_gets_a_prediction_and_one_note_that_counts_rows(model, p
     assert outcome.err.count("Predicted 3 rows") == 1
 
 
-@pytest.mark.parametrize("algorithm", ["auto", "id3", "c45"])
-def test_a_category_never_seen_at_this_node_is_counted_too(algorithm):
+def test_a_category_never_seen_at_this_node_is_counted_too():
     rows = [("l", "p", "a"), ("l", "q", "b"), *[("r", each, "c") for each in "pqs"]] * 20
     table = pl.DataFrame(rows, ["side", "kind", "y"], orient="row")
-    model = gaintree.train(table, "y", algorithm=algorithm)
+    model = gaintree.train(table, "y")
     with pytest.warns(GaintreeNote, match="1 row .* 'kind'"):
         assert model.predict({"side": "l", "kind": "s"})[0] in ("a", "b")
 

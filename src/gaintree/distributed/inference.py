@@ -33,10 +33,9 @@ _TRACE = 1e-9
 
 
 class Tallied(NamedTuple):
-    """Values of a column, as the kernels read them, with the weight and the cases of each."""
+    """Values of a column, as the kernels read them, with the cases that each stands for."""
 
     values: np.ndarray
-    weights: np.ndarray
     cases: np.ndarray
     complete: bool
 
@@ -80,7 +79,6 @@ class TypedTable:
     part_rows: list[int]
     weight: float
     class_weights: np.ndarray
-    has_counts: bool  # whether every count is a whole number
 
 
 def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable:
@@ -106,7 +104,7 @@ class _SurveyedRows(Rows):
         assert survey.first and survey.roles
         self.survey, self.roles, self.options = survey, survey.roles, options
         target, names = self.roles.reserved["target"], survey.first.frame.columns
-        n_labelled, n_cases, weight, _, _, *self.fractions = np.sum(survey.totals, axis=0).tolist()
+        n_labelled, n_cases, weight, _, _, n_fractions = np.sum(survey.totals, axis=0).tolist()
         check_counted(target, n_labelled, n_cases)
         equal = np.min(survey.totals, axis=0)[3] == np.max(survey.totals, axis=0)[4]
         self.n_cases, self.mean_weight = n_cases, weight / n_cases
@@ -120,14 +118,14 @@ class _SurveyedRows(Rows):
             survey.first.origin, tuple(survey.notes),
         )  # fmt: skip
         self.parser = _SearchingParser(table, options, source, cells)
+        self.sources = self.roles.positions(names)
         self.raw_labels = raw_column(cells[target], True)
         read = partial(infer_target, target, self.parser, self.roles.task)
         label, self.all_labels, notes = read(self.raw_labels, self.cases(target))
         if label.classes and not survey.digests[target].complete:
             check_classes(target, np.inf)
-        weighted = self.roles.reserved.get("weight")
-        if weighted and not equal and "count" not in self.roles.reserved:
-            notes += weight_notes(weighted, not self.fractions[1])
+        if not equal:
+            notes += weight_notes(self.parser, self.sources, not n_fractions)
         counts = self.amounts[0] if "count" in self.roles.reserved else None
         importance = None if equal else self.amounts[1] / self.mean_weight
         labels, n_rows = self.all_labels[: sample.height], sum(survey.part_rows)
@@ -141,15 +139,11 @@ class _SurveyedRows(Rows):
         coded = label_cells(self.label.name, self.raw_labels)
         return frozenset(coded.texts[code] for code in np.unique(coded.codes[blank]) if code >= 0)
 
-    def cases(self, name: str, weighted: bool = False) -> np.ndarray:
-        digest, (counts, weights, stands_for) = self.survey.digests[name], self.amounts
+    def cases(self, name: str) -> np.ndarray:
+        digest, (counts, _, stands_for) = self.survey.digests[name], self.amounts
         if digest.complete:
-            listed = digest.values["weight" if weighted else "cases"].to_numpy()
-            found = np.append(np.zeros(len(counts)), listed)
-        else:
-            sampled = counts * stands_for * (weights if weighted else 1)
-            found = np.append(sampled, np.full(digest.values.height, _TRACE * weights.min()))
-        return found / self.mean_weight if weighted else found
+            return np.append(np.zeros(len(counts)), digest.values["cases"])
+        return np.append(counts * stands_for, np.full(digest.values.height, _TRACE))
 
     def n_distinct(self, name: str, values: np.ndarray, n_seen: int, total: float) -> float:
         """A sample makes any column of many values look unique. Its few repeats tell them apart."""
@@ -164,11 +158,11 @@ class _SurveyedRows(Rows):
 
     def typed_table(self) -> TypedTable:
         parser, n_sampled, target = self.parser, len(self.labels), self.label.name
-        sources = self.roles.positions(parser.table.names)
+        sources = self.sources
         whole = build_dataset(parser, self.roles, sources, self, self.options)
         complete = {name: digest.complete for name, digest in self.survey.digests.items()}
         tallies = [
-            Tallied(values, self.cases(each.name, True), self.cases(each.name), complete[each.name])
+            Tallied(values, self.cases(each.name), complete[each.name])
             for each, values in zip(whole.schema.columns, whole.values, strict=True)
         ]
         reading = Reading(
@@ -178,11 +172,10 @@ class _SurveyedRows(Rows):
         )  # fmt: skip
         by_class: np.ndarray = np.zeros(0)
         if self.label.classes:
-            by_class = np.bincount(self.all_labels, self.cases(target, True), whole.n_classes)
-        sample, whole_counts = whole.take(np.arange(n_sampled)), not self.fractions[0]
-        return TypedTable(
-            reading, sample, tallies, self.survey.part_rows, self.n_cases, by_class, whole_counts
-        )
+            weights = self.survey.digests[target].values["weight"] / self.mean_weight
+            by_class = np.bincount(self.all_labels[n_sampled:], weights, whole.n_classes)
+        sample = whole.take(np.arange(n_sampled))
+        return TypedTable(reading, sample, tallies, self.survey.part_rows, self.n_cases, by_class)
 
 
 class _SearchingParser(Parser):

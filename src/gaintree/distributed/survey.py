@@ -45,7 +45,7 @@ class Survey:
     # For each sampled row: its count, its weight, and the rows of the table that it stands for.
     amounts: list[np.ndarray] = field(default_factory=list)
     # For each part: the labelled rows, the cases, their weight, the least and greatest weight,
-    # and whether any count and any weight is a fraction.
+    # and whether any weight is a fraction.
     totals: list[tuple[float, ...]] = field(default_factory=list)
 
 
@@ -105,8 +105,8 @@ class Surveyor:
         frame = frame if keep.all() else frame.filter(keep)
         counts, weights = counts[keep], weights[keep]
         ends = weights.min(initial=np.inf), weights.max(initial=0)
-        fractions = (bool(weighted and (each % 1).any()) for each in (counts, weights))
-        survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, *fractions)]
+        fraction = weighted and bool((weights % 1).any())
+        survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, fraction)]
         for name in self.only or set(frame.columns) - {target}:
             role = roles.by_name.get(name)
             unused = role in ("count", "weight") or (role == "ignore" and not is_named_as_id(name))

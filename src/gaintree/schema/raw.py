@@ -166,17 +166,13 @@ def settle(codes: np.ndarray, distinct: list[Any], exact: bool = False) -> Raw:
     first = coded.distinct[0] if coded.distinct else ""
     if exact or isinstance(first, str | bool):
         return coded
+    values, dtype = coded.distinct, np.dtype("m8[us]" if isinstance(first, timedelta) else "f8")
     if isinstance(first, date):
-        moments = np.array([_in_utc(each) for each in coded.distinct], "datetime64[us]")
-        return coded.spread(moments, np.datetime64("NaT", "us"))  # type: ignore[arg-type]
-    if isinstance(first, time):
-        clocks = [datetime.combine(date.min, each, None) - datetime.min for each in coded.distinct]
-        nothing: Any = np.timedelta64("NaT", "ns")
-        return coded.spread(np.array(clocks, "m8[ns]"), nothing).view(TIME_OF_DAY)
-    if isinstance(first, timedelta):
-        durations = np.array(coded.distinct, "timedelta64[us]")
-        return coded.spread(durations, np.timedelta64("NaT", "us"))  # type: ignore[arg-type]
-    return coded.spread(np.array(coded.distinct, np.float64), np.nan)
+        values, dtype = list(map(_in_utc, values)), np.dtype("M8[us]")
+    elif isinstance(first, time):
+        values = [datetime.combine(date.min, each, None) - datetime.min for each in values]
+        dtype = TIME_OF_DAY
+    return np.array([*values, None], dtype)[coded.codes]
 
 
 def uniform(codes: np.ndarray, distinct: list[Any]) -> Coded:

@@ -92,8 +92,7 @@ def read_rows(
         counts = None if counts is None or (counts == 1).all() else counts
         weights = None if weights is None or (weights == weights[0]).all() else weights
         if weights is not None:
-            if isinstance(at := sources["weight"], int) and "count" not in sources:
-                notes += weight_notes(parser.table.names[at], not (weights % 1).any())
+            notes += weight_notes(parser, sources, not (weights % 1).any())
             weights = weights / weights.max()
             weights /= np.average(weights, weights=counts)
     return Rows(label, labels, counts, weights, notes, n_rows)
@@ -184,12 +183,16 @@ def unlabelled_notes(n_rows: Any, name: str) -> list[Note]:
     return [Note("unlabelled", text, (name,), rows=int(n_rows))] if n_rows else []
 
 
-def weight_notes(name: str, whole: bool) -> list[Note]:
+def weight_notes(parser: Parser, sources: Sources, whole: bool) -> list[Note]:
+    """Whole numbers may be meant as counts, unless there are counts or they are a sample_weight."""
+    name = _name_of(parser, sources, "weight")
+    if not whole or "count" in sources or name.startswith("sample_weight"):
+        return []
     text = (
         "The weights in {columns} say how much each row matters. "
         "If a row stands for that many separate cases, use `count` instead."
     )
-    return [Note("whole-weights", text, (name,))] * whole
+    return [Note("whole-weights", text, (name,))]
 
 
 def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
