@@ -15,7 +15,18 @@ from gaintree.cli.arguments import Parser
 from gaintree.cli.meter import drawing_progress
 from gaintree.errors import GaintreeError, GaintreeNote
 
-VERBS = ("train", "predict", "show", "rules", "steps", "export", "evaluate", "compare", "check")
+VERBS = (
+    "train",
+    "predict",
+    "show",
+    "edit",
+    "rules",
+    "steps",
+    "export",
+    "evaluate",
+    "compare",
+    "check",
+)
 
 # The last two are what a shell reports for a program that SIGINT or SIGPIPE ended.
 FAILED, MISTAKE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
