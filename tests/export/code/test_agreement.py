@@ -12,6 +12,7 @@ from engines import assert_agrees
 from random_tables import ALGORITHMS, random_table
 
 import gaintree
+from gaintree.tree.tree import BLEND
 
 _UNPRUNED = {"algorithm": "id3", "number_split": "threshold"}
 
@@ -33,15 +34,17 @@ def test_awkward_rows(engine, algorithm, seed, blanks):
     assert_agrees(engine, rules, rows)
 
 
-@pytest.mark.parametrize("missing_policy", ["learn", "share"])
 @pytest.mark.parametrize("scale", [1e-9, -1e9])
-def test_a_numeric_target(engine, missing_policy, scale):
+def test_a_numeric_target(engine, scale):
     table = dated_table(2)
     noise = np.random.default_rng(0).normal(size=table.height) / 7
     table = table.with_columns(label=(table["label"] + noise) * scale)
-    model = gaintree.train(table, "label", missing_policy=missing_policy)
+    model = gaintree.train(table, "label")
     assert model.fitted.schema.label.is_numeric and model.n_leaves > 2
-    for each in (model, model.rules(simplify=True)):
+    tree = model.fitted.tree
+    blending = replace(tree, missing=np.where(tree.n_children, BLEND, tree.missing))
+    blended = gaintree.Model(replace(model.fitted, tree=blending))
+    for each in (model, model.rules(simplify=True), blended):
         assert_agrees(engine, each, awkward_rows(model, table, 200))
 
 

@@ -21,7 +21,8 @@ if os.environ.get("GAINTREE_ALL_TABLES"):
 def test_real_and_awkward_rows(shared, name):
     table = pl.read_parquet(shared / f"{name}.parquet").drop("fold")
     task = "regress" if "regression" in name else "classify"
-    for options in ({}, {"missing_policy": "share", "max_leaves": 30}):
+    blending = [{"missing_policy": "share", "max_leaves": 30}] * (task == "classify")
+    for options in ({}, *blending):
         model = gaintree.train(table, table.columns[-1], task=task, **options)
         models = [model, model.rules(simplify=True)]
         dates = [each for each in model.fitted.schema.columns if each.date_format]
