@@ -12,7 +12,6 @@ from running import run
 
 import gaintree
 from gaintree.page import form
-from gaintree.tree.fitted import Edit
 
 
 def words(page):
@@ -140,7 +139,7 @@ def test_a_numeric_target_has_its_figures_in_its_own_units():
         "$450,000 price 101 rows, 1.5x average",
         "median $450,000, quartiles $425,000 to $475,000",
         "The mean price is $300,000.",
-        "Always guessing the mean is off by $150,",
+        f"Its predictions are off by ${gaintree.evaluate(houses(400_000), 'price').mae:,.0f} on",
         "Predicted against actual",
     ):
         assert sentence in words(page)
@@ -161,13 +160,14 @@ def test_a_suspect_column_and_the_grouping_stand_beside_every_score():
         assert "cause nearly gives died away" in text and "none of the same ward" in text
 
 
-def test_an_edited_tree_lists_its_edits_and_is_not_given_the_recipes_score(churn):
-    leaf = churn.rules()[0].number
-    edits = (Edit("name", "plan is gold", "Loyal <core>"),)
-    fitted = replace(churn.fitted, names={leaf: "Loyal <core>"}, edits=edits)
-    edited = gaintree.Model(fitted, training=churn.training, options=churn.options)
-    text = words(edited.report().html)
-    assert str(edits[0]) in text and f"{leaf} Loyal <core>" in text
+def test_an_edited_tree_lists_its_edits_and_is_not_given_the_recipes_score(churn, examples):
+    data, leaf = examples / "churn.csv", churn.rules()[0].number
+    edited = churn.edit(data, node=leaf, split="account_length <= 100")
+    edited = edited.edit(data, node=leaf, name="Loyal <core>")
+    page = edited.report().html
+    text = words(page)
+    assert all(str(edit) in text for edit in edited.fitted.edits) and len(edited.fitted.edits) == 2
+    assert page.count("<strong>Loyal &lt;core&gt;") == 2 and "account_length (imposed)" in page
     assert "edited tree on its own training rows" in text and "cross-validation" not in text
     assert "Loyal &lt;core&gt;" in edited.to_svg() and "Loyal <core>" in edited.to_dot()
 
@@ -176,3 +176,13 @@ def test_stale_counts_are_said_to_be_stale(churn):
     model = gaintree.Model(replace(churn.fitted, stale=True))
     for drawn in (model.report().html, model.to_svg(), model.to_dot()):
         assert "edited by hand" in drawn
+
+
+def test_constraints_are_listed_by_column_name():
+    table = {
+        "noise": [1, 2] * 100,
+        "income": np.arange(200) * 7 % 200,
+        "bad": np.arange(200) % 3 == 0,
+    }
+    page = gaintree.report(table, "bad", monotone={"income": "down"}, round_to={"income": 25})
+    assert "monotone income down round_to income 25" in words(page.html)

@@ -12,9 +12,9 @@ from gaintree.evaluation.cross_validation import estimate
 from gaintree.evaluation.holdout import score_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
+from gaintree.learn.refit import recount
 from gaintree.notes import Note, tell
 from gaintree.options import Options
-from gaintree.page.recount import recounted
 from gaintree.page.render import render_page
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
@@ -99,7 +99,7 @@ def model_report(
         scores = score_rows(fitted, table, None).evaluation(fitted, reading)
         tell(scores.notes)
         if all(note.kind != "training-table" for note in scores.notes) or fitted.stale:
-            latest = recounted(fitted, table)
+            latest = recount(fitted, table)
     elif training is not None and fitted.edits:
         # Cross-validation would score the recipe, and not the tree as it was edited.
         scores = score_rows(fitted, training, None).evaluation(fitted, reading)

@@ -34,7 +34,7 @@ def test_graphviz_draws_every_node_and_edge(algorithm):
     model = gaintree.train(random_table(1), "label", algorithm=algorithm, max_depth=3)
     nodes, edges = drawn_by_graphviz(model)
     assert len(nodes) == len(edges) + 1 == model.fitted.tree.n_nodes
-    assert sum("Rule" in text for text in nodes) == model.n_leaves
+    assert sum("Rule" in text for text in nodes) == len(model.fitted.ends)
 
 
 def test_graphviz_shows_hostile_text_as_typed():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gaintree.export.folding import View
 
 BEND = 26  # the stretch in which an edge curves from its parent's row to its own
-ROW_GAP = 6
+ROW_GAP = 4
 
 
 class Size(NamedTuple):

@@ -84,7 +84,7 @@ def _leaf_lines(captions: Captions, node: int) -> list[Line]:
 
 def _padded(lines: list[Line]) -> tuple[int, int]:
     width, height = extent(lines)
-    return width + 2 * _PADDING, height + 7
+    return width + 2 * _PADDING, height + 5
 
 
 def _panel(
