@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gaintree.errors import GaintreeError, GaintreeNote
-
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
@@ -14,47 +12,28 @@ if TYPE_CHECKING:
     from gaintree.api.report import report
     from gaintree.api.steps import steps
     from gaintree.api.train import load, train
+    from gaintree.errors import GaintreeError, GaintreeNote
     from gaintree.estimators import TreeClassifier, TreeRegressor
     from gaintree.model import Model, Rules
 
-__all__ = [
-    "GaintreeError",
-    "GaintreeNote",
-    "Model",
-    "Rules",
-    "TreeClassifier",
-    "TreeRegressor",
-    "check",
-    "compare",
-    "evaluate",
-    "load",
-    "read_table",
-    "report",
-    "steps",
-    "train",
-]
+__all__ = ["GaintreeError", "GaintreeNote", "Model", "Rules", "TreeClassifier", "TreeRegressor"]
+__all__ += ["check", "compare", "evaluate", "load", "read_table", "report", "steps", "train"]
 
-# Imported on first use, so that `gaintree --help` loads none of the heavy libraries.
+# Names are imported on first use, so that `gaintree --help` loads none of the heavy libraries.
+# A function that is not listed here has a module of its own name in `api`.
 _HOMES = {
-    "Model": "model",
-    "Rules": "model",
-    "TreeClassifier": "estimators",
-    "TreeRegressor": "estimators",
-    "check": "api.check",
+    **dict.fromkeys(("GaintreeError", "GaintreeNote"), "errors"),
+    **dict.fromkeys(("Model", "Rules"), "model"),
+    **dict.fromkeys(("TreeClassifier", "TreeRegressor"), "estimators"),
     "compare": "api.evaluate",
-    "evaluate": "api.evaluate",
     "load": "api.train",
-    "read_table": "api.read_table",
-    "report": "api.report",
-    "steps": "api.steps",
-    "train": "api.train",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'gaintree' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"gaintree.{_HOMES[name]}"), name)
+    globals()[name] = getattr(import_module(f"gaintree.{_HOMES.get(name, f'api.{name}')}"), name)
     return globals()[name]
 
 

@@ -89,8 +89,7 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         """
         table, target, options = self._training_inputs(X, y)
         with training_table(table, target, options, sample_weight) as rows:
-            if self.monotonic_cst is not None:
-                options.monotone = _monotone(self.monotonic_cst, rows.dataset, options)
+            options.monotone = _monotone(self.monotonic_cst, rows.dataset, options)
             fitted = rows.fit()
         tell(fitted.notes)
         # Each of an ensemble's hundreds of trees would otherwise keep its own copy of the rows.
@@ -174,8 +173,7 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         """
         table, target, options = self._training_inputs(X, y)
         dataset = prepare(table, target, options, sample_weight)
-        if self.monotonic_cst is not None:
-            options.monotone = _monotone(self.monotonic_cst, dataset, options)
+        options.monotone = _monotone(self.monotonic_cst, dataset, options)
         alphas, impurities = pruning_path(dataset, options)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
@@ -286,11 +284,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
 
     Examples
     --------
-    >>> import gaintree
-    >>> table = gaintree.read_table("examples/churn.csv")
-    >>> X, y = table.drop("churn"), table["churn"]
-    >>> gaintree.TreeClassifier(max_leaves=8).fit(X, y).score(X, y) > 0.9
-    True
+    >>> TreeClassifier().fit([["sun"], ["rain"]] * 20, ["go", "stay"] * 20).predict([["sun"]])
+    array(['go'], dtype=object)
     """
 
     task: str | None = field(default="classify", init=False)
@@ -347,10 +342,12 @@ class TreeRegressor(RegressorMixin, BaseTree):
     costs: Any = field(default=None, init=False)
 
 
-def _monotone(constraints: Any, dataset: Dataset | None, options: Options) -> dict[str, str]:
+def _monotone(constraints: Any, dataset: Dataset | None, options: Options) -> Any:
     """`monotonic_cst` as `monotone`, which is about the class of interest, not the later class."""
+    if constraints is None:
+        return options.monotone
     if options.monotone is not None or dataset is None:
-        raise GaintreeError("Use `monotone` alone: it names columns, and takes a Dask frame too.")
+        raise GaintreeError("With `monotone` or a Dask frame, give every constraint in `monotone`.")
     schema, names = dataset.schema, dataset.schema.input_names
     if not isinstance(constraints, dict):
         if np.shape(constraints) != (len(names),):

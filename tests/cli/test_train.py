@@ -97,9 +97,10 @@ def test_the_steps_of_auto_are_added_to_the_report_on_request(churn, tmp_path):
 def test_constraints_mean_what_they_do_in_python(churn, tmp_path):
     column = "total_day_charge"
     flags = "--min-leaf", "5%", "--monotone", f"{column}=up", "--round-to", f"{column}=5"
+    flags += "--columns", column
     run("train", churn, "--target", "churn", "--no-estimate", "-o", tmp_path / "m.json", *flags)
     options = {"min_leaf": 0.05, "monotone": {column: "up"}, "round_to": {column: 5}}
-    expected = gaintree.train(churn, "churn", **options)
+    expected = gaintree.train(churn, "churn", columns=[column], **options)
     assert str(gaintree.load(tmp_path / "m.json")) == str(expected)
     assert column in expected.importances
 

@@ -121,8 +121,7 @@ def source_of(
     with connected(scheduler, workers) as client:
         if client and options.threads is not None:
             raise GaintreeError("`threads` does not apply on a cluster: workers have their own.")
-        yield (
-            ClusterSource(parts, sizes, client=client)
-            if client
-            else LoneSource(parts, sizes, options.threads)
-        )
+        if client:
+            yield ClusterSource(parts, sizes, client=client)
+        else:
+            yield LoneSource(parts, sizes, options.threads)

@@ -69,14 +69,6 @@ def given_options(arguments: argparse.Namespace, options: type) -> dict[str, Any
     return {field.name: typed[field.name] for field in fields(options) if field.name in typed}
 
 
-def names(text: str) -> list[str]:
-    """a,b,c. A name that holds a comma goes in double quotes, as in a CSV file."""
-    try:
-        return next(csv.reader([text], skipinitialspace=True))
-    except csv.Error:
-        raise argparse.ArgumentTypeError(f"expected names as a,b,c, not {text!r}") from None
-
-
 def whole_number(least: int) -> Callable[[str], int]:
     """An argument type that refuses anything below `least`."""
 
@@ -88,27 +80,22 @@ def whole_number(least: int) -> Callable[[str], int]:
     return convert
 
 
-def _algorithm(text: str) -> str:
-    try:
-        return algorithm_named(text)
-    except GaintreeError:
-        raise argparse.ArgumentTypeError(
-            f"expected one of {', '.join(ALGORITHMS)}, not {text!r}"
-        ) from None
+def _argument_type(convert: Callable[[str], Any], expected: str) -> Callable[[str], Any]:
+    """The conversion, with an error that says what was expected."""
+
+    def checked(text: str) -> Any:
+        try:
+            return convert(text)
+        except (ValueError, csv.Error):
+            raise argparse.ArgumentTypeError(f"expected {expected}, not {text!r}") from None
+
+    return checked
 
 
-def _integer(text: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}") from None
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"expected a number, not {text!r}") from None
+_integer, _number = _argument_type(int, "a whole number"), _argument_type(float, "a number")
+_algorithm = _argument_type(algorithm_named, f"one of {', '.join(ALGORITHMS)}")
+# A name that holds a comma goes in double quotes, as in a CSV file.
+names = _argument_type(lambda x: next(csv.reader([x], skipinitialspace=True)), "names as a,b,c")
 
 
 class _AddToMapping(argparse.Action):

@@ -22,13 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_target(parser)
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
     parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
-    parser.add_argument(
-        "--report-steps", action="store_true", help="add the worked steps of auto to the report"
-    )
+    parser.add_argument("--report-steps", action="store_true", help="add auto's worked steps to it")
     parser.add_argument("--all", action="store_true", help="print a large tree without folding it")
-    parser.add_argument(
-        "--no-estimate", action="store_true", help="skip the estimate of scores on new rows"
-    )
+    parser.add_argument("--no-estimate", action="store_true", help="skip the scores on new rows")
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     add_options(parser, Options)
     add_cluster(parser)
