@@ -102,6 +102,9 @@ def test_a_large_table_is_compared_on_one_hold_out_unless_folds_are_given(exampl
     monkeypatch.setattr("gaintree.evaluation.folds.HOLD_OUT_FROM_ROWS", 1000)
     table = pl.read_csv(examples / "churn.csv")[:1000]
     assert {each.rows for each in gaintree.compare(table, "churn").evaluations.values()} == {200}
+    monkeypatch.setattr("gaintree.evaluation.comparison.MOST_ROWS", 500)
+    with pytest.warns(gaintree.GaintreeNote, match="random sample of 500 rows"):
+        assert gaintree.compare(table, "churn")["auto"].rows == 100
     assert gaintree.compare(table, "churn", folds=2, algorithms="auto")["auto"].rows == 1000
 
 

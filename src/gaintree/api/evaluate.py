@@ -99,7 +99,8 @@ def compare(
     per_class : bool
         Also show the rows predicted, the correct ones and the precision of each class.
     folds, seed : int, optional
-        As in `evaluate`. From 100,000 rows the default is one hold-out of a fifth.
+        As in `evaluate`. From 100,000 rows the default is one hold-out of a fifth, within a
+        sample of at most 250,000 rows.
 
     Examples
     --------

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 BAYES, MAJORITY, MEAN = "naive Bayes", "majority class", "mean"
 _REGRESSORS = ("auto", "cart")
 _WARM_UP_ROWS = 500
+# The textbook algorithms grow a leaf for every few rows, which is slow on more than these.
+MOST_ROWS = 250_000
 # By field of Evaluation: its heading, and how it is written.
 _CLASS_SCORES = {
     "accuracy": ("accuracy", score_text),
@@ -157,6 +159,12 @@ def compare_learners(
     table, numeric = WholeTable(dataset, options.threads), dataset.schema.label.is_numeric
     if per_class and numeric:
         raise GaintreeError("`per_class` needs classes, but the target is a number. Leave it out.")
+    notes = [*dataset.notes, *table.copies.notes()]
+    if folds is None and dataset.n_rows > MOST_ROWS:
+        drawn = np.random.default_rng(SEED).choice(dataset.n_rows, MOST_ROWS, replace=False)
+        table.sample = table.sample.take(np.sort(drawn))
+        text = "Compared on a random sample of {rows}. To use all the rows, give `folds`."
+        notes.append(Note("sampled", text, rows=MOST_ROWS))
     planned = plan_folds(table.sample, table.n_rows, folds, seed, quick=folds is None)
     options, positive = pin_positive(table, options)
     suitable = [each for each in ALGORITHMS if each in _REGRESSORS or not numeric]
@@ -205,7 +213,7 @@ def compare_learners(
         for name, card in cards.items()
     }
     means = {learner: float(np.mean(each)) for learner, each in seconds.items()}
-    return Comparison(results, means, (*dataset.notes, *table.copies.notes()), per_class)
+    return Comparison(results, means, tuple(notes), per_class)
 
 
 def _settings(algorithms: Sequence[str], options: Options) -> Iterator[Options]:
