@@ -1,5 +1,6 @@
 """Pruning on a validation table: reduced-error pruning and early stopping."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from gaintree.learn.pruning import TIE, Log, Step
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.schema import MISSING
-from gaintree.tree.conditions import Condition, Interval, branch_condition
+from gaintree.tree.conditions import branch_condition
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.matching import RowSets, rows_in
 from gaintree.tree.tree import BLEND, Tree
 
 
@@ -64,16 +65,6 @@ def prune_on_validation(
         log.steps.append(Step(rule, order[judged], errors[0] / weight, errors[1] / weight, kept))
 
 
-def meets(condition: Condition, values: np.ndarray) -> np.ndarray:
-    """Marks the values of a Dataset's column that meet the condition."""
-    if isinstance(condition, Interval):
-        numbers = values.astype(np.float64)
-        known = ((numbers > condition.low) | (condition.low == -np.inf)) & condition.takes_known
-        return np.where(np.isnan(numbers), condition.missing, known & (numbers <= condition.high))
-    known = np.isin(values, list(condition.levels)) ^ condition.negated
-    return np.where(values == MISSING, condition.missing, known)
-
-
 class _Scorer:
     """Weighted errors on the validation rows: squared for a number, else by the cost matrix."""
 
@@ -90,7 +81,7 @@ class _Scorer:
         return self.costs[self.labels[rows], self.fitted.decide(outputs)] * self.weights[rows]
 
     def by_node(self, rows: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The errors of the rows that reach each node if it is a leaf, and of those that end there."""
+        """By node: the errors, as a leaf, of the rows that reach it and of those that end there."""
         tree = self.fitted.tree
         as_leaf, stopped = np.zeros(tree.n_nodes), None
         while stopped is None or len(rows):
@@ -113,14 +104,19 @@ def _splits_in_order(tree: Tree, parents_first: bool) -> list[int]:
 def _visits(tree: Tree, table: Dataset, rows: np.ndarray) -> dict[int, tuple[Any, np.ndarray]]:
     """For each node that some of these rows reach: those rows, and the share of each."""
     visits = {0: (rows, np.ones(len(rows)))} if len(rows) else {}
-    for node in range(1, tree.n_nodes if visits else 0):
-        if (parent := int(tree.parent[node])) in visits:
-            (above, shares), condition = visits[parent], branch_condition(tree, node)
-            values = table.values[condition.column][above]
-            absent = values != values if isinstance(condition, Interval) else values == MISSING
-            blends = absent * (tree.missing[parent] == BLEND)
-            if (taken := meets(condition, values) + blends * tree.share[node]).any():
-                visits[node] = above[taken > 0], (shares * taken)[taken > 0]
+    for parent in _splits_in_order(tree, parents_first=True) if visits else ():
+        if parent in visits:
+            above, shares = visits[parent]
+            sets = RowSets(table.schema, table.values, above, len(above))
+            for child in tree.children(parent):
+                branch, taken = branch_condition(tree, child), np.zeros(len(above))
+                if tree.missing[parent] == BLEND:
+                    taken[rows_in(sets.meeting([replace(branch, missing=True)]))] = tree.share[
+                        child
+                    ]
+                taken[rows_in(sets.meeting([branch]))] = 1
+                if taken.any():
+                    visits[child] = above[taken > 0], (shares * taken)[taken > 0]
     return visits
 
 

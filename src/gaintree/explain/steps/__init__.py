@@ -1,54 +1,89 @@
 """The grower's own figures, laid out as a textbook works an example."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from gaintree.explain.document import Block, Document
-from gaintree.explain.steps import closing, nodes, opening, record
-from gaintree.explain.steps.working import Working, follow_grower
+from gaintree.explain.document import STYLE, Block, Document
+from gaintree.explain.document.html import to_html
+from gaintree.explain.steps import method, nodes, pruning, record
+from gaintree.explain.steps.worksheet import Worksheet, read_numbered
+from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
     import polars as pl
+
+__all__ = ["Steps", "read_numbered", "work_steps"]
+_MOST_PICTURES = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Steps(Document):
     """How a tree was grown and pruned, node by node."""
 
-    working: Working
+    sheet: Worksheet
+    draw: Callable[[Fitted], str] | None = None
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return self.working.fitted.notes + self.working.notes
+    def notes(self) -> tuple[Note, ...]:
+        return self.sheet.fitted.notes + self.sheet.notes
+
+    def _sections(self) -> list[list[Block]]:
+        steps = [nodes.blocks(self.sheet, node) for node in self.sheet.shown]
+        ending = pruning.blocks(self.sheet) + nodes.result(self.sheet)
+        return [method.blocks(self.sheet), *steps, ending]
 
     def blocks(self) -> list[Block]:
-        return [
-            *opening.blocks(self.working),
-            *(block for node in self.working.shown for block in nodes.blocks(self.working, node)),
-            *closing.blocks(self.working),
-        ]
+        return [block for section in self._sections() for block in section]
+
+    def _repr_html_(self) -> str:
+        """For a notebook: the tree so far is drawn after each split, and the result at the end."""
+        sheet, (start, *steps, ending) = self.sheet, self._sections()
+        draw, splits = self.draw, sheet.trace.grown.path(sheet.shown[0].number)
+        parts = [f"<style>{STYLE}</style>", to_html(start)]
+        for node, blocks in zip(sheet.shown, steps, strict=True):
+            parts.append(to_html(blocks))
+            if draw and sheet.is_split(node) and len(splits) < _MOST_PICTURES:
+                splits.append(node.number)
+                parts += [to_html(["The tree so far:"]), draw(sheet.trace.tree_of(splits))]
+        return "\n".join([*parts, to_html(ending), draw(sheet.fitted) if draw else ""])
 
     def to_dict(self) -> dict[str, Any]:
-        """The same steps as plain values, unrounded and with whole count tables."""
-        return record.to_dict(self.working) | {"notes": list(self.notes)}
+        """Give the same steps as plain values, unrounded and with whole count tables.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> steps = gaintree.steps("examples/clinic.csv", "ill", algorithm="id3")
+        >>> steps.to_dict()["nodes"][0]["winner"]
+        'weight_range'
+        """
+        return record.to_dict(self.sheet) | {"notes": list(map(str, self.notes))}
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each candidate column at each step."""
-        return record.to_frame(self.working)
+        """Give a row for each candidate column at each step.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> steps = gaintree.steps("examples/clinic.csv", "ill", algorithm="id3")
+        >>> steps.to_frame().filter("chosen")["column"][0]
+        'weight_range'
+        """
+        return record.to_frame(self.sheet)
 
 
 def work_steps(
-    dataset: Dataset,
-    options: Options,
-    max_depth: int | None = None,
-    node: int | None = None,
-    full: bool = False,
-) -> Steps:
+    dataset: Dataset, options: Options, max_depth: int | None = None, node: int | None = None,
+    full: bool = False, row_names: list[str] | None = None,
+    draw: Callable[[Fitted], str] | None = None,
+) -> Steps:  # fmt: skip
     """Work the steps from `node` (the root) to `max_depth` levels below it.
 
-    With a node and no depth, that node alone. With neither, as deep as stays readable. `full`
-    shortens nothing unasked.
+    With a node and no depth, that node alone. With neither, as deep as stays readable. Without
+    `row_names`, no rows, values or rejected cuts are listed. `draw` gives a tree as SVG.
     """
-    return Steps(follow_grower(dataset, options, max_depth, node, full))
+    return Steps(Worksheet(dataset, options, max_depth, node, full, row_names), draw)

@@ -1,132 +1,166 @@
-"""One column at one node: its count table, and the sums that lead to its score."""
+"""One column at one node: the splits tried, the best one's count table, and its score."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
 from gaintree.display import amount, series
 from gaintree.explain.document import Block, Formula, Heading, Table
-from gaintree.explain.steps.arithmetic import (
-    bare,
-    bits,
-    entropy,
-    entropy_terms,
-    expected_entropy,
-    n_known_branches,
-    ratio,
-    shared_weight,
-)
-from gaintree.explain.steps.working import Working
-from gaintree.learn.trace import Candidate, NodeTrace
+from gaintree.explain.steps.method import values_of
+from gaintree.explain.steps.worksheet import Worksheet
+from gaintree.learn.trace import Candidate, Group, NodeTrace
 from gaintree.tree.conditions import Interval
 from gaintree.tree.wording import bound_text
 
-MOST_BRANCHES = 12
-_MOST_CLASSES = 8
+MOST_BRANCHES, _MOST_CLASSES = 12, 8
+# The name of the impurity that is expected after a split.
+AFTER = {"entropy": "E", "Gini": "Gini", "MSE": "MSE"}
 
 
-def blocks(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block]:
+def blocks(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
+    sums = _gain(sheet, node, candidate) + _score(sheet, node, candidate)
     return [
-        Heading(working.name(candidate.column), 3),
-        *_how_cut(working, candidate),
-        _count_table(working, node, candidate),
-        *_gain(working, node, candidate),
-        *_score(working, node, candidate),
+        Heading(sheet.name(candidate.column), 3),
+        *_how_cut(sheet, node, candidate),
+        _count_table(sheet, node, candidate),
+        *(sums if sheet.recipe.criterion != "order" else ()),
     ]
 
 
-def entropy_formula(working: Working, name: str, counts: np.ndarray) -> Formula:
-    present = [weight for weight in counts.tolist() if weight > 0]
-    if len(present) < 2:
-        return Formula(name, ["0"])
-    terms = _joined_terms(working, entropy_terms(present), " - ")
-    return Formula(name, [f"-{terms}", bits(entropy(counts))])
+def bare(weight: float) -> str:
+    """A weight inside a formula, where a comma would read as a separator."""
+    if weight < 1:
+        return np.format_float_positional(weight, 3, fractional=False, trim="-")
+    return amount(weight).replace(",", "")
 
 
-def count_columns(working: Working, node: NodeTrace) -> tuple[list[str], list[list[int]]]:
-    """Headings for class counts, and the classes under each. Of many, the small ones share one."""
-    classes = list(range(len(node.counts)))
-    if len(classes) > _MOST_CLASSES:
-        classes = [each for each in np.argsort(-node.counts, kind="stable") if node.counts[each]]
-    named = sorted(working.first(classes, _MOST_CLASSES))
-    headings, groups = [working.classes[each] for each in named], [[each] for each in named]
-    if rest := classes[len(named) :]:
-        return [*headings, f"{len(rest):,} others"], [*groups, rest]
-    return headings, groups
+def ratio(part: float, whole: float) -> str:
+    return f"{bare(part)}/{bare(whole)}"
 
 
-def _joined_terms(working: Working, terms: list[str], sign: str) -> str:
-    shown = working.first(terms, MOST_BRANCHES)
+def n_known_branches(candidate: Candidate) -> int:
+    return sum(branch.takes_known and group.weight > 0 for branch, group in candidate.branches)
+
+
+def impurity_formula(sheet: Worksheet, rows: str, group: Group) -> Formula:
+    name = f"{'H' if sheet.impurity == 'entropy' else sheet.impurity}({rows})"
+    if sheet.classes:
+        return _class_formula(sheet, name, group.counts.tolist(), group.impurity)
+    squares = sheet.figure(group.impurity * group.weight)
+    return Formula(name, [f"{squares}/{bare(group.weight)}", sheet.figure(group.impurity)])
+
+
+def _class_formula(sheet: Worksheet, name: str, weights: list[float], value: float) -> Formula:
+    shares = [ratio(weight, sum(weights)) for weight in weights if weight > 0]
+    start, term = ("1 - ", "({0})²") if sheet.impurity == "Gini" else ("-", "{0} log2({0})")
+    terms = start + _joined(sheet, [term.format(share) for share in shares], " - ")
+    return Formula(name, [terms, sheet.figure(value)] if len(shares) > 1 else ["0"])
+
+
+def _joined(sheet: Worksheet, terms: list[str], sign: str) -> str:
+    shown = sheet.first(terms, MOST_BRANCHES)
     return sign.join(shown if len(shown) == len(terms) else [*shown, "..."])
 
 
-def _how_cut(working: Working, candidate: Candidate) -> list[Block]:
-    column, method = working.fitted.schema.columns[candidate.column], working.fitted.recipe
-    cuts = [
-        bound_text(branch.high, column)
-        for branch in candidate.branches
-        if isinstance(branch, Interval) and math.isfinite(branch.high)
-    ]
-    if cuts and method.number_split == "k-means":
-        return [f"k-means finds {len(cuts) + 1} clusters here, and cuts at {series(cuts)}."]
-    if cuts and method.number_split == "threshold" and candidate.n_tried > 1:
+def count_columns(sheet: Worksheet, node: NodeTrace) -> dict[tuple[int, ...], str]:
+    """The classes in each column of counts, and its heading. Of many, the small ones share one."""
+    classes, counts = list(range(len(sheet.classes))), node.group.counts
+    if len(classes) > _MOST_CLASSES:
+        classes = [each for each in np.argsort(-counts, kind="stable") if counts[each]]
+    named = sorted(sheet.first(classes, _MOST_CLASSES))
+    rest = tuple(classes[len(named) :])
+    others = {rest: f"{len(rest):,} others"} if rest else {}
+    return {(each,): sheet.classes[each] for each in named} | others
+
+
+def _how_cut(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
+    column, method = sheet.fitted.schema.columns[candidate.column], sheet.recipe.number_split
+    if len(tried := node.tried.get(candidate.column, ())) > 1:
+        rows = [
+            [
+                sheet.words(each.branches[0][0]),
+                " | ".join(amount(group.weight) for _, group in each.branches),
+                *map(sheet.figure, (each.impurity_after, each.gain)),
+                "best" * (each.branches[0][0] == candidate.branches[0][0]),
+            ]
+            for each in tried
+        ]
+        return [Table(["split", "rows", AFTER[sheet.impurity], "gain", ""], rows, (0, 4))]
+    ranges = [b for b, _ in candidate.branches if isinstance(b, Interval) and b.takes_known]
+    cuts = [bound_text(each.high, column) for each in ranges if math.isfinite(each.high)]
+    if cuts and method == "k-means":
+        found = f"k-means finds {len(cuts) + 1} clusters here, and cuts at {series(cuts)}."
+        held = (sheet.meeting(each, node.span.rows) for each in ranges if sheet.row_names)
+        clusters = [f"{{{values_of(sheet, candidate.column, rows)}}}" for rows in held]
+        return [f"{found} They are {series(clusters)}." if clusters else found]
+    if cuts and method == "threshold" and candidate.n_tried > 1:
         return [f"The best of {candidate.n_tried:,} cuts tried is at {cuts[0]}."]
     return []
 
 
-def _count_table(working: Working, node: NodeTrace, candidate: Candidate) -> Table:
-    headings, groups = count_columns(working, node)
+def _count_table(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> Table:
+    columns, shown = count_columns(sheet, node), sheet.first(candidate.branches, MOST_BRANCHES)
+    entries = [(sheet.words(branch), group, branch) for branch, group in shown]
+    if rest := [group.counts for _, group in candidate.branches[len(shown) :]]:
+        others = Group(np.sum(rest, axis=0), float(np.sum(rest)), math.nan, None)
+        entries.append((f"{len(rest):,} more branches", others, None))  # type: ignore[arg-type]
+    if _set_aside(sheet, candidate):
+        entries.append(("missing (set aside)", candidate.missing, None))  # type: ignore[arg-type]
+    header, rows = ["branch", *columns.values(), "rows", "mean", sheet.impurity, "which"], []
+    for label, group, branch in entries:
+        counts = [amount(group.counts[list(classes)].sum()) for classes in columns]
+        impurity = sheet.figure(group.impurity) if branch and group.weight else "-"
+        which = branch and sheet.row_names and sheet.listed(sheet.meeting(branch, node.span.rows))
+        rows.append(
+            [label, *counts, amount(group.weight), sheet.mean(group.mean), impurity, which or ""]
+        )
+    wanted = [not sheet.classes, sheet.recipe.criterion != "order", bool(sheet.row_names)]
+    header, *rows = ([*row[:-3], *compress(row[-3:], wanted)] for row in (header, *rows))
+    return Table(header, rows, (0, len(header) - 1) if sheet.row_names else (0,))
 
-    def row(label: str, counts: np.ndarray, last: str) -> list[str]:
-        cells = (amount(counts[group].sum()) for group in groups)
-        return [label, *cells, amount(counts.sum()), last]
 
-    shown = working.first(candidate.branches, MOST_BRANCHES)
-    rows = [
-        row(working.words(branch), counts, bits(entropy(counts)) if counts.any() else "-")
-        for branch, counts in zip(shown, candidate.table, strict=False)
+def _set_aside(sheet: Worksheet, candidate: Candidate) -> float:
+    """The weight of the missing rows that are in none of the candidate's branches."""
+    return candidate.missing.weight if sheet.recipe.missing_policy == "share" else 0.0
+
+
+def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
+    name, placed, figure = sheet.name(candidate.column), candidate.placed, sheet.figure
+    groups, after = (group for _, group in candidate.branches), figure(candidate.impurity_after)
+    terms = [f"{ratio(g.weight, placed.weight)} × {figure(g.impurity)}" for g in groups if g.weight]
+    sums: list[Block] = [
+        Formula(f"{AFTER[sheet.impurity]}({name})", [_joined(sheet, terms, " + "), after])
     ]
-    if len(rest := candidate.table[len(shown) :]):
-        rows.append(row(f"{len(rest):,} more branches", rest.sum(axis=0), "..."))
-    if shared_weight(candidate, working.fitted.recipe.missing_policy):
-        rows.append(row("missing (set aside)", candidate.missing, "-"))
-    return Table(["branch", *headings, "rows", "entropy"], rows)
+    difference = f"{figure(placed.impurity)} - {after}"
+    if _set_aside(sheet, candidate):
+        sums.insert(0, impurity_formula(sheet, "known rows", placed))
+        difference = f"{ratio(placed.weight, node.group.weight)} × ({difference})"
+    return [*sums, Formula(f"Gain({name})", [difference, figure(candidate.gain)])]
 
 
-def _gain(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    name, table = working.name(candidate.column), candidate.table
-    known, after = table.sum(), bits(expected_entropy(table))
-    terms = [f"{ratio(row.sum(), known)} × {bits(entropy(row))}" for row in table if row.any()]
-    expected = Formula(f"E({name})", [_joined_terms(working, terms, " + "), after])
-    difference = f"{bits(entropy(table.sum(axis=0)))} - {after}"
-    if not shared_weight(candidate, working.fitted.recipe.missing_policy):
-        return [expected, Formula(f"Gain({name})", [difference, bits(candidate.gain)])]
-    discounted = f"{ratio(known, node.counts.sum())} × ({difference})"
+def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
+    criterion, name, weight = (
+        sheet.recipe.criterion,
+        sheet.name(candidate.column),
+        node.group.weight,
+    )
+    gain, score, cost = (
+        sheet.figure(candidate.gain),
+        sheet.figure(candidate.score),
+        candidate.search_cost,
+    )
+    if criterion == "gain-less-cost":
+        paid = ratio(cost * weight, weight) if cost else "0"
+        return [Formula(f"Score({name})", [f"{gain} - {paid}", score])]
+    if criterion == "gain-per-branch":
+        return [Formula(f"Score({name})", [f"{gain}/{n_known_branches(candidate)}", score])]
+    if criterion != "gain-ratio":
+        return []
+    net, price = sheet.figure(candidate.gain - cost), f"log2({candidate.n_tried}) / {bare(weight)}"
+    sizes = [*(group.weight for _, group in candidate.branches), _set_aside(sheet, candidate)]
     return [
-        entropy_formula(working, "H(known rows)", table.sum(axis=0)),
-        expected,
-        Formula(f"Gain({name})", [discounted, bits(candidate.gain)]),
+        *[Formula(f"NetGain({name})", [f"{gain} - {price}", net])] * bool(cost),
+        _class_formula(sheet, f"SplitInfo({name})", sizes, candidate.split_info),
+        Formula(f"GainRatio({name})", [f"{net}/{candidate.split_info:.4f}", score]),
     ]
-
-
-def _score(working: Working, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    recipe, name = working.fitted.recipe, working.name(candidate.column)
-    gain, score, weight = bits(candidate.gain), bits(candidate.score), node.counts.sum()
-    if recipe.criterion == "gain-less-cost":
-        cost = ratio(candidate.search_cost * weight, weight) if candidate.search_cost else "0"
-        return [Formula(f"Score({name})", [f"{gain} - {cost}", score])]
-    formulas: list[Block] = []
-    if candidate.search_cost:
-        price = f"log2({candidate.n_tried}) / {bare(weight)}"
-        net = bits(candidate.gain - candidate.search_cost)
-        formulas.append(Formula(f"NetGain({name})", [f"{gain} - {price}", net]))
-        gain = net
-    if recipe.criterion == "gain-per-branch":
-        formulas.append(Formula(f"Score({name})", [f"{gain}/{n_known_branches(candidate)}", score]))
-    if recipe.criterion == "gain-ratio":
-        aside = shared_weight(candidate, recipe.missing_policy)
-        sizes = np.append(candidate.table.sum(axis=1), aside)
-        formulas.append(entropy_formula(working, f"SplitInfo({name})", sizes))
-        quotient = f"{gain}/{bits(candidate.split_info)}"
-        formulas.append(Formula(f"GainRatio({name})", [quotient, score]))
-    return formulas

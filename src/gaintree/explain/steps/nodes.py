@@ -1,165 +1,181 @@
-"""One step: a node's rows, its candidates, and what was decided."""
+"""One step: a node's rows, its candidates and what was decided; and the leaves that result."""
 
 import numpy as np
 
 from gaintree.display import amount, counted, series
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps import candidates
-from gaintree.explain.steps.arithmetic import (
-    bits,
-    expected_entropy,
-    n_known_branches,
-    ratio,
-)
-from gaintree.explain.steps.working import Working
+from gaintree.explain.steps.pruning import validation_scores
+from gaintree.explain.steps.worksheet import Worksheet
 from gaintree.learn.trace import Candidate, NodeTrace
+from gaintree.tree.conditions import path_conditions
 from gaintree.tree.fitted import decide
+from gaintree.tree.tree import LEAF
 
-_MOST_CANDIDATES = 24
-_SCORE_NAMES = {"gain": "gain", "gain-ratio": "gain ratio"}
-_BARRED = {
-    "small-branches": "branches too small",
-    "no-gain": "no gain",
-    "below-average": "below average",
-}
+_MOST_CANDIDATES, _MOST_LEAVES = 24, 40
+_SCORE_NAMES = {"gain": "gain", "gini": "gain", "gain-ratio": "gain ratio"}
+_BARRED = {"small-branches": "branches too small", "small-gain": "gains too little"}
 _AVERAGE = (
-    "The average net gain is {}, and a column within 0.001 of it qualifies. The average leaves out "
-    "the splits that are not allowed, thresholds of no net gain, and categories with very many "
+    "The average net gain is {:.4f}, and a column within 0.001 of it qualifies. The average leaves "
+    "out the splits that are not allowed, thresholds of no net gain, and categories with very many "
     "values."
 )
 _STOPS = {
-    "pure": "Every row has the same class",
+    "empty": "No row takes this branch. It predicts as its parent does",
+    "pure": "Every row has the same {outcome}",
     "too-few-rows": "There are too few rows to give two branches {min_leaf} each",
     "max-depth": "The depth limit is reached",
     "nothing-varies": "No column is left that can split these rows",
     "no-gain": "No split that is allowed gains enough",
-    "cannot-pay": "No split here could save the price that pruning puts on one more leaf",
+    "cannot-pay": "No split here could save the penalty that pruning puts on one more leaf",
+    None: "That is no better",
+}
+_REASONS = {
+    "split-first": "it was asked for at this level",
+    "look-ahead": "it gains little alone, but looking ahead shows that it gains with {partner}",
+    "restructuring": "a first growth repeated this test under both sides of another, and the "
+    "pruned tree costs less with it moved up to here",
+}
+_UNDONE = {
+    "leaf": " Pruning will undo this split.",
+    "raise": " Pruning will raise its largest branch in its place.",
 }
 
 
-def blocks(working: Working, node: NodeTrace) -> list[Block]:
+def blocks(sheet: Worksheet, node: NodeTrace) -> list[Block]:
     number = "pruned later" if node.final_node is None else f"node {node.final_node}"
-    title = f"Step {working.step_numbers[node.path]}: {working.place(node.path)} ({number})"
-    if node.stop == "pure":
-        return [Heading(title, 2), f"{_class_counts(working, node)} {_leaf(working, node)}"]
-    shown = _shown_candidates(working, node)
+    title = Heading(f"Step {sheet.steps[node.path]}: {sheet.place(node.conditions)} ({number})", 2)
+    if node.stop in ("pure", "empty"):
+        return [title, f"{_rows(sheet, node)} {_leaf(sheet, node)}".lstrip()]
+    decision = [_leaf(sheet, node)] if node.winner is None else _split(sheet, node)
+    ranked = sorted(
+        node.candidates, key=lambda c: (c.column != node.winner, bool(c.barred), -c.score)
+    )
+    in_order = sheet.recipe.criterion == "order"
+    best = ranked[: node.winner is not None] if in_order else sheet.first(ranked, _MOST_CANDIDATES)
+    shown = sorted(best, key=lambda each: each.column)
     return [
-        Heading(title, 2),
-        _class_counts(working, node),
-        candidates.entropy_formula(working, "H(S)", node.counts),
-        *(block for each in shown for block in candidates.blocks(working, node, each)),
-        *_standings(working, node, shown),
-        *([_leaf(working, node)] if node.winner is None else _split(working, node, node.winner)),
+        title,
+        _rows(sheet, node),
+        *([] if in_order else [candidates.impurity_formula(sheet, "S", node.group)]),
+        *(block for each in shown for block in candidates.blocks(sheet, node, each)),
+        *(_standings(sheet, node, shown) if shown and not in_order else ()),
+        *decision,
     ]
 
 
-def leaf_class(working: Working, node: NodeTrace) -> int:
-    fitted = working.fitted
-    if node.final_node is not None:
-        return int(fitted.node_classes[node.final_node])
-    return int(decide(node.counts[None] / node.counts.sum(), fitted.costs)[0])
+def prediction(sheet: Worksheet, node: NodeTrace) -> int | float:
+    """The index of the class, or the number, that the node predicts as a leaf."""
+    fitted, trace, group = sheet.fitted, sheet.trace, node.group
+    if (final := node.final_node) is not None:
+        return int(fitted.node_classes[final]) if sheet.classes else float(fitted.outputs[final, 0])
+    if not group.weight:
+        group = trace.group(trace.grown.stats[trace.grown.path(node.number)[-1]])
+    if group.mean is not None:
+        return group.mean
+    return int(decide(group.counts[None] / group.weight, fitted.costs)[0])
 
 
-def leaf_label(working: Working, counts: np.ndarray, predicted: int) -> str:
-    """'no (128/1)': the class, the rows, and the errors if there are any."""
-    errors = amount(np.delete(counts, predicted).sum())
-    tail = "" if errors == "0" else f"/{errors}"
-    return f"{working.classes[predicted]} ({amount(counts.sum())}{tail})"
+def _label(sheet: Worksheet, counts: np.ndarray, predicted: float) -> str:
+    """'no (128/1)': the prediction, the rows, and the errors if there are any."""
+    if not sheet.classes:
+        return f"{sheet.mean(predicted)} ({amount(counts.sum())})"
+    errors = amount(np.delete(counts, int(predicted)).sum())
+    return (
+        f"{sheet.classes[int(predicted)]} ({amount(counts.sum())}{f'/{errors}' * (errors != '0')})"
+    )
 
 
-def _class_counts(working: Working, node: NodeTrace) -> str:
+def _rows(sheet: Worksheet, node: NodeTrace) -> str:
+    group, (rows, fractions) = node.group, node.span
     parts = [
         f"{heading} {amount(weight)}"
-        for heading, group in zip(*candidates.count_columns(working, node), strict=True)
-        if (weight := node.counts[group].sum())
+        for classes, heading in candidates.count_columns(sheet, node).items()
+        if (weight := group.counts[list(classes)].sum())
     ]
-    return f"{counted(node.counts.sum(), 'row')}: {', '.join(parts)}."
-
-
-def _shown_candidates(working: Working, node: NodeTrace) -> list[Candidate]:
-    """The best of many, in the order of the columns, or for CLS in the order given."""
-    ranked = sorted(
-        node.candidates,
-        key=lambda each: (each.column != node.winner, each.barred is not None, -each.score),
+    text = (
+        f"{counted(group.weight, 'row')}: {', '.join(parts) or f'mean {sheet.mean(group.mean)}'}."
     )
-    best = list(working.first(ranked, _MOST_CANDIDATES))
-    if working.fitted.recipe.criterion == "order":
-        return best
-    return sorted(best, key=lambda each: each.column)
+    if sheet.row_names:
+        shares = dict(zip(rows, fractions, strict=False))
+        pieces = {row: f" × {candidates.bare(share)}" for row, share in shares.items() if share < 1}
+        named = ", ".join(sheet.row_names[row] + pieces.get(row, "") for row in np.sort(rows))
+        text += f" S = {{{named}}}."
+    return text if group.weight else ""
 
 
-def _standings(working: Working, node: NodeTrace, shown: list[Candidate]) -> list[Block]:
-    if not shown:
-        return []
-    figures = [_figures(working, each) for each in shown]
-    rows = [
-        [working.name(each.column), *own.values(), _remark(node, each)]
-        for each, own in zip(shown, figures, strict=True)
-    ]
-    header = ["column", *figures[0], ""]
+def _standings(sheet: Worksheet, node: NodeTrace, shown: list[Candidate]) -> list[Block]:
+    rows = []
+    for each in shown:
+        remark = _BARRED.get(each.barred or "") or (each.barred or "").replace("-", " ")
+        remark = (
+            "chosen"
+            if each.column == node.winner
+            else "tied"
+            if each.column in node.tied
+            else remark
+        )
+        rows.append([sheet.name(each.column), *_figures(sheet, each).values(), remark])
+    header = ["column", *_figures(sheet, shown[0]), ""]
     result: list[Block] = [Heading("The choice", 3), Table(header, rows, (0, len(header) - 1))]
     if hidden := len(node.candidates) - len(shown):
         result.append(f"Not shown: {counted(hidden, 'weaker column')}.")
     if node.average_gain is not None and node.winner is not None:
-        result.append(_AVERAGE.format(bits(node.average_gain)))
+        result.append(_AVERAGE.format(node.average_gain))
     return result
 
 
-def _figures(working: Working, candidate: Candidate) -> dict[str, str]:
-    criterion, score = working.fitted.recipe.criterion, bits(candidate.score)
-    gain = {"E": bits(expected_entropy(candidate.table)), "gain": bits(candidate.gain)}
-    if criterion == "gain-per-branch":
-        return gain | {"branches": str(n_known_branches(candidate)), "score": score}
-    if criterion == "gain-ratio":
-        net = {"net gain": bits(candidate.gain - candidate.search_cost)}
-        return gain | net | {"split info": bits(candidate.split_info), "gain ratio": score}
-    if criterion == "gain-less-cost":
-        return gain | {"search cost": bits(candidate.search_cost), "score": score}
-    return gain
+def _figures(sheet: Worksheet, split: Candidate) -> dict[str, str]:
+    net = {"net gain": split.gain - split.search_cost, "split info": split.split_info}
+    figures = {candidates.AFTER[sheet.impurity]: split.impurity_after, "gain": split.gain} | {
+        "gain-per-branch": {"branches": candidates.n_known_branches(split), "score": split.score},
+        "gain-ratio": net | {"gain ratio": split.score},
+        "gain-less-cost": {"search cost": split.search_cost, "score": split.score},
+    }.get(sheet.recipe.criterion, {})
+    return {name: str(x) if name == "branches" else sheet.figure(x) for name, x in figures.items()}
 
 
-def _remark(node: NodeTrace, candidate: Candidate) -> str:
-    if candidate.column == node.winner:
-        return "chosen"
-    return "tied" if candidate.column in node.tied else _BARRED.get(candidate.barred or "", "")
-
-
-def _leaf(working: Working, node: NodeTrace) -> str:
-    reason = _STOPS[node.stop or "no-gain"].format(
-        min_leaf=counted(working.fitted.recipe.min_leaf, "row")
+def _leaf(sheet: Worksheet, node: NodeTrace) -> str:
+    reason = _STOPS[node.stop].format(
+        min_leaf=counted(sheet.recipe.min_leaf, "row"),
+        outcome="class" if sheet.classes else "value",
     )
-    label = leaf_label(working, node.counts, leaf_class(working, node))
-    return f"{reason}, so this is a leaf: {label}."
+    return (
+        f"{reason}, so this is a leaf: {_label(sheet, node.group.counts, prediction(sheet, node))}."
+    )
 
 
-def _split(working: Working, node: NodeTrace, winner: int) -> list[Block]:
-    chosen = next(each for each in node.candidates if each.column == winner)
-    verdict = f"Split on {working.name(winner)}: {_why(working, node, chosen)}."
-    if (node.path, "leaf") in working.outcomes:
-        verdict += " Pruning will undo this split."
-    elif (node.path, "raise") in working.outcomes:
-        verdict += " Pruning will raise its largest branch in its place."
-    return [verdict, *_missing_rows(working, node, chosen)]
-
-
-def _why(working: Working, node: NodeTrace, chosen: Candidate) -> str:
-    criterion = working.fitted.recipe.criterion
-    if node.chosen_by == "split-first":
-        return "it was asked for at this level"
-    if node.chosen_by == "look-ahead":
-        partner = "another column" if node.partner is None else working.name(node.partner)
-        return f"it gains little alone, but looking ahead shows that it gains with {partner}"
-    if node.chosen_by == "restructuring":
-        return (
-            "a first growth repeated this test under both sides of another, and the pruned tree "
-            "costs less with it moved up to here"
+def _split(sheet: Worksheet, node: NodeTrace) -> list[Block]:
+    chosen = next(each for each in node.candidates if each.column == node.winner)
+    verb = "Split on" if sheet.is_split(node) else "Try"
+    verdict = f"{verb} {sheet.name(chosen.column)}: {_why(sheet, node, chosen)}."
+    own = [each for each in sheet.comparisons if each.node is node]
+    if own and own[0].rule == "early-stop":
+        verdict += " That takes the validation {} from {} to {}.".format(
+            *validation_scores(sheet, own[0])
         )
-    if criterion == "order":
+    if not sheet.is_split(node):
+        return [f"{verdict} {_leaf(sheet, node)}"]
+    verdict += next((text for way, text in _UNDONE.items() if way in [c.outcome for c in own]), "")
+    return [verdict, *(_missing_rows(sheet, node, chosen) if chosen.missing.weight else ())]
+
+
+def _why(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> str:
+    if node.chosen_by != "score":
+        return _REASONS[node.chosen_by].format(partner=sheet.name(node.partner or 0))
+    if sheet.recipe.criterion == "order":
         return "it is next in the order given"
-    best = f"the highest {_SCORE_NAMES.get(criterion, 'score')}, {bits(chosen.score)}"
+    measure = _SCORE_NAMES.get(sheet.recipe.criterion, "score")
+    best = f"the highest {measure}, {sheet.figure(chosen.score)}"
+    if sheet.recipe.criterion == "gini" and sheet.recipe.missing_policy != "share":
+        best = f"the lowest Gini index, {sheet.figure(chosen.impurity_after)}"
     if node.tied:
-        rivals = series([working.name(column) for column in node.tied])
-        return f"it ties with {rivals} for {best}, and the earliest column wins"
+        rule = (
+            "comes first in the order given"
+            if node.winner in sheet.recipe.order
+            else "the earliest column wins"
+        )
+        return f"it ties with {series([*map(sheet.name, node.tied)])} for {best}, and {rule}"
     if len(node.candidates) == 1:
         return "it is the only candidate"
     if any(each.barred and each.score > chosen.score for each in node.candidates):
@@ -167,29 +183,36 @@ def _why(working: Working, node: NodeTrace, chosen: Candidate) -> str:
     return f"it has {best}"
 
 
-def _missing_rows(working: Working, node: NodeTrace, chosen: Candidate) -> list[Block]:
-    absent = float(chosen.missing.sum())
-    if not absent:
-        return []
-    lead = f"{working.name(chosen.column)} is missing in {counted(absent, 'row')}"
+def _missing_rows(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> list[Block]:
+    absent, known, rows = chosen.missing.weight, chosen.placed.weight, []
+    lead = f"{sheet.name(chosen.column)} is missing in {counted(absent, 'row')}. Such a row"
     if node.shares is None:
-        taker = next(each for each in chosen.branches if each.missing)
-        return [f"{lead}. Such a row takes the branch: {working.words(taker)}."]
-    known = chosen.table.sum(axis=1)
-    held = [(branch, size) for branch, size in zip(chosen.branches, known, strict=True) if size]
-    shares = node.shares[node.shares > 0]
-    rows = [
-        [
-            working.words(branch),
-            f"{ratio(size, known.sum())} = {share:.4f}",
-            amount(share * absent),
-            amount(size + share * absent),
-        ]
-        for (branch, size), share in zip(
-            working.first(held, candidates.MOST_BRANCHES), shares, strict=False
+        taker = next(branch for branch, _ in chosen.branches if branch.missing)
+        return [f"{lead} takes the branch: {sheet.words(taker)}."]
+    held = [(branch, group.weight) for branch, group in chosen.branches if group.weight]
+    for branch, size in sheet.first(held, candidates.MOST_BRANCHES):
+        share, added = (
+            f"{candidates.ratio(size, known)} = {size / known:.4f}",
+            size / known * absent,
         )
+        rows.append([sheet.words(branch), share, amount(added), amount(size + added)])
+    table = Table(["branch", "share", "missing rows added", "rows in all"], rows)
+    return [f"{lead} goes down every branch, in proportion to the known rows there.", table]
+
+
+def result(sheet: Worksheet) -> list[Block]:
+    """The leaves of the pruned tree below the first step."""
+    fitted, tree, top = sheet.fitted, sheet.fitted.tree, sheet.shown[0].final_node or 0
+    leaves = [node for node in tree.depth_first(top) if tree.column[node] == LEAF]
+    outputs = fitted.node_classes if sheet.classes else tree.outputs[:, 0]
+    rows = [
+        [str(n), _label(sheet, tree.counts[n], outputs[n]), sheet.place(path_conditions(tree, n))]
+        for n in sheet.first(leaves, _MOST_LEAVES)
     ]
-    return [
-        f"{lead}. Such a row goes down every branch, in proportion to the known rows there.",
-        Table(["branch", "share", "missing rows added", "rows in all"], rows),
-    ]
+    n_empty, hidden = int((tree.weight[leaves] == 0).sum()), len(leaves) - len(rows)
+    title = f"Result from node {top}: " if top else "Result: "
+    title += counted(len(leaves) - n_empty, "leaf", "leaves")
+    title += f" and {counted(n_empty, 'empty branch', 'empty branches')}" * bool(n_empty)
+    header = ["node", "class (rows/errors)" if sheet.classes else "prediction (rows)", "rule"]
+    more = [f"Not shown: {counted(hidden, 'more leaf', 'more leaves')}."] if hidden else []
+    return [Heading(title, 2), Table(header, rows, words=(1, 2)), *more]

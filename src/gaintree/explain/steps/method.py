@@ -1,0 +1,130 @@
+"""The method in a few sentences, and the bins that are fixed before the first split."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from gaintree.display import counted, exact_number
+from gaintree.explain.document import Block, Heading, Table
+from gaintree.explain.steps.worksheet import Worksheet
+from gaintree.schema.schema import MISSING
+from gaintree.tree.conditions import Interval
+from gaintree.tree.wording import RARE, bound_text
+
+_TITLES = {
+    "cls": "CLS",
+    "id3": "ID3",
+    "improved-id3": "Improved ID3",
+    "c45": "C4.5",
+    "cart": "CART",
+}
+_IMPURITIES = {
+    "entropy": "H(S) is the entropy of their classes in bits. E(A) is the entropy",
+    "Gini": "Gini(S) is 1 less the sum of their squared class shares. Gini(A) is the index",
+    "MSE": "MSE(S) is the mean of their squared distances from their mean. MSE(A) is the error",
+}
+_METHODS = {
+    "order": "Columns are tested in the order given, until the rows at a node have one class.",
+    "gain": "The column of highest gain wins.",
+    "gini": "The split that lowers the Gini index most wins.",
+    "gain-per-branch": "The score is the gain divided by the number of branches, which corrects "
+    "gain's liking for columns with many values. The highest score wins.",
+    "gain-ratio": "The gain ratio is the gain divided by the split information, the entropy of "
+    "the branch sizes. A threshold chosen from T cuts among N rows first pays log2(T)/N, which "
+    "leaves its net gain. Of the columns with at least average net gain, the highest ratio wins.",
+    "gain-less-cost": "The more ways there are to split a column, the more it can gain by luck, "
+    "so each pays a search cost, shared over the rows. The score is the gain less that cost, and "
+    "the highest wins, unless it is far too small to pay for a leaf.",
+    "each": "A category has a branch for each value.",
+    "grouped": "The values of a category are put in two groups.",
+    "equal-width": "Numbers are cut once, at the start, into {intervals} bins of equal width.",
+    "k-means": "Numbers are cut again at each node, into {intervals} k-means clusters.",
+    "threshold": "Numbers are cut in two at the best threshold.",
+    "branch": "Missing values have a branch of their own.",
+    "share": "A row with a missing value is shared among the branches, so counts can be fractions.",
+    "learn": "Missing values join the branch where they gain most.",
+}
+
+
+def blocks(sheet: Worksheet) -> list[Block]:
+    recipe, schema, p = sheet.recipe, sheet.fitted.schema, sheet.trace.setup.p
+    applies = {
+        recipe.criterion: True,
+        recipe.category_split: any(column.kind == "category" for column in schema.columns),
+        recipe.number_split: not all(column.has_levels for column in schema.columns),
+        recipe.missing_policy: any(column.has_missing for column in schema.columns),
+    }
+    method = [
+        _METHODS[each].format(intervals=recipe.intervals) for each in applies if applies[each]
+    ]
+    if recipe.min_gain:
+        method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
+    if p["numeric"] and np.ptp(sheet.dataset.labels) > 2.001 * p["scale"]:
+        low, high = (sheet.mean(p["centre"] + side * p["scale"]) for side in (-1, 1))
+        method.append(f"Targets are clipped to the range {low} to {high} while splits are chosen.")
+    terms = (
+        f"S is the set of rows at a node, and {_IMPURITIES[sheet.impurity]} expected after a split "
+        "on column A, and the gain is how much lower that is. Nothing is rounded until it is "
+        "printed, so a last digit may differ from a sum by hand."
+    )
+    title, rows = _TITLES.get(recipe.algorithm, recipe.algorithm), sheet.fitted.tree.weight[0]
+    return [
+        Heading(
+            f"{title}, step by step: predicting {schema.label.name} from {counted(rows, 'row')}"
+        ),
+        *[terms] * (recipe.criterion != "order"),
+        " ".join(method),
+        *_bins(sheet),
+    ]
+
+
+def bin_edges(sheet: Worksheet) -> dict[int, list[float]]:
+    """The cuts of equal width, by column."""
+    columns = sheet.fitted.schema.columns if sheet.recipe.number_split == "equal-width" else ()
+    numbers = (at for at, column in enumerate(columns) if not column.has_levels)
+    return {at: sheet.trace.setup.bins.tops_of(at)[:-1].tolist() for at in numbers}
+
+
+def cell(sheet: Worksheet, index: int, row: int) -> str:
+    column, value = sheet.fitted.schema.columns[index], sheet.dataset.values[index][row]
+    if value != value or (column.has_levels and value < 0):
+        return "missing" if value != value or value == MISSING else RARE
+    if column.has_levels:
+        return column.levels[value]
+    return bound_text(float(str(value)), column)  # str gives a 32-bit float's own decimal
+
+
+def values_of(sheet: Worksheet, column: int, rows: np.ndarray) -> str:
+    rising = rows[sheet.dataset.values[column][rows].argsort()]
+    return ", ".join(dict.fromkeys(cell(sheet, column, row) for row in rising))
+
+
+def _bins(sheet: Worksheet) -> list[Block]:
+    dataset, ranges, contents, binned = sheet.dataset, [], [], {}
+    everyone, n_bins = np.arange(dataset.n_rows), sheet.recipe.intervals
+    for index, cuts in bin_edges(sheet).items():
+        column, finite = dataset.schema.columns[index], np.isfinite(dataset.values[index])
+        values = dataset.values[index][finite] if finite.any() else np.zeros(1)
+        low, high = float(str(values.min())), float(str(values.max()))
+        unit = {"number": "", "date": " days"}.get(column.kind, " seconds")
+        edges = [bound_text(cut, column) for cut in sheet.first(cuts, 12)]
+        edges += ["..."] * (len(edges) < len(cuts))
+        ends, width = (bound_text(end, column) for end in (low, high)), high / n_bins - low / n_bins
+        ranges.append([column.name, *ends, f"{width:,.6g}{unit}", ", ".join(edges) or "none"])
+        for bounds in pairwise([-np.inf, *cuts, np.inf]) if sheet.row_names else ():
+            rows = sheet.meeting(interval := Interval(index, *bounds), everyone)
+            contents.append([sheet.words(interval), values_of(sheet, index, rows) or "none"])
+            binned |= {(index, row): sheet.words(interval) for row in rows}
+    header = ["column", "lowest", "highest", "width", "cut at"]
+    result: list[Block] = [Heading("Bins", 2), Table(header, ranges, (0, 4))] if ranges else []
+    if not contents:
+        return result
+    columns, label = range(len(dataset.values)), dataset.schema.label
+    targets = [sheet.classes[y] if sheet.classes else exact_number(y) for y in dataset.labels]
+    cells = [
+        [name, *(binned.get((at, row)) or cell(sheet, at, row) for at in columns), targets[row]]
+        for row, name in enumerate(sheet.row_names)
+    ]
+    header = ["row", *map(sheet.name, columns), label.name]
+    table = Table(header, cells, tuple(range(len(header))))
+    return [*result, Table(["bin", "values"], contents, (0, 1)), "The discretised table:", table]

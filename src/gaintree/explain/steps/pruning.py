@@ -1,0 +1,130 @@
+"""The pruning comparisons, as a table for each rule."""
+
+import numpy as np
+
+from gaintree.display import amount, counted
+from gaintree.explain.document import Block, Heading, Table
+from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison, cross_validation
+from gaintree.explain.steps.worksheet import Worksheet
+
+_MOST_TREES = 20
+_OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}
+_BOUND = (
+    "A leaf with E errors in N rows is expected to make N × U errors on new rows, where U is the "
+    "upper bound of its error rate at confidence {confidence:g}%. A subtree is expected to make "
+    "the sum over its leaves. From the bottom up, "
+)
+_RULES = {
+    "collapse": "A subtree that makes no fewer training errors than one leaf is collapsed.",
+    "error-bound": _BOUND + "a subtree becomes a leaf if that makes no more errors.",
+    "raising": _BOUND + "a node becomes a leaf if that is within 0.1 of both its subtree and its "
+    "largest branch raised to take all the rows. If not, the branch is raised when it is within "
+    "0.1 of the subtree.",
+    "cost-complexity": "R adds up the {impurity} of leaves, each weighted by its share of all the "
+    "rows. A link's strength is (R as a leaf - R of its subtree) / (leaves - 1). The weakest link "
+    "is cut, at an alpha equal to its strength, and takes the links below it along. Then the "
+    "strengths are found again.",
+    "reduced-error": "From the bottom up, a subtree becomes a leaf unless the whole tree then does "
+    "worse on the validation table.",
+    "early-stop": "A split is made only if the tree then does better on the validation table.",
+    "errors-and-bits": "A leaf costs {loss}. A subtree costs the sum over its leaves, plus each "
+    "split's search cost and a penalty for each leaf that it adds. From the bottom up, a subtree "
+    "becomes a leaf if that costs no more.",
+    "chance": "The tree must then beat chance. Each split is charged what the best of all the "
+    "columns would gain from noise, and some part of the tree must still cost less than the "
+    "impurity of one leaf.",
+    "max-leaves": "The tree is cut back to the cheapest one of at most {max_leaves} leaves.",
+}
+
+
+def blocks(sheet: Worksheet) -> list[Block]:
+    recipe, result = sheet.recipe, list[Block]()
+    for rule, method in _RULES.items():
+        if found := [each for each in sheet.comparisons if each.rule == rule]:
+            text = method.format(
+                confidence=recipe.confidence * 100, impurity=sheet.impurity,
+                max_leaves=recipe.max_leaves, loss=_leaf_cost(sheet, found[-1]),
+            )  # fmt: skip
+            result += [text, _table(sheet, found)]
+            result += _choice_of_alpha(sheet) if rule == "cost-complexity" else []
+    if result and sheet.fitted.costs is not None:
+        result.append("Here an error counts for as much as it costs.")
+    omitted = ["The steps below this depth are not shown."] if sheet.goes_deeper else []
+    return [*omitted, *([Heading("Pruning", 2), *result] if result else [])]
+
+
+def _leaf_cost(sheet: Worksheet, top: Comparison) -> str:
+    if not sheet.classes:
+        return "the sum of its rows' squared errors"
+    price = round((top.as_leaf - _bits(top)) / (top.errors or 1), 6)
+    return "the bits of entropy in its rows" + f", plus {price:g} for each error" * (price > 0)
+
+
+def _bits(comparison: Comparison) -> float:
+    counts = comparison.node.group.counts
+    return float(counts[counts > 0] @ np.log2(counts.sum() / counts[counts > 0]))
+
+
+def validation_scores(sheet: Worksheet, comparison: Comparison) -> tuple[str, str, str]:
+    """The name of the measure, and its value before and after the change that is considered."""
+    errors = comparison.as_leaf, comparison.as_subtree
+    before, after = errors if comparison.rule == "early-stop" else errors[::-1]
+    if sheet.classes and sheet.fitted.costs is None:
+        return "accuracy", f"{1 - before:z.1%}", f"{1 - after:z.1%}"
+    return "cost" if sheet.classes else "MSE", sheet.figure(before), sheet.figure(after)
+
+
+def _table(sheet: Worksheet, comparisons: list[Comparison]) -> Table:
+    rows, raised = [], set()
+    for each in comparisons:
+        node, decision = each.node, _OUTCOMES[each.outcome]
+        test = "the raised test" if node.path in raised else sheet.name(node.winner or 0)
+        decision += ", as asked" * (node.chosen_by == "split-first" and each.outcome == "keep")
+        cells = {"step": str(sheet.steps[node.path]), "split on": test} | _figures(sheet, each)
+        rows.append(cells | {"decision": decision})
+        raised |= {node.path} if each.outcome == "raise" else set()
+    return Table(list(rows[0]), [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
+
+
+def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
+    if each.rule in BY_VALIDATION:
+        measure, before, after = validation_scores(sheet, each)
+        return {f"{measure} before": before, f"{measure} after": after}
+    if each.leaves and each.alpha is not None:
+        strength = (each.as_leaf - each.as_subtree) / (each.leaves - 1)
+        cells = {"R as a leaf": each.as_leaf, "R of subtree": each.as_subtree}
+        cells |= {"leaves": each.leaves, "strength": strength, "cut at alpha": each.alpha}
+        return {name: str(x) if name == "leaves" else sheet.figure(x) for name, x in cells.items()}
+    cost = "{:,.3f}".format if sheet.classes else sheet.figure
+    shown, errors = {"rows": amount(each.weight)}, amount(each.errors)
+    if each.rule in ("error-bound", "raising"):
+        shown = {"N": shown["rows"], "E": errors, "U": f"{each.as_leaf / each.weight:.4f}"}
+    elif each.rule == "errors-and-bits" and sheet.classes:
+        shown |= {"errors": errors, "bits": f"{_bits(each):,.2f}"}
+    shown |= {"leaf": cost(each.as_leaf), "subtree": cost(each.as_subtree)}
+    return shown if each.as_raised is None else shown | {"raised": cost(each.as_raised)}
+
+
+def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
+    if (given := sheet.options.ccp_alpha) is not None:
+        return [f"Alpha is {given:g}, as given." + " Every link up to it is cut." * (given > 0)]
+    scores, unit = cross_validation(sheet.trace), sheet.trace.unit
+    marks = {int(scores.errors.argmin()): "least error", scores.chosen: "chosen"}
+    rows = [
+        [
+            sheet.figure(alpha * unit),
+            amount(n),
+            sheet.figure(error * unit),
+            sheet.figure(se * unit),
+            marks.get(at, ""),
+        ]
+        for at, (alpha, n, error, se) in enumerate(zip(*scores, strict=True))
+        if sheet.full or at in marks or len(scores.alphas) - at <= _MOST_TREES
+    ]
+    return [
+        "Cross-validation scores the tree that each alpha leaves. The smallest tree within one "
+        "standard error of the least error is chosen.",
+        Table(["alpha", "leaves", "error", "standard error", ""], rows, (4,)),
+        f"So alpha is {scores.alphas[scores.chosen] * unit:.6g}, which leaves "
+        f"{counted(scores.leaves[scores.chosen], 'leaf', 'leaves')}.",
+    ]
