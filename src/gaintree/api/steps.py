@@ -2,11 +2,11 @@
 
 from typing import Any, Unpack
 
-from gaintree.explain.steps import Steps, work_steps
+from gaintree.explain.steps import Steps, read_numbered, work_steps
+from gaintree.export.svg.picture import notebook_svg
 from gaintree.keywords import TrainKeywords
 from gaintree.notes import tell
 from gaintree.options import Options
-from gaintree.schema.builder import prepare
 
 
 def steps(
@@ -39,6 +39,7 @@ def steps(
     ...
     """
     settings = Options.from_keywords(options)
-    result = work_steps(prepare(data, target, settings), settings, depth, node, full)
+    dataset, row_names = read_numbered(data, target, settings)
+    result = work_steps(dataset, settings, depth, node, full, row_names, notebook_svg)
     tell(result.notes)
     return result
