@@ -178,8 +178,9 @@ class Trace:
         places, by_subset = np.arange(len(held)), info["method"] == SUBSET
         sides = [places < cut for cut in places[1:]]
         if by_subset:
-            listed = p["all_subsets"] and 0 < len(held) <= _MOST_VALUES_FOR_SUBSETS
-            sides = [2 * n + 1 >> places & 1 > 0 for n in range(listed and 2 ** places[-1] - 1)]
+            listed = p["all_subsets"] and len(held) <= _MOST_VALUES_FOR_SUBSETS
+            masks = range(1, 2 ** len(held) - 1, 2) if listed else ()  # the first value is left
+            sides = [mask >> places & 1 > 0 for mask in masks]
         for left in sides:
             merged, parts = histogram.copy(), (held[left], held[~left])
             merged[held] = 0

@@ -5,11 +5,14 @@ import pytest
 
 import gaintree
 
+MELON_COLUMNS = ["色泽", "根蒂", "敲声", "纹理", "脐部", "触感"]
+
 
 @pytest.fixture(scope="module")
 def work(examples):
     targets = {"buys_computer": "buys", "clinic": "ill", "database_t": "label"}
-    targets |= {"eyes_and_hair": "group"}
+    targets |= {"eyes_and_hair": "group", "play_tennis": "play"}
+    targets |= {"watermelon": "好瓜", "watermelon_blanks": "好瓜"}
 
     def steps(name, algorithm, **options):
         if name == "buys_computer":
@@ -100,7 +103,7 @@ def test_clinic_ends_in_eight_rules(work):
     rules = {
         ", ".join(each.partition(" is ")[2] for each in node["conditions"]): node["prediction"]
         for node in nodes
-        if node["stop"]
+        if node["stop"] not in (None, "empty")
     }
     assert rules == {
         "low, yes": "yes",
@@ -131,3 +134,87 @@ def test_the_upper_error_bound_without_errors():
     steps = gaintree.steps(pl.DataFrame({"x": labels, "y": labels}), "y", algorithm="improved-id3")
     [comparison] = steps.to_dict()["pruning"]
     assert round(comparison["as_subtree"] / 12, 4) == 0.2063
+
+
+def flat(steps):
+    return " ".join(str(steps).split())
+
+
+def test_clinic_lists_the_values_in_each_bin_and_the_discretised_table(work):
+    text = flat(work("clinic", "id3"))
+    assert "age <= 38 23, 25, 27, 30 38 < age <= 53 39, 41, 43, 45, 46, 47 age > 53 62," in text
+    assert "4 yes up to 5 years 38 < age <= 53 lowish no" in text
+    assert "They are {23, 25, 27, 30}, {39," in flat(work("clinic", "improved-id3", depth=0))
+
+
+def test_order_breaks_a_tie(work):
+    steps = work("clinic", "id3", order=["age"])
+    assert at(steps, "weight_range is low")["winner"] == "age"
+    assert "and comes first in the order given" in flat(steps)
+
+
+def test_play_tennis_by_gini(work):
+    steps = work("play_tennis", "cart", pruning="none")
+    root, after = at(steps), {"outlook": 0.3571, "temp": 0.4429, "humidity": 0.3673, "wind": 0.4286}
+    assert (round(root["gini"], 4), figures(root, "expected_gini")) == (0.4592, after)
+    outlook, temp, *_ = ([b["condition"] for b in each["branches"]] for each in root["candidates"])
+    assert "outlook is overcast" in outlook
+    assert "temp is hot" in temp
+    assert [round(s["expected_gini"], 4) for s in root["candidates"][0]["tried"]] == [
+        0.3571,
+        0.3937,
+        0.4571,
+    ]
+    assert at(steps, "outlook is overcast")["rows"] == ["D3", "D7", "D12", "D13"]
+    assert "Gini(S) = 1 - (5/14)² - (9/14)² = 0.4592" in str(steps)
+
+
+def test_play_tennis_lists_every_link_whatever_alpha_is_given(work):
+    for alpha, leaves in ((0, 7), (0.06, 3), (0.2, 1)):
+        record = work("play_tennis", "cart", ccp_alpha=alpha).to_dict()
+        alphas = [each["alpha"] for each in record["pruning"]]
+        # Five rows of Gini 8/25 need two more leaves to be pure; the root then has three leaves.
+        assert alphas == pytest.approx([5 / 14 * 8 / 25 / 2] * 4 + [(45 / 98 - 16 / 70) / 2] * 2)
+        assert record["leaves"] == leaves
+
+
+def test_watermelon_gains_and_midpoints(work):
+    steps = work("watermelon", "id3", number_split="threshold", threshold="midpoint")
+    gains = [0.1081, 0.1427, 0.1408, 0.3806, 0.2892, 0.0060, 0.2624, 0.3493]
+    assert figures(at(steps)) == dict(zip([*MELON_COLUMNS, "密度", "含糖率"], gains, strict=True))
+    density, sugar = at(steps)["candidates"][-2:]
+    assert density["branches"][0]["condition"] == "密度 <= 0.3815"
+    assert sugar["branches"][0]["condition"] == "含糖率 <= 0.126"
+    assert len(density["tried"]) == len(sugar["tried"]) == 16
+    assert at(steps, "纹理 is 清晰")["rows"] == ["1", "2", "3", "4", "5", "6", "8", "10", "15"]
+
+
+def test_midpoints_are_the_decimals_that_a_sum_by_hand_gives(work):
+    for column in at(work("watermelon", "cart", depth=0))["candidates"][-2:]:
+        cuts = [each["branches"][0]["condition"].split()[-1] for each in column["tried"]]
+        assert max(map(len, cuts)) == len("0.3815")
+
+
+def test_watermelon_has_an_empty_branch(work):
+    steps = work("watermelon", "id3", columns=MELON_COLUMNS)
+    empty = at(steps, "纹理 is 清晰", "根蒂 is 稍蜷", "色泽 is 浅白")
+    assert (empty["rows"], empty["stop"], empty["prediction"]) == ([], "empty", "是")
+    assert "Result: 8 leaves and 1 empty branch" in str(steps)
+
+
+def test_watermelon_with_blanks(work):
+    steps = work("watermelon_blanks", "id3", missing=["-"], missing_policy="share")
+    gains = [0.2520, 0.1712, 0.1448, 0.4236, 0.2888, 0.0057]
+    assert figures(at(steps)) == dict(zip(MELON_COLUMNS, gains, strict=True))
+    assert "S = {1, 2, 3, 4, 5, 6, 8 × 0.467, 10 × 0.467, 15}" in flat(steps)
+
+
+def test_watermelon_stops_early_on_its_validation_rows(examples):
+    table = pl.read_csv(examples / "watermelon.csv").drop("密度", "含糖率")
+    held = pl.col("编号").is_in([4, 5, 8, 9, 11, 12, 13])
+    options = {"algorithm": "id3", "order": ["脐部"], "validation": table.filter(held)}
+    steps = gaintree.steps(table.filter(~held), "好瓜", pruning="early-stop", **options)
+    assert max(len(node["path"]) for node in steps.to_dict()["nodes"]) == 1
+    assert at(steps, "脐部 is 凹陷")["rows"] == ["1", "2", "3", "14"]
+    assert "the validation accuracy from 57.1% to 71.4%." in flat(steps)
+    assert "That is no better, so this is a leaf: 是 (4/1)." in flat(steps)

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,9 @@ import pytest
 import gaintree
 from gaintree import GaintreeError
 from gaintree.cli.main import main
-from gaintree.options import ALGORITHMS
+from gaintree.explain.steps import work_steps
+from gaintree.options import ALGORITHMS, Options
+from gaintree.schema.builder import prepare
 
 
 def noisy_table(seed, n_rows=120):
@@ -32,13 +35,23 @@ def worked_sums(steps):
     for block in steps.blocks():
         if len(getattr(block, "steps", ())) == 2:
             arithmetic, result = block.steps
-            yield re.sub(r"(?<=\d) log2", " * log2", arithmetic).replace("×", "*"), float(result)
+            python = re.sub(r"(?<=\d) log2", " * log2", arithmetic)
+            yield python.replace("×", "*").replace("²", "**2"), float(result)
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_every_printed_sum_comes_to_the_growers_figure(algorithm, seed):
-    steps = gaintree.steps(noisy_table(seed), "y", algorithm=algorithm, depth=2, full=True)
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"algorithm": each} for each in ALGORITHMS if each != "cls"),
+        {"algorithm": "c45", "criterion": "gini"},
+        {"algorithm": "cart", "task": "regress"},
+        {"task": "regress"},
+    ],
+    ids=str,
+)
+def test_every_printed_sum_comes_to_the_growers_figure(options, seed):
+    steps = gaintree.steps(noisy_table(seed), "y", depth=2, **options)
     sums = list(worked_sums(steps))
     assert len(sums) > 10
     for arithmetic, result in sums:
@@ -129,7 +142,7 @@ def test_a_large_tree_is_cut_short_with_a_note(examples):
 def test_many_classes_and_columns_stay_narrow():
     random = np.random.default_rng(0)
     table = pl.DataFrame(random.integers(0, 3, (900, 60))).with_columns(y=np.arange(900) % 200)
-    lines = str(gaintree.steps(table, "y", algorithm="id3", depth=0)).splitlines()
+    lines = str(gaintree.steps(table, "y", algorithm="id3", task="classify", depth=0)).splitlines()
     working = lines[: next(at for at, line in enumerate(lines) if line.startswith("Result"))]
     assert max(map(len, working)) <= 100
     assert "Not shown: 36 weaker columns." in working
@@ -157,3 +170,78 @@ def test_the_command_prints_each_form(examples, capsys):
     assert json.loads(printed("--json")) == steps.to_dict()
     assert steps.to_frame().filter("chosen")["column"][0] == "weight_range"
     assert main([*command, "--json", "--markdown"]) == 2
+
+
+def test_cls_shows_no_entropy(examples):
+    steps = gaintree.steps(examples / "clinic.csv", "ill", algorithm="cls")
+    assert not re.search(r"entropy|gain|log2|H\(", str(steps), re.IGNORECASE)
+    assert "family_history is yes 2 4 6 1, 4, 6, 10, 12, 13" in flat(steps)
+
+
+@pytest.mark.parametrize("labels_apart", [False, True])
+def test_rows_keep_their_places_when_some_are_left_out(labels_apart):
+    table = pl.DataFrame(
+        {"x": list("aabbab"), "n": [1, 1, 2, 0, 1, 1], "y": ["p", None, "q", "q", "p", "q"]}
+    )
+    given = (table.drop("y"), table["y"]) if labels_apart else (table, "y")
+    nodes = gaintree.steps(*given, count="n", algorithm="id3").to_dict()["nodes"]
+    assert [node["rows"] for node in nodes] == [list("1356"), list("15"), list("36")]
+
+
+def test_rows_go_by_the_tables_own_numbering(examples):
+    table = pl.read_csv(examples / "watermelon.csv")[::-1][:12]
+    nodes = gaintree.steps(table, "好瓜", algorithm="id3").to_dict()["nodes"]
+    assert nodes[0]["rows"] == [str(number) for number in range(17, 5, -1)]
+
+
+def test_without_row_names_no_row_value_or_rejected_cut_is_listed(examples):
+    for options in (Options(algorithm="id3"), Options(algorithm="cart")):
+        path = examples / "watermelon.csv"
+        listed = str(gaintree.steps(path, "好瓜", algorithm=options.algorithm))
+        bare = work_steps(prepare(path, "好瓜", options), options).to_html()
+        for mark in ("S = {", "which\n", "0.697" if options.algorithm == "id3" else "0.7465"):
+            assert mark in listed
+            assert mark.replace("\n", "<") not in bare
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("algorithm", ["c45", "cart"])
+def test_the_chosen_cut_is_the_best_of_those_listed(algorithm, seed):
+    steps = gaintree.steps(noisy_table(seed, 45), "y", algorithm=algorithm, full=True)
+    splits = [each for node in steps.to_dict()["nodes"] for each in node["candidates"]]
+    by_value = [each for each in splits if each["tried"] and "not missing" not in str(each)]
+    assert len(by_value) > 5
+    for each in by_value:
+        assert max(tried["gain"] for tried in each["tried"]) == pytest.approx(each["gain"])
+        assert each["branches"] in [tried["branches"] for tried in each["tried"]]
+        assert algorithm != "c45" or len(each["tried"]) == each["cuts_tried"]
+
+
+@pytest.mark.parametrize("size", [1e-9, 1, 1e9])
+def test_a_numeric_target_is_worked_in_its_own_units(size):
+    targets = np.array([1, 2, 3, 11, 12, 16]) * size
+    table = pl.DataFrame({"x": [1.5, 2.5, 3.5, 4.5, 5.5, 6.5], "y": targets})
+    steps = gaintree.steps(table, "y", algorithm="cart", task="regress", pruning="none", depth=0)
+    [root] = steps.to_dict()["nodes"]
+    assert (root["mean"] / size, root["mse"] / size**2) == pytest.approx((7.5, 197.5 / 6))
+    errors = [(targets[:n].var() * n + targets[n:].var() * (6 - n)) / 6 for n in range(1, 6)]
+    tried = [each["expected_mse"] for each in root["candidates"][0]["tried"]]
+    assert tried == pytest.approx(errors, rel=1e-9, abs=0)
+    assert "32917" in str(steps).replace(".", "") or size > 1
+
+
+def test_autos_leaf_cost_is_what_the_text_says():
+    steps = gaintree.steps(noisy_table(1, 400), "y", full=True)
+    price = re.search(r"plus ([\d.]+) for each error", flat(steps))
+    nodes = {each["step"]: each for each in steps.to_dict()["nodes"]}
+    compared = [each for each in steps.to_dict()["pruning"] if each["rule"] == "errors-and-bits"]
+    assert compared
+    for each in compared:
+        bits, errors = nodes[each["step"]]["entropy"] * each["weight"], each["errors"]
+        assert each["as_leaf"] == pytest.approx(bits + errors * float(price[1] if price else 0))
+
+
+def test_a_notebook_draws_the_tree_after_each_split(examples):
+    html = gaintree.steps(examples / "play_tennis.csv", "play", algorithm="id3")._repr_html_()
+    pictures = map(ElementTree.fromstring, re.findall(r"<svg.*?</svg>", html, re.DOTALL))
+    assert [len(each.findall(".//*[@data-node]")) for each in pictures] == [4, 6, 8, 8]
