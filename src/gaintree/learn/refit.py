@@ -114,7 +114,7 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
     if recipe.criterion == "gain-less-cost":
         search_cost = np.nan_to_num((grafted.gain - grafted.score) * grafted.weight).clip(0)
     if recipe.criterion in ("gain", "gini", "gain-less-cost"):
-        score = (saved - search_cost) / divisor
+        score = (saved - search_cost * (weight > 0)) / divisor
 
     outputs, trust = tree.counts / divisor[:, None], np.sign(weight)
     if tree.distribution is not None:
