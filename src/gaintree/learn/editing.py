@@ -16,7 +16,7 @@ from gaintree.io.options import ReadOptions
 from gaintree.learn import penalties
 from gaintree.learn.bin_mapper import bin_dataset, bin_rows
 from gaintree.learn.fit import finished, learner_for
-from gaintree.learn.graft import NO_VALUES, Branch, stump
+from gaintree.learn.graft import NO_VALUES, Branch, graft, stump
 from gaintree.learn.learner import Learner
 from gaintree.learn.refit import blanks, refit, route
 from gaintree.learn.table import LocalTable
@@ -273,25 +273,33 @@ def _regrown(fitted: Fitted, rows: Dataset, node: int) -> dict[int, Tree]:
     tops = [at for at in tree.depth_first(node) if not stays[at]]
     tops = [at for at in tops if at == node or stays[tree.parent[at]]]
     n_leaves = tree.count_below((tree.column == LEAF) & (tree.weight > 0))
-    spare = recipe.max_leaves and recipe.max_leaves - n_leaves[0] + n_leaves[tops].sum()
-    segments = sorted(
-        zip(tops, _segments(fitted, rows, tops), strict=True), key=lambda pair: _cases(pair[1])
-    )
-    for place, (top, segment) in enumerate(segments):
-        subtrees[top], depth, most = stump(tree), int(tree.depth[top]), None
-        if not segment.n_rows:
-            continue
-        if spare is not None:  # shared by size, and what a small segment leaves goes to the larger
-            share = _cases(segment) / sum(_cases(each) for _, each in segments[place:])
-            most = max(1, min(round(spare * share), int(spare) - len(segments[place + 1 :])))
-        limits = structs.replace(
-            recipe, max_leaves=most, effort="normal", split_first=recipe.split_first[depth:],
-            max_depth=max((MAX_DEPTH if recipe.max_depth is None else recipe.max_depth) - depth, 0),
-            ccp_alpha=recipe.ccp_alpha and recipe.ccp_alpha * _weight(rows) / _weight(segment),
-        )  # fmt: skip
-        subtrees[top] = finished(_learner(fitted, rows, segment, limits)).tree
-        spare = None if spare is None else spare - subtrees[top].n_leaves
-    return subtrees
+    spare = int((recipe.max_leaves or 0) - n_leaves[0] + (n_leaves[tops] - 1).clip(0).sum())
+    for top, segment in zip(tops, _segments(fitted, rows, tops), strict=True):
+        subtrees[top], depth = stump(tree), int(tree.depth[top])
+        if segment.n_rows:
+            limits = structs.replace(
+                recipe, effort="normal", split_first=recipe.split_first[depth:],
+                max_leaves=recipe.max_leaves and max(spare, 0) + 1,
+                max_depth=max((MAX_DEPTH if recipe.max_depth is None else recipe.max_depth) - depth, 0),
+                ccp_alpha=recipe.ccp_alpha and recipe.ccp_alpha * _weight(rows) / _weight(segment),
+            )  # fmt: skip
+            subtrees[top] = finished(_learner(fitted, rows, segment, limits)).tree
+    return _trimmed(subtrees, spare) if recipe.max_leaves else subtrees
+
+
+def _trimmed(subtrees: dict[int, Tree], spare: int) -> dict[int, Tree]:
+    """Keep the splits that gain most, or lead to those, until they have added so many leaves."""
+    splits, cuts = [], {top: dict[int, Tree]() for top in subtrees}
+    for top, tree in subtrees.items():
+        best = tree.gain * tree.weight
+        for node in np.flatnonzero(tree.n_children)[::-1].tolist():
+            best[node] = max(best[node], best[tree.children(node)].max())
+            added = np.count_nonzero(tree.weight[tree.children(node)]) - 1
+            splits.append((-best[node], node, top, added))
+    for _, node, top, added in sorted(splits):
+        if (spare := spare - added) < 0:
+            cuts[top][node] = stump(subtrees[top])
+    return {top: graft(tree, cuts[top])[0] for top, tree in subtrees.items()}
 
 
 def _cases(rows: Dataset) -> float:

@@ -15,26 +15,46 @@ if TYPE_CHECKING:
     from gaintree.learn.nodes import Nodes
 
 _BLOCK_CELLS = 1 << 22
+# Pruned splits are restored, in so many rounds, while pooling loses this share of what is explained.
+_ROUNDS, _LOST_SHARE = 4, 0.005
+_MOST_EXACT_LEAVES = 500
 _NO_BOUNDS = np.inf, -np.inf
 
 
 def constrained(fitted: Fitted, learner: "Learner", nodes: "Nodes") -> Fitted:
     """The monotone model, without the splits that pooling has made pointless."""
-    tree, order = (
-        learner.assemble(nodes) if fitted.recipe.effort == "normal" else (fitted.tree, None)
-    )
+    recipe = fitted.recipe
+    if recipe.effort == "thorough":
+        return with_monotone_outputs(fitted)
+    may_grow = recipe.pruning == "errors-and-bits" and not recipe.max_leaves
+    rounds, enough = _ROUNDS * may_grow, (1 - _LOST_SHARE) * _explained(fitted.tree)
     while True:
-        fitted = with_monotone_outputs(replace(fitted, tree=tree))
-        tree, splits = fitted.tree, np.flatnonzero(fitted.tree.n_children)
+        free, order = learner.assemble(nodes)
+        fitted = with_monotone_outputs(replace(fitted, tree=free))
+        tree, records = fitted.tree, nodes.records[order]
+        # A coarse leaf is pooled with the finer ones beside it. Its pruned split may free them.
+        moved = np.abs(tree.outputs - free.outputs)[:, -1] * (records["n_children"] > 0)
+        if rounds and moved.any() and _explained(tree) < enough:
+            gain = records["gain"] * learner.setup.p["scale"] ** 2
+            worth = (gain + 4 * moved**2) * tree.weight * (moved > 0)
+            best = np.argsort(-worth)[: min(np.count_nonzero(moved), 1 + tree.n_leaves // 16)]
+            nodes.records["is_split"][order[best]], rounds = True, rounds - 1
+            continue
+        splits, rounds = np.flatnonzero(tree.n_children), 0
         left = tree.first_child[splits]
         same = (tree.outputs[left] == tree.outputs[left + 1]).all(axis=1)
         same &= tree.n_children[left] + tree.n_children[left + 1] == 0
         if tree.imposed is not None:
             same &= ~tree.imposed[splits]
-        if order is None or not same.any():
+        if not same.any():
             return fitted
         nodes.records["is_split"][order[splits[same]]] = False
-        tree, order = learner.assemble(nodes)
+
+
+def _explained(tree: Tree) -> float:
+    """The weighted squared distance of the leaves' outputs from the root's."""
+    distances = tree.outputs[:, -1] - tree.outputs[0, -1]
+    return float((tree.weight * distances**2)[tree.n_children == 0].sum())
 
 
 def with_monotone_outputs(fitted: Fitted) -> Fitted:
@@ -100,14 +120,48 @@ def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) ->
             lower, upper = related.nonzero()
             pairs.append(np.array([lower + first, upper])[:: directions[index]])
     lower, upper = np.concatenate(pairs, axis=1)
-    outputs, weight = tree.outputs.copy(), tree.weight[leaves] + 1e-9
-    pool, values = np.arange(len(leaves)), outputs[leaves]
-    while len(lower) and (excess := values[lower, -1] - values[upper, -1]).max() > 0:
-        worst = excess.argmax()
-        members = (pool == pool[lower[worst]]) | (pool == pool[upper[worst]])
-        pool[members] = pool[lower[worst]]
-        values[members] = np.average(values[members], axis=0, weights=weight[members])
-    outputs[leaves] = values
-    if outputs.shape[1] == 2:  # rounding must not move the first class the wrong way either
-        outputs[leaves, 0] = 1 - values[:, 1]
+    outputs = tree.outputs.copy()
+    outputs[leaves, -1] = _isotonic(outputs[leaves, -1], tree.weight[leaves] + 1e-9, lower, upper)
+    if outputs.shape[1] == 2:
+        outputs[leaves, 0] = 1 - outputs[leaves, 1]
     return outputs
+
+
+def _isotonic(
+    values: np.ndarray, weight: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> np.ndarray:
+    """Isotonic regression: the nearest values for which values[lower] <= values[upper]."""
+    pool, pooled = np.arange(len(values)), values.copy()
+
+    def merge(pair: int) -> None:
+        members = (pool == pool[lower[pair]]) | (pool == pool[upper[pair]])
+        pool[members] = pool[lower[pair]]
+        pooled[members] = np.average(values[members], weights=weight[members])
+
+    if len(values) <= _MOST_EXACT_LEAVES:
+        for pair in _binding_pairs(values, weight, lower, upper):
+            merge(pair)
+    # Merging the worst pair first approximates it in a large tree, and leaves no rounding error.
+    while len(lower) and (excess := pooled[lower] - pooled[upper]).max() > 0:
+        merge(int(excess.argmax()))
+    return pooled
+
+
+def _binding_pairs(
+    values: np.ndarray, weight: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> list[int]:
+    """The pairs that end equal. The dual problem is non-negative least squares."""
+    active, force, root = np.zeros(0, int), np.zeros(0), np.sqrt(weight / weight.sum() + 1e-9)
+    fit = values = (values - values.mean()) / (np.ptp(values) or 1)
+    for _ in values:
+        excess = fit[lower] - fit[upper]
+        worst = np.argsort(-excess)[: min(len(values), np.count_nonzero(excess > 1e-7))]
+        if not len(worst):
+            break
+        from scipy.optimize import nnls
+
+        active, unit = np.union1d(active[force > 0], worst), np.diag(1 / root)
+        pushes = unit[:, lower[active]] - unit[:, upper[active]]
+        force = nnls(pushes, root * values, maxiter=100 * len(active))[0]
+        fit = values - pushes @ force / root
+    return active[force > 0].tolist()
