@@ -20,7 +20,9 @@ def table_of(n_rows: int, seed: int, numeric: bool = False) -> pl.DataFrame:
     x = random.normal(size=(20, n_rows))
     y = x[0] - 0.7 * x[1] + (x[2] > 0.5) * (1 + np.tanh(x[0])) + np.abs(x[3]) - 2
     y += random.logistic(size=n_rows)
-    return pl.DataFrame({f"x{at}": each for at, each in enumerate(x)} | {"y": y if numeric else y > 0})
+    return pl.DataFrame(
+        {f"x{at}": each for at, each in enumerate(x)} | {"y": y if numeric else y > 0}
+    )
 
 
 def time_edits(n_rows: int, numeric: bool) -> None:
@@ -37,7 +39,10 @@ def time_edits(n_rows: int, numeric: bool) -> None:
         "regrow node 7": partial(edit, regrow=True, node=7),
         "refit": partial(model.refit, table),
     }
-    checks = {"predict": partial(model.predict, table), "check": partial(gaintree.check, model, table)}
+    checks = {
+        "predict": partial(model.predict, table),
+        "check": partial(gaintree.check, model, table),
+    }
     print(f"{n_rows:,} rows, {'a number' if numeric else 'two classes'}, {model.n_leaves} leaves")
     for times in (race(edits), race(checks)):
         base = next(iter(times))

@@ -1,14 +1,18 @@
 """monotone, round_to and min_leaf as a share."""
 
+from dataclasses import replace
 from datetime import date
 
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.isotonic import isotonic_regression
 from sklearn.metrics import roc_auc_score
 
 import gaintree
 from gaintree import GaintreeNote
+from gaintree.learn.monotone import with_monotone_outputs
 
 GRADES = pl.Enum(list("EDCBA"))
 SWEEPS = {
@@ -43,9 +47,13 @@ def worst_step(model, rows, monotone):
     """The largest move in the wrong direction as each constrained column is swept."""
     worst = 0.0
     for name, way in monotone.items():
-        swept = rows.drop(name).join(SWEEPS[name].to_frame(name), how="cross", maintain_order="left")
+        swept = rows.drop(name).join(
+            SWEEPS[name].to_frame(name), how="cross", maintain_order="left"
+        )
         positive = model.fitted.positive
-        outputs = model.predict(swept) if positive is None else model.predict_proba(swept)[:, positive]
+        outputs = (
+            model.predict(swept) if positive is None else model.predict_proba(swept)[:, positive]
+        )
         steps = np.diff(outputs.reshape(len(rows), -1))
         worst = max(worst, (-steps if way == "up" else steps).max())
     return worst
@@ -91,6 +99,18 @@ def test_the_sweep_finds_the_turns_of_a_free_tree():
     model = gaintree.train(table := wavy_table(0, False), "y")
     for name in SWEEPS:
         assert min(worst_step(model, table, {name: way}) for way in ("up", "down")) > 0.05
+
+
+@pytest.mark.parametrize("n_rows", [200, 1500])
+def test_pooling_on_one_column_is_isotonic_regression(n_rows):
+    rng = np.random.default_rng(0)
+    x = np.arange(n_rows) / n_rows
+    y = x + rng.normal(size=n_rows) / 5
+    table = pl.DataFrame({"x": x, "y": y})
+    free = gaintree.train(table, "y", algorithm="cart", pruning="none").fitted
+    recipe = msgspec.structs.replace(free.recipe, monotone=((0, "up"),))
+    pooled = gaintree.Model(with_monotone_outputs(replace(free, recipe=recipe)))
+    np.testing.assert_allclose(pooled.predict(table), isotonic_regression(y), atol=1e-6)
 
 
 def monotone_table(seed, n_rows):

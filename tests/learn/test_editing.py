@@ -73,13 +73,17 @@ def fractions_by_node(model, table):
                 takes[branch] = [cell in levels for cell in cells]
             else:
                 values = cells.cast(float).to_numpy()
-                takes[branch] = (tree.edges.low[child] < values) & (values <= tree.edges.high[child])
+                takes[branch] = (tree.edges.low[child] < values) & (
+                    values <= tree.edges.high[child]
+                )
         blank = cells.is_null().to_numpy()
         if tree.other[node] >= 0:
             takes[tree.other[node], ~blank & ~takes.any(axis=0)] = 1
         if tree.missing[node] == BLEND:
             known = takes @ (weights * reached[node])
-            takes[:, blank] = (known / known.sum() if known.any() else tree.share[children])[:, None]
+            takes[:, blank] = (known / known.sum() if known.any() else tree.share[children])[
+                :, None
+            ]
         elif tree.missing[node] >= 0:
             takes[tree.missing[node], blank] = 1
         reached[children] = takes * reached[node]
