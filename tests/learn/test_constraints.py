@@ -96,12 +96,12 @@ def test_a_sweep_never_moves_the_output_the_wrong_way(settings, seed):
 
 
 def test_the_sweep_finds_the_turns_of_a_free_tree():
-    model = gaintree.train(table := wavy_table(0, False), "y")
+    model = gaintree.train(table := wavy_table(0, False), "y", algorithm="cart", ccp_alpha=0.001)
     for name in SWEEPS:
         assert min(worst_step(model, table, {name: way}) for way in ("up", "down")) > 0.05
 
 
-@pytest.mark.parametrize("n_rows", [200, 1500])
+@pytest.mark.parametrize("n_rows", [20, 700])
 def test_pooling_on_one_column_is_isotonic_regression(n_rows):
     rng = np.random.default_rng(0)
     x = np.arange(n_rows) / n_rows

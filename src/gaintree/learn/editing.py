@@ -122,8 +122,8 @@ def read_rows(
             raw: Any = table.column(*find_positions(table, schema, [column.name]), True)  # type: ignore[call-arg, arg-type]
             if isinstance(raw, Unusable):
                 continue  # encoding refuses it
-            coded, order = as_coded(raw), orders.get(column.name)
-            columns[at] = infer_category(column.name, coded, coded.counts(), parser, order).column
+            cases, order = (coded := as_coded(raw)).counts().tolist(), orders.get(column.name)
+            columns[at] = infer_category(column.name, coded, cases, parser, order).column
             if columns[at].kind == "category" and column.kind == "ordered":
                 tell([Note("no-order", _NOTES["no-order"], (column.name,))])
                 columns[at], read = column, read - {at}
@@ -240,7 +240,7 @@ def _split_by(fitted: Fitted, segment: Dataset, node: int, condition: Condition)
     missing = inside if condition.missing else 0 if inside else len(branches) - 1
     n_rows = segment.n_rows
     if shares and branches[-1] != NO_VALUES:
-        missing, n_rows = BLEND, n_rows - np.count_nonzero(blanks(segment, 0))
+        missing, n_rows = BLEND, int((~blanks(segment, 0)).sum())
     if not 0 < n_inside < n_rows:
         raise GaintreeError(
             f"'{text}' holds for {'all' if n_inside else 'none'} of the {counted(n_rows, 'row')} "
@@ -274,13 +274,14 @@ def _regrown(fitted: Fitted, rows: Dataset, node: int) -> dict[int, Tree]:
     tops = [at for at in tops if at == node or stays[tree.parent[at]]]
     n_leaves = tree.count_below((tree.column == LEAF) & (tree.weight > 0))
     spare = int((recipe.max_leaves or 0) - n_leaves[0] + (n_leaves[tops] - 1).clip(0).sum())
+    deepest = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
     for top, segment in zip(tops, _segments(fitted, rows, tops), strict=True):
         subtrees[top], depth = stump(tree), int(tree.depth[top])
         if segment.n_rows:
             limits = structs.replace(
                 recipe, effort="normal", split_first=recipe.split_first[depth:],
                 max_leaves=recipe.max_leaves and max(spare, 0) + 1,
-                max_depth=max((MAX_DEPTH if recipe.max_depth is None else recipe.max_depth) - depth, 0),
+                max_depth=max(deepest - depth, 0),
                 ccp_alpha=recipe.ccp_alpha and recipe.ccp_alpha * _weight(rows) / _weight(segment),
             )  # fmt: skip
             subtrees[top] = finished(_learner(fitted, rows, segment, limits)).tree
@@ -294,7 +295,7 @@ def _trimmed(subtrees: dict[int, Tree], spare: int) -> dict[int, Tree]:
         best = tree.gain * tree.weight
         for node in np.flatnonzero(tree.n_children)[::-1].tolist():
             best[node] = max(best[node], best[tree.children(node)].max())
-            added = np.count_nonzero(tree.weight[tree.children(node)]) - 1
+            added = int(np.count_nonzero(tree.weight[tree.children(node)])) - 1
             splits.append((-best[node], node, top, added))
     for _, node, top, added in sorted(splits):
         if (spare := spare - added) < 0:

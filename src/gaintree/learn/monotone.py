@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from gaintree.learn.nodes import Nodes
 
 _BLOCK_CELLS = 1 << 22
-# Pruned splits are restored, in so many rounds, while pooling loses this share of what is explained.
+# Pruned splits are restored, in so many rounds, while pooling loses this share of the fit.
 _ROUNDS, _LOST_SHARE = 4, 0.005
-_MOST_EXACT_LEAVES = 500
+_CAPACITY = 1 << 29  # SciPy's flows are 32-bit integers
+_EMPTY_WEIGHT = 0.01
 _NO_BOUNDS = np.inf, -np.inf
 
 
@@ -117,11 +118,12 @@ def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) ->
             related = extents[index].below(some := slice(first, first + step))
             for other in extents.keys() - {index}:
                 related &= extents[other].overlap(some)
+            np.fill_diagonal(related[:, some], False)
             lower, upper = related.nonzero()
             pairs.append(np.array([lower + first, upper])[:: directions[index]])
     lower, upper = np.concatenate(pairs, axis=1)
-    outputs = tree.outputs.copy()
-    outputs[leaves, -1] = _isotonic(outputs[leaves, -1], tree.weight[leaves] + 1e-9, lower, upper)
+    outputs, weight = tree.outputs.copy(), np.maximum(tree.weight[leaves], _EMPTY_WEIGHT)
+    outputs[leaves, -1] = _isotonic(outputs[leaves, -1], weight, lower, upper)
     if outputs.shape[1] == 2:
         outputs[leaves, 0] = 1 - outputs[leaves, 1]
     return outputs
@@ -130,38 +132,36 @@ def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) ->
 def _isotonic(
     values: np.ndarray, weight: np.ndarray, lower: np.ndarray, upper: np.ndarray
 ) -> np.ndarray:
-    """Isotonic regression: the nearest values for which values[lower] <= values[upper]."""
-    pool, pooled = np.arange(len(values)), values.copy()
+    """Isotonic regression: the nearest values for which values[lower] <= values[upper].
 
-    def merge(pair: int) -> None:
-        members = (pool == pool[lower[pair]]) | (pool == pool[upper[pair]])
-        pool[members] = pool[lower[pair]]
-        pooled[members] = np.average(values[members], weights=weight[members])
+    Each group that is out of order is divided into the members that end above its mean and the
+    rest. One that does not divide is pooled. The bounds keep the groups in order despite rounding.
+    """
+    group, (low, high) = np.zeros(len(values), int), np.outer([-1, 1], np.full(len(values), np.inf))
+    while (wrong := (fit := values.clip(low, high))[lower] > fit[upper]).any():
+        active = np.isin(group, group[lower[wrong]])
+        mean = (np.bincount(group, weight * values) / np.bincount(group, weight))[group]
+        excess, mean = weight * (values - mean) * active, mean.clip(low, high)
+        excess /= np.bincount(group, np.abs(excess))[group] + 1e-300
+        above = _best_upper_set(excess, lower[active[lower]], upper[active[lower]])
+        pooled = active & (np.bincount(group, above) % np.bincount(group) == 0)[group]
+        low = np.where(pooled | above, mean, low)
+        high = np.where(pooled | (active & ~above), mean, high)
+        group = np.unique(2 * group + above, return_inverse=True)[1]
+        within = group[lower] == group[upper]
+        lower, upper = lower[within], upper[within]
+    return fit
 
-    if len(values) <= _MOST_EXACT_LEAVES:
-        for pair in _binding_pairs(values, weight, lower, upper):
-            merge(pair)
-    # Merging the worst pair first approximates it in a large tree, and leaves no rounding error.
-    while len(lower) and (excess := pooled[lower] - pooled[upper]).max() > 0:
-        merge(int(excess.argmax()))
-    return pooled
 
+def _best_upper_set(worth: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """By a minimum cut, the set of most worth that holds a pair's upper end with its lower."""
+    from scipy.sparse import csgraph, csr_matrix
 
-def _binding_pairs(
-    values: np.ndarray, weight: np.ndarray, lower: np.ndarray, upper: np.ndarray
-) -> list[int]:
-    """The pairs that end equal. The dual problem is non-negative least squares."""
-    active, force, root = np.zeros(0, int), np.zeros(0), np.sqrt(weight / weight.sum() + 1e-9)
-    fit = values = (values - values.mean()) / (np.ptp(values) or 1)
-    for _ in values:
-        excess = fit[lower] - fit[upper]
-        worst = np.argsort(-excess)[: min(len(values), np.count_nonzero(excess > 1e-7))]
-        if not len(worst):
-            break
-        from scipy.optimize import nnls
-
-        active, unit = np.union1d(active[force > 0], worst), np.diag(1 / root)
-        pushes = unit[:, lower[active]] - unit[:, upper[active]]
-        force = nnls(pushes, root * values, maxiter=100 * len(active))[0]
-        fit = values - pushes @ force / root
-    return active[force > 0].tolist()
+    source, sink, members = len(worth), len(worth) + 1, np.arange(len(worth))
+    units = np.floor(worth * (_CAPACITY / max(np.abs(worth).sum(), 1)))
+    tails = np.append(lower, np.where(units > 0, source, members))
+    heads = np.append(upper, np.where(units > 0, members, sink))
+    capacities = np.append(np.full(len(lower), _CAPACITY), np.abs(units)).astype(np.int32)
+    graph = csr_matrix((capacities, (tails, heads)), (sink + 1, sink + 1))
+    residual = graph - csgraph.maximum_flow(graph, source, sink).flow > 0
+    return np.isin(members, csgraph.breadth_first_order(residual, source)[0])
