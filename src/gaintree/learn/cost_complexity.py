@@ -142,7 +142,9 @@ def cross_validate(
     """Score each pruned tree by the folds' trees, pruned at the geometric middle of its alphas."""
     alphas, n_classes = link_alphas(tree, setup), setup.p["n_classes"]
     path, errors, sizes = _distinct(alphas), [], []
-    leaves = _sum_over_leaves(tree, alphas, tree.stats[: tree.size].any(axis=1), path)
+    leaves = _sum_over_leaves(
+        tree, alphas, np.sign(tree.stats[: tree.size, :n_classes].sum(1)), path
+    )
     middles = np.append(np.sqrt(path[:-1] * path[1:]), 1e300)
     for training, held in folds(table, _FOLDS_IF_LARGE if setup.p["total"] > _LARGE else _FOLDS):
         grown = grow(training)

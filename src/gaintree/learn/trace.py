@@ -174,7 +174,7 @@ class Trace:
         """The splitter scores one cut or subset when the bins on each side are merged into one."""
         bins, p = self.setup
         first, info = bins.start[column] + 1, bins.columns[column]
-        held = first + histogram[first : bins.start[column + 1]].any(axis=1).nonzero()[0]
+        held = first + np.flatnonzero(histogram[first : bins.start[column + 1]].any(axis=1))
         places, by_subset = np.arange(len(held)), info["method"] == SUBSET
         sides = [places < cut for cut in places[1:]]
         if by_subset:

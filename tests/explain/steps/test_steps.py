@@ -73,7 +73,7 @@ def test_the_steps_are_those_of_the_trained_tree(algorithm):
 
 
 def test_a_split_that_did_not_win_on_its_score_says_why():
-    cells = np.random.default_rng(0).integers(0, 2, (400, 3))
+    cells = np.arange(400)[:, None] >> np.arange(3) & 1
     table = pl.DataFrame(cells, ["a", "b", "c"]).with_columns(y=cells[:, 1] ^ cells[:, 2])
     assert "looking ahead shows that it gains with" in flat(gaintree.steps(table, "y"))
     forced = gaintree.steps(table, "y", split_first=["a"])
@@ -227,7 +227,7 @@ def test_a_numeric_target_is_worked_in_its_own_units(size):
     errors = [(targets[:n].var() * n + targets[n:].var() * (6 - n)) / 6 for n in range(1, 6)]
     tried = [each["expected_mse"] for each in root["candidates"][0]["tried"]]
     assert tried == pytest.approx(errors, rel=1e-9, abs=0)
-    assert "32917" in str(steps).replace(".", "") or size > 1
+    assert "32917" in str(steps).replace(".", "") or "329166" in str(steps)
 
 
 def test_autos_leaf_cost_is_what_the_text_says():

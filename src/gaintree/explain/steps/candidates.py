@@ -101,22 +101,23 @@ def _how_cut(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bl
 
 def _count_table(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> Table:
     columns, shown = count_columns(sheet, node), sheet.first(candidate.branches, MOST_BRANCHES)
-    entries = [(sheet.words(branch), group, branch) for branch, group in shown]
+
+    def row(label: str, counts: np.ndarray, *figures: str) -> list[str]:
+        by_class = (amount(counts[list(classes)].sum()) for classes in columns)
+        return [label, *by_class, amount(counts.sum()), *(figures or ("-", "-", ""))]
+
+    rows = [["branch", *columns.values(), "rows", "mean", sheet.impurity, "which"]]
+    for branch, group in shown:
+        held = sheet.meeting(branch, node.span.rows) if sheet.row_names else ()
+        which = ", ".join(sheet.row_names[each] for each in held)
+        figures = sheet.mean(group.mean), sheet.figure(group.impurity), which
+        rows.append(row(sheet.words(branch), group.counts, *(figures if group.weight else ())))
     if rest := [group.counts for _, group in candidate.branches[len(shown) :]]:
-        others = Group(np.sum(rest, axis=0), float(np.sum(rest)), math.nan, None)
-        entries.append((f"{len(rest):,} more branches", others, None))  # type: ignore[arg-type]
+        rows.append(row(f"{len(rest):,} more branches", np.sum(rest, axis=0)))
     if _set_aside(sheet, candidate):
-        entries.append(("missing (set aside)", candidate.missing, None))  # type: ignore[arg-type]
-    header, rows = ["branch", *columns.values(), "rows", "mean", sheet.impurity, "which"], []
-    for label, group, branch in entries:
-        counts = [amount(group.counts[list(classes)].sum()) for classes in columns]
-        impurity = sheet.figure(group.impurity) if branch and group.weight else "-"
-        which = branch and sheet.row_names and sheet.listed(sheet.meeting(branch, node.span.rows))
-        rows.append(
-            [label, *counts, amount(group.weight), sheet.mean(group.mean), impurity, which or ""]
-        )
+        rows.append(row("missing (set aside)", candidate.missing.counts))
     wanted = [not sheet.classes, sheet.recipe.criterion != "order", bool(sheet.row_names)]
-    header, *rows = ([*row[:-3], *compress(row[-3:], wanted)] for row in (header, *rows))
+    header, *rows = ([*cells[:-3], *compress(cells[-3:], wanted)] for cells in rows)
     return Table(header, rows, (0, len(header) - 1) if sheet.row_names else (0,))
 
 
@@ -129,9 +130,8 @@ def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block
     name, placed, figure = sheet.name(candidate.column), candidate.placed, sheet.figure
     groups, after = (group for _, group in candidate.branches), figure(candidate.impurity_after)
     terms = [f"{ratio(g.weight, placed.weight)} × {figure(g.impurity)}" for g in groups if g.weight]
-    sums: list[Block] = [
-        Formula(f"{AFTER[sheet.impurity]}({name})", [_joined(sheet, terms, " + "), after])
-    ]
+    expected = [_joined(sheet, terms, " + "), after]
+    sums: list[Block] = [Formula(f"{AFTER[sheet.impurity]}({name})", expected)]
     difference = f"{figure(placed.impurity)} - {after}"
     if _set_aside(sheet, candidate):
         sums.insert(0, impurity_formula(sheet, "known rows", placed))
@@ -140,16 +140,9 @@ def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block
 
 
 def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    criterion, name, weight = (
-        sheet.recipe.criterion,
-        sheet.name(candidate.column),
-        node.group.weight,
-    )
-    gain, score, cost = (
-        sheet.figure(candidate.gain),
-        sheet.figure(candidate.score),
-        candidate.search_cost,
-    )
+    criterion, name = sheet.recipe.criterion, sheet.name(candidate.column)
+    gain, score = sheet.figure(candidate.gain), sheet.figure(candidate.score)
+    cost, weight = candidate.search_cost, node.group.weight
     if criterion == "gain-less-cost":
         paid = ratio(cost * weight, weight) if cost else "0"
         return [Formula(f"Score({name})", [f"{gain} - {paid}", score])]

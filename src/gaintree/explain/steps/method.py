@@ -54,9 +54,7 @@ def blocks(sheet: Worksheet) -> list[Block]:
         recipe.number_split: not all(column.has_levels for column in schema.columns),
         recipe.missing_policy: any(column.has_missing for column in schema.columns),
     }
-    method = [
-        _METHODS[each].format(intervals=recipe.intervals) for each in applies if applies[each]
-    ]
+    method = [_METHODS[key].format(intervals=recipe.intervals) for key in applies if applies[key]]
     if recipe.min_gain:
         method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
     if p["numeric"] and np.ptp(sheet.dataset.labels) > 2.001 * p["scale"]:
@@ -67,11 +65,10 @@ def blocks(sheet: Worksheet) -> list[Block]:
         "on column A, and the gain is how much lower that is. Nothing is rounded until it is "
         "printed, so a last digit may differ from a sum by hand."
     )
-    title, rows = _TITLES.get(recipe.algorithm, recipe.algorithm), sheet.fitted.tree.weight[0]
+    title = _TITLES.get(recipe.algorithm, recipe.algorithm)
+    rows = counted(sheet.fitted.tree.weight[0], "row")
     return [
-        Heading(
-            f"{title}, step by step: predicting {schema.label.name} from {counted(rows, 'row')}"
-        ),
+        Heading(f"{title}, step by step: predicting {schema.label.name} from {rows}"),
         *[terms] * (recipe.criterion != "order"),
         " ".join(method),
         *_bins(sheet),
@@ -85,7 +82,7 @@ def bin_edges(sheet: Worksheet) -> dict[int, list[float]]:
     return {at: sheet.trace.setup.bins.tops_of(at)[:-1].tolist() for at in numbers}
 
 
-def cell(sheet: Worksheet, index: int, row: int) -> str:
+def _cell(sheet: Worksheet, index: int, row: int) -> str:
     column, value = sheet.fitted.schema.columns[index], sheet.dataset.values[index][row]
     if value != value or (column.has_levels and value < 0):
         return "missing" if value != value or value == MISSING else RARE
@@ -96,11 +93,11 @@ def cell(sheet: Worksheet, index: int, row: int) -> str:
 
 def values_of(sheet: Worksheet, column: int, rows: np.ndarray) -> str:
     rising = rows[sheet.dataset.values[column][rows].argsort()]
-    return ", ".join(dict.fromkeys(cell(sheet, column, row) for row in rising))
+    return ", ".join(dict.fromkeys(_cell(sheet, column, row) for row in rising))
 
 
 def _bins(sheet: Worksheet) -> list[Block]:
-    dataset, ranges, contents, binned = sheet.dataset, [], [], {}
+    dataset, ranges, contents, binned = sheet.dataset, [], [], dict[tuple[int, int], str]()
     everyone, n_bins = np.arange(dataset.n_rows), sheet.recipe.intervals
     for index, cuts in bin_edges(sheet).items():
         column, finite = dataset.schema.columns[index], np.isfinite(dataset.values[index])
@@ -122,7 +119,7 @@ def _bins(sheet: Worksheet) -> list[Block]:
     columns, label = range(len(dataset.values)), dataset.schema.label
     targets = [sheet.classes[y] if sheet.classes else exact_number(y) for y in dataset.labels]
     cells = [
-        [name, *(binned.get((at, row)) or cell(sheet, at, row) for at in columns), targets[row]]
+        [name, *(binned.get((at, row)) or _cell(sheet, at, row) for at in columns), targets[row]]
         for row, name in enumerate(sheet.row_names)
     ]
     header = ["row", *map(sheet.name, columns), label.name]

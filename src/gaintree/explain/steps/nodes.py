@@ -14,7 +14,8 @@ from gaintree.tree.tree import LEAF
 
 _MOST_CANDIDATES, _MOST_LEAVES = 24, 40
 _SCORE_NAMES = {"gain": "gain", "gini": "gain", "gain-ratio": "gain ratio"}
-_BARRED = {"small-branches": "branches too small", "small-gain": "gains too little"}
+_BARRED = {None: "", "no-gain": "no gain", "below-average": "below average"}
+_BARRED |= {"small-branches": "branches too small", "small-gain": "gains too little"}
 _AVERAGE = (
     "The average net gain is {:.4f}, and a column within 0.001 of it qualifies. The average leaves "
     "out the splits that are not allowed, thresholds of no net gain, and categories with very many "
@@ -47,12 +48,10 @@ def blocks(sheet: Worksheet, node: NodeTrace) -> list[Block]:
     title = Heading(f"Step {sheet.steps[node.path]}: {sheet.place(node.conditions)} ({number})", 2)
     if node.stop in ("pure", "empty"):
         return [title, f"{_rows(sheet, node)} {_leaf(sheet, node)}".lstrip()]
-    decision = [_leaf(sheet, node)] if node.winner is None else _split(sheet, node)
-    ranked = sorted(
-        node.candidates, key=lambda c: (c.column != node.winner, bool(c.barred), -c.score)
-    )
+    decision = [_leaf(sheet, node)] if (winner := node.winner) is None else _split(sheet, node)
+    ranked = sorted(node.candidates, key=lambda c: (c.column != winner, bool(c.barred), -c.score))
     in_order = sheet.recipe.criterion == "order"
-    best = ranked[: node.winner is not None] if in_order else sheet.first(ranked, _MOST_CANDIDATES)
+    best = ranked[: winner is not None] if in_order else sheet.first(ranked, _MOST_CANDIDATES)
     shown = sorted(best, key=lambda each: each.column)
     return [
         title,
@@ -81,9 +80,8 @@ def _label(sheet: Worksheet, counts: np.ndarray, predicted: float) -> str:
     if not sheet.classes:
         return f"{sheet.mean(predicted)} ({amount(counts.sum())})"
     errors = amount(np.delete(counts, int(predicted)).sum())
-    return (
-        f"{sheet.classes[int(predicted)]} ({amount(counts.sum())}{f'/{errors}' * (errors != '0')})"
-    )
+    tail = "" if errors == "0" else f"/{errors}"
+    return f"{sheet.classes[int(predicted)]} ({amount(counts.sum())}{tail})"
 
 
 def _rows(sheet: Worksheet, node: NodeTrace) -> str:
@@ -93,9 +91,8 @@ def _rows(sheet: Worksheet, node: NodeTrace) -> str:
         for classes, heading in candidates.count_columns(sheet, node).items()
         if (weight := group.counts[list(classes)].sum())
     ]
-    text = (
-        f"{counted(group.weight, 'row')}: {', '.join(parts) or f'mean {sheet.mean(group.mean)}'}."
-    )
+    summary = ", ".join(parts) or f"mean {sheet.mean(group.mean)}"
+    text = f"{counted(group.weight, 'row')}: {summary}."
     if sheet.row_names:
         shares = dict(zip(rows, fractions, strict=False))
         pieces = {row: f" × {candidates.bare(share)}" for row, share in shares.items() if share < 1}
@@ -105,17 +102,11 @@ def _rows(sheet: Worksheet, node: NodeTrace) -> str:
 
 
 def _standings(sheet: Worksheet, node: NodeTrace, shown: list[Candidate]) -> list[Block]:
-    rows = []
-    for each in shown:
-        remark = _BARRED.get(each.barred or "") or (each.barred or "").replace("-", " ")
-        remark = (
-            "chosen"
-            if each.column == node.winner
-            else "tied"
-            if each.column in node.tied
-            else remark
-        )
-        rows.append([sheet.name(each.column), *_figures(sheet, each).values(), remark])
+    marks = dict.fromkeys(node.tied, "tied") | {node.winner: "chosen"}
+    rows = [
+        [sheet.name(c.column), *_figures(sheet, c).values(), marks.get(c.column, _BARRED[c.barred])]
+        for c in shown
+    ]
     header = ["column", *_figures(sheet, shown[0]), ""]
     result: list[Block] = [Heading("The choice", 3), Table(header, rows, (0, len(header) - 1))]
     if hidden := len(node.candidates) - len(shown):
@@ -136,13 +127,10 @@ def _figures(sheet: Worksheet, split: Candidate) -> dict[str, str]:
 
 
 def _leaf(sheet: Worksheet, node: NodeTrace) -> str:
-    reason = _STOPS[node.stop].format(
-        min_leaf=counted(sheet.recipe.min_leaf, "row"),
-        outcome="class" if sheet.classes else "value",
-    )
-    return (
-        f"{reason}, so this is a leaf: {_label(sheet, node.group.counts, prediction(sheet, node))}."
-    )
+    least, outcome = counted(sheet.recipe.min_leaf, "row"), "class" if sheet.classes else "value"
+    reason = _STOPS[node.stop].format(min_leaf=least, outcome=outcome)
+    label = _label(sheet, node.group.counts, prediction(sheet, node))
+    return f"{reason}, so this is a leaf: {label}."
 
 
 def _split(sheet: Worksheet, node: NodeTrace) -> list[Block]:
@@ -151,9 +139,8 @@ def _split(sheet: Worksheet, node: NodeTrace) -> list[Block]:
     verdict = f"{verb} {sheet.name(chosen.column)}: {_why(sheet, node, chosen)}."
     own = [each for each in sheet.comparisons if each.node is node]
     if own and own[0].rule == "early-stop":
-        verdict += " That takes the validation {} from {} to {}.".format(
-            *validation_scores(sheet, own[0])
-        )
+        measure, before, after = validation_scores(sheet, own[0])
+        verdict += f" It would take the validation {measure} from {before} to {after}."
     if not sheet.is_split(node):
         return [f"{verdict} {_leaf(sheet, node)}"]
     verdict += next((text for way, text in _UNDONE.items() if way in [c.outcome for c in own]), "")
@@ -170,11 +157,8 @@ def _why(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> str:
     if sheet.recipe.criterion == "gini" and sheet.recipe.missing_policy != "share":
         best = f"the lowest Gini index, {sheet.figure(chosen.impurity_after)}"
     if node.tied:
-        rule = (
-            "comes first in the order given"
-            if node.winner in sheet.recipe.order
-            else "the earliest column wins"
-        )
+        is_listed = node.winner in sheet.recipe.order
+        rule = "comes first in the order given" if is_listed else "the earliest column wins"
         return f"it ties with {series([*map(sheet.name, node.tied)])} for {best}, and {rule}"
     if len(node.candidates) == 1:
         return "it is the only candidate"
@@ -191,10 +175,8 @@ def _missing_rows(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> list[
         return [f"{lead} takes the branch: {sheet.words(taker)}."]
     held = [(branch, group.weight) for branch, group in chosen.branches if group.weight]
     for branch, size in sheet.first(held, candidates.MOST_BRANCHES):
-        share, added = (
-            f"{candidates.ratio(size, known)} = {size / known:.4f}",
-            size / known * absent,
-        )
+        share = f"{candidates.ratio(size, known)} = {size / known:.4f}"
+        added = size / known * absent
         rows.append([sheet.words(branch), share, amount(added), amount(size + added)])
     table = Table(["branch", "share", "missing rows added", "rows in all"], rows)
     return [f"{lead} goes down every branch, in proportion to the known rows there.", table]

@@ -116,9 +116,6 @@ class Worksheet:
         sets = RowSets(self.dataset.schema, self.dataset.values, rows, len(rows))
         return np.sort(rows[rows_in(sets.meeting([condition]))])
 
-    def listed(self, rows: np.ndarray) -> str:
-        return ", ".join(self.row_names[row] for row in rows)
-
     def first(self, items: Sequence[Item], most: int) -> Sequence[Item]:
         """The start of a long list. It is never cut just to save one item."""
         return items if self.full or len(items) <= most + 1 else items[:most]
