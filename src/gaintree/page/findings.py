@@ -24,7 +24,8 @@ def notable_groups(captions: Captions) -> dict[int, str]:
             largest.setdefault(captions.focus[leaf], leaf)
         return dict.fromkeys(list(largest.values())[:3], "Largest group of its class")
     cases = np.nan_to_num(share * captions.lift) * (not captions.is_numeric)
-    is_sizeable = (share >= _SIZEABLE_SHARE_OF_ROWS) | (cases >= _SIZEABLE_SHARE_OF_CASES)
+    least_share = min(_SIZEABLE_SHARE_OF_ROWS, 1 / len(leaves))
+    is_sizeable = (share >= least_share) | (cases >= _SIZEABLE_SHARE_OF_CASES)
     sizeable = [leaf for leaf in leaves if is_sizeable[leaf]] or leaves
     highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
     lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
