@@ -117,7 +117,7 @@ def test_depth_and_node_choose_the_steps():
     assert paths(depth=1) == {node: path for node, path in everything.items() if len(path) <= 1}
     assert paths(node=2) == {2: [1]}
     whole = gaintree.steps(noisy_table(0), "y", full=True).to_dict()["nodes"]
-    [alone] = gaintree.steps(noisy_table(0), "y", node=2).to_dict()["nodes"]
+    [alone] = gaintree.steps(noisy_table(0), "y", node=2, depth=0, full=True).to_dict()["nodes"]
     assert alone["candidates"] == next(n["candidates"] for n in whole if n["node"] == 2) != []
     below = {node: path for node, path in everything.items() if path[:1] == [1] and len(path) <= 2}
     assert paths(node=2, depth=1) == below
@@ -227,7 +227,7 @@ def test_a_numeric_target_is_worked_in_its_own_units(size):
     errors = [(targets[:n].var() * n + targets[n:].var() * (6 - n)) / 6 for n in range(1, 6)]
     tried = [each["expected_mse"] for each in root["candidates"][0]["tried"]]
     assert tried == pytest.approx(errors, rel=1e-9, abs=0)
-    assert "32917" in str(steps).replace(".", "") or "329166" in str(steps)
+    assert re.search(r"MSE\(S\) = [\d.]+/6 = [0.]*32\.?91[67]", flat(steps))
 
 
 def test_autos_leaf_cost_is_what_the_text_says():
