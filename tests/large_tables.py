@@ -20,6 +20,17 @@ def uneven_table(seed=1, n_rows=4000):
     )
 
 
+def numeric_table():
+    rng = np.random.default_rng(0)
+    label = pl.col("label") * 1e3 + 1e9 + rng.normal(size=4000) * 300
+    return uneven_table().with_columns(label=label, w=rng.choice([0.5, 1.25, 3], 4000))
+
+
+def tail_table(sign):
+    amount = np.random.default_rng(0).lognormal(4.6, 1, 30_000)
+    return pl.DataFrame({"amount": sign * amount, "label": amount > 2500})
+
+
 def xor_table(n_rows=5000):
     flags = np.random.default_rng(0).integers(0, 2, (12, n_rows))
     columns = {f"flag{at}": each for at, each in enumerate(flags)}
@@ -49,6 +60,6 @@ def assert_same_model(in_parts, whole):
     assert in_parts.fitted.schema == whole.fitted.schema
     assert sorted(in_parts.notes) == sorted(whole.notes)
     assert_same_tree(in_parts, whole)
-    np.testing.assert_array_equal(in_parts.fitted.outputs, whole.fitted.outputs)
+    np.testing.assert_allclose(in_parts.fitted.outputs, whole.fitted.outputs, rtol=1e-14)
     rivals, expected = in_parts.fitted.tree.runners_up, whole.fitted.tree.runners_up
     np.testing.assert_array_equal(rivals.column, expected.column)

@@ -8,7 +8,7 @@ import socket
 import numpy as np
 import polars as pl
 import pytest
-from large_tables import assert_same_model, in_memory, planted_table, uneven_table, xor_table
+from large_tables import assert_same_model, in_memory, numeric_table, planted_table, tail_table, uneven_table, xor_table
 from running import refusal, run
 
 import gaintree
@@ -162,3 +162,14 @@ def test_a_worker_killed_in_the_middle_changes_nothing(on_cluster):
     client.wait_for_workers(2)
     assert len(rounds) > 3
     assert len(set(client.run(os.getpid).values()) - set(pids.values())) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "cart", "ccp_alpha": 0.01}, {"weight": "w"}])
+def test_a_numeric_target(options, on_cluster):
+    assert check(numeric_table(), **options).n_leaves > 3
+
+
+def test_a_rare_class_in_a_tail_that_the_sample_misses(on_cluster):
+    table = tail_table(1)
+    model = gaintree.train(partitioned(table), "label")
+    assert model.predict(table).tolist() == table["label"].to_list()

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from large_tables import assert_same_model, in_memory, planted_table, uneven_table, xor_table
+from large_tables import assert_same_model, in_memory, numeric_table, planted_table, tail_table, uneven_table, xor_table
 from random_tables import ALGORITHMS, random_table
 from running import refusal, run
 
@@ -134,3 +134,16 @@ def test_a_table_that_cannot_be_learned_from(change, complaint, tmp_path):
     path = saved(change(uneven_table().with_columns(w=1)), tmp_path / "t.parquet")
     with pytest.raises(gaintree.GaintreeError, match=complaint):
         gaintree.train(path, "label", count="w")
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "cart"}, {"weight": "w"}])
+def test_a_numeric_target(options, tmp_path):
+    assert check(numeric_table(), tmp_path / "t.parquet", **options).n_leaves > 3
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rare_class_in_a_tail_that_the_sample_misses(sign, tmp_path):
+    table = tail_table(sign)
+    model = gaintree.train(saved(table, tmp_path / "t.parquet"), "label")
+    assert model.training is None
+    assert model.predict(table).tolist() == table["label"].to_list()

@@ -127,3 +127,30 @@ def test_max_leaves_keeps_the_best_pruning(seed, options):
         assert tree.n_leaves <= most
         best = min(total for size, total in prunings if size <= most)
         assert cost(tree.counts[tree.n_children == 0]).sum() == pytest.approx(best)
+
+
+def impurity(targets, criterion):
+    if criterion == "squared_error":
+        return targets.var() * len(targets) if len(targets) else 0.0
+    shares = np.bincount(targets) / max(len(targets), 1)
+    return len(targets) * (entropy(targets) if criterion == "gain" else 1 - (shares**2).sum())
+
+
+@pytest.mark.parametrize("criterion", ["gain", "gini", "squared_error"])
+@pytest.mark.parametrize("seed", range(4))
+def test_every_node_makes_the_best_split_of_its_own_rows(seed, criterion):
+    table = random_table(seed, n_rows=250)
+    if criterion == "squared_error":
+        table = table.with_columns(pl.col("label") + np.random.default_rng(seed).normal(size=250))
+    model = gaintree.train(table, "label", algorithm="cart", criterion=criterion, ccp_alpha=0, max_depth=5)
+    tree, ends = model.fitted.tree, model.route(table).nodes
+    assert tree.n_leaves > 8
+    for node in np.flatnonzero(tree.n_children):
+        rows = table.filter(np.isin(ends, list(tree.depth_first(node))))
+        targets, least = rows["label"].to_numpy(), math.inf
+        for column in rows.drop("label"):
+            for left in two_way_splits(column):
+                for side in (left, left | column.is_null().to_numpy()):
+                    least = min(least, impurity(targets[side], criterion) + impurity(targets[~side], criterion))
+        assert tree.weight[node] == len(rows)
+        assert tree.gain[node] * len(rows) == pytest.approx(impurity(targets, criterion) - least, abs=1e-7)
