@@ -221,6 +221,73 @@ class Model(Predictor):
         """Each tested column's share of the impurity that the splits remove, largest first."""
         return self.fitted.importances
 
+    def edit(
+        self,
+        data: Any,
+        *,
+        node: int,
+        split: str | None = None,
+        prune: bool = False,
+        regrow: bool = False,
+        name: str | None = None,
+        **reading: Any,
+    ) -> "Model":
+        """Change one node, and recount the tree. This model is left as it is.
+
+        Parameters
+        ----------
+        data : path or table
+            The labelled rows to count, which are usually the training table.
+        node : int
+            The node's number, as the tree prints it.
+        split : str, optional
+            A condition as the tree prints it, or a column's name for its best split. It replaces
+            the tree below the node. Blanks meet a condition that ends in "(or missing)".
+        prune : bool
+            Make the node a leaf.
+        regrow : bool
+            Grow the tree below the node again. Imposed splits stay.
+        name : str, optional
+            Name the node's segment. An empty name removes one.
+        **reading
+            As in `refit`.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/credit.csv", "Status")
+        >>> model.edit("examples/credit.csv", node=0, split="Income <= 100").n_leaves
+        2
+        """
+        from gaintree.learn.editing import edit
+
+        fitted, rows = edit(self.fitted, data, node, split, prune, regrow, name, **reading)
+        return Model(fitted, training=rows, threads=self._threads)
+
+    def refit(self, data: Any, **reading: Any) -> "Model":
+        """Make a model with the same splits, and the counts and predictions of another table.
+
+        Parameters
+        ----------
+        data : path or table
+            Labelled rows.
+        **reading
+            The options of `read_table`; `target` and `sample_weight` as arrays, if the table
+            lacks them; and `ordered`, for an ordered column that a saved tree did not test.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/credit.csv", "Status")
+        >>> latest = gaintree.read_table("examples/credit.csv").tail(1000)
+        >>> model.refit(latest).fitted.total_rows
+        1000.0
+        """
+        from gaintree.learn.editing import edit
+
+        fitted, rows = edit(self.fitted, data, **reading)
+        return Model(fitted, training=rows, threads=self._threads)
+
     def report(
         self,
         data: Any = None,

@@ -50,11 +50,12 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     for name in ("leaf_bits", "least_loss"):
         student.setup.p[name] = p[name] * TUNE["price"]
     student.setup.p["class_bits"] *= p["total"] / student.setup.p["total"]
+    student.setup.p["min_leaf"] *= student.setup.p["total"] / p["total"]
     nodes = student.learn()
     while True:
         stats, order = real.node_totals(Setup(bins, p), nodes), nodes.breadth_first()
         rows = stats[:, p["rows_at"]] if p["rows_at"] else stats.sum(axis=1)
-        thin = order[rows[order] < max(p["min_leaf"] / 2, 1)]
+        thin = order[rows[order] < max(p["min_leaf"], 1)]
         if not len(thin):
             break
         parent = int(nodes.records["parent"][thin[0]])

@@ -42,7 +42,7 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
             "split": f"imposed the split {self.detail}",
             "prune": "pruned",
             "regrow": "regrew the tree below",
-            "name": f"named the segment {self.detail!r}",
+            "name": f"named the segment {self.detail!r}" if self.detail else "removed the name",
         }
         return f"At {self.segment or 'the root'}: {what[self.action]}."
 
