@@ -44,7 +44,6 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
     """Add up the same remark about several parts of a table."""
     totals: dict[tuple[str, str, tuple[str, ...]], Note] = {}
     for note in notes:
-        note = Note("format-1", note) if isinstance(note, str) else note
         if earlier := totals.get(key := (note.kind, note.text, note.columns)):
             values = tuple(dict.fromkeys(earlier.values + note.values))
             note = Note(*key, values, earlier.rows + note.rows)
@@ -58,7 +57,6 @@ _told_to_ensembles: set[tuple[str, tuple[str, ...]]] = set()
 def tell(notes: Iterable[Note]) -> None:
     """Raise notes as warnings that point at the first caller outside this package."""
     for note in notes:
-        note = Note("format-1", note) if isinstance(note, str) else note
         level, frame = 1, sys._getframe()
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("gaintree."):
             level, frame = level + 1, frame.f_back

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.jit import helper, inline
 from gaintree.learn.bins import SUBSET
-from gaintree.learn.criteria import inline_loss, loss
+from gaintree.learn.criteria import inline_loss, loss, w_log_w
 from gaintree.learn.parameters import (
     GAIN_RATIO,
     LEARN,
@@ -33,8 +33,10 @@ def _sweep(
     left: np.ndarray, right: np.ndarray, table: np.ndarray, impurity: int, n_classes: int,
     n_channels: int, rows_at: int,
 ) -> tuple[float, int, int]:  # fmt: skip
-    best, best_cut, n_tried = np.inf, 0, 0
-    most, tie = rows_of(right, p) - least, p.tie * weight_of(right, p)
+    best, best_loss, best_cut, n_tried = np.inf, np.inf, 0, 0
+    whole, lopsided = weight_of(right, p), p.lopsided_bits
+    whole_bits = w_log_w(whole, table) / whole
+    most, tie = rows_of(right, p) - least, p.tie * whole
     for cut in range(1, len(order)):
         moved, weight = histogram[order[np.uint64(cut - 1)]], 0.0
         for channel in range(n_channels):
@@ -44,14 +46,20 @@ def _sweep(
         if not least <= (left[rows_at] if rows_at else weight) <= most:
             continue
         # Channel 1 over the weight is the mean, or the rate of class 1.
-        if direction and direction * (right[1] * weight - left[1] * weight_of(right, p)) < 0:
+        if direction and direction * (right[1] * weight - left[1] * (whole - weight)) < 0:
             continue
         n_tried += 1
         after = inline_loss(left, impurity, n_classes, table)
         after += inline_loss(right, impurity, n_classes, table)
+        # Among near ties the more even cut wins.
         if after < best - tie:
-            best, best_cut = after, cut
-    return best, best_cut, n_tried
+            smaller = min(weight, whole - weight)
+            penalty = (
+                lopsided * (whole_bits - w_log_w(smaller, table) / smaller) if lopsided else 0.0
+            )
+            if after + penalty < best - tie:
+                best, best_loss, best_cut = after + penalty, after, cut
+    return best_loss, best_cut, n_tried
 
 
 @helper

@@ -28,6 +28,9 @@ def _threshold(
         cut = shortest(low, high, np.int64(column.style))
     elif column.method == CLUSTERS or cut >= high:
         cut = low
+    elif p.threshold == MIDPOINT:  # the decimal that the sum would give by hand
+        error = 5e-16 * max(abs(low), abs(high))
+        cut = shortest(max(cut - error, low), min(cut + error, high), np.int64(0))
     # C4.5 takes the largest training value that is not above the midpoint.
     limit = cut if p.threshold in (SHORT, MIDPOINT) else cut + 1e-15 * abs(cut)
     while above - below > 1:

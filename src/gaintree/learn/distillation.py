@@ -13,7 +13,6 @@ from gaintree import progress
 from gaintree.learn import parameters
 from gaintree.learn.learner import Learner
 from gaintree.learn.nodes import Nodes
-from gaintree.learn.penalties import TUNE
 from gaintree.learn.smoothing import draw_towards
 from gaintree.learn.statistics import BinnedRows, concatenated
 from gaintree.learn.table import LocalTable, Setup
@@ -32,6 +31,7 @@ _IN_BAG_VOTE = 0.1
 _LEAST_PROBABILITY = 0.04
 # A leaf's probabilities count the forest's opinion as this many rows.
 _FOREST_ROWS = 15.0
+_PENALTY_SHARE = 0.42
 _STAGE = "Growing a forest to learn from"
 
 
@@ -48,7 +48,7 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     student = learner.on(LocalTable(_augmented(learner), threads=real.threads), recipe)
     # Only the real rows scatter by chance, and the limit on leaves takes the penalty's place.
     for name in ("leaf_bits", "least_loss"):
-        student.setup.p[name] = p[name] * TUNE["price"]
+        student.setup.p[name] = p[name] * _PENALTY_SHARE
     student.setup.p["class_bits"] *= p["total"] / student.setup.p["total"]
     student.setup.p["min_leaf"] *= student.setup.p["total"] / p["total"]
     nodes = student.learn()

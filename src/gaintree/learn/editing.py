@@ -325,7 +325,9 @@ def _learner(
         learner = learner_for(segment, options, recipe)
     weights = rows.class_weights() if classes else np.array([_weight(rows)])
     if recipe.pruning == "errors-and-bits":
-        penalties.scale_to(learner.setup.p, _cases(rows), weights.tolist())
+        penalties.scale_to(
+            learner.setup.p, _cases(rows), weights.tolist(), bool(learner.recipe.max_leaves)
+        )
         learner.setup.p["least_share"] *= weights.sum() / learner.setup.p["total"]
     if (costs := fitted.costs) is not None:
         learner.user_costs = costs

@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.jit import helper, kernel
 from gaintree.learn.bins import Bins
+from gaintree.learn.criteria import losses
 from gaintree.learn.histogram import accumulate
 from gaintree.learn.nodes import BY_USER, Nodes
 from gaintree.learn.parameters import WEIGHT_SLACK, Parameters
@@ -105,8 +106,18 @@ def prune_with_raising(
         while (status := _prune(table.data, *setup, tree, pieces, walk, bound)) == _PAUSED:
             pass
         if status == _DONE:
+            _update_gains(tree, grown, setup.p)
             return tree, walk.log[: walk.state[_N_LOGGED]]
         room *= 4
+
+
+def _update_gains(tree: Nodes, grown: Nodes, p: Parameters) -> None:
+    """Measure again the splits that raising brought more rows to."""
+    order, loss = tree.breadth_first(), losses(tree.stats, p)
+    parents, weight = tree.records["parent"][order[1:]], tree.stats[:, : p["n_classes"]].sum(axis=1)
+    grew = ~np.isclose(tree.stats[order[1:]], grown.stats[order[1:]], 1e-3).all(axis=1)
+    saved, changed = loss - np.bincount(parents, loss[order[1:]], len(loss)), parents[grew]
+    tree.records["gain"][changed] = saved[changed].clip(0) / weight[changed]
 
 
 @helper

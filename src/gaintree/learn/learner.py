@@ -16,7 +16,7 @@ from gaintree.learn.nodes import BY_LOOKAHEAD, BY_RESTRUCTURING, Nodes
 from gaintree.learn.pruning import Log, Penalised
 from gaintree.learn.settings import resolve_costs, resolve_positive
 from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
-from gaintree.learn.smoothing import draw_towards, trust_in
+from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.learn.table import LocalTable, Setup, Table, Task
 from gaintree.options import Options
@@ -54,7 +54,7 @@ class Learner:
         root = table.totals(setup, table.root(setup))
         weights = root[: len(schema.label.classes)]
         if recipe.pruning == "errors-and-bits":
-            penalties.scale_to(setup.p, summary.cases, weights.tolist())
+            penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
         positive = resolve_positive(options.positive, schema, weights)
         costs = scaled = resolve_costs(options, schema, weights, positive)
         if costs is not None:
@@ -121,8 +121,8 @@ class Learner:
                 alpha = cost_complexity.cross_validated_alpha(
                     self.local_table(), self.setup, tree, self.costs, self.grow
                 )
-            if log:
-                log.alphas = cost_complexity.link_alphas(tree, self.setup) * p["scale"] ** 2
+                chosen = float(alpha * p["scale"] ** 2)
+                self.recipe = msgspec.structs.replace(self.recipe, ccp_alpha=chosen)
             held = np.bincount(
                 tree.records["parent"][1 : tree.size], self._holds_rows(tree)[1:], tree.size
             )
@@ -131,19 +131,11 @@ class Learner:
                 tree, rule, losses(stats, p), penalty, p["tie"] * p["total"] / 100, log
             )
         elif rule in ("reduced-error", "early-stop"):
-            from gaintree.learn.validation import validation_errors
+            from gaintree.learn.validation import prune_on_validation
 
             whole, order = self.assemble(tree)
-            as_leaf, as_split = np.zeros((2, tree.size))
-            as_leaf[order], as_split[order] = validation_errors(
-                Fitted(self.schema, self.recipe, whole, None, self.user_costs),
-                self.options.validation,
-                self.options,
-            )
-            if rule == "early-stop":
-                pruning.stop_early(tree, as_leaf, as_split, log)
-            else:
-                pruning.cut_back(tree, rule, as_leaf, as_split, pruning.TIE * as_leaf[0], log)
+            unpruned = Fitted(self.schema, self.recipe, whole, None, self.user_costs)
+            prune_on_validation(tree, order, unpruned, self.options, log)
         return tree
 
     def _holds_rows(self, tree: Nodes) -> np.ndarray:
@@ -177,7 +169,7 @@ class Learner:
 
     def revised(self, tree: Nodes) -> Nodes:
         """Prune; then regrow where look-ahead or restructuring suggests, if that costs less."""
-        best, budget = self.prune(tree), self.setup.p["total"] * penalties.TUNE["t7"]
+        best, budget = self.prune(tree), self.setup.p["total"]
         searched: set[int] = set()
         tried: list[tuple[int, int]] = []
         for _ in range(_MOST_REVISIONS if len(self.schema.columns) > 1 else 0):
@@ -200,16 +192,14 @@ class Learner:
     ) -> tuple[int, int, np.ndarray, float, dict[str, int]] | None:  # fmt: skip
         from gaintree.learn import lookahead, restructuring
 
-        if self.recipe.restructuring and restructures and penalties.TUNE["restr"]:
+        if self.recipe.restructuring and restructures:
             if found := restructuring.find_repeat(self.setup, tree, remaining, tried):
                 column = int(tree.records["column"][found[1]])
                 tried.append((found[0], column))
                 sides = restructuring.sides_of(self.setup, tree, found[1])
                 return found[0], column, *sides, {"chosen_by": BY_RESTRUCTURING}
         leaves = (
-            lookahead.worth_searching(self.setup, tree).tolist()
-            if self.recipe.lookahead and penalties.TUNE["look"]
-            else []
+            lookahead.worth_searching(self.setup, tree).tolist() if self.recipe.lookahead else []
         )
         if leaves := [leaf for leaf in leaves if leaf not in searched]:
             for node, column, partner, sides in lookahead.find_pairs(
@@ -242,9 +232,7 @@ class Learner:
         trust = np.sign(weight)
         if self.recipe.pruning == "errors-and-bits":
             evidence = floats[assembly.GAIN] * weight / np.maximum(floats[assembly.UNIT], 1e-30)
-            trust *= trust_in(evidence, floats[assembly.SEARCH_BITS], penalties.TUNE["lucky"])[
-                parents
-            ]
+            trust *= trust_in(evidence, floats[assembly.SEARCH_BITS])[parents]
         if p["numeric"]:
             from gaintree.learn.distribution import distribution
 
@@ -256,6 +244,8 @@ class Learner:
             outputs = outputs * scale + p["centre"] if smooths else spread[:, MEAN, None].copy()
             flat.floats[assembly.GAIN : assembly.SCORE + 1] *= scale * scale
         draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
+        if self.recipe.pruning == "errors-and-bits":
+            allow_for_unseen(outputs, counts)
         if self.recipe.threshold != "short":
             assembly.match_singles(flat, bins, n)
         others = flat.integers[:, n:]

@@ -49,10 +49,11 @@ PARAMETERS = np.dtype(
         # Penalties: see `penalties`.
         ("leaf_bits", "f8"),
         ("least_share", "f8"),
+        ("error_bits", "f8"),
         ("class_bits", "f8"),
+        ("lopsided_bits", "f8"),
         ("small_rows", "f8"),
         ("least_loss", "f8"),  # a node with no more loss than this is a leaf
-        *((f"t{i}", "f8") for i in range(8)),
     ],
     align=True,
 )

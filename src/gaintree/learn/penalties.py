@@ -12,25 +12,38 @@ from gaintree.learn.statistics import SQUARES, SUM, WEIGHT, weight_of
 
 # The bits that the best split of pure noise gains. Neighbouring thresholds are alike, so theirs
 # grows only as the log of the log of their number; a category's grows with every level.
-THRESHOLD_BITS = 2.2
-BITS_PER_LEVEL = 0.8
-BITS_PER_CLASS = 0.72  # for each class past two: the mean of chi-square, in bits
-# A leaf must also cut the tree's remaining loss by this share, unless `max_leaves` is set.
-LEAST_SHARE = 0.001
+_THRESHOLD_BITS = 1.8
+_BITS_PER_LEVEL = 0.96
+# Each class past two adds up to this many. Splits of a few classes seldom mix them all.
+_BITS_PER_CLASS, _FEW_CLASSES = 0.9, 16
+# Each halving of the lighter side costs this much among a column's cuts, and among the columns.
+_LOPSIDED_CUT_BITS, _LOPSIDED_SPLIT_BITS = 1.0, 0.5
+# With two classes, each halving of a leaf below a small size costs this much more.
+_SMALL_LEAF_BITS = 3.0
 # Squared error over this many variances is evidence in bits.
 _VARIANCES_PER_BIT = 2 * math.log(2)
+# Beyond this size the share of the remaining loss keeps the tree small.
+_MOST_THOUSANDS = 100.0
 
 
-def scale_to(p: Parameters, cases: float, class_weights: list[float]) -> None:
-    """Set the leaf penalty for a table of this size and these classes."""
-    size, total = max(1.0, cases / 1000), sum(class_weights)
-    p["small_rows"] = TUNE["small"] * cases
+def scale_to(p: Parameters, cases: float, class_weights: list[float], limited: bool) -> None:
+    """Set the penalties for a table of this size and these classes, or none for a number.
+
+    A leaf must also cut the remaining loss by `least_share`, unless the size is `limited`.
+    """
+    thousands = min(max(1.0, cases / 1000), _MOST_THOUSANDS)
     if p["numeric"]:
-        p["leaf_bits"] = TUNE["rbase"] * size ** TUNE["rgrow"]
+        p["leaf_bits"], p["least_share"] = 4.5 * thousands**0.5, 0.004 * (not limited)
         return
+    total, many = sum(class_weights), len(class_weights) > 2
     entropy = -sum(each / total * math.log2(each / total) for each in class_weights if each)
-    p["leaf_bits"] = TUNE["base"] * size ** TUNE["grow"] * min(max(entropy, 0.01), 1) ** TUNE["ent"]
-    p["least_loss"] = p["leaf_bits"] / (1 + TUNE["err"] / 2) * (not p["weighted"])
+    leaf_bits = 5.2 * thousands**0.55 * max(entropy, 0.01) ** (0.7 if entropy < 1 else 0.3)
+    error_bits = 1.5 if many else 0.3
+    p["leaf_bits"], p["error_bits"], p["least_share"] = leaf_bits, error_bits, 0.001 * (not limited)
+    p["small_rows"] = 0 if many else max(0.02 * cases, min(20, 0.06 * cases))
+    p["class_bits"], p["lopsided_bits"] = _BITS_PER_CLASS, _LOPSIDED_CUT_BITS
+    # A node's errors are at most half its bits, so one with less loss cannot pay for a split.
+    p["least_loss"] = 0 if p["weighted"] else leaf_bits / (1 + error_bits / 2)
 
 
 @helper
@@ -38,18 +51,20 @@ def search_bits(
     split: Any, method: int, n_present: int, rows: float, smaller: float, p: Parameters
 ) -> float:
     """What this split would be expected to gain from noise. `smaller` is its lighter side."""
-    cuts = max(split.n_values - 1, 1)
+    cuts, smaller = max(split.n_values - 1, 1), max(smaller, 1.0)
     # Levels with a row or two each can be sorted into the classes perfectly, so cost double.
-    per_level = BITS_PER_LEVEL * (1 + split.n_values / rows)
+    per_level = _BITS_PER_LEVEL * (1 + split.n_values / rows)
     if method == THRESHOLD:
-        bits = p.t0 * math.log2(1 + math.log2(cuts))
+        bits = _THRESHOLD_BITS * math.log2(1 + math.log2(cuts)) if cuts > 1 else 0.0
     elif method == SUBSET:
-        bits = per_level * (cuts - 1) * p.t1
+        bits = per_level * (cuts - 1)
     else:
         bits = per_level * max(p.n_classes - 1, 1) * max(split.n_known_branches - 2, 0)
+    if not p.numeric:
+        bits += _LOPSIDED_SPLIT_BITS * math.log2(max(rows / (2 * smaller), 1.0))
     if smaller < p.small_rows:
-        bits += p.t2 * math.log2(p.small_rows / max(smaller, 1.0))
-    return bits + p.class_bits * max(n_present - 2, 0)
+        bits += _SMALL_LEAF_BITS * math.log2(p.small_rows / smaller)
+    return bits + p.class_bits * max(n_present - 2, 0) * n_present / (n_present + _FEW_CLASSES)
 
 
 @helper
@@ -86,31 +101,5 @@ def evidence_unit(left: np.ndarray, right: np.ndarray, whole: np.ndarray, p: Par
 def leaf_penalty(unit: float, remaining: float, p: Parameters) -> float:
     """The loss that one more leaf must save, when the tree's loss is `remaining`."""
     if p.numeric:
-        unit = p.t3 * unit + (1 - p.t3) * _VARIANCES_PER_BIT * remaining / p.total
+        unit = (unit + _VARIANCES_PER_BIT * remaining / p.total) / 2
     return max(p.leaf_bits * unit, p.least_share * remaining)
-
-
-TUNE = dict(
-    t0=THRESHOLD_BITS,
-    t1=1.0,
-    t2=0.0,
-    t3=0.5,
-    t4=0.25,
-    t5=0.0,
-    t6=1.5,
-    t7=1.0,
-    base=7.0,
-    grow=0.4,
-    ent=0.7,
-    err=0.5,
-    small=0.02,
-    lucky=4.0,
-    smooth=2.0,
-    minleaf=2.0,
-    rbase=4.0,
-    rgrow=0.5,
-    rmin=5.0,
-    price=0.42,
-    look=1,
-    restr=1,
-)

@@ -38,7 +38,6 @@ class Log:
     steps: list[Step] = field(default_factory=list)
     grown: Nodes | None = None  # before raising changed the tree's shape
     raisings: np.ndarray | None = None
-    alphas: np.ndarray | None = None  # by node: the penalty per row at which it becomes a leaf
 
 
 def cut_back(
@@ -64,19 +63,6 @@ def sum_upwards(
         pays = as_subtree[node] + slack < as_leaf[node] or record.chosen_by == BY_USER
         record.is_split = record.n_children > 0 and pays
     return as_subtree[0] if records[0].is_split else as_leaf[0]
-
-
-def stop_early(tree: Nodes, as_leaf: np.ndarray, as_split: np.ndarray, log: Log | None) -> None:
-    """Keep only the splits whose children, as leaves, cost less than their parent."""
-    records, order = tree.records[: tree.size], tree.breadth_first()[1:]
-    as_subtree = as_split + np.bincount(records["parent"][order], as_leaf[order], tree.size)
-    records["is_split"] &= (as_subtree < as_leaf * (1 - TIE)) | (records["chosen_by"] == BY_USER)
-    if log:
-        reached = tree.breadth_first()
-        splits = reached[records["n_children"][reached] > 0]
-        log.steps.append(
-            Step("early-stop", splits, as_leaf, as_subtree, records["is_split"].copy())
-        )
 
 
 class Penalised(NamedTuple):
@@ -129,7 +115,7 @@ def _prune_penalised(
                     wrong += own[true] * costs[true, label]
             errors = min(errors, wrong) if label else wrong
             n_present += node == 0 and own[label] > 0
-        as_leaf[node] = loss[node] + p.t5 * errors
+        as_leaf[node] = loss[node] + p.error_bits * errors
         records[node].is_split = records[node].n_children > 0
     remaining, cost = given, 0.0
     for turn in range(_ROUNDS + 1):

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import structs
 
 from gaintree.jit import kernel
-from gaintree.learn import penalties
 from gaintree.learn.criteria import losses
 from gaintree.learn.distribution import distribution
 from gaintree.learn.fit import learner_for
@@ -16,7 +15,7 @@ from gaintree.learn.graft import graft, select_runners_up
 from gaintree.learn.monotone import with_monotone_outputs
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.penalties import evidence_unit
-from gaintree.learn.smoothing import draw_towards, trust_in
+from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -126,11 +125,13 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
             units = np.maximum(units, 1e-30) * p["scale"] ** 2
         if p["numeric"]:
             outputs = (stats[:, SUM] / divisor * p["scale"] + p["centre"])[:, None]
-        trust[1:] *= trust_in(saved / units, search_cost / units, penalties.TUNE["lucky"])[parents]
+        trust[1:] *= trust_in(saved / units, search_cost / units)[parents]
         # Outputs that a forest smoothed cannot be made again. Pooled ones depend on other leaves.
         if same and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):
             outputs[kept], trust[kept] = grafted.outputs[kept], 1
     draw_towards(outputs[1:], trust[1:], outputs, parents.copy())
+    if recipe.pruning == "errors-and-bits" and not same:
+        allow_for_unseen(outputs, tree.counts)
 
     others = select_runners_up([tree.runners_up], np.flatnonzero(searched[tree.runners_up.node]))
     if others.score is not None and np.isnan(others.score).any():  # as in a file of format 1

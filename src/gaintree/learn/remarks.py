@@ -82,7 +82,10 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
     elif recipe.pruning == "none" or recipe.ccp_alpha == 0:
         why = "no column divides the rows. Add columns, or lower `min_leaf` if it is set."
     elif recipe.algorithm == "auto" and tree.rows[0] <= _CLASSROOM_ROWS:
-        kind, choices = "one-leaf", "cart" if tree.distribution is not None else "id3, c45 or cart"
+        kind, choices = (
+            "one-leaf",
+            "id3 or c45" if tree.distribution is None else "cart and `pruning=none`",
+        )
         why = f"for a classroom table, set `algorithm` to {choices}. auto needs more than {rows}."
     elif recipe.pruning == "errors-and-bits":
         why = f"no split of {rows} did better than chance would. Add rows or more telling columns."

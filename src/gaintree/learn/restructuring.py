@@ -17,6 +17,8 @@ _FEWEST_NODES, _MOST_NODES = 7, 128
 _LEAST_COVER = 0.5
 # and two tests are the same when they disagree on no more than this share of the codes.
 _MOST_DISAGREEMENT = 0.04
+# The node's own test must gain less than this many leaf penalties on one side of the repeated one.
+_MOST_PENALTIES = 4.0
 
 
 def find_repeat(
@@ -116,7 +118,7 @@ def _find_repeat(
                 gained = (
                     loss(both, p, table) - loss(left[side], p, table) - loss(right[side], p, table)
                 )
-                needless |= gained < p.t6 * leaf_penalty(record.unit, remaining, p)
+                needless |= gained < _MOST_PENALTIES * leaf_penalty(record.unit, remaining, p)
             if needless:
                 best_place, best_cover, best_source = place, cover, source
     return order[min(best_place, len(order) - 1)], best_source

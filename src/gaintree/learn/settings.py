@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.learn.penalties import TUNE
 from gaintree.options import LearnOptions, Options, algorithm_named
 from gaintree.schema.names import find_column
 from gaintree.schema.schema import Schema
@@ -124,7 +123,7 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
     if schema.label.is_numeric and recipe.criterion == "gini":
         changes["criterion"] = "gain"
     if schema.label.is_numeric and recipe.pruning == "errors-and-bits":
-        changes.setdefault("min_leaf", TUNE["rmin"])
+        changes.setdefault("min_leaf", 5.0)
     return msgspec.structs.replace(recipe, **changes) if changes else recipe
 
 
@@ -161,7 +160,8 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
     given["algorithm"] = algorithm_named(options.algorithm)
     for name, value in given.items():
         if name in _CHOICES and value not in _CHOICES[name] + _IMPURITIES * (name == "criterion"):
-            raise GaintreeError(f"`{name}` is {value!r}; choose from {', '.join(_CHOICES[name])}.")
+            choices = _CHOICES[name] + ("squared_error",) * (name == "criterion")
+            raise GaintreeError(f"`{name}` is {value!r}; choose from {', '.join(choices)}.")
         least, most = _WHOLE_RANGES.get(name, (None, math.inf))
         if least is not None and not (_is(value, Integral) and least <= value <= most):
             span = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.learn import parameters, penalties
+from gaintree.learn import parameters
 from gaintree.learn.binning import check_size
 from gaintree.learn.bins import Bins
 from gaintree.learn.table import N_EXTREMES, Setup, Summary
@@ -28,6 +28,8 @@ _THRESHOLDS = {
 }
 # Textbooks draw empty branches. A tree of a small table keeps them, for columns of few values.
 CLASSROOM_ROWS, _CLASSROOM_VALUES = 2000, 12
+# Categories are sorted as if each had this many more rows at the node's own rate.
+_RATE_SMOOTHING = 4.0
 # Subtree raising brings rows to values that had none.
 _MOST_RAISED_VALUES = 256
 # Rows are divided without limit in smaller tables; in larger, into about this many pieces a level.
@@ -41,16 +43,13 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
     rows_at = 3 if numeric else n_classes * weighted
     n_channels = (rows_at + 1 if rows_at else n_classes) + n_classes * weighted
     check_size(bins, schema, n_channels)
-    penalised, T = recipe.pruning == "errors-and-bits", penalties.TUNE
+    penalised = recipe.pruning == "errors-and-bits"
     low, high = _target_range(summary.extremes, penalised) if numeric else (-1.0, 1.0)
     max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
     if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
         max_depth = min(max_depth, recipe.max_leaves - 1)
-    rounder, scale = (
-        2.0 ** (round(math.log2(max(total, summary.cases))) + 2),
-        (high / 2 - low / 2) or 1.0,
-    )
-    n_rows = summary.n_rows
+    rounder = 2.0 ** (round(math.log2(max(total, summary.cases))) + 2)
+    scale, n_rows = (high / 2 - low / 2) or 1.0, summary.n_rows
     p = parameters.parameters(
         n_classes=n_classes, n_channels=n_channels, rows_at=rows_at, weighted=weighted,
         numeric=numeric, code_bytes=bins.code_bytes, rounder=rounder,
@@ -61,7 +60,7 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
         threshold=_THRESHOLDS[recipe.threshold], tie=1e-14 if numeric else 1e-10,
         min_leaf=recipe.min_leaf, min_gain=recipe.min_gain / scale / scale, max_depth=max_depth,
         intervals=recipe.intervals,
-        rate_smoothing=T["smooth"] * (recipe.criterion == "gain-less-cost"),
+        rate_smoothing=_RATE_SMOOTHING * (recipe.criterion == "gain-less-cost"),
         all_subsets=recipe.criterion != "gain-less-cost",
         refines=recipe.binning == "coarse" and recipe.missing_policy == "learn",
         most_empty_branches=0 if recipe.missing_policy == "learn"
@@ -69,10 +68,7 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
         else _CLASSROOM_VALUES * (summary.cases <= CLASSROOM_ROWS),
         least_divided=min(0.5, n_rows / _PIECES_PER_LEVEL) * (n_rows >= _EXACT_SHARING_ROWS),
         n_runners_up=3,
-        least_share=penalties.LEAST_SHARE * (penalised and not recipe.max_leaves),
-        class_bits=penalties.BITS_PER_CLASS,
         least_loss=(recipe.ccp_alpha or 0) * total / scale / scale,
-        t0=T["t0"], t1=T["t1"], t2=T["t2"], t3=T["t3"], t4=T["t4"], t5=T["err"], t6=T["t6"], t7=T["t7"],
     )  # fmt: skip
     return Setup(bins, p)
 

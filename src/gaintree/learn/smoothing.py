@@ -4,13 +4,25 @@ import numpy as np
 
 from gaintree.jit import kernel
 
+# Bits that any split may owe to luck, beyond the cost of its search.
+_LUCKY_BITS = 3.0
 # How far past a tie the majority class is kept, as a share of the way to the node's own rates.
 _LEAD = 0.1
+# A few classes of one row each are no sign of others that the node has not met.
+_USUAL_SINGLETONS = 4
 
 
-def trust_in(evidence: np.ndarray, search_bits: np.ndarray, lucky_bits: float) -> np.ndarray:
+def trust_in(evidence: np.ndarray, search_bits: np.ndarray) -> np.ndarray:
     """How far children move from their parent, given the bits that its split gained."""
-    return evidence / (evidence + search_bits + lucky_bits)
+    return evidence / (evidence + search_bits + _LUCKY_BITS)
+
+
+def allow_for_unseen(outputs: np.ndarray, counts: np.ndarray) -> None:
+    """Give the root's rates the share of a node's rows that are alone in their class (Good-Turing)."""
+    if counts.shape[1] > _USUAL_SINGLETONS:
+        alone = np.count_nonzero((counts > 0) & (counts < 1.5), axis=1) - _USUAL_SINGLETONS
+        trust = 1 - alone.clip(0) / np.maximum(counts.sum(axis=1), alone + _USUAL_SINGLETONS + 1)
+        draw_towards(outputs, trust, outputs[:1].copy(), np.zeros(len(counts), np.int32))
 
 
 @kernel

@@ -23,6 +23,8 @@ from gaintree.learn.workspace import KNOWN, LEFT, RIGHT, WHOLE, Clustering, Work
 from gaintree.tree.tree import BLEND
 
 NO_SPLIT = -1
+# A split that scores less than this share of the leaf penalty seldom leads to one that pays.
+_LEAST_OF_PENALTY = 0.2
 # C4.5's constants.
 AVERAGE_SLACK = 0.001
 RATIO_TIE = 1e-6
@@ -111,8 +113,7 @@ def score_splits(
         elif p.selection == PENALISED:
             split.cost = split.unit * split.search_bits / weight
             split.score = split.gain - split.cost
-            # A split far short of the leaf penalty seldom leads to one that pays for both.
-            least = p.t4 * leaf_penalty(split.unit, remaining, p) / weight
+            least = _LEAST_OF_PENALTY * leaf_penalty(split.unit, remaining, p) / weight
             split.allowed &= split.score > p.tie + least
         elif p.selection == GAIN_RATIO:
             split.cost = math.log2(max(split.n_tried, 1)) / weight if by_threshold else 0.0

@@ -65,7 +65,7 @@ def dumps(fitted: FittedModel) -> bytes:
         costs=None if fitted.costs is None else fitted.costs.astype(float).tolist(),
         notes=[
             replace(note, rows=float(note.rows) or 0)
-            for note in merged(note.redacted() for note in merged(fitted.notes))
+            for note in merged(note.redacted() for note in fitted.notes)
         ],
     )
     if isinstance(fitted, Fitted):

@@ -93,7 +93,7 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     leaves = counted(fitted.tree.n_leaves, "leaf", "leaves")
     title = f"{schema.label.name}: a tree of {leaves} ({algorithm})"
     if algorithm == "auto" and not fitted.used_columns and fitted.total_rows <= _CLASSROOM_ROWS:
-        textbook = "cart" if figures.is_numeric else "id3, c45 or cart"
+        textbook = "cart --pruning none" if figures.is_numeric else "id3 or c45"
         title += f". For so few rows, use a textbook algorithm: --algorithm {textbook}."
     kinds = Counter[str](column.kind for column in schema.columns)
     typed = ", ".join(f"{kinds[kind]:,} {word}" for kind, word in _KINDS.items() if kinds[kind])
