@@ -29,6 +29,7 @@ from gaintree.tree.wording import class_name
 _FOLDER = Path(__file__).parent
 _SCRIPTS = ("route.js", "picture.js", "form.js", "controls.js")
 _MOST_LEVELS = 12
+_CLASSROOM_ROWS = 50
 
 
 def render_page(
@@ -53,13 +54,15 @@ def render_page(
         node: [with_symbols(*clause) for clause in clauses]
         for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
     }
-    steps = fitted.recipe.algorithm != "auto" if steps is None else steps
+    is_textbook = fitted.recipe.algorithm != "auto"
+    steps = is_textbook if steps is None else steps
     sizes, working = [], None
     # Growing again from the recipe says nothing about a tree that has been edited since.
     if dataset is not None and options is not None and not fitted.edits:
         sizes = accuracy_by_size(dataset, options) if scores else []
         if steps and fitted.recipe.effort == "normal":
-            working = work_steps(dataset, options)
+            n_named = dataset.n_rows * (is_textbook and dataset.n_rows <= _CLASSROOM_ROWS)
+            working = work_steps(dataset, options, row_names=[str(n + 1) for n in range(n_named)])
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     return _template().render(
         version=__version__,
