@@ -55,6 +55,8 @@ def blocks(sheet: Worksheet) -> list[Block]:
         recipe.missing_policy: any(column.has_missing for column in schema.columns),
     }
     method = [_METHODS[key].format(intervals=recipe.intervals) for key in applies if applies[key]]
+    if p["lopsided_bits"]:
+        method.append("Among a column's cuts, a lopsided one must gain a little more to be best.")
     if recipe.min_gain:
         method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
     if p["numeric"] and np.ptp(sheet.dataset.labels) > 2.001 * p["scale"]:
