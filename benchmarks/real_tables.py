@@ -78,13 +78,20 @@ def time_table(X: pd.DataFrame, y: np.ndarray, numeric: bool) -> tuple[int, dict
     ours = gaintree.TreeRegressor if numeric else gaintree.TreeClassifier
     leaves = max(ours().fit(X, y).get_n_leaves(), 2)
     tree = (DecisionTreeRegressor if numeric else DecisionTreeClassifier)(max_leaf_nodes=leaves)
-    fits = {"gaintree": lambda: ours().fit(X, y), "scikit-learn": lambda: tree.fit(pd.get_dummies(X), y)}
+    fits = {
+        "gaintree": lambda: ours().fit(X, y),
+        "scikit-learn": lambda: tree.fit(pd.get_dummies(X), y),
+    }
     if numeric or len(np.unique(y)) == 2:
         booster = (LGBMRegressor if numeric else LGBMClassifier)(
-            n_estimators=1, num_leaves=leaves, learning_rate=1, n_jobs=thread_count(None), verbose=-1
+            n_estimators=1,
+            num_leaves=leaves,
+            learning_rate=1,
+            n_jobs=thread_count(None),
+            verbose=-1,
         )
         fits["LightGBM"] = partial(booster.fit, X.set_axis(range(X.shape[1]), axis=1), y)
-    return leaves, race(fits, 1.0)
+    return leaves, race(fits, 0.3)
 
 
 def main() -> None:

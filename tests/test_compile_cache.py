@@ -30,7 +30,9 @@ def answer(tmp_path):
 
     def run(step=1, factor=2, given="10"):
         (tmp_path / "gaintree_part.py").write_text(PART.format(step, factor))
-        program = f"import gaintree_kernel as k; print(k.answer({given}), len(k.answer.stats.cache_hits))"
+        program = (
+            f"import gaintree_kernel as k; print(k.answer({given}), len(k.answer.stats.cache_hits))"
+        )
         result = subprocess.run(
             [sys.executable, "-Bc", program],
             cwd=tmp_path,

@@ -2,12 +2,12 @@
 
 import math
 import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -46,17 +46,35 @@ def map_threads(
 ) -> list[Result]:
     if threads <= 1 or len(items) <= 1:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(min(threads, len(items)))
+    results: list[Any] = [None] * len(items)
+    waiting, failures = list(enumerate(items))[::-1], []
+
+    def serve() -> None:
+        with suppress(IndexError):
+            while not failures:
+                place, item = waiting.pop()
+                try:
+                    results[place] = work(item)
+                except BaseException as failure:
+                    failures.append((place, failure))
+
+    # The calling thread works too. A pool would cost more than a small table's whole fit.
+    others = [
+        threading.Thread(target=serve, daemon=True) for _ in range(min(threads, len(items)) - 1)
+    ]
     try:
-        futures = [pool.submit(work, item) for item in items]
-        for future in futures:
+        for thread in others:
+            thread.start()
+        serve()
+        for thread in others:
             # Once Polars is loaded, Ctrl-C does not end a wait that has no time limit.
-            while not wait([future], _WAKE_SECONDS).done:
-                pass
-            future.result()
-        return [future.result() for future in futures]
+            while thread.is_alive() and all(isinstance(each, Exception) for _, each in failures):
+                thread.join(_WAKE_SECONDS)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        waiting.clear()
+    if failures:
+        raise min(failures, key=lambda pair: pair[0])[1]
+    return results
 
 
 def row_slices(n_rows: int, cells_per_row: int, threads: int) -> list[tuple[int, int]]:

@@ -8,7 +8,15 @@ import socket
 import numpy as np
 import polars as pl
 import pytest
-from large_tables import assert_same_model, in_memory, numeric_table, planted_table, tail_table, uneven_table, xor_table
+from large_tables import (
+    assert_same_model,
+    in_memory,
+    numeric_table,
+    planted_table,
+    tail_table,
+    uneven_table,
+    xor_table,
+)
 from running import refusal, run
 
 import gaintree

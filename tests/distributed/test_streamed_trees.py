@@ -3,7 +3,15 @@
 import numpy as np
 import polars as pl
 import pytest
-from large_tables import assert_same_model, in_memory, numeric_table, planted_table, tail_table, uneven_table, xor_table
+from large_tables import (
+    assert_same_model,
+    in_memory,
+    numeric_table,
+    planted_table,
+    tail_table,
+    uneven_table,
+    xor_table,
+)
 from random_tables import ALGORITHMS, random_table
 from running import refusal, run
 

@@ -28,17 +28,26 @@ def test_200_classes_that_one_number_separates():
 def test_500_classes_are_never_worse_than_their_rates(signal):
     rng = np.random.default_rng(0)
     cells = rng.random((30_000, 4))
-    label = np.where(rng.random(30_000) < signal, cells[:, 0] * 500, rng.random(30_000) * 500).astype(int)
+    label = np.where(
+        rng.random(30_000) < signal, cells[:, 0] * 500, rng.random(30_000) * 500
+    ).astype(int)
     model = gaintree.train(cells[:15_000], label[:15_000], task="classify")
     rows = np.arange(15_000), label[15_000:]
     rates = np.bincount(label[:15_000]) / 15_000
-    assert np.log(model.predict_proba(cells[15_000:])[rows]).mean() >= np.log(rates[rows[1]]).mean() - 1e-9
+    assert (
+        np.log(model.predict_proba(cells[15_000:])[rows]).mean()
+        >= np.log(rates[rows[1]]).mean() - 1e-9
+    )
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "c45", "cart", "improved-id3"])
 def test_five_against_infinity(algorithm):
     table = pl.DataFrame({"x": [5.0, np.inf] * 30, "y": ["a", "b"] * 30})
-    assert "x <= 5" in str(gaintree.train(table, "y", algorithm=algorithm, ccp_alpha=0 if algorithm == "cart" else None))
+    assert "x <= 5" in str(
+        gaintree.train(
+            table, "y", algorithm=algorithm, ccp_alpha=0 if algorithm == "cart" else None
+        )
+    )
 
 
 @pytest.mark.parametrize("share", [0.05, "5%"])

@@ -62,7 +62,9 @@ def test_a_value_that_the_sample_lacks_still_gets_its_own_bin():
 
 def weighted_table(seed, numeric):
     rng = np.random.default_rng(seed)
-    table = random_table(seed, 700).with_columns(n=rng.integers(1, 4, 700), w=rng.lognormal(size=700))
+    table = random_table(seed, 700).with_columns(
+        n=rng.integers(1, 4, 700), w=rng.lognormal(size=700)
+    )
     return table.with_columns(pl.col("label") + rng.normal(size=700)) if numeric else table
 
 
@@ -78,7 +80,9 @@ def test_a_histogram_holds_each_bins_sums(seed, numeric):
         rows = np.column_stack([weights, weights * y, weights * y * y, dataset.counts, squares])
     else:
         one_hot = np.eye(dataset.n_classes)[dataset.labels]
-        rows = np.column_stack([one_hot * weights[:, None], dataset.counts, one_hot * squares[:, None]])
+        rows = np.column_stack(
+            [one_hot * weights[:, None], dataset.counts, one_hot * squares[:, None]]
+        )
     expected = np.zeros_like(histogram)
     for column, codes in enumerate(codes_of(learner).T):
         np.add.at(expected, bins.start[column] + codes, rows)
@@ -103,5 +107,7 @@ def test_the_partition_gives_each_node_the_rows_that_its_statistics_count(seed, 
     for node in order.tolist():
         rows, fractions = rows_at(learner.table, learner.setup, tree, node)
         assert len(set(rows.tolist())) == len(rows)
-        found = np.bincount(dataset.labels[rows], fractions if len(fractions) else None, dataset.n_classes)
+        found = np.bincount(
+            dataset.labels[rows], fractions if len(fractions) else None, dataset.n_classes
+        )
         np.testing.assert_allclose(found, tree.stats[node], atol=1e-8)

@@ -142,7 +142,9 @@ def test_every_node_makes_the_best_split_of_its_own_rows(seed, criterion):
     table = random_table(seed, n_rows=250)
     if criterion == "squared_error":
         table = table.with_columns(pl.col("label") + np.random.default_rng(seed).normal(size=250))
-    model = gaintree.train(table, "label", algorithm="cart", criterion=criterion, ccp_alpha=0, max_depth=5)
+    model = gaintree.train(
+        table, "label", algorithm="cart", criterion=criterion, ccp_alpha=0, max_depth=5
+    )
     tree, ends = model.fitted.tree, model.route(table).nodes
     assert tree.n_leaves > 8
     for node in np.flatnonzero(tree.n_children):
@@ -151,6 +153,11 @@ def test_every_node_makes_the_best_split_of_its_own_rows(seed, criterion):
         for column in rows.drop("label"):
             for left in two_way_splits(column):
                 for side in (left, left | column.is_null().to_numpy()):
-                    least = min(least, impurity(targets[side], criterion) + impurity(targets[~side], criterion))
+                    least = min(
+                        least,
+                        impurity(targets[side], criterion) + impurity(targets[~side], criterion),
+                    )
         assert tree.weight[node] == len(rows)
-        assert tree.gain[node] * len(rows) == pytest.approx(impurity(targets, criterion) - least, abs=1e-7)
+        assert tree.gain[node] * len(rows) == pytest.approx(
+            impurity(targets, criterion) - least, abs=1e-7
+        )

@@ -30,7 +30,9 @@ def test_every_node_has_the_mean_deviation_and_quartiles_of_its_rows(algorithm):
         rows = table.filter(np.isin(ends, list(tree.depth_first(node))))
         y = np.repeat(rows["y"], rows["n"])
         quartiles = np.quantile(y, [0.25, 0.5, 0.75], method="averaged_inverted_cdf")
-        np.testing.assert_allclose(tree.distribution[node], [y.mean(), y.std(), *quartiles], atol=1e-9)
+        np.testing.assert_allclose(
+            tree.distribution[node], [y.mean(), y.std(), *quartiles], atol=1e-9
+        )
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(1e9, 1), (0, 1e-9), (1e-9, 1e-13), (-3e12, 1e6)])
@@ -40,11 +42,15 @@ def test_the_targets_units_change_nothing(options, shift, scale):
     plain = gaintree.train(table, "y", **options)
     moved = gaintree.train(table.with_columns(pl.col("y") * scale + shift), "y", **options)
     np.testing.assert_array_equal(moved.route(table).nodes, plain.route(table).nodes)
-    np.testing.assert_allclose((moved.predict(table) - shift) / scale, plain.predict(table), atol=1e-5)
+    np.testing.assert_allclose(
+        (moved.predict(table) - shift) / scale, plain.predict(table), atol=1e-5
+    )
 
 
 def test_row_order_and_threads_change_nothing():
-    table = prices(n_rows=90_000).with_columns(**{f"x{at}": pl.col("size") % (at + 2) for at in range(6)})
+    table = prices(n_rows=90_000).with_columns(
+        **{f"x{at}": pl.col("size") % (at + 2) for at in range(6)}
+    )
     one = gaintree.train(table, "y", threads=1)
     other = gaintree.train(table.sample(fraction=1, shuffle=True, seed=1), "y", threads=3)
     assert_same_tree(one, other)

@@ -15,7 +15,7 @@ from gaintree.learn.parameters import (
     WEIGHT_SLACK,
     Parameters,
 )
-from gaintree.learn.statistics import SUM, add, copy, fill, rows_of, weight_of
+from gaintree.learn.statistics import SUM, copy, fill, rows_of, weight_of
 from gaintree.learn.workspace import KNOWN, LEFT, RIGHT, WHOLE, Workspace
 from gaintree.tree.tree import BLEND
 
@@ -192,8 +192,9 @@ def sum_sides(
 ) -> None:
     """Set LEFT to the statistics of the first branch, and RIGHT to those of all the others."""
     left, right = vectors[LEFT], vectors[RIGHT]
-    fill(left, 0.0)
-    fill(right, 0.0)
-    for at in bins:
-        if branch[at] != BLEND:
-            add(right if branch[at] else left, histogram[at], 1.0)
+    for channel in range(len(left)):
+        first = others = 0.0
+        for at in bins:
+            first += histogram[at, channel] * (branch[at] == 0)
+            others += histogram[at, channel] * (branch[at] > 0)
+        left[channel], right[channel] = first, others

@@ -90,7 +90,7 @@ def list_occupied(
     """
     n_bins, n_columns, one = len(histogram), len(start) - 1, np.uint64(1)
     n_found = np.uint64(0)
-    if 0 < 2 * len(rows) * n_columns < n_bins * p.n_classes:
+    if 0 < 4 * len(rows) * n_columns < n_bins * max(p.n_classes, 2):
         codes, mask = np.int64(data.codes.ctypes.data), code_mask(p.code_bytes)
         words, groups, size = marks[0], marks[1], p.code_bytes
         for row in rows:
@@ -110,9 +110,11 @@ def list_occupied(
                     occupied[n_found] = (word << 6) + trailing_zeros(bits)
                     n_found, bits = n_found + one, bits & (bits - one)
     else:
+        last, many = p.n_classes - 1, p.n_classes > 2
         for at in range(n_bins):
+            weight = weight_of(histogram[at], p) if many else histogram[at, 0] + histogram[at, last]
             occupied[n_found] = at
-            n_found += np.uint64(weight_of(histogram[at], p) > 0)
+            n_found += np.uint64(weight > 0)
     low = 0
     for column in range(n_columns + 1):
         high = min(np.int64(n_found), low + start[column] - start[max(column - 1, 0)])

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -11,9 +10,10 @@ from gaintree.errors import GaintreeError
 from gaintree.learn import assembly, penalties, pruning
 from gaintree.learn.bins import Bins
 from gaintree.learn.criteria import errors, losses
-from gaintree.learn.grower import grow_from, regrow
-from gaintree.learn.nodes import BY_LOOKAHEAD, BY_RESTRUCTURING, Nodes
+from gaintree.learn.grower import grow_from
+from gaintree.learn.nodes import Nodes
 from gaintree.learn.pruning import Log, Penalised
+from gaintree.learn.revision import Reviser
 from gaintree.learn.settings import resolve_costs, resolve_positive
 from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
 from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
@@ -26,7 +26,6 @@ from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MEAN, RunnersUp, Tree
 
 _COLLAPSE_SLACK = 0.001
-_MOST_REVISIONS = 12
 
 
 @dataclass
@@ -163,58 +162,19 @@ class Learner:
         found = pruning.prune_penalised(
             tree, p, self.costs, len(self.schema.columns), remaining, log
         )
-        if most and (cost := pruning.limit_leaves(tree, most, *found[2:], p["n_classes"], log)):
+        if most and (
+            cost := pruning.limit_leaves(
+                tree, most, found.as_leaf, found.as_split, p["n_classes"], log
+            )
+        ):
             return found._replace(cost=cost)
         return found
 
     def revised(self, tree: Nodes) -> Nodes:
-        """Prune; then regrow where look-ahead or restructuring suggests, if that costs less."""
-        best, budget = self.prune(tree), self.setup.p["total"]
-        searched: set[int] = set()
-        tried: list[tuple[int, int]] = []
-        for _ in range(_MOST_REVISIONS if len(self.schema.columns) > 1 else 0):
-            move = self._next_move(tree, best.remaining, searched, tried, budget >= 0)
-            if move is None:
-                break
-            other = regrow(self.table, self.setup, tree, *move)
-            margin = best.as_split[move[0]] / 4 if tree.records["is_split"][move[0]] else 0
-            if other and self.prune(other, best.remaining).cost < best.cost - margin:
-                tree, best = other, self.prune(other)
-            else:
-                budget -= tree.stats[move[0], : self.setup.p["n_classes"]].sum()
+        tree = Reviser(self.table, self.setup, self.recipe, self.prune).revised(tree)
         if self.log:
             self.prune(tree, log=self.log)
         return tree
-
-    def _next_move(
-        self, tree: Nodes, remaining: float, searched: set[int], tried: list[tuple[int, int]],
-        restructures: bool,
-    ) -> tuple[int, int, np.ndarray, float, dict[str, int]] | None:  # fmt: skip
-        from gaintree.learn import lookahead, restructuring
-
-        if self.recipe.restructuring and restructures:
-            if found := restructuring.find_repeat(self.setup, tree, remaining, tried):
-                column = int(tree.records["column"][found[1]])
-                tried.append((found[0], column))
-                sides = restructuring.sides_of(self.setup, tree, found[1])
-                return found[0], column, *sides, {"chosen_by": BY_RESTRUCTURING}
-        leaves = (
-            lookahead.worth_searching(self.setup, tree).tolist() if self.recipe.lookahead else []
-        )
-        if leaves := [leaf for leaf in leaves if leaf not in searched]:
-            for node, column, partner, sides in lookahead.find_pairs(
-                self._sample, self.setup, tree, leaves
-            ):
-                searched.update(leaves[: leaves.index(node) + 1])
-                return node, column, sides, np.nan, {"chosen_by": BY_LOOKAHEAD, "partner": partner}
-            searched.update(leaves)
-        return None
-
-    @cached_property
-    def _sample(self) -> LocalTable:
-        from gaintree.learn.lookahead import sample_for_pairs
-
-        return sample_for_pairs(self.table, self.setup)
 
     def assemble(self, tree: Nodes) -> tuple[Tree, np.ndarray]:
         """The Tree, and the place of each of its nodes among the grown ones."""

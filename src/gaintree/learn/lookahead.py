@@ -1,4 +1,4 @@
-"""Looks two tests ahead at large leaves, so that XOR and its kin are learned.
+"""Looks two tests ahead where one gains little, so that XOR and its kin are learned.
 
 Each column's values are put in four groups. The pairs of groups of two columns are then a column
 like any other, and are summed into a histogram.
@@ -6,39 +6,28 @@ like any other, and are summed into a histogram.
 
 import itertools
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.jit import helper, kernel
 from gaintree.learn.bins import SUBSET, Bins
-from gaintree.learn.criteria import LOG_TABLE, inline_loss, losses
+from gaintree.learn.criteria import LOG_TABLE, loss, losses
 from gaintree.learn.histogram import accumulate
 from gaintree.learn.nodes import Nodes
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.penalties import evidence_unit
-from gaintree.learn.statistics import (
-    LABEL_BYTES,
-    NO_VALUES,
-    BinnedRows,
-    add,
-    code_at,
-    code_mask,
-    copy,
-    fill,
-    weight_of,
-)
+from gaintree.learn.statistics import LABEL_BYTES, NO_VALUES, BinnedRows, code_at, weight_of
 from gaintree.learn.table import LocalTable, Setup, Table
 
 _GROUPS = 4
-# A leaf is searched if it holds this share of the weight, and enough bits to be believed.
-_LEAST_SHARE, _LEAST_BITS = 1 / 12, 11.0
 _MOST_COLUMNS = 32
-# Pairs are counted on a sample that costs about as much as one level of growth.
-_FEWEST_ROWS, _MOST_ROWS = 1500, 30_000
+# Pairs are counted on a sample, which costs less than one level of growth.
+_FEWEST_ROWS, _MOST_ROWS = 1200, 20_000
 # Noise gains 0.72 bits per degree of freedom on average; the rest is a margin.
 _BITS_PER_FREEDOM, _BITS_PER_DOUBLING = 1.1, 1.5
+# A pair that cuts less of the node's loss is not worth growing the node again.
+_LEAST_GAIN = 0.05
 
 
 class Pair(NamedTuple):
@@ -49,125 +38,140 @@ class Pair(NamedTuple):
 
 
 def sample_for_pairs(table: Table, setup: Setup) -> LocalTable:
-    n_codes, total = np.diff(setup.bins.start), setup.p["total"]
-    share = min(max(_FEWEST_ROWS, total / len(n_codes)), _MOST_ROWS) / total
+    total, n_columns = float(setup.p["total"]), len(setup.bins.columns)
+    share = min(max(_FEWEST_ROWS, total / (4 * n_columns)), _MOST_ROWS) / total
     # Sampling by content could miss most kinds of row in a table that has only a few.
-    has_few_kinds = share < 1 and np.log2(np.maximum(n_codes - 1, 1)).sum() < 11
-    return LocalTable(table.sample(1.0 if has_few_kinds else share))
+    whole = share > 0.6 or np.log2(np.diff(setup.bins.start).clip(2) - 1).sum() < 11
+    return LocalTable(table.sample(1.0 if whole else share))
 
 
-def find_pairs(sample: LocalTable, setup: Setup, tree: Nodes, leaves: list[int]) -> Iterator[Pair]:
-    """At each of these leaves, the split that gains most once a second column is known, if any."""
-    bins, p = setup
-    rows, n_columns = sample.descend(setup, tree), min(len(bins.columns), _MOST_COLUMNS)
-    n_pairs, data = n_columns * (n_columns - 1) // 2, sample.data
+def find_pair(sample: LocalTable, setup: Setup, tree: Nodes, nodes: list[int]) -> Pair | None:
+    """At the first of these nodes that has one, a split that gains once a second column is known."""
+    (bins, p), data, rows = setup, sample.data, sample.descend(setup, tree)
+    n_columns, n_bins = min(len(bins.columns), _MOST_COLUMNS), len(bins.tops)
+    n_pairs = n_columns * (n_columns - 1) // 2
     paired = data._replace(codes=np.empty((len(rows), n_pairs + LABEL_BYTES), np.uint8))
-    histogram, groups = setup.histograms(1)[0], np.zeros(len(bins.tops), np.uint8)
-    joint = np.empty((max(n_pairs, 1) * _GROUPS**2, p["n_channels"]))
-    scratch = np.arange(n_pairs + 1) * _GROUPS**2, joint, np.empty((2, len(bins.columns)))
-    chosen = np.empty((2, n_columns), np.int64)
-    for leaf, (start, stop) in zip(
-        leaves, tree.records[["start", "stop"]][leaves].tolist(), strict=True
-    ):
-        here = rows[start:stop]
+    stats = np.empty((max(n_bins, n_pairs * _GROUPS**2) + _GROUPS + 1, p["n_channels"]))
+    groups, starts = (
+        np.empty(n_bins, np.uint8),
+        np.arange(0, (n_pairs + 1) * _GROUPS**2, _GROUPS**2),
+    )
+    scratch = (
+        np.empty((2, len(bins.columns))),
+        np.empty(n_columns, np.int64),
+        np.empty(n_columns, np.uint8),
+    )
+    for node in nodes:
+        here = rows[tree.records["start"][node] : tree.records["stop"][node]]
         one, two = _best_pair(
-            data, paired, here, bins, p, histogram, groups, *scratch, chosen, LOG_TABLE
+            data, paired, here, bins, p, stats, groups, starts, *scratch, LOG_TABLE
         )
         if one != two:
-            options = (
+            both = (
                 _best_split(data, here, setup, groups, *pair) for pair in ((one, two), (two, one))
             )
-            _, *best = min(options, key=lambda option: option[0])
-            yield Pair(int(leaf), *best)
-
-
-def worth_searching(setup: Setup, tree: Nodes) -> np.ndarray:
-    p, leaves = setup.p, tree.leaves()
-    weight = tree.stats[leaves, : p["n_classes"]].sum(axis=1)
-    large = (weight >= _LEAST_SHARE * p["total"]) & (
-        tree.records["depth"][leaves] + 2 <= p["max_depth"]
-    )
-    least = 0 if p["numeric"] else _LEAST_BITS + 4 * math.log2(len(setup.bins.columns))
-    return leaves[large & (losses(tree.stats[leaves], p) > least)]
+            return Pair(node, *min(both, key=lambda option: option[0])[1:])
+    return None
 
 
 @helper
-def _group_bins(histogram: np.ndarray, total: float, p: Parameters, groups: np.ndarray) -> None:
-    """A group for each of a column's bins: its rank if there are few, else its quartile."""
-    n_values, reached, rank = 0, 0.0, 0
-    for at in range(len(histogram)):
-        n_values += weight_of(histogram[at], p) > 0
-    for at in range(len(histogram)):
-        weight = weight_of(histogram[at], p)
-        group = rank if n_values <= _GROUPS else int((reached + weight / 2) / total * _GROUPS)
+def _clear(stats: np.ndarray, first: int, stop: int) -> None:
+    for at in range(first, stop):
+        for channel in range(stats.shape[1]):
+            stats[at, channel] = 0.0
+
+
+@helper
+def _group_bins(
+    stats: np.ndarray, start: int, stop: int, p: Parameters, groups: np.ndarray
+) -> None:
+    """Group a column's bins by rank if they are few, else by quartile.
+
+    The last rows of `stats` get the sums of each group, and then of all.
+    """
+    n_values, total, reached, rank, first = 0, 0.0, 0.0, 0, len(stats) - _GROUPS - 1
+    _clear(stats, first, len(stats))
+    for at in range(start, stop):
+        weight = weight_of(stats[at], p)
+        n_values, total = n_values + (weight > 0), total + weight
+    for at in range(start, stop):
+        weight = weight_of(stats[at], p)
+        group = rank if n_values <= _GROUPS else np.int64((reached + weight / 2) / total * _GROUPS)
         groups[at], reached, rank = min(group, _GROUPS - 1), reached + weight, rank + (weight > 0)
+        for channel in range(stats.shape[1] if weight else 0):
+            stats[first + groups[at], channel] += stats[at, channel]
+            stats[first + _GROUPS, channel] += stats[at, channel]
+
+
+@helper
+def _left_by(
+    stats: np.ndarray, first: int, n: int, p: Parameters, table: np.ndarray
+) -> tuple[float, int]:
+    """The loss of these groups, and how many of them hold rows."""
+    total, n_held = 0.0, 0
+    for at in range(first, first + n):
+        if weight_of(stats[at], p) > 0:
+            total, n_held = total + loss(stats[at], p, table), n_held + 1
+    return total, n_held
 
 
 @kernel
 def _best_pair(
     data: BinnedRows, paired: BinnedRows, rows: np.ndarray, bins: Bins, p: Parameters,
-    histogram: np.ndarray, groups: np.ndarray, pair_start: np.ndarray, joint: np.ndarray,
-    gains: np.ndarray, chosen: np.ndarray, table: np.ndarray,
+    stats: np.ndarray, groups: np.ndarray, pair_start: np.ndarray, gains: np.ndarray,
+    columns: np.ndarray, row_groups: np.ndarray, table: np.ndarray,
 ) -> tuple[int, int]:  # fmt: skip
     """The two columns that gain most beyond what they gain apart; or one twice, if none do."""
-    whole, no_fractions, n_present = joint[_GROUPS], data.counts[:0], 0
-    fill(histogram.reshape(-1), 0.0)
-    accumulate(data, p, bins.start, p.code_bytes, rows, no_fractions, histogram)
-    fill(whole, 0.0)
-    for at in range(bins.start[1]):
-        add(whole, histogram[at], 1.0)
-    for label in range(p.n_classes):
-        n_present += whole[label] > 0
-    before, weight = inline_loss(whole, p.impurity, p.n_classes, table), weight_of(whole, p)
-    if before <= p.tie * weight:
-        return 0, 0
-    unit, alone, ranks = evidence_unit(whole, whole, whole, p), gains[0], gains[1]
-    for column in range(len(alone)):
-        start, stop = bins.start[column], bins.start[column + 1]
-        _group_bins(histogram[start:stop], weight, p, groups[start:stop])
-        fill(joint[:_GROUPS].reshape(-1), 0.0)
-        for at in range(start, stop):
-            add(joint[groups[at]], histogram[at], 1.0)
-        alone[column], n_groups = before, 0
-        for group in range(_GROUPS):
-            alone[column] -= inline_loss(joint[group], p.impurity, p.n_classes, table)
-            n_groups += weight_of(joint[group], p) > 0
-        ranks[column] = alone[column] + 1 if n_groups > 1 else 0.0
-    columns, row_groups, n = chosen[0], chosen[1], 0
+    whole, no_fractions, first_group = (
+        stats[len(stats) - 1],
+        data.counts[:0],
+        len(stats) - _GROUPS - 1,
+    )
+    _clear(stats, np.int64(0), len(groups))
+    accumulate(data, p, bins.start, p.code_bytes, rows, no_fractions, stats)
+    before, n_present, n = 0.0, 0, 0
+    for column in range(len(bins.columns)):
+        _group_bins(stats, bins.start[column], bins.start[column + 1], p, groups)
+        before = loss(whole, p, table)
+        after, n_held = _left_by(stats, first_group, np.int64(_GROUPS), p, table)
+        gains[0, column], gains[1, column] = before - after, (before - after + 1) * (n_held > 1)
     while n < len(columns):  # those that vary, and of too many, those that gain most
         best = 0
-        for column in range(len(ranks)):
-            best = column if ranks[column] > ranks[best] else best
-        if not ranks[best]:
+        for column in range(len(bins.columns)):
+            best = column if gains[1, column] > gains[1, best] else best
+        if not gains[1, best]:
             break
-        columns[n], ranks[best], n = best, 0.0, n + 1
-    mask, n_pairs = code_mask(p.code_bytes), n * (n - 1) // 2
+        columns[n], gains[1, best], n = best, 0.0, n + 1
+    size, n_pairs, stride = p.code_bytes, n * (n - 1) // 2, data.codes.shape[1]
     for row in rows:
-        address, out = (
-            np.int64(data.codes.ctypes.data) + row * data.codes.shape[1],
+        address, out, at = (
+            np.int64(data.codes.ctypes.data) + row * stride,
             paired.codes[row],
+            np.uint64(0),
         )
-        copy(out[len(out) - LABEL_BYTES :], data.codes[row, data.codes.shape[1] - LABEL_BYTES :])
-        at = np.uint64(0)
+        for byte in range(1, LABEL_BYTES + 1):
+            out[len(out) - byte] = data.codes[row, stride - byte]
         for i in range(n):
-            code = code_at(address + columns[i] * p.code_bytes, mask)
+            code = code_at(address + columns[i] * size, (1 << 8 * size) - 1)
             row_groups[i] = groups[np.uint64(bins.start[columns[i]] + code)]
-            high = row_groups[i] * _GROUPS
+            high = np.uint8(row_groups[i] * _GROUPS)
             for j in range(i):
                 out[at + np.uint64(j)] = high + row_groups[j]
             at += np.uint64(i)
-    fill(joint.reshape(-1), 0.0)
-    accumulate(paired, p, pair_start[: n_pairs + 1], np.int64(1), rows, no_fractions, joint)
+    _clear(stats, np.int64(0), pair_start[n_pairs])
+    accumulate(paired, p, pair_start[: n_pairs + 1], np.int64(1), rows, no_fractions, stats)
+    for label in range(p.n_classes):
+        n_present += whole[label] > 0
+    # Heavy tails make a number's gains vary more than the variance suggests.
+    unit = evidence_unit(whole, whole, whole, p) * (1 + 2 * p.numeric)
     best_bits, one, two = _BITS_PER_DOUBLING * math.log2(2 * max(n_pairs, 1)), 0, 0
     for i in range(n):
         for j in range(i):
-            first, gained, n_cells = pair_start[i * (i - 1) // 2 + j], before, 0
-            for cell in range(first, first + _GROUPS**2):
-                gained -= inline_loss(joint[cell], p.impurity, p.n_classes, table)
-                n_cells += weight_of(joint[cell], p) > 0
-            bits = (gained - alone[columns[i]] - alone[columns[j]]) / unit
-            bits -= _BITS_PER_FREEDOM * (n_cells - 1) * max(n_present - 1, 1)
-            if bits > best_bits + 1e-9:
+            first = pair_start[i * (i - 1) // 2 + j]
+            after, n_held = _left_by(stats, first, np.int64(_GROUPS**2), p, table)
+            gained = before - after - gains[0, columns[i]] - gains[0, columns[j]]
+            bits = gained / unit - _BITS_PER_FREEDOM * (n_held - 1) * max(n_present - 1, 1)
+            if bits > best_bits + 1e-9 and gained > _LEAST_GAIN * before:
                 best_bits, one, two = bits, columns[j], columns[i]
     return one, two
 

@@ -70,6 +70,8 @@ class Penalised(NamedTuple):
     remaining: float  # the loss at the leaves
     as_leaf: np.ndarray
     as_split: np.ndarray
+    loss: np.ndarray
+    below: np.ndarray  # the loss at each node's leaves
 
 
 def prune_penalised(
@@ -85,7 +87,7 @@ def prune_penalised(
     cost, remaining = _prune_penalised(
         records, tree.stats, p, matrix, math.log2(max(n_columns, 1)), remaining, LOG_TABLE, figures
     )
-    loss, as_leaf, as_split, as_subtree, by_chance, _ = figures
+    loss, as_leaf, as_split, as_subtree, by_chance, below = figures
     if log:
         splits, root = records["n_children"].nonzero()[0], np.zeros(1, np.int64)
         pays = records["is_split"].copy()
@@ -93,7 +95,7 @@ def prune_penalised(
         log.steps.append(Step("errors-and-bits", splits, as_leaf, as_subtree, pays))
         if len(splits) and pays[0]:
             log.steps.append(Step("chance", root, loss, by_chance, records["is_split"].copy()))
-    return Penalised(cost, remaining, as_leaf, as_split)
+    return Penalised(cost, remaining, as_leaf, as_split, loss, below)
 
 
 @kernel
@@ -141,7 +143,7 @@ def _prune_penalised(
             by_chance[node] += min(by_chance[child], loss[child])
         by_chance[node] = by_chance[node] if record.is_split else np.inf
     if by_chance[0] >= loss[0] and records[0].chosen_by != BY_USER:
-        records[0].is_split = False
+        records[0].is_split, below[0] = False, loss[0]
         return as_leaf[0], loss[0]
     return cost, remaining
 

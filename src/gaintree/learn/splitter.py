@@ -32,7 +32,12 @@ RATIO_TIE = 1e-6
 
 @helper
 def scan_columns(
-    histogram: np.ndarray, bins: Bins, p: Parameters, work: Workspace, multiway: Clustering | None
+    histogram: np.ndarray,
+    bins: Bins,
+    p: Parameters,
+    work: Workspace,
+    multiway: Clustering | None,
+    every_figure: bool,
 ) -> None:
     """Fill `work.splits` with each column's best split. The occupied bins are listed first."""
     whole, known = work.vectors[WHOLE], work.vectors[KNOWN]
@@ -40,6 +45,8 @@ def scan_columns(
     for at in work.occupied[: work.first[1]]:
         add(whole, histogram[at], 1.0)
     n_present, rows = np.int64(0), rows_of(whole, p)
+    leaders = work.leaders  # the best scores so far, rising
+    fill(leaders, -np.inf)
     for label in range(p.n_classes):
         n_present += whole[label] > 0
     for index in range(len(bins.columns)):
@@ -72,12 +79,21 @@ def scan_columns(
         if split.n_branches and p.selection == GAIN_RATIO:
             split.split_info = _split_information(histogram, occupied, p, work, split.n_branches)
         split.unit, split.search_bits = 1.0, 0.0
+        # Evidence is measured only for a split that could still win or be a runner-up.
+        if split.gain < leaders[0] and not every_figure:
+            split.n_branches, split.large_enough = 0, False
         if split.n_branches and (p.selection == PENALISED or p.leaf_bits):
             sum_sides(histogram, occupied, work.branch, work.vectors)
             left, right = work.vectors[LEFT], work.vectors[RIGHT]
             smaller = min(rows_of(left, p), rows_of(right, p))
             split.unit = evidence_unit(left, right, whole, p)
             split.search_bits = search_bits(split, column.method, n_present, rows, smaller, p)
+            score = split.gain - split.unit * split.search_bits / weight_of(whole, p) - 2 * p.tie
+            if p.selection == PENALISED and split.large_enough and score > leaders[0]:
+                place = 0
+                while place < p.n_runners_up and score > leaders[place + 1]:
+                    leaders[place], place = leaders[place + 1], place + 1
+                leaders[place] = score
 
 
 @helper
@@ -113,7 +129,12 @@ def score_splits(
         elif p.selection == PENALISED:
             split.cost = split.unit * split.search_bits / weight
             split.score = split.gain - split.cost
-            least = _LEAST_OF_PENALTY * leaf_penalty(split.unit, remaining, p) / weight
+            least = (
+                _LEAST_OF_PENALTY
+                * (1 + p.numeric)
+                * leaf_penalty(split.unit, remaining, p)
+                / weight
+            )
             split.allowed &= split.score > p.tie + least
         elif p.selection == GAIN_RATIO:
             split.cost = math.log2(max(split.n_tried, 1)) / weight if by_threshold else 0.0

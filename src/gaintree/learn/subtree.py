@@ -89,10 +89,13 @@ def _split_node(
     """
     record, winner = tree.records[node], asked
     if asked < 0:
+        every_figure = (
+            asked == SCAN_ONLY or p.column_share > 0 or record.depth < len(bins.split_first)
+        )
         list_occupied(data, p, bins.start, rows, histogram, work.marks, work.occupied, work.first)
         if multiway is not None:
             _mark_tested(tree, node, bins, work.splits, np.bool_(True))
-        scan_columns(histogram, bins, p, work, multiway)
+        scan_columns(histogram, bins, p, work, multiway, every_figure)
         if multiway is not None:
             _mark_tested(tree, node, bins, work.splits, np.bool_(False))
         weight = weight_of(work.vectors[WHOLE], p)

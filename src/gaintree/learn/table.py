@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gaintree.jit import kernel
+from gaintree.jit import kernel, load
 from gaintree.learn import partition, subtree
 from gaintree.learn.bins import Bins
 from gaintree.learn.histogram import accumulate, totals
@@ -105,6 +105,13 @@ class LocalTable:
             np.arange(len(self.data.codes), dtype="u4") if self.kept is None else self.kept.copy()
         )
 
+    def _threads_for(self, spans: list[Span], cells_per_row: int) -> int:
+        return (
+            self.threads
+            if sum(span.size for span in spans) * cells_per_row > CELLS_PER_THREAD
+            else 1
+        )
+
     def summary(self) -> Summary:
         data = self.data
         n_rows = len(data.codes) if self.kept is None else len(self.kept)
@@ -163,7 +170,9 @@ class LocalTable:
 
         result = setup.histograms(len(spans))
         for (at, _), histogram in zip(
-            slices, map_threads(count, slices, self.threads), strict=True
+            slices,
+            map_threads(count, slices, self._threads_for(spans, len(bins.columns))),
+            strict=True,
         ):
             result[at] += histogram
         return list(result)
@@ -185,11 +194,15 @@ class LocalTable:
             bounds = tree.records[["start", "stop"]][tree.children(task.node)].tolist()
             return [Span(pieces.rows[a:b], pieces.fractions[a:b]) for a, b in bounds]
 
-        return map_threads(divide, tasks, self.threads)
+        return map_threads(divide, tasks, self._threads_for([task.span for task in tasks], 4))
 
     def finish(self, setup: Setup, subtrees: list[Subtree], spans: list[Span]) -> list[Nodes]:
         pairs = list(zip(subtrees, spans, strict=True))
-        return map_threads(lambda pair: grow_subtree(self.data, setup, *pair), pairs, self.threads)
+        return map_threads(
+            lambda pair: grow_subtree(self.data, setup, *pair),
+            pairs,
+            self._threads_for(spans, 4 * len(setup.bins.columns)),
+        )
 
     def sample(self, share: float) -> BinnedRows:
         """Chosen by content, so that row order, counts and parts do not change the sample."""
@@ -259,8 +272,10 @@ def grow_subtree(data: BinnedRows, setup: Setup, task: Subtree, span: Span) -> N
 def _draw_lots(codes: np.ndarray, rows: np.ndarray, lots: np.ndarray) -> None:
     for at in range(len(rows)):
         mixed = np.uint64(0)
-        for place, code in enumerate(codes[rows[at]]):
-            mixed = (mixed + code + np.uint64(place)) * np.uint64(0x9E3779B97F4A7C15)
+        address, last = np.int64(codes.ctypes.data) + rows[at] * codes.shape[1], codes.shape[1] - 4
+        for place in range(0, last + 4, 4):
+            word = load(address + min(place, last), np.uint32)
+            mixed = (mixed + word + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xBF58476D1CE4E5B9)
         lots[at] = (mixed >> np.uint64(40)) * 2.0**-24
 

@@ -42,6 +42,7 @@ class Workspace(NamedTuple):
     keys: np.ndarray  # int64: what they are sorted by
     floats: np.ndarray  # two for each bin of one column
     vectors: np.ndarray  # vectors of statistics; those from SPARE on are a histogram for zooming
+    leaders: np.ndarray  # a score for the winner and for each runner-up
     marks: np.ndarray  # uint64, all zero between uses
     log_table: np.ndarray
 
@@ -65,6 +66,7 @@ def workspace(bins: Bins, p: Parameters) -> Workspace:
         np.empty(widest, np.int64),
         np.empty(2 * widest),
         np.empty((SPARE + ZOOM_BINS + 2, p["n_channels"])),
+        np.empty(p["n_runners_up"] + 1),
         np.zeros((2, (n_bins >> 12) + 1 << 6), np.uint64),
         LOG_TABLE,
     )
