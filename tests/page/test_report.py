@@ -33,7 +33,8 @@ def test_the_findings_are_the_tables_own_figures():
         "30% of the rows account for 77% of these cases.",
         "It catches 77% of the “churn” cases and misses 23%.",
         "Of the rows that it flags, 69% are real cases.",
-        "Over all rows it is right 85% of the time. Always guessing one class is right 73%.",
+        "Over all rows it is right 85% of the time. "
+        "Always guessing the commonest training class is right 73%.",
         "The 20% of rows that it ranks highest hold 52% of the cases.",
         "The first split is on plan in 5 of 5 folds.",
     ):
@@ -186,3 +187,8 @@ def test_constraints_are_listed_by_column_name():
     }
     page = gaintree.report(table, "bad", monotone={"income": "down"}, round_to={"income": 25})
     assert "monotone income down round_to income 25" in words(page.html)
+
+
+def test_a_weak_top_of_the_ranking_is_not_said_of_the_whole_ranking():
+    html = gaintree.report({"x": [0, 1] * 200, "y": ["a", "a", "b", "b", "b"] * 80}, "y").html
+    assert "The 20% of rows that it ranks highest hold about as many cases as a random" in html
