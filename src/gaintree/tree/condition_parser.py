@@ -59,7 +59,10 @@ def _column_named(name: str, schema: Schema) -> int:
 
 def _condition(at: int, column: Column, operator: str, rest: str, is_level: bool) -> Condition:
     if operator in ("<", ">=", "≥"):
-        raise GaintreeError(f"A split is written with <= or >, as in {column.name} <= {rest}.")
+        raise GaintreeError(
+            f"A split is written with <= or >. For {column.name} {operator} {rest}, write "
+            f"{column.name} {'<=' if operator == '<' else '>'} and the last value below {rest}."
+        )
     is_equality, n_levels = operator[0] == "=", len(column.levels)
     if is_equality and rest in ("missing", "not missing") and not is_level:
         blank = rest == "missing"
