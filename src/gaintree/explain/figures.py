@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.display import amount, counted, percent, times
+from gaintree.display import amount, counted, first_few, percent, series, times
 from gaintree.tree.fitted import STALE, FittedModel
 from gaintree.tree.tree import DEVIATION, LOWER, MEAN, MEDIAN, UPPER
 from gaintree.tree.wording import class_names, target_format
@@ -67,6 +67,24 @@ class Figures:
         if self.is_numeric:
             return self.number(self.fitted.outputs[node, 0])
         return self.classes[self.fitted.node_classes[node]]
+
+    def remarks(self) -> list[str]:
+        """Why predictions differ from the figures that stand beside them, if they do."""
+        fitted, found = self.fitted, []
+        ends = [int(node) for node in fitted.ends if self.share[node]]
+        if self.is_numeric and fitted.recipe.algorithm == "auto":
+            gaps = np.abs(fitted.outputs[ends, 0] - self.value[ends])
+            if np.any(gaps > 0.01 * np.ptp(self.value[ends])) and len(ends) > 1:
+                found.append("Predictions are smoothed, so they differ from the means.")
+        if fitted.recipe.monotone and not fitted.ordered:
+            pools: dict[bytes, list[int]] = {}
+            for node in sorted(ends):
+                pools.setdefault(fitted.outputs[node].round(9).tobytes(), []).append(node)
+            pooled = [series([*map(str, p)]) for p in pools.values() if np.ptp(self.value[p])]
+            if pooled:
+                listed = first_few(pooled, 5, "({})".format)
+                found.append(f"To stay monotone, these rules share a prediction: {listed}.")
+        return found
 
     def cells(self, node: int) -> dict[str, str]:
         """The node's figures for a table, by heading. All but `rows` are empty if it has none."""

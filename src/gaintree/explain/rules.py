@@ -271,7 +271,7 @@ class RuleList(Document):
             lines.append("A row with a missing value is shared among the rules that it could fit.")
         if fitted.costs is not None:
             lines.append("Each rule predicts the class of least cost, not always the commonest.")
-        return lines + [figures.caveat] * fitted.stale
+        return lines + figures.remarks() + [figures.caveat] * fitted.stale
 
 
 def _when(rule: Rule) -> str:

@@ -60,6 +60,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     right_aligned = tuple(each in columns.statistics for each in columns.heading)
     table = _laid_out([heading, *lines], right_aligned, look)
     legend = [columns.legend(), _footnotes(fitted, {mark for x in lines for mark in x.marks})]
+    legend += columns.figures.remarks()
     warning = [look.paint(columns.figures.caveat, WARM)] * fitted.stale
     return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each), *warning])
 
