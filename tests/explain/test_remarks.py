@@ -29,3 +29,12 @@ def test_smoothed_means_are_said_to_be(examples):
     assert "smoothed" in str(model)
     assert "smoothed" in str(model.rules())
     assert "smoothed" not in str(gaintree.train(loans, "Amount", algorithm="cart"))
+
+
+def test_intervals_own_up_to_weights_and_repeats():
+    table = {"x": [0, 1] * 100, "w": [1, 2, 3, 4] * 50, "who": [*range(50)] * 4}
+    table["y"] = ["a", "b"] * 95 + ["b", "a"] * 5
+    model = gaintree.train(table, "y", weight="w", group="who")
+    for text in (str(model.rules()), model.report().html):
+        assert "The intervals ignore the weights and the repeats of each who" in text
+    assert "too narrow" not in str(gaintree.train(table, "y", columns=["x"]).rules())

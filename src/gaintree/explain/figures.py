@@ -133,6 +133,16 @@ class Figures:
             self.share[node]
         )
 
+    @property
+    def interval_caveat(self) -> str:
+        """Empty unless weights or repeated rows make the intervals too narrow."""
+        schema = self.fitted.schema
+        if self.is_numeric or not (schema.weight or schema.group):
+            return ""
+        causes = ["the weights"] * bool(schema.weight)
+        causes += [f"the repeats of each {schema.group}"] * bool(schema.group)
+        return f"The intervals ignore {series(causes)}, so they may be too narrow."
+
     def size(self, node: int) -> str:
         """'1,036 rows'."""
         return counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")

@@ -265,6 +265,8 @@ class RuleList(Document):
         elif fitted.positive is not None:
             summary += f" ({figures.number(figures.average[0])} {figures.classes[fitted.positive]})"
         lines = [f"{summary}.{' Each rate has its 95% interval.' * (not figures.is_numeric)}"]
+        if figures.interval_caveat:
+            lines.append(figures.interval_caveat)
         if fitted.ordered:
             lines.append("A row takes the first rule that fits it.")
         if fitted.blends:
