@@ -44,7 +44,7 @@ def among(column, *levels, **flags):
         ("Income is missing", Interval(0, math.inf, -math.inf, True)),
         ("Income is not missing", Interval(0)),
         ("Home is other or rent", among(1, 1, 4)),
-        ("Home is a, b, own or rent or buy (or missing)", among(1, 0, 2, 5, missing=True)),
+        ('Home is "a, b", own or rent or buy (or missing)', among(1, 0, 2, 5, missing=True)),
         ("Home is not own", among(1, 2, negated=True)),
         ("Home is neither own nor van (or is missing)", among(1, 2, 8, negated=True, missing=True)),
         ("Home is none of own, tent or van", among(1, 2, 7, 8, negated=True)),
@@ -150,3 +150,12 @@ def test_a_branch_lists_only_the_values_at_its_node_and_a_reason_owns_up_to_anot
 )
 def test_a_target_is_written_in_its_units(marks, scale, value, text):
     assert target_format(Label("y", (), marks), scale)(value) == text
+
+
+def test_a_listed_value_that_holds_a_comma_is_quoted_and_reads_back():
+    jobs = ["Full", "Part", "Retired", "School", "Unemployed, Laid Off"]
+    table = {"job": jobs * 20, "y": [0, 0, 0, 1, 1] * 20}
+    model, split = gaintree.train(table, "y"), 'job is School or "Unemployed, Laid Off"'
+    assert split in str(model)
+    assert model.edit(table, node=0, split=split).predict(table).tolist() == table["y"]
+    assert parse_split("Home is a, b or own", SCHEMA) == (1, among(1, 0, 2))

@@ -137,6 +137,7 @@ def _levels(text: str, column: Column) -> frozenset[int]:
 def _segmented(text: str, column: Column) -> frozenset[int] | None:
     """The levels in a list, where a level may itself hold a comma or an 'or'."""
     codes = {word: code for word, code in column.codes.items() if code >= 0}
+    codes = {f'"{word}"': code for word, code in codes.items()} | codes
     codes = {word.casefold(): code for word, code in codes.items()} | codes
     separators = [*_SEPARATORS, *[" to "] * (column.kind == "ordered")]
     cuts = [found.span() for found in re.finditer(f"{'|'.join(separators)}|\\Z", text)]

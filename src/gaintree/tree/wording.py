@@ -124,6 +124,8 @@ def _levels_text(
         return ""
     if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
         words = [f"{words[0]} to {words[-1]}"]
+    if len(words) > 1:
+        words = [f'"{word}"' if ", " in word else word for word in words]
     if most is not None and len(words) > most + 1:
         words[most:] = [f"{len(words) - most:,} more"]
     if negated:
