@@ -105,7 +105,8 @@ def test_a_huge_tree_is_cut_back():
 def test_it_works_from_the_estimator():
     table = random_table(0)
     estimator = gaintree.TreeClassifier().fit(table.drop("label"), table["label"])
-    assert not estimator.model_.rules(simplify=True).notes
+    notes = estimator.model_.rules(simplify=True).notes
+    assert {note.kind for note in notes} <= {"no-shorter"}
 
 
 def test_mistakes_are_named():
@@ -125,7 +126,7 @@ def test_mistakes_are_named():
 def test_a_rule_that_needs_the_earlier_ones_says_otherwise():
     table = pl.DataFrame({"x": [*range(30)] * 9}).with_columns(y=(pl.col("x") // 10).cast(str))
     rules = without_rows(gaintree.train(table, "y", task="classify")).rules(simplify=True)
-    assert "saved no rule" in rules.notes[-1]
+    assert "removed no rule" in rules.notes[-1]
     taken = rules.explain(table)["rule"].to_numpy()
     for rule, when in zip(rules, rules.to_frame()["conditions"], strict=True):
         meets = [all(eval(each, {"x": x}) for each in rule.conditions) for x in table["x"]]

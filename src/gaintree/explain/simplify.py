@@ -38,7 +38,7 @@ _NOTES = {
     "cut-back": f"The tree was cut back harder, to keep within {MOST_RULES:,} rules.",
     "from-counts": "Simplified from the tree's counts. With its training rows as `data`, "
     "the list is often shorter.",
-    "no-shorter": "Simplifying saved no rule. The tree's own rules are as few, and unlike these "
+    "no-shorter": "Simplifying removed no rule. The tree's own rules are as few, and unlike these "
     "they can be read in any order.",
 }
 
