@@ -106,7 +106,7 @@ def test_it_works_from_the_estimator():
     table = random_table(0)
     estimator = gaintree.TreeClassifier().fit(table.drop("label"), table["label"])
     notes = estimator.model_.rules(simplify=True).notes
-    assert {note.kind for note in notes} <= {"no-shorter"}
+    assert [note for note in notes if "removed no rule" not in note] == []
 
 
 def test_mistakes_are_named():
