@@ -163,3 +163,24 @@ def test_a_large_array_that_was_edited_is_refused():
     matrix[:, 1] *= 2
     with pytest.raises(gaintree.GaintreeError, match="Pass the data again"):
         retained()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_column_that_follows_a_target_of_many_zeros_is_a_suspect(sign):
+    claims = np.random.default_rng(1).normal(0.3, 1, N).clip(0)
+    assert with_column("balance", 100 + sign * claims, claims).schema.suspects == ("balance",)
+
+
+@pytest.mark.parametrize("n_levels", [3, 126, 127, 128, 300])
+@pytest.mark.parametrize("counted", [False, True])
+def test_pooling_agrees_with_a_count_of_each_value(n_levels, counted):
+    rng = np.random.default_rng(n_levels)
+    names = [f"v{code}" for code in rng.permutation(n_levels)]
+    cells = pd.Series(pd.Categorical.from_codes(rng.integers(-1, n_levels, 2 * N), names))[::2]
+    copies = rng.integers(1, 2 + counted, N)
+    found = with_column("kind", cells, categorical=["kind"], count=copies)
+    cases = pd.Series(copies, cells.index).groupby(cells, observed=True).sum()
+    levels = sorted(cases.index[cases >= 5])
+    assert list(found.schema.columns[0].levels) == levels
+    expected = [-1 if v != v else levels.index(v) if v in levels else UNSEEN for v in cells]
+    assert found.values[0].tolist() == expected

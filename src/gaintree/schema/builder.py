@@ -22,14 +22,13 @@ from gaintree.schema.inference import (
     Typed,
     infer_category,
     infer_measure,
-    known_values,
     near_number,
     shared_notes,
 )
 from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
-from gaintree.schema.pooling import FEWEST_CASES, pool_rare
-from gaintree.schema.raw import Coded, Unusable, as_coded
+from gaintree.schema.pooling import pool_counted
+from gaintree.schema.raw import Coded, Text, Unusable, as_coded
 from gaintree.schema.roles import RESERVED, Roles, assign_roles
 from gaintree.schema.rows import Rows, Sources, group_keys, read_rows, read_times
 from gaintree.schema.schema import UNSEEN, Column, Schema
@@ -165,10 +164,10 @@ def build_dataset(
         read_times(parser, sources).values if "time" in sources else None,
         table.owner,
     )
-    if found.rare and (getattr(options, "algorithm", None) in POOLING if pool is None else pool):
-        places = {name: at for at, name in enumerate(found.kept)}
-        rare = {places[name]: rows.cases(name) for name in found.rare if name in places}
-        return pool_rare(dataset, rare)
+    if getattr(options, "algorithm", None) in POOLING if pool is None else pool:
+        kept = enumerate(found.kept.values())
+        cases = {at: each.cases for at, each in kept if each.column.kind == "category"}
+        return pool_counted(dataset, cases)
     return dataset
 
 
@@ -179,14 +178,15 @@ def read_column(
     name = parser.table.names[at]
     role = roles.by_name.get(name)
     raw = parser.table.column(at, role in ("categorical", "ordered"))
+    if isinstance(raw, Coded) and raw.declared and not role:
+        return raw
+    unforced = role in (None, "ignore")
     if isinstance(raw, Unusable):
-        if role in (None, "ignore") and not parser.table.is_array:
+        if unforced and not parser.table.is_array:
             return raw.holds
     elif role in ("categorical", "ordered"):
         return as_coded(raw)
-    elif isinstance(raw, Coded) and raw.declared and not role:
-        return raw
-    elif role in (None, "ignore") and cases is None and ids.is_plainly_identifier(raw):
+    elif isinstance(raw, Text) and unforced and cases is None and ids.is_plainly_identifier(raw):
         return ids.IDENTIFIER
     codes = not isinstance(raw, np.ndarray) and ids.is_named_as_id(name)
     return infer_measure(name, raw, parser, cases, forced=role == "numeric", may_be_codes=codes)
@@ -202,27 +202,26 @@ class _Columns:
         self.notes: list[Note] = []
         self.repeating: list[str] = []  # IDs that could group the folds
         self.suspects: list[str] = []
-        self.rare: list[str] = []  # categories that may have a value to pool
         self.sparse = None if roles.by_name or parser.missing_words else table.sparse
         if self.sparse:
             return self._keep_sparse()
         reserved = roles.reserved.values()
         positions = {name: at for at, name in enumerate(table.names) if name not in reserved}
-        read = dict(
-            zip(positions, map_threads(self._read, [*positions.values()], threads), strict=True)
-        )
-        self.arrays = {
-            name: each.codes if isinstance(each, Coded) else each.values
-            for name, each in read.items()
-            if not isinstance(each, str)
-        }
-        profiles = self._profiles(read, threads) if self.arrays else {}
-        for name, each in read.items():
+        read = map_threads(self._read, [*positions.items()], threads)
+        self.arrays: dict[str, np.ndarray] = {}
+        n_codes: dict[str, int] = {}
+        for name, each in zip(positions, read, strict=True):
+            if isinstance(each, Coded):
+                self.arrays[name], n_codes[name] = each.codes, len(each.distinct)
+            elif isinstance(each, Typed):
+                self.arrays[name], n_codes[name] = each.values, -1
+        profiles = self._profiles(n_codes, threads) if n_codes else {}
+        for name, each in zip(positions, read, strict=True):
             if isinstance(each, Typed):
                 each = self._judge_measure(name, each, profiles[name])
             elif isinstance(each, Coded):
                 each = self._judge_category(name, each, profiles[name].cases)
-            if each == ids.REPEATING_ID:
+            if isinstance(each, str) and each == ids.REPEATING_ID:
                 self.repeating.append(name)
             if roles.by_name.get(name) == "ignore":
                 self.left_out[name] = _IGNORED
@@ -233,8 +232,8 @@ class _Columns:
         self._judge_leaks(profiles)
         self.notes += [note for each in self.kept.values() for note in each.notes]
 
-    def _read(self, at: int) -> Typed | Coded | str:
-        name = self.parser.table.names[at]
+    def _read(self, place: tuple[str, int]) -> Typed | Coded | str:
+        name, at = place
         if self.roles.by_name.get(name) != "ignore":
             return read_column(self.parser, self.roles, at, self.rows.cases(name))
         if ids.kind_of_name(name) in ids.GROUP_KINDS:  # it may still group the folds
@@ -242,15 +241,14 @@ class _Columns:
                 return read_column(self.parser, self.roles, at, self.rows.cases(name))
         return _IGNORED
 
-    def _profiles(self, read: dict[str, Any], threads: int) -> dict[str, "Profile"]:
+    def _profiles(self, n_codes: dict[str, int], threads: int) -> dict[str, "Profile"]:
         from gaintree.schema.profile import profile_columns
 
         names, pairs, found = list(self.arrays), leakage.probe_pairs(self.rows), []
         # In the survey of a table in parts, each column has its own length.
         together = self.rows.cases(names[0]) is self.rows.counts
         for batch in [names] if together else ([name] for name in names):
-            sizes = [len(read[n].distinct) if isinstance(read[n], Coded) else -1 for n in batch]
-            arrays = [self.arrays[name] for name in batch]
+            arrays, sizes = [self.arrays[n] for n in batch], [n_codes[n] for n in batch]
             found += profile_columns(arrays, sizes, self.rows.cases(batch[0]), pairs, threads)
         return dict(zip(names, found, strict=True))
 
@@ -271,7 +269,8 @@ class _Columns:
         verdict = whole and ids.judge_numbers(name, typed.values, low, high, self.rows, columns)
         if verdict == ids.CATEGORY:
             coded = as_coded(typed.values)
-            typed = self._category(name, coded, coded.counts(self.rows.cases(name)).tolist())
+            cases = coded.counts(self.rows.cases(name)).tolist()
+            typed = infer_category(name, coded, cases, self.parser)
             typed.column = replace(typed.column, spellings=column.spellings)
         elif verdict == ids.CONSECUTIVE:
             typed.notes += (Note(verdict, _NOTES[verdict], (name,)),)
@@ -279,23 +278,20 @@ class _Columns:
 
     def _judge_category(self, name: str, coded: Coded, cases: list[float]) -> Typed | str:
         if coded.declared == "ordered" or not self._is_judged(name):
-            return self._category(name, coded, cases)
-        if not (seen := known_values(coded, cases, self.parser)):
-            return _EMPTY
+            return infer_category(name, coded, cases, self.parser, self.roles.orders.get(name))
         near = None if coded.declared or ids.is_named_as_id(name) else near_number(coded)
-        if verdict := ids.judge_text(name, coded, seen, self.rows, self.arrays.values()):
-            return near[0] if near else verdict
-        typed = self._category(name, coded, cases)
+        if ids.may_be_identifier(name, len(coded.distinct)):
+            pairs, blank = zip(coded.texts, cases, strict=False), self.parser.blank_words
+            seen = {text: n for text, n in pairs if n and text.strip() not in blank}
+            if verdict := ids.judge_text(name, coded, seen, self.rows, self.arrays.values()):
+                return near[0] if near else verdict
+        typed = infer_category(name, coded, cases, self.parser, self.roles.orders.get(name))
+        if not typed.column.levels:
+            return _EMPTY
         if near:
             cure = " (for numbers, use `numeric`)" * (near[0] == ZERO_PADDED)
             text = f"Read as categories, because of {{values}}{cure}, in {{columns}}."
             typed.notes += (Note("near-number", text, (name,), (near[1],)),)
-        return typed
-
-    def _category(self, name: str, coded: Coded, cases: list[float]) -> Typed:
-        typed = infer_category(name, coded, cases, self.parser, self.roles.orders.get(name))
-        if typed.column.kind == "category" and min(cases[:-1], default=0) < FEWEST_CASES:
-            self.rare += [name] * any(0 < n < FEWEST_CASES for n in cases[:-1])
         return typed
 
     def _judge_leaks(self, profiles: dict[str, "Profile"]) -> None:

@@ -31,9 +31,9 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def levels_from(counts: Mapping[str, float], blank_words: Collection[str] = ()) -> Levels:
+def levels_from(counts: Mapping[str, float], blank_words: frozenset[str] = frozenset()) -> Levels:
     """Sorted levels from the cases of each spelling."""
-    if _are_tidy(counts) and counts.keys().isdisjoint(blank_words):
+    if _are_tidy(counts, blank_words):
         return Levels(tuple(_sorted(counts)), {}, [])
     blanks = [text for text in counts if text.strip() in blank_words]
     tidied = {text: tidy(text) for text in counts.keys() - blanks}
@@ -57,16 +57,24 @@ def levels_from(counts: Mapping[str, float], blank_words: Collection[str] = ()) 
     return Levels(tuple(levels), dict(sorted(spellings.items())), merged)
 
 
-def _are_tidy(texts: Collection[str]) -> bool:
-    """A quick test that no text needs tidying and that no two differ by case alone."""
+def are_levels(texts: list[str], blank_words: frozenset[str]) -> bool:
+    """Whether `levels_from` would give these very texts, in this order."""
+    return _are_tidy(texts, blank_words) and texts == _sorted(texts)
+
+
+def _are_tidy(texts: Collection[str], blank_words: frozenset[str]) -> bool:
+    """A quick test that no text is blank or needs tidying, and that no two differ by case alone."""
     joined = f" {' '.join(texts)} "
     neat = joined.isascii() and joined.isprintable() and "  " not in joined
-    return neat and len(set(map(str.lower, texts))) == len(texts)
+    if not (neat and blank_words.isdisjoint(texts)):
+        return False
+    return joined.islower() or len(set(map(str.lower, texts))) == len(texts)
 
 
 def _sorted(texts: Iterable[str]) -> list[str]:
     levels = sorted(texts)
-    return sorted(levels, key=float) if all(map(_PLAIN_NUMBER.fullmatch, levels)) else levels
+    numeric = levels and not levels[-1][:1].isalpha() and all(map(_PLAIN_NUMBER.fullmatch, levels))
+    return sorted(levels, key=float) if numeric else levels
 
 
 def match_levels(

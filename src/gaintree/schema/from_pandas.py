@@ -23,15 +23,15 @@ def values_of(index: Any) -> list[Any]:
 
 
 def raw_column(array: Any, exact: bool = False) -> Raw:
+    if isinstance(array, pd.Categorical):
+        coded = uniform(array.codes, values_of(array.dtype.categories))
+        coded.declared = "ordered" if array.dtype.ordered else "category"
+        return coded
     if isinstance(array, np.ndarray) or type(array) is pd.arrays.NumpyExtensionArray:
         array = np.asarray(array)
-        if array.dtype != object or len(array) <= _FEW_ROWS:
+        if array.dtype.kind != "O" or len(array) <= _FEW_ROWS:
             return from_array(array, exact)
     dtype = array.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        coded = uniform(array.codes, values_of(dtype.categories))
-        coded.declared = "ordered" if dtype.ordered else "category"
-        return coded
     if dtype.kind == "f" or (dtype.kind in "iu" and not exact):
         single = dtype.kind == "f" and dtype.itemsize == 4
         return array.to_numpy(dtype=np.float32 if single else np.float64, na_value=np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.schema.dates import DateText
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.raw import Coded, Raw, Text
+from gaintree.schema.raw import Coded, Text
 from gaintree.schema.rows import Rows
 
 IDENTIFIER, REPEATING_ID = "an ID", "an ID that repeats"
@@ -56,9 +56,9 @@ def is_named_as_id(name: str) -> bool:
     return kind_of_name(name) not in ("", "measure")
 
 
-def is_plainly_identifier(raw: Raw) -> bool:
+def is_plainly_identifier(raw: Text) -> bool:
     """A short cut that spares a long column of unique words from being hashed into levels."""
-    if not isinstance(raw, Text) or len(series := raw.series) < 20_000:
+    if len(series := raw.series) < 20_000:
         return False
     head = series.head(20).drop_nulls().to_list()
     if len(set(head)) < 20 or NumberText(head).any_number:
@@ -71,16 +71,19 @@ def is_plainly_identifier(raw: Raw) -> bool:
     return series.n_unique() >= 0.99 * len(series)
 
 
+def may_be_identifier(name: str, n_values: int) -> bool:
+    """Whether a column of text has enough values for `judge_text` to find against it."""
+    return n_values >= _FEWEST or (n_values >= _FEWEST_IF_NAMED and is_named_as_id(name))
+
+
 def judge_text(
     name: str, coded: Coded, seen: dict[str, float], rows: Rows, columns: Iterable[np.ndarray]
 ) -> str:
     """The reason to leave a column out, or nothing. `seen` has the cases of each known value."""
-    if len(seen) < _FEWEST_IF_NAMED:
+    if not may_be_identifier(name, len(seen)):
         return ""
     kind, total = kind_of_name(name) if is_named_as_id(name) else "", sum(seen.values())
-    if not kind and (
-        len(seen) < _FEWEST or total > _LARGEST_UNNAMED_GROUP * len(seen) / rows.share
-    ):
+    if not kind and total > _LARGEST_UNNAMED_GROUP * len(seen) / rows.share:
         return ""
     n_values = rows.n_distinct(name, coded.codes, len(seen), total)
     if n_values >= max(total / 2, _FEWEST_GROUPS) and _is_wordy(list(seen)):

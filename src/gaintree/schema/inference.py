@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, quoted
 from gaintree.notes import Note
-from gaintree.schema.categories import levels_from, match_levels, number_in
+from gaintree.schema.categories import are_levels, levels_from, match_levels, number_in
 from gaintree.schema.dates import DAY, STRPTIME_FIRST_YEAR, seconds_of
 from gaintree.schema.limits import check_categories
 from gaintree.schema.numbers import NumberText, narrowed
@@ -42,6 +42,7 @@ class Typed:
     column: Column
     values: np.ndarray
     notes: tuple[Note, ...] = ()  # on how it was read
+    cases: Sequence[float] = ()  # of each level
 
 
 def infer_measure(
@@ -160,15 +161,6 @@ def _dates(
     return typed
 
 
-def known_values(coded: Coded, cases: Sequence[float], parser: Parser) -> dict[str, float]:
-    """The cases of each text that occurs, blanks aside."""
-    return {
-        text: n
-        for text, n in zip(coded.texts, cases, strict=False)
-        if n and text.strip() not in parser.blank_words
-    }
-
-
 def infer_category(
     name: str,
     coded: Coded,
@@ -178,6 +170,17 @@ def infer_category(
 ) -> Typed:
     """`cases` is `coded.counts()`, weighted by the cases that each row stands for."""
     texts = coded.texts
+    if order is None and coded.declared == "category" and texts is coded.distinct:
+        # A short cut for the usual category column, whose values are its levels as they stand.
+        counts = cases[:-1]
+        if (
+            all(counts)
+            and not parser.table.origin.untyped
+            and are_levels(texts, parser.blank_words)
+        ):
+            check_categories(name, len(texts))
+            column = Column(name, "category", "text", cases[-1] > 0, tuple(texts))
+            return Typed(column, coded.codes, (), counts)
     seen = {text: n for text, n in zip(texts, cases, strict=False) if n}
     check_categories(name, len(seen))
     source, notes = _source_of(coded, seen, parser), ()
@@ -200,9 +203,11 @@ def infer_category(
     kind: Kind = "category" if order is None else "ordered"
     column = Column(name, kind, source, has_missing, levels, spellings)
     if levels == tuple(texts) and coded.codes.itemsize < 8:
-        return Typed(column, coded.codes, notes)
-    codes = [column.codes.get(text, MISSING) for text in texts]
-    return Typed(column, coded.recoded(codes, len(levels)), notes)
+        return Typed(column, coded.codes, notes, cases[:-1])
+    codes, totals = [column.codes.get(text, MISSING) for text in texts], [0.0] * (len(levels) + 1)
+    for code, n in zip(codes, cases, strict=False):
+        totals[code] += n
+    return Typed(column, coded.recoded(codes, len(levels)), notes, totals[:-1])
 
 
 def _source_of(coded: Coded, seen: dict[str, float], parser: Parser) -> Source:

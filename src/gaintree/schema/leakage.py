@@ -67,33 +67,48 @@ def _errors_left(values: np.ndarray, is_number: bool, rows: Rows) -> float:
     chosen = np.concatenate([side[::step] for side, step in sides])
     cases = np.concatenate([np.full(len(side[::step]), step) for side, step in sides])
     cases = cases if rows.counts is None else cases * rows.counts[chosen]
-    distinct, codes, sizes = np.unique(values[chosen], return_inverse=True, return_counts=True)
+    if is_number:
+        distinct, codes = np.unique(values[chosen], return_inverse=True)
+    else:
+        codes = np.add(values[chosen], 1, dtype=np.intp)
+    labels = labels[chosen]
 
     def table(branches: np.ndarray) -> np.ndarray:
         size = (branches.max() + 1) * n_classes
-        return np.bincount(branches * n_classes + labels[chosen], cases, size).reshape(
-            -1, n_classes
-        )
+        return np.bincount(branches * n_classes + labels, cases, size).reshape(-1, n_classes)
 
     # A branch for each value. Rare values share one, or each would predict its own rows.
-    frequent = sizes >= 5
+    frequent = np.bincount(codes) >= 5
     by_value = table((frequent.cumsum() * frequent)[codes])
     right = by_value.max(axis=1).sum()
     if is_number and n_classes == 2:
         known, ordered = distinct == distinct, table(codes)
         below = ordered[known].cumsum(axis=0)
-        by_threshold = below.max(axis=1) + (below[-1:] - below).max(axis=1)
+        by_threshold = np.maximum(*below.T) + np.maximum(*(below[-1:] - below).T)
         right = max(right, by_threshold.max(initial=0) + ordered[~known].max(initial=0))
     return float((cases.sum() - right) / (cases.sum() - by_value.sum(axis=0).max()))
 
 
 def _judge_by_rank(values: np.ndarray, target: np.ndarray) -> str:
     values = values[: len(target)]
-    if np.array_equal(values, target):
+    if values[0] == target[0] and np.array_equal(values, target):
         return COPY
     some = np.arange(0, len(target), 1 + len(target) // _MOST_ROWS)
     some = some[values[some] == values[some]]
-    ranks = [np.sort(each).searchsorted(each) for each in (values[some], target[some])]
-    if len(some) < _FEWEST_ROWS or not all(each.any() for each in ranks):
+    if len(some) < _FEWEST_ROWS:
         return ""
-    return SUSPECT if abs(np.corrcoef(ranks)[0, 1]) >= _LEAST_RANK_CORRELATION else ""
+    column, ranks = values[some], _unit_ranks(target[some])
+    correlation = (_unit_ranks(column) * ranks).sum()
+    if -_LEAST_RANK_CORRELATION < correlation < 0:  # reversed, its ties rank as the target's do
+        correlation = (_unit_ranks(-column.astype(np.float64)) * ranks).sum()
+    return SUSPECT if abs(correlation) >= _LEAST_RANK_CORRELATION else ""
+
+
+def _unit_ranks(values: np.ndarray) -> np.ndarray:
+    """Ranks, centred and scaled to length 1. Tied values share their lowest rank."""
+    order, ranks = values.argsort(), np.empty(len(values))
+    ordered, lowest = values[order], np.arange(len(values))
+    lowest[1:] *= ordered[1:] != ordered[:-1]
+    ranks[order] = np.maximum.accumulate(lowest)
+    ranks -= ranks.sum() / len(ranks)
+    return ranks / ((ranks * ranks).sum() ** 0.5 or 1)

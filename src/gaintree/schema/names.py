@@ -9,8 +9,6 @@ from typing import Any
 from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, loose, quoted
 
-__all__ = ["find_column", "find_columns", "listing", "quoted", "suggestion"]
-
 
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]+", "", loose(name)) or name

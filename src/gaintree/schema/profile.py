@@ -1,19 +1,20 @@
 """One compiled pass over all columns: missing values, ranges, level counts and a leak screen."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from gaintree.jit import addresses, helper, kernel, read_column
+from gaintree.jit import addresses, helper, kernel, load, read_cell, read_column
 from gaintree.threads import map_threads, row_slices
 
 # Columns are read a block of rows at a time, so that a row-major array stays in cache.
 _BLOCK = 512
+_FLOAT64 = int(addresses([np.empty(1)])[0, 2])
 _MISSING, _FRACTION, _HIGH, _NEGATED_LOW, _CONCORDANCE, _OVERLAP = range(6)
 
 
-class Profile(NamedTuple):
+class Profile(msgspec.Struct):
     """What one column holds. `high` and `low` are known only if it has no fraction."""
 
     missing: float  # above 0 if any value is missing
@@ -40,11 +41,12 @@ def profile_columns(
     for n in n_codes:
         starts.append(-1 if n < 0 else size + 1)
         size += n + 1
-    offsets = np.array(starts, np.int64)
+    layout = np.array((starts, n_codes), np.int64)
 
     def scan(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         stats, tallies = np.full((len(columns), 6), -np.inf), np.zeros(size)
-        _scan(places, offsets, *rows, pairs, np.empty(2 * _BLOCK), stats, tallies)
+        buffer, lanes = np.ones(2 * _BLOCK), np.zeros(4 * 128, np.int64)
+        _scan(places, layout, *rows, pairs, buffer, lanes, stats, tallies)
         return stats, tallies
 
     slices = row_slices(len(columns[0]), len(columns), threads)
@@ -53,7 +55,7 @@ def profile_columns(
         stats, tallies = np.maximum(stats, more_stats), tallies + more_tallies
     tally = tallies.tolist()
     return [
-        Profile._make((*row, [] if n < 0 else [*tally[start : start + n], tally[start - 1]]))
+        Profile(*row, [] if n < 0 else [*tally[start : start + n], tally[start - 1]])  # type: ignore[call-arg]
         for row, start, n in zip(stats.tolist(), starts, n_codes, strict=True)
     ]
 
@@ -61,41 +63,62 @@ def profile_columns(
 @kernel
 def _scan(
     places: np.ndarray,
-    offsets: np.ndarray,
+    layout: np.ndarray,
     start: int,
     stop: int,
     pairs: np.ndarray,
     buffer: np.ndarray,
+    lanes: np.ndarray,
     stats: np.ndarray,
     tallies: np.ndarray,
 ) -> None:
-    n_columns = len(offsets)
-    for row in range(_BLOCK):
-        buffer[_BLOCK + row] = 1.0
+    """The second half of `buffer` holds the cases of a block's rows."""
+    n_columns = len(stats)
     for first in range(start, stop, _BLOCK):
         n_rows = min(_BLOCK, stop - first)
         for column in range(len(places) - 1, -1, -1):
-            if column < n_columns and min(stats[column, _MISSING], stats[column, _FRACTION]) > 0:
+            if column == n_columns:
+                read_column(places, column, first, n_rows, buffer, _BLOCK)
                 continue
-            read_column(places, column, first, n_rows, buffer, _BLOCK * (column == n_columns))
-            if column < n_columns and offsets[column] < 0:
-                _scan_numbers(buffer, n_rows, stats, column)
-            elif column < n_columns:
-                offset = offsets[column]
+            offset, n_codes = layout[0, column], layout[1, column]
+            address, stride = places[column, 0] + first * places[column, 1], places[column, 1]
+            if stride == 1 and 0 <= n_codes < 128 and len(places) == n_columns:
+                _count_bytes(address, n_rows, n_codes, lanes, tallies, offset)
+            elif min(stats[column, _MISSING], stats[column, _FRACTION]) <= 0:
+                if n_codes >= 0 or stride != 8 or places[column, 2] != _FLOAT64:
+                    read_column(places, column, first, n_rows, buffer, 0)
+                    address = np.int64(buffer.ctypes.data)
+                if n_codes < 0:
+                    _scan_numbers(address, n_rows, stats, column)
+                    continue
                 for row in range(n_rows):
                     tallies[np.uint64(offset + np.int64(buffer[row]))] += buffer[_BLOCK + row]
     for column in range(n_columns):
+        address, stride, tag = places[column, 0], places[column, 1], places[column, 2]
         for at in range(len(pairs)):
-            read_column(places, column, pairs[at], 1, buffer, at)
+            value = read_cell(address + pairs[at] * stride, tag)
+            buffer[at] = value if value == value else -np.inf
         _screen(buffer, len(pairs), stats, column)
 
 
 @helper
-def _scan_numbers(values: np.ndarray, n_rows: int, stats: np.ndarray, column: int) -> None:
+def _count_bytes(
+    address: int, n_rows: int, n_codes: int, lanes: np.ndarray, tallies: np.ndarray, offset: int
+) -> None:
+    """Each code has four counters, so that a run of one code does not wait on a single one."""
+    for row in range(n_rows):
+        lanes[np.uint64(4 * (load(address + row, np.int8) + 1) + (row & 3))] += 1
+    for at in range(4 * (n_codes + 1)):
+        tallies[np.uint64(offset - 1 + (at >> 2))] += lanes[at]
+        lanes[at] = 0
+
+
+@helper
+def _scan_numbers(address: int, n_rows: int, stats: np.ndarray, column: int) -> None:
     high, low = stats[column, _HIGH], -stats[column, _NEGATED_LOW]
     missing = fractions = outside = 0
     for row in range(n_rows):
-        value = values[row]
+        value = load(address + 8 * row, np.float64)
         missing += value != value
         fractions += value > np.floor(value)
         outside += (value > high) | (value < low)
@@ -103,16 +126,15 @@ def _scan_numbers(values: np.ndarray, n_rows: int, stats: np.ndarray, column: in
     stats[column, _FRACTION] = max(stats[column, _FRACTION], fractions)
     if outside and not stats[column, _FRACTION]:
         for row in range(n_rows):
-            high = values[row] if values[row] > high else high
-            low = values[row] if values[row] < low else low
+            value = load(address + 8 * row, np.float64)
+            high = value if value > high else high
+            low = value if value < low else low
         stats[column, _HIGH], stats[column, _NEGATED_LOW] = high, -low
 
 
 @helper
 def _screen(values: np.ndarray, size: int, stats: np.ndarray, column: int) -> None:
     """`values` alternates between the first and the second row of each pair."""
-    for at in range(size):
-        values[at] = values[at] if values[at] == values[at] else -np.inf
     rising = tied = same_first = same_second = 0
     for at in range(2, size, 2):
         rising += values[at] < values[at + 1]

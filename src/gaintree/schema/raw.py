@@ -63,6 +63,10 @@ class Coded:
     def recoded(self, new_codes: list[int], n_levels: int) -> np.ndarray:
         if new_codes == list(range(len(new_codes))):
             return self.codes.astype(code_type(n_levels), copy=False)
+        if self.codes.itemsize == 1 and max(n_levels, len(new_codes)) <= 127:
+            # Translating bytes is several times as fast as indexing. MISSING is the byte 255.
+            lookup = bytes([code & 255 for code in new_codes]).ljust(256, b"\xff")
+            return np.frombuffer(bytearray(self.codes.data).translate(lookup), np.int8)
         return self.spread(np.array(new_codes, code_type(n_levels)), MISSING)
 
     def first_row(self, chosen: np.ndarray) -> int:

@@ -6,8 +6,9 @@ from numbers import Integral
 from typing import Any
 
 from gaintree.errors import GaintreeError
+from gaintree.io.names import quoted
 from gaintree.schema.frames import Table
-from gaintree.schema.names import find_column, find_columns, quoted
+from gaintree.schema.names import find_column, find_columns
 from gaintree.schema.options import ColumnOptions
 
 # The roles that one column holds, and that keep it from being split on.
