@@ -48,7 +48,9 @@ def test_sorted_partitions_with_a_late_category_and_class(algorithm, on_cluster,
     assert "Workers finish" in caplog.text or algorithm != "auto"
 
 
-@pytest.mark.parametrize("table", [xor_table(), planted_table()], ids=["look-ahead", "hindsight"])
+@pytest.mark.parametrize(
+    "table", [xor_table(), planted_table()], ids=["look-ahead", "restructuring"]
+)
 def test_autos_searches(table, on_cluster):
     assert 4 <= check(table).n_leaves <= 10
 
@@ -57,6 +59,17 @@ def test_many_partitions_and_levels_wider_than_a_round(on_cluster, monkeypatch):
     monkeypatch.setattr("gaintree.distributed.dask.table.ROUND_VALUES", 1500)
     table = uneven_table().with_columns(w=np.random.default_rng(0).choice([0, 0.5, 3], 4000))
     check(table, 11, count="w", algorithm="c45", pruning="error-bound", max_depth=7)
+
+
+def test_a_numeric_targets_deviation_is_exact_though_its_quartiles_are_sketched(on_cluster):
+    random = np.random.default_rng(0)
+    x = random.integers(2, size=40_000)
+    spend = (random.random(len(x)) < 0.4 + 0.3 * x) * random.lognormal(x, 2)
+    table, options = pl.DataFrame({"x": x, "label": spend}), {"algorithm": "cart", "ccp_alpha": 0}
+    found = gaintree.train(partitioned(table), "label", **options).fitted.tree.distribution
+    for node, targets in enumerate([spend, spend[x == 0], spend[x == 1]]):
+        assert found[node, :2] == pytest.approx([targets.mean(), targets.std()], rel=1e-9)
+        assert found[node, 2:] == pytest.approx(np.percentile(targets, [25, 50, 75]), rel=0.03)
 
 
 def test_without_a_client_the_partitions_are_read_here(streaming):

@@ -34,7 +34,7 @@ Result = TypeVar("Result")
 
 
 class Streamed:
-    """A table whose codes, about a byte for each cell, are in this process's memory."""
+    """A table whose codes, a byte or two for each cell, are in this process's memory."""
 
     dataset: Dataset | None = None  # the rows themselves are not held
 

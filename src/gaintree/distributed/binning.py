@@ -69,7 +69,7 @@ def decoded(
     weights, counts = (each if len(each) else None for each in (rows.weights, rows.counts))
     if not weighted:
         return Dataset(schema, values, labels, weights)  # type: ignore[arg-type]
-    importance = weights if counts is None else weights / counts  # type: ignore[operator]
+    importance = rows.weights if counts is None else rows.weights / counts
     return Dataset(schema, values, labels, counts, importance=importance)  # type: ignore[arg-type]
 
 
@@ -89,16 +89,17 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
     unsure = [at for at in edges if edges[at].kind != QUANTILES and not numeric[at].complete]
     separating = [at for at in edges if edges[at].kind == QUANTILES and _may_separate(sample, at)]
     most = 0 if recipe.number_split == "equal-width" else MOST_EXACT[recipe.binning]
-    distinct, ranges = {at: np.empty(0) for at in unsure}, dict.fromkeys(separating, np.inf)
+    distinct = {at: np.empty(0) for at in unsure}
+    ranges = {at: np.full((2, sample.n_classes), np.inf) for at in separating}
     work = partial(_measure, table.reading, unsure, separating, most)
     for values, found in source.map(work, "Measuring the numbers") if unsure or separating else ():
         distinct |= {at: _thinned(np.union1d(distinct[at], values[at]), most) for at in values}
         ranges |= {at: np.fmin(ranges[at], found[at]) for at in found}
-    for at, values in distinct.items():
-        cases = np.append(numeric[at].cases, np.full(len(values), 1e-9))
-        edges[at] = planned(at, np.append(numeric[at].values, values), cases)
-    for at, found in ranges.items():
-        edges[at] = binning.with_cuts(edges[at], binning.separating_cuts(found, edges[at].style))  # type: ignore[arg-type]
+    for at, seen in distinct.items():
+        cases = np.append(numeric[at].cases, np.full(len(seen), 1e-9))
+        edges[at] = planned(at, np.append(numeric[at].values, seen), cases)
+    for at, spans in ranges.items():
+        edges[at] = binning.with_cuts(edges[at], binning.separating_cuts(spans, edges[at].style))
     if recipe.binning == "coarse" and any(each.kind != EXACT for each in edges.values()):
         _add_sharp_cuts(edges, table, recipe, options)
     return binning.lay_out(edges, schema, recipe, table.weight)

@@ -12,12 +12,12 @@ from gaintree.learn.nodes import Nodes
 from gaintree.learn.statistics import BinnedRows, concatenated
 from gaintree.learn.table import LocalTable, Setup, Span, Subtree, Summary, Task, grow_subtree
 
-# A part describes a leaf's targets by at most this many weighted points.
-_MOST_POINTS = 2048
+# A part describes a leaf's targets by at most this many runs, each of two weighted points.
+_MOST_RUNS = 1024
 
 
 class State(NamedTuple):
-    """A part's rows in one fit. The codes are left out, or Dask would count them for every level."""
+    """A part's rows in one fit. With the codes, Dask would count them again for every level."""
 
     weights: np.ndarray
     counts: np.ndarray
@@ -94,15 +94,22 @@ def sample(share: float, part: BinnedPart, state: State) -> BinnedRows:
 
 
 def ends(setup: Setup, tree: Nodes, part: BinnedPart, state: State) -> tuple[np.ndarray, ...]:
-    """As `LocalTable.ends`, with runs of a large leaf's sorted targets replaced by their means."""
+    """As `LocalTable.ends`, with each run of a large leaf's sorted targets as two points."""
     nodes, targets, weights = _table(part, state).ends(setup, tree)
     order = np.lexsort((targets, nodes))
     nodes, targets = nodes[order], targets[order]
     weights = weights[order] if len(weights) else np.ones(len(order))
     sizes = np.bincount(nodes, minlength=1)
     rank = np.arange(len(nodes)) - (sizes.cumsum() - sizes)[nodes]
-    starts = np.flatnonzero(rank % (1 + (sizes[nodes] - 1) // _MOST_POINTS) == 0)
+    starts = np.flatnonzero(rank % (1 + (sizes[nodes] - 1) // _MOST_RUNS) == 0)
     if len(starts) == len(nodes):
         return nodes, targets, weights
-    mass = np.add.reduceat(weights, starts)
-    return nodes[starts], np.add.reduceat(weights * targets, starts) / mass, mass
+    # The run's least target and one other keep its weight, its mean and its variance.
+    least = targets[starts]
+    excess = targets - least.repeat(np.diff(starts, append=len(nodes)))
+    mass, moment, squares = (np.add.reduceat(weights * excess**power, starts) for power in range(3))
+    step = np.divide(squares, moment, np.zeros(len(starts)), where=moment > 0)
+    upper = np.divide(moment, step, np.zeros(len(starts)), where=step > 0)
+    weights = np.append(mass - upper, upper)
+    held = weights > 0
+    return np.tile(nodes[starts], 2)[held], np.append(least, least + step)[held], weights[held]

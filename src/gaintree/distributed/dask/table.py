@@ -15,7 +15,7 @@ from gaintree.distributed.dask.frames import ClusterSource
 from gaintree.distributed.dask.tasks import Call
 from gaintree.evaluation.folds import Fold
 from gaintree.learn.nodes import Nodes
-from gaintree.learn.statistics import BinnedRows, concatenated
+from gaintree.learn.statistics import LABEL_BYTES, BinnedRows, concatenated
 from gaintree.learn.table import NO_ROWS, Setup, Subtree, Summary, Task
 
 Result = TypeVar("Result")
@@ -164,7 +164,7 @@ class Clustered(Streamed):
         numbers = [at for at, n_rows in enumerate(self.table.part_rows) if n_rows]
         client, parts = self.source.client, [self._parts[at] for at in numbers]
         states = Call(shards.training_rows, fold).on_each(client, parts, numbers)
-        width = len(self.bins.columns) * self.bins.code_bytes + 4
+        width = len(self.bins.columns) * self.bins.code_bytes + LABEL_BYTES
         return ClusterTable(client, parts, states, BinnedRows(np.empty((0, width), np.uint8)))
 
     def map_binned(self, work: Callable[[BinnedPart, int], Result], stage: str) -> Iterator[Result]:
