@@ -1,11 +1,12 @@
 """Polars columns in raw form. Arrow tables and files come this way too."""
 
+import sys
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from gaintree.io.series import nameless
+from gaintree.io.series import nameless, whole_if_possible
 from gaintree.schema.raw import (
     TIME_OF_DAY,
     Coded,
@@ -21,15 +22,22 @@ from gaintree.schema.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
 _FEW_ROWS = 2_000
+# Up to here it is quickest to let `to_numpy` turn nulls into NaN.
+_SHORT = 10_000
 _POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
 
 
 def raw_column(series: pl.Series, exact: bool = False) -> Raw:
+    series = nameless(series)
+    if len(series) > _SHORT and series.null_count() and series.dtype.is_float():
+        if (shared := _shared_floats(series)) is not None:
+            return shared
+        if series.dtype == pl.Float64 and not exact:
+            series = whole_if_possible(series)
     dtype = series.dtype
     if dtype.is_float():
         return _floats(series)
-    series = nameless(series)
     if dtype == pl.String:
         return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
@@ -38,7 +46,7 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
         if exact:
             return from_objects(series.to_list(), True)
         # Nulls force a copy, which is halved where float32 holds every value exactly.
-        ends: Any = (series.min() or 0, series.max() or 0) if len(series) > 10_000 else (0, np.inf)
+        ends: Any = (series.min() or 0, series.max() or 0) if len(series) > _SHORT else (0, np.inf)
         return _floats(series.cast(pl.Float32 if max(-ends[0], ends[1]) < 2**23 else pl.Float64))
     if isinstance(dtype, pl.Enum):
         levels = dtype.categories.to_list()
@@ -62,11 +70,19 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
 
 def _floats(series: pl.Series) -> np.ndarray:
     # Filling nulls is nine times as fast as letting `to_numpy` do it.
-    return (
-        nameless(series).fill_null(np.nan)
-        if series.null_count() and len(series) > 10_000
-        else series
-    ).to_numpy()
+    fills = series.null_count() and len(series) > _SHORT
+    return (nameless(series).fill_null(np.nan) if fills else series).to_numpy()
+
+
+def _shared_floats(series: pl.Series) -> np.ndarray | None:
+    """The column's own buffer, if NaN lies under every null, as it does after pandas or NumPy."""
+    if "pyarrow" not in sys.modules or series.n_chunks() > 1:  # importing it costs more than a copy
+        return None
+    array = series.to_arrow()
+    values = np.frombuffer(array.buffers()[1], f"f{array.type.bit_width // 8}")
+    values = values[array.offset : array.offset + len(array)]
+    values.flags.writeable = False
+    return values if np.isnan(values[series.is_null().arg_true().to_numpy()]).all() else None
 
 
 def code_strings(series: pl.Series) -> Coded:
