@@ -69,3 +69,9 @@ def test_editing_the_frame_after_training_changes_nothing():
     model = gaintree.train(frame, "y")
     frame.loc[:, "a"] = 0.0
     assert str(model.rules(simplify=True)) == expected
+
+
+def test_a_frame_with_two_levels_of_column_names_is_learned_from():
+    frame = pd.DataFrame({("spend", "sum"): [1.5, 9.5] * 20, ("spend", "max"): [1.0] * 40})
+    model = gaintree.train(frame, ["low", "high"] * 20)
+    assert model.predict(frame[:2]).tolist() == ["low", "high"]

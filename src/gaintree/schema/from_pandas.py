@@ -18,8 +18,9 @@ def column_array(frame: pd.DataFrame, position: int) -> Any:
 
 def values_of(index: Any) -> list[Any]:
     # For strings that Arrow holds, asking Arrow is five times as fast.
-    in_arrow = isinstance(array := index.array, pd.arrays.ArrowStringArray)
-    return array.__arrow_array__().to_pylist() if in_arrow else index.tolist()
+    if index.nlevels == 1 and isinstance(array := index.array, pd.arrays.ArrowStringArray):
+        return array.__arrow_array__().to_pylist()
+    return index.tolist()
 
 
 def raw_column(array: Any, exact: bool = False) -> Raw:
