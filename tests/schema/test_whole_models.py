@@ -75,3 +75,13 @@ def test_a_frame_with_two_levels_of_column_names_is_learned_from():
     frame = pd.DataFrame({("spend", "sum"): [1.5, 9.5] * 20, ("spend", "max"): [1.0] * 40})
     model = gaintree.train(frame, ["low", "high"] * 20)
     assert model.predict(frame[:2]).tolist() == ["low", "high"]
+
+
+@pytest.mark.parametrize("trained", ["float32", "float64"])
+@pytest.mark.parametrize("given", ["float32", "float64"])
+def test_float32_categories_are_found_at_either_width(trained, given):
+    doses, labels = pd.DataFrame({"dose": np.float32([0.1, 0.2, 0.3, 0.4] * 50)}), [0, 1] * 100
+    model = gaintree.train(doses.astype(trained).astype("category"), labels)
+    assert model.predict(doses.astype(given)).tolist() == labels
+    if trained == "float32":
+        assert model.fitted.schema.columns[0].levels == ("0.1", "0.2", "0.3", "0.4")

@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from gaintree.schema.numbers import narrowed
 from gaintree.schema.schema import MISSING, UNSEEN, Column
 
@@ -106,7 +108,11 @@ def number_in(text: str) -> float | None:
 def _matcher(column: Column, by_value: bool) -> Callable[[str], int]:
     def value_of(text: str) -> float | None:
         value = TRUTH.get(text.lower(), number_in(text))
-        return value if value is not None and abs(value) <= 2**53 else None
+        if value is None or abs(value) > 2**53:
+            return None
+        # A float32 0.1 that has been widened is still 0.1.
+        widened = value % 1 and float(np.float32(value)) == value
+        return float(str(np.float32(value))) if widened else value
 
     neat = {tidy(text): code for text, code in column.codes.items() if code >= 0}
     by_case = _grouped(neat)

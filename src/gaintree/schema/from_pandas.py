@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaintree.schema.raw import Raw, Unusable, from_array, from_objects, settle, uniform
+from gaintree.schema.raw import (
+    Raw,
+    Unusable,
+    from_array,
+    from_objects,
+    python_values,
+    settle,
+    uniform,
+)
 
 _FEW_ROWS = 64
 
@@ -20,7 +28,7 @@ def values_of(index: Any) -> list[Any]:
     # For strings that Arrow holds, asking Arrow is five times as fast.
     if index.nlevels == 1 and isinstance(array := index.array, pd.arrays.ArrowStringArray):
         return array.__arrow_array__().to_pylist()
-    return index.tolist()
+    return python_values(index.to_numpy()) if index.dtype == np.float32 else index.tolist()
 
 
 def raw_column(array: Any, exact: bool = False) -> Raw:

@@ -246,13 +246,13 @@ def _code_array(array: np.ndarray) -> Coded:
         for code, value in enumerate(few):
             codes += (array == value).view(np.int8) * np.int8(code + 1)
         if codes.min() >= 0:
-            return Coded(codes, _python_values(few))
+            return Coded(codes, python_values(few))
     if kind == "U":
         return Coded(*_hash(array.tolist()))
     distinct, codes = np.unique(array, return_inverse=True)
-    return uniform(codes.astype(code_type(len(distinct))), _python_values(distinct))
+    return uniform(codes.astype(code_type(len(distinct))), python_values(distinct))
 
 
-def _python_values(array: np.ndarray) -> list[Any]:
+def python_values(array: np.ndarray) -> list[Any]:
     # A float32 0.1 is the category 0.1, not 0.10000000149.
     return [float(str(each)) for each in array] if array.dtype == np.float32 else array.tolist()
