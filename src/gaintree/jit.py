@@ -38,8 +38,9 @@ def _source_hash(module: str) -> str:
         if isinstance(value, int | float):
             digest.update(f"{name}={value}".encode())
         elif is_tuple or value is kernel or value is helper or hasattr(value, "py_func"):
-            if value.__module__ != module and value.__module__.startswith("gaintree"):
-                digest.update(_source_hash(value.__module__).encode())
+            home = value.__module__
+            if home != module and home.startswith("gaintree"):
+                digest.update(_source_hash(home).encode())
     return digest.hexdigest()
 
 

@@ -47,7 +47,8 @@ def map_threads(
     if threads <= 1 or len(items) <= 1:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    waiting, failures = list(enumerate(items))[::-1], []
+    failures: list[Any] = []
+    waiting = list(enumerate(items))[::-1]
 
     def serve() -> None:
         with suppress(IndexError):

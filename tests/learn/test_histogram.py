@@ -103,7 +103,8 @@ def test_histograms_subtract_exactly_in_any_order(numeric):
 def test_the_partition_gives_each_node_the_rows_that_its_statistics_count(seed, algorithm):
     dataset, learner = prepared(random_table(seed, 900), algorithm=algorithm, max_depth=4)
     tree = learner.grow(learner.table)
-    assert len(order := tree.breadth_first()) > 4
+    order = tree.breadth_first()
+    assert len(order) > 4
     for node in order.tolist():
         rows, fractions = rows_at(learner.table, learner.setup, tree, node)
         assert len(set(rows.tolist())) == len(rows)

@@ -51,7 +51,7 @@ def bin_part(reading: Reading, bins: Bins, copies: Copies, part: Part, _number: 
         width = len(bins.columns) * bins.code_bytes + LABEL_BYTES
         return BinnedPart(BinnedRows(np.empty((0, width), np.uint8)), weighted, None, None)
     rows = copies.grouped(rows)
-    return BinnedPart(bin_rows(rows, bins, 1)[0], weighted, rows.groups, rows.times)
+    return BinnedPart(bin_rows(rows, bins, 1), weighted, rows.groups, rows.times)
 
 
 def decoded(

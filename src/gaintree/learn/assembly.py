@@ -53,7 +53,7 @@ def flatten_records(
 
 
 def match_singles(flat: Flat, bins: Bins, n_nodes: int) -> None:
-    """Raise a threshold on 32-bit floats so that the decimal of each takes the same branch as it."""
+    """Raise a threshold on 32-bit floats so that each one's decimal takes its branch too."""
     if SINGLE in bins.columns["style"].tolist():
         singles = (
             bins.columns["style"][flat.integers[COLUMN, flat.integers[PARENT, :n_nodes]]] == SINGLE

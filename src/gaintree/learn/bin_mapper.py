@@ -1,6 +1,7 @@
 """Maps a Dataset's values to bins, as one row-major matrix of small codes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -32,14 +33,17 @@ def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, B
     if recipe.binning == "coarse" and n_rows > SAMPLE_ABOVE_ROWS:
         rows = sample_rows(n_rows, SAMPLE_ROWS)
     edges = _plan(dataset, sources, numeric, rows, recipe, threads)
-    while True:
-        bins = binning.lay_out(edges, schema, recipe, total)
-        binned, strays = bin_rows(dataset, bins, threads, sources)
-        if not strays:
-            return bins, binned
-        # The sample missed some value of a column that seemed to have few.
-        del binned
-        edges |= _plan(dataset, sources, strays, np.arange(n_rows), recipe, threads)
+    bins = binning.lay_out(edges, schema, recipe, total)
+    binned = _without_codes(dataset, bins, sources)
+    columns, stray_rows = _encode(dataset, bins, range(len(schema.columns)), binned, threads)
+    if columns:  # the sample missed some values of columns that seemed to have few
+        stray_rows[rows] = True
+        edges |= _plan(dataset, sources, columns, stray_rows.nonzero()[0], recipe, threads)
+        size, bins = bins.code_bytes, binning.lay_out(edges, schema, recipe, total)
+        if bins.code_bytes != size:
+            return bins, bin_rows(dataset, bins, threads, sources)
+        _encode(dataset, bins, columns, binned, threads)
+    return bins, binned
 
 
 def sample_rows(n_rows: int, size: int) -> np.ndarray:
@@ -85,45 +89,55 @@ def _gather(sources: np.ndarray, rows: np.ndarray, block: np.ndarray) -> None:
 
 def bin_rows(
     dataset: Dataset, bins: Bins, threads: int, sources: np.ndarray = NO_SOURCES
-) -> tuple[BinnedRows, list[int]]:
-    """The binned rows, and the exact columns that have no bin for some value."""
-    n_rows, n_columns, size = dataset.n_rows, len(bins.columns), bins.code_bytes
-    codes = np.empty((n_rows, n_columns * size + LABEL_BYTES), np.uint8)
-    numeric, counts, weights = dataset.schema.label.is_numeric, dataset.counts, dataset.weights
+) -> BinnedRows:
+    binned = _without_codes(dataset, bins, sources)
+    _encode(dataset, bins, range(len(bins.columns)), binned, threads)
+    return binned
+
+
+def _without_codes(dataset: Dataset, bins: Bins, sources: np.ndarray) -> BinnedRows:
+    numeric = dataset.schema.label.is_numeric
     binned = BinnedRows(
-        codes,
+        np.empty((dataset.n_rows, len(bins.columns) * bins.code_bytes + LABEL_BYTES), np.uint8),
         _floats(dataset.labels if numeric else None),
-        _floats(weights),
-        _floats(None if dataset.importance is None else counts),
+        _floats(dataset.weights),
+        _floats(None if dataset.importance is None else dataset.counts),
         sources,
     )
     binned.labels[:] = 0 if numeric else dataset.labels
+    return binned
+
+
+def _encode(
+    dataset: Dataset, bins: Bins, columns: Sequence[int], binned: BinnedRows, threads: int
+) -> tuple[list[int], np.ndarray]:
+    """Write these columns' codes. Returns the columns, and a mask of rows, that lack a bin."""
+    (n_rows, n_columns), codes = (dataset.n_rows, len(bins.columns)), binned.codes
     cells_per_bin = min(16, 2 + n_rows // 256, 1 + (1 << 22) // (len(bins.tops) + 1))
     grid = np.empty((len(bins.tops) + 1) * cells_per_bin + n_columns, np.uint32)
-    scales, strays = np.empty((n_columns, 2)), np.zeros(n_columns, bool)
+    scales, strays = np.empty((n_columns, 2)), np.zeros(n_columns + n_rows, bool)
     _fill_grid(bins, cells_per_bin, grid, scales)
-    step = n_columns if len(sources) else _BLOCK_CELLS // max(n_rows, 1) + 1
-    for first in range(0, n_columns, step):
-        alive = (
-            [] if len(sources) else [dataset.values[at] for at in range(n_columns)[first:][:step]]
-        )
-        places = addresses(alive) if alive else sources
+    step = len(binned.sources) or _BLOCK_CELLS // max(n_rows, 1) + 1
+    for first in range(0, len(columns), step):
+        some = np.array(columns[first : first + step])
+        alive = [] if len(binned.sources) else [dataset.values[at] for at in some.tolist()]
+        places = addresses(alive) if alive else binned.sources.take(some, 0)
 
-        def work(bounds: tuple[int, int], first: int = first, places: np.ndarray = places) -> None:
+        def work(bounds: tuple[int, int], some: Any = some, places: Any = places) -> None:
             _map_to_bins(
-                bins, cells_per_bin, grid, scales, places, first, bounds[0], codes[slice(*bounds)],
-                size, strays, np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.uint32),
+                bins, cells_per_bin, grid, scales, places, some, bounds[0], codes[slice(*bounds)],
+                bins.code_bytes, strays, np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.uint32),
             )  # fmt: skip
 
         # Short slices let Ctrl-C through.
         pieces = threads * (1 + codes.size // 10**8)
         map_threads(work, row_slices(n_rows, len(places), pieces), threads)
-    return binned, strays.nonzero()[0].tolist()
+    return strays[:n_columns].nonzero()[0].tolist(), strays[n_columns:]
 
 
 def _floats(values: np.ndarray | None) -> np.ndarray:
     """Each layout and read-only flag would compile the kernels again."""
-    return NO_VALUES if values is None else np.require(values, np.float64, "CWA")
+    return NO_VALUES if values is None else np.require(values, np.float64, ["C", "W", "A"])
 
 
 @inline
@@ -177,13 +191,13 @@ def _search(
 @kernel
 def _map_to_bins(
     bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray, places: np.ndarray,
-    first_column: int, first_row: int, codes: np.ndarray, size: int, strays: np.ndarray,
+    columns: np.ndarray, first_row: int, codes: np.ndarray, size: int, strays: np.ndarray,
     values: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
     for block in range(0, len(codes), _BLOCK_ROWS):
         n_rows, out = min(_BLOCK_ROWS, len(codes) - block), codes[block:]
         for place in range(len(places)):
-            column = first_column + place
+            column = columns[place]
             read_column(places, place, first_row + block, n_rows, values, np.int64(0))
             start, stop, info = bins.start[column], bins.start[column + 1], bins.columns[column]
             tops = bins.tops[start:stop]
@@ -199,8 +213,9 @@ def _map_to_bins(
                 n_strays = 0
                 for row in range(n_rows):
                     n_strays += (tops[found[row]] != values[row]) & (values[row] == values[row])
-                if n_strays:
-                    strays[column] = True
+                for row in range(n_rows if n_strays else 0):
+                    if tops[found[row]] != values[row] and values[row] == values[row]:
+                        strays[column] = strays[len(bins.columns) + first_row + block + row] = True
             for byte in range(size):
                 at = np.uint64(column * size + byte)
                 for row in range(n_rows):

@@ -90,11 +90,12 @@ def _sort_by_rate(
     histogram: np.ndarray, bins: np.ndarray, total: np.ndarray, channel: int, p: Parameters,
     keys: np.ndarray, order: np.ndarray,
 ) -> None:  # fmt: skip
-    """Order the bins by their smoothed mean of one channel, which lies in -1..1."""
+    """Order the bins by their smoothed mean of one channel."""
     prior = p.rate_smoothing * total[channel] / weight_of(total, p)
     for at in range(len(bins)):
         stats = histogram[bins[at]]
         rate = (stats[channel] + prior) / (weight_of(stats, p) + p.rate_smoothing)
+        rate = rate / (1 + abs(rate)) if p.limit > 1 else rate
         keys[at] = (np.int64((1 + rate) * 2.0**37) << _PLACE_BITS) + at
     gap = len(bins)
     while gap > 1:  # Shell sort: Numba's own is slow to compile
@@ -152,7 +153,7 @@ def scan_binary(
                 order[low if member else high] = ordered[at]
                 low, high = low + member, high - 1 + member
         elif sorts:
-            leading = SUM if p.numeric else _next_largest(total, p.n_classes, leading)
+            leading = SUM if p.numeric else _next_largest(total, p.n_classes, leading)  # type: ignore[assignment]
             _sort_by_rate(histogram, ordered, total, leading, p, work.keys, order)
         elif attempt:  # missing values go last in place of first
             copy(order, ordered[1:])

@@ -149,7 +149,7 @@ def _equal_width(distinct: np.ndarray, column: Column, intervals: int) -> Edges:
 def _multiples(distinct: np.ndarray, tops: np.ndarray, step: float) -> Edges:
     """Every multiple of the step that divides the values; of too many, those nearest the tops."""
     for values in (distinct, tops):
-        multiples = np.unique(np.ceil(values[np.isfinite(values)] / step - 1e-9))
+        multiples = np.unique(np.ceil(values[np.abs(values) < step * 2.0**53] / step - 1e-9))
         if len(multiples) <= max(len(tops), MOST_EXACT["coarse"]):
             break
     # Decimal arithmetic makes 3 x 0.1 the float that is printed as 0.3.

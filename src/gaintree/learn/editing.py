@@ -319,7 +319,7 @@ def _learner(
     options = Options(positive=None if fitted.positive is None else classes[fitted.positive])
     if recipe.number_split == "equal-width":  # those intervals are the same at every node
         bins = bin_dataset(rows if column is None else _one_column(rows, column), recipe, 1)[0]
-        table = LocalTable(bin_rows(segment, bins, 1)[0], rows.importance is not None)
+        table = LocalTable(bin_rows(segment, bins, 1), rows.importance is not None)
         learner = Learner.of(table, bins, segment.schema, recipe, options)
     else:
         learner = learner_for(segment, options, recipe)

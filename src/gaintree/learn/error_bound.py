@@ -207,7 +207,8 @@ def _prune(
             floor, at, free, as_raised = state[_N_FRAMES], heaviest, frame[1], 0.0
             while as_raised == as_raised:
                 if records[at].is_split:
-                    as_raised += _divide(data, bins, p, tree, at, free, pieces, walk, bound)
+                    stray = _divide(data, bins, p, tree, at, free, pieces, walk, bound)
+                    as_raised += np.inf if stray > 0 else stray  # no row may be left without a leaf
                 else:
                     start, stop = records[at].start, records[at].stop
                     as_raised += _count(data, bins, p, pieces, start, stop, walk.stats, bound)

@@ -1,5 +1,6 @@
 """The one grower. Python splits the large nodes a level at a time; kernels finish the rest."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def tested_above(setup: Setup, tree: Nodes, node: int) -> list[int]:
 
 def rows_at(table: Table, setup: Setup, tree: Nodes, node: int) -> Any:
     span, path = table.root(setup), [*tree.path(node), node]
-    for parent, child in zip(path, path[1:], strict=False):
+    for parent, child in pairwise(path):
         [spans] = table.partition(setup, tree, [Task(parent, span)])
         span = spans[tree.children(parent).index(child)]
     return span
@@ -40,7 +41,7 @@ def grow_from(table: Table, setup: Setup, tree: Nodes, tasks: list[Task]) -> Nod
     """Grow these leaves. The tree is changed, or enlarged and returned."""
     small: list[Task] = []
     while tasks := [task for task in tasks if is_open(setup, tree, task.node)]:
-        large = []
+        large: list[Task] = []
         for task in tasks:
             levels_left = setup.p["max_depth"] - tree.records["depth"][task.node]
             (large if table.is_large(setup, task.span, levels_left) else small).append(task)
@@ -138,11 +139,11 @@ def _count(table: Table, setup: Setup, tasks: list[Task]) -> None:
 
 
 def _children(table: Table, setup: Setup, tree: Nodes, parents: list[Task]) -> list[Task]:
-    """Of two siblings only the smaller is counted; the other's histogram is the parent's less that."""
+    """The smaller of two siblings is counted; the other's histogram is the parent's less that."""
     parents = [t for t in parents if any(is_open(setup, tree, c) for c in tree.children(t.node))]
     divided = zip(parents, table.partition(setup, tree, parents), strict=True)
     families = [list(map(Task, tree.children(task.node), spans)) for task, spans in divided]
-    if multiway_room(*setup) is None:
+    if multiway_room(*setup) is None and setup.p["limit"] <= 1:
         by_size = [sorted(family, key=lambda task: task.span.size) for family in families]
         _count(table, setup, [smaller for smaller, _ in by_size])
         for parent, (smaller, larger) in zip(parents, by_size, strict=True):

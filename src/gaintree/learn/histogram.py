@@ -53,7 +53,7 @@ def accumulate(
         label = np.int64(load(address + stride - LABEL_BYTES, np.uint32))
         if numeric:
             prefetch(np.int64(data.targets.ctypes.data) + ahead * 8)
-            y = min(max((data.targets[row] - p.centre) / p.scale, -1.0), 1.0)
+            y = min(max((data.targets[row] - p.centre) / p.scale, -p.limit), p.limit)
             moment, square = weight * y + rounder - rounder, weight * y * y + rounder - rounder
             for column in range(n_columns):
                 at = start[column] + code_at(address + column * code_bytes, mask)
@@ -120,5 +120,5 @@ def list_occupied(
         high = min(np.int64(n_found), low + start[column] - start[max(column - 1, 0)])
         while low < high:
             middle = (low + high) >> 1
-            low, high = (middle + 1, high) if occupied[middle] < start[column] else (low, middle)
+            low, high = (middle + 1, high) if occupied[middle] < start[column] else (low, middle)  # type: ignore[assignment]
         first[column] = low

@@ -96,6 +96,8 @@ class Learner:
     def _pruned(self, tree: Nodes) -> Nodes:
         (_, p), rule, log = self.setup, self.recipe.pruning, self.log
         stats = tree.stats[: tree.size]
+        if not self.schema.columns:
+            return tree
         if rule in ("error-bound", "raising"):
             from gaintree.learn import error_bound
 
@@ -115,7 +117,7 @@ class Learner:
         if rule == "cost-complexity" and self.recipe.ccp_alpha != 0:
             from gaintree.learn import cost_complexity
 
-            alpha = (self.recipe.ccp_alpha or 0) / p["scale"] ** 2
+            alpha = (self.recipe.ccp_alpha or 0) / p["scale"] / p["scale"]
             if self.recipe.ccp_alpha is None:
                 alpha = cost_complexity.cross_validated_alpha(
                     self.local_table(), self.setup, tree, self.costs, self.grow
@@ -211,10 +213,12 @@ class Learner:
         others = flat.integers[:, n:]
         runners_up = RunnersUp(
             others[assembly.PARENT], others[assembly.COLUMN], flat.floats[assembly.GAIN, n:],
-            others[assembly.N_CHILDREN], flat.edges(n, len(flat.order)), flat.floats[assembly.SCORE, n:],
+            others[assembly.N_CHILDREN], flat.edges(n, len(flat.order)),
+            flat.floats[assembly.SCORE, n:],
         )  # fmt: skip
+        column, n_children, missing, other = integers[assembly.COLUMN : assembly.IMPOSED]
         result = Tree(
-            *integers[assembly.COLUMN : assembly.IMPOSED], flat.edges(0, n), counts, outputs,
+            column, n_children, missing, other, flat.edges(0, n), counts, outputs,
             floats[assembly.GAIN], runners_up, stats[:, rows_at].copy() if p["weighted"] else None,
             spread, floats[assembly.SCORE],
             integers[assembly.IMPOSED] > 0 if len(bins.split_first) else None,

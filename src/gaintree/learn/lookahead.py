@@ -46,7 +46,7 @@ def sample_for_pairs(table: Table, setup: Setup) -> LocalTable:
 
 
 def find_pair(sample: LocalTable, setup: Setup, tree: Nodes, nodes: list[int]) -> Pair | None:
-    """At the first of these nodes that has one, a split that gains once a second column is known."""
+    """At the first of these nodes that has one, a split that gains given a second column."""
     (bins, p), data, rows = setup, sample.data, sample.descend(setup, tree)
     n_columns, n_bins = min(len(bins.columns), _MOST_COLUMNS), len(bins.tops)
     n_pairs = n_columns * (n_columns - 1) // 2

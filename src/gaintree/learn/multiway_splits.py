@@ -35,7 +35,7 @@ def measure_multiway(
             add(held, absent, 1.0)
             added = loss(held, p, table) - own
             if added < joining - p.tie * weight_of(absent, p):
-                joining, host = added, np.int64(work.branch[bins[at]])
+                joining, host = added, np.int64(work.branch[bins[at]])  # type: ignore[assignment]
                 host_grows = not large and rows_of(held, p) >= least
         fill(held, 0.0)
     apart = has_missing and (p.missing_policy == OWN_BRANCH or (learns and n_known < 2))

@@ -24,9 +24,10 @@ PARAMETERS = np.dtype(
         # Adding and then subtracting a rounder puts a value on a grid where sums are exact.
         ("rounder", "f8"),
         ("square_rounder", "f8"),
-        # A numeric target is summed as (y - centre) / scale, clipped to -1..1.
+        # A numeric target is summed as (y - centre) / scale, clipped to -limit..limit.
         ("centre", "f8"),
         ("scale", "f8"),
+        ("limit", "f8"),  # above 1, sums are not exact, so histograms are not subtracted
         ("total", "f8"),  # the weight of the whole table
         # The splitter.
         ("impurity", "i8"),

@@ -86,7 +86,7 @@ def refine(
             value = read_cell(address + np.int64(near[piece]) * stride, tag)
             place = (value / 2 - least / 2) / (most / 2 - least / 2) * (ZOOM_BINS - 3)
             at = ZOOM_BINS if value > most else 1 if value < least else 2
-            at += np.int64(place) if least < value <= most else 0
+            at += np.int64(place) if least < value <= most else 0  # type: ignore[assignment]
             lows[at], highs[at] = min(lows[at], value), max(highs[at], value)
             accumulate(
                 data, p, bins.start[:2], np.int64(0), near[piece : piece + 1], data.counts[:0],
@@ -105,7 +105,7 @@ def refine(
         )  # fmt: skip
         if not cut:
             return
-        one, two = np.int64(order[cut - 1]), np.int64(order[cut])
+        one, two = np.int64(order[cut - 1]), np.int64(order[cut])  # type: ignore[assignment]
         low, high = lows[one], highs[two]
         settled = (low == highs[one] and lows[two] == high) or zoom == _MOST_ZOOMS - 1
         if settled:

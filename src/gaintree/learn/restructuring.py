@@ -18,7 +18,7 @@ _MOST_DISAGREEMENT = 0.04
 def find_repeat(
     setup: Setup, tree: Nodes, order: np.ndarray, doubtful: np.ndarray, tried: list[int]
 ) -> tuple[int, int]:
-    """The highest such node among the doubtful, and a node below that makes the test; or 0 for that.
+    """The highest such node among the doubtful, and a node below that makes the test, or 0.
 
     `order` is the tree's nodes, breadth first. `tried` holds a node, a column, and so on in turn.
     """
@@ -63,8 +63,8 @@ def _agree(tree: Nodes, one: int, two: int, bins: Bins, by_code: np.ndarray) -> 
 
 @kernel
 def _find_repeat(
-    tree: Nodes, order: np.ndarray, doubtful: np.ndarray, bins: Bins, p: Parameters, tried: np.ndarray,
-    sums: np.ndarray, by_code: np.ndarray,
+    tree: Nodes, order: np.ndarray, doubtful: np.ndarray, bins: Bins, p: Parameters,
+    tried: np.ndarray, sums: np.ndarray, by_code: np.ndarray,
 ) -> tuple[int, int]:  # fmt: skip
     """`sums` holds, for each node, the weight below it that meets the test and what that gains."""
     records, best_place, best_cover, best_source = tree.records, len(order) - 1, 0.0, 0

@@ -96,8 +96,8 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
     for name, value in given.items():
         if name in _NEEDS and not _NEEDS[name][0](recipe):
             raise GaintreeError(
-                f"`{name}` does not apply to {recipe.algorithm} as set; it is for {_NEEDS[name][1]}. "
-                "Leave it out or change `algorithm`."
+                f"`{name}` does not apply to {recipe.algorithm} as set; it is for "
+                f"{_NEEDS[name][1]}. Leave it out or change `algorithm`."
             )
         if schema.label.is_numeric and (
             name in _CLASS_OPTIONS or value in _FOR_CLASSES.get(name, ())

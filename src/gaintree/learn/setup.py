@@ -32,6 +32,8 @@ CLASSROOM_ROWS, _CLASSROOM_VALUES = 2000, 12
 _RATE_SMOOTHING = 4.0
 # Subtree raising brings rows to values that had none.
 _MOST_RAISED_VALUES = 256
+# Outliers this many times beyond the rest set no scale. Squares of the most still fit a float.
+_FAR_OUTLIER, _MOST_SCALED = 50.0, 1e100
 # Rows are divided without limit in smaller tables; in larger, into about this many pieces a level.
 _EXACT_SHARING_ROWS, _PIECES_PER_LEVEL = 4096, 2**21
 
@@ -44,7 +46,7 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
     n_channels = (rows_at + 1 if rows_at else n_classes) + n_classes * weighted
     check_size(bins, schema, n_channels)
     penalised = recipe.pruning == "errors-and-bits"
-    low, high = _target_range(summary.extremes, penalised) if numeric else (-1.0, 1.0)
+    low, high, limit = _target_range(summary.extremes, penalised) if numeric else (-1.0, 1.0, 1.0)
     max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
     if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
         max_depth = min(max_depth, recipe.max_leaves - 1)
@@ -54,7 +56,7 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
         n_classes=n_classes, n_channels=n_channels, rows_at=rows_at, weighted=weighted,
         numeric=numeric, code_bytes=bins.code_bytes, rounder=rounder,
         square_rounder=rounder * 2.0 ** math.ceil(math.log2(summary.heaviest + 0.01)),
-        centre=low / 2 + high / 2, scale=scale, total=total,
+        centre=low / 2 + high / 2, scale=scale, limit=limit, total=total,
         impurity=parameters.SQUARED_ERROR if numeric else recipe.criterion == "gini",
         selection=_SELECTIONS[recipe.criterion], missing_policy=_POLICIES[recipe.missing_policy],
         threshold=_THRESHOLDS[recipe.threshold], tie=1e-14 if numeric else 1e-10,
@@ -73,13 +75,17 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
     return Setup(bins, p)
 
 
-def _target_range(extremes: np.ndarray, clips: bool) -> tuple[float, float]:
-    """`auto` clips the few targets that lie beyond the rest by more than twice the rest's range."""
+def _target_range(extremes: np.ndarray, clips: bool) -> tuple[float, float, float]:
+    """The targets that are scaled to -1 and 1, and the limit at which scaled ones are clipped.
+
+    `auto` clips the few targets that lie beyond the rest by more than twice the rest's range.
+    The others keep them, but a scale set by such a target would round the rest's variance away.
+    """
     low, high = float(extremes[0]), float(extremes[-1])
-    if clips and len(extremes) >= 2 * N_EXTREMES:
+    if len(extremes) >= 2 * N_EXTREMES:
         inner_low, inner_high = float(extremes[N_EXTREMES - 1]), float(extremes[-N_EXTREMES])
         reach = 2 * (inner_high - inner_low)
-        return (
-            (max(low, inner_low - reach), min(high, inner_high + reach)) if reach else (low, high)
-        )
-    return low, high
+        if reach and (clips or high - low > _FAR_OUTLIER * reach):
+            limit = 1.0 if clips else _MOST_SCALED
+            return max(low, inner_low - reach), min(high, inner_high + reach), limit
+    return low, high, 1.0

@@ -18,7 +18,7 @@ def trust_in(evidence: np.ndarray, search_bits: np.ndarray) -> np.ndarray:
 
 
 def allow_for_unseen(outputs: np.ndarray, counts: np.ndarray) -> None:
-    """Give the root's rates the share of a node's rows that are alone in their class (Good-Turing)."""
+    """Good-Turing: the root's rates get the share of a node's rows that are alone in a class."""
     if counts.shape[1] > _USUAL_SINGLETONS:
         alone = np.count_nonzero((counts > 0) & (counts < 1.5), axis=1) - _USUAL_SINGLETONS
         trust = 1 - alone.clip(0) / np.maximum(counts.sum(axis=1), alone + _USUAL_SINGLETONS + 1)

@@ -173,7 +173,7 @@ def best_column(splits: np.ndarray, columns: np.ndarray, p: Parameters) -> int:
         best = max(best, split.score) if split.allowed else best
     best -= RATIO_TIE if p.selection == GAIN_RATIO else p.tie
     for index in range(len(splits)):
-        if splits[index].allowed and splits[index].score >= best:
-            if winner == NO_SPLIT or columns[index].rank < columns[winner].rank:
-                winner = index
+        leads = splits[index].allowed and splits[index].score >= best
+        if leads and (winner == NO_SPLIT or columns[index].rank < columns[winner].rank):
+            winner = index
     return winner

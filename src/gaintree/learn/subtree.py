@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaintree.jit import helper, kernel
-from gaintree.learn.bins import CLUSTERS, EACH, QUANTILES, Bins
+from gaintree.learn.bins import CLUSTERS, EACH, QUANTILES, THRESHOLD, Bins
 from gaintree.learn.branches import write_branches, write_split
 from gaintree.learn.criteria import inline_loss, loss
 from gaintree.learn.histogram import accumulate, list_occupied
@@ -12,7 +12,7 @@ from gaintree.learn.parameters import ENTROPY, WEIGHT_SLACK, Parameters
 from gaintree.learn.partition import Partition, partition
 from gaintree.learn.refinement import refine
 from gaintree.learn.splitter import NO_SPLIT, best_column, draw_columns, scan_columns, score_splits
-from gaintree.learn.statistics import BinnedRows, add, fill, rows_of, weight_of
+from gaintree.learn.statistics import SQUARES, BinnedRows, add, fill, rows_of, weight_of
 from gaintree.learn.workspace import WHOLE, Clustering, Workspace
 
 # Why a node is a leaf, as far as its statistics tell.
@@ -38,11 +38,8 @@ def stop_reason(stats: np.ndarray, depth: int, bins: Bins, p: Parameters, table:
     own = inline_loss(
         stats, p.impurity if p.numeric or not p.leaf_bits else ENTROPY, p.n_classes, table
     )
-    if (
-        own <= rows_of(stats, p) * p.rounder * 2.0**-50
-        if p.numeric
-        else weight - most <= WEIGHT_SLACK
-    ):
+    rounding = (rows_of(stats, p) * p.rounder + 4 * stats[SQUARES]) * 2.0**-50 if p.numeric else 0.0
+    if own <= rounding if p.numeric else weight - most <= WEIGHT_SLACK:
         return 1
     if rows_of(stats, p) < 2 * p.min_leaf - WEIGHT_SLACK:
         return 2
@@ -73,7 +70,7 @@ def _write_runners_up(
 def _mark_tested(tree: Nodes, node: int, bins: Bins, splits: np.ndarray, tested: bool) -> None:
     """A column that splits many ways is tested once on a path."""
     while node:
-        node = np.int64(tree.records[node].parent)
+        node = np.int64(tree.records[node].parent)  # type: ignore[assignment]
         if bins.columns[tree.records[node].column].method in (EACH, CLUSTERS):
             splits[tree.records[node].column].tested = tested
 
@@ -103,13 +100,14 @@ def _split_node(
         if p.column_share:
             draw_columns(work.splits, node, p)
         winner = best_column(work.splits, bins.columns, p)
-        if record.depth < len(bins.split_first):
-            if work.splits[bins.split_first[record.depth]].n_branches:
-                winner, record.chosen_by = bins.split_first[record.depth], BY_USER
+        forced = bins.split_first[record.depth :]
+        if len(forced) and work.splits[forced[0]].n_branches:
+            winner, record.chosen_by = forced[0], BY_USER
     if winner == NO_SPLIT or asked == SCAN_ONLY:
         return
     write_split(histogram, bins, winner, p, work, tree, node)
-    if p.refines and bins.columns[winner].kind == QUANTILES and len(rows) and len(data.sources):
+    coarse = bins.columns[winner].kind == QUANTILES and bins.columns[winner].method == THRESHOLD
+    if p.refines and coarse and len(rows) and len(data.sources):
         refine(data, rows, spare_rows, histogram, bins, p, work, tree, node)
     own = loss(work.vectors[WHOLE], p, work.log_table)
     left = max(1 - record.gain * weight_of(work.vectors[WHOLE], p) / own, 0.0) if own > 0 else 0.0
@@ -175,7 +173,7 @@ def grow(
             larger = 2 * first + 1 - smaller
             depth = np.int64(record.depth + 1)
             saved = size - (1 if n_open == 2 else 2) * len(rows)
-            subtracts = saved * n_columns > occupied * p.n_channels
+            subtracts = saved * n_columns > occupied * p.n_channels and p.limit <= 1
             subtracts &= not stop_reason(tree.stats[larger], depth, bins, p, table)
         if subtracts:
             counted = histograms[state[N_HISTOGRAMS]]
@@ -192,7 +190,7 @@ def grow(
                 for at in work.occupied[:occupied]:
                     fill(histogram[at], 0.0)
         for branch in range(record.n_children if n_open else 0):
-            child = first + (branch ^ (smaller == first) if subtracts else branch)
+            child = first + (branch ^ (smaller == first) if subtracts else branch)  # type: ignore[assignment]
             if not stop_reason(tree.stats[child], np.int64(record.depth + 1), bins, p, table):
                 entry = stack[state[N_WAITING]]
                 entry[0], entry[1], entry[2] = child, subtracts, 0

@@ -184,7 +184,7 @@ class LocalTable:
             tree.records["start"][task.node], tree.records["stop"][task.node] = 0, task.span.size
             room = int(len(task.span.fractions) > 0)
             while True:
-                pieces = Partition.of(*task.span, setup.bins, room)
+                pieces = Partition.of(task.span.rows, task.span.fractions, setup.bins, room)
                 end = partition.descend(
                     self.data, *setup, tree, np.array([task.node]), pieces, multiway_room(*setup)
                 )

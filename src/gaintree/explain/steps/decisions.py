@@ -1,5 +1,6 @@
 """What pruning compared at each node, in the target's own units."""
 
+import math
 from typing import NamedTuple
 
 from gaintree.learn import cost_complexity
@@ -37,6 +38,7 @@ def comparisons(trace: Trace, shown: list[NodeTrace]) -> list[Comparison]:
             found.append(Comparison(node, step.rule, *_size(trace, node), *costs, None, outcome))  # type: ignore[call-arg,arg-type]
     for at, outcome, *figures in [] if trace.log.raisings is None else trace.log.raisings.tolist():
         if at in splits:
+            figures[-1] = figures[-1] if figures[-1] < math.inf else None
             found.append(Comparison(splits[at], "raising", *figures, OUTCOMES[int(outcome)]))  # type: ignore[call-arg]
     return found
 
