@@ -70,3 +70,46 @@ def test_a_large_table_gets_a_readable_tree_unless_more_is_asked_for():
     assert 40 < small.n_leaves < 160 < large.n_leaves
     assert any("larger one would score better" in note for note in small.notes)
     assert not large.notes
+
+
+@pytest.mark.parametrize("outlier", [1e3, 1e7, -1e12])
+def test_cart_fits_the_other_rows_exactly_beside_a_far_outlier(outlier):
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 4))
+    y = 5 + X[:, 0] + rng.normal(0, 0.1, 400)
+    y[7] = outlier
+    model = gaintree.train(X, y, algorithm="cart", pruning="none")
+    np.testing.assert_allclose(model.predict(X), y)
+
+
+def test_a_target_too_large_to_square_is_refused():
+    with pytest.raises(gaintree.GaintreeError, match="too large to square"):
+        gaintree.train({"x": np.arange(50.0) % 7}, np.linspace(1, 2, 50) * 1e150)
+
+
+@pytest.mark.parametrize("algorithm", ["c45", "cart"])
+def test_a_table_with_no_usable_column_gives_a_leaf_that_loads(algorithm, tmp_path):
+    model = gaintree.train({"x": [1, 1, 1]}, list("aab"), algorithm=algorithm)
+    model.save(tmp_path / "m.json")
+    assert gaintree.load(tmp_path / "m.json").fitted.tree.counts.tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "options", [{"number_split": "k-means"}, {"algorithm": "c45", "category_split": "grouped"}]
+)
+def test_every_row_of_a_node_reaches_a_child(options, seed):
+    rng = np.random.default_rng(seed)
+    x, kind = rng.normal(size=600), rng.integers(0, 30, 600)
+    table = {"x": x, "kind": np.char.add("k", kind.astype(str))}
+    y = (x > -0.7) ^ (rng.random(600) < kind / 60)
+    tree = gaintree.train(table, y, **options).fitted.tree
+    for node in tree.n_children.nonzero()[0]:
+        np.testing.assert_allclose(tree.counts[tree.children(node)].sum(0), tree.counts[node])
+
+
+def test_values_that_the_sample_misses_still_get_their_own_bins():
+    x = np.random.default_rng(0).integers(0, 20, 300_000) * 10.0
+    x[[5, 70_001, 140_003, 210_007, 280_009, 299_998]] = 55
+    model = gaintree.train({"x": x}, x == 55, algorithm="auto", pruning="none", max_depth=8)
+    np.testing.assert_array_equal(model.predict({"x": np.array([50.0, 55, 60])}), [0, 1, 0])

@@ -19,8 +19,8 @@ _MOST_REVISIONS = 12
 _MOST_NODES = 128
 # A split is in doubt if its subtree cuts this share of the loss, and it supplies little of that.
 _STRONG_SUBTREE, _WEAK_SPLIT = 0.2, 0.5
-# Look-ahead is tried at nodes with this share of the weight, and enough bits to be believed,
-_LEAST_SHARE, _LEAST_BITS = 1 / 12, 11.0
+# Look-ahead is tried at nodes with this share of the loss, and enough bits to be believed,
+_LEAST_SHARE, _LEAST_BITS = 0.1, 11.0
 # that are leaves, or whose doubtful split gains under this many.
 _WEAK_BITS = 12.0
 
@@ -57,7 +57,7 @@ class Reviser:
             weak = (
                 doubtful & (own < _WEAK_BITS * records["unit"]) & (records["chosen_by"] == BY_SCORE)
             )
-            wanted = (weak | ~records["is_split"]) & (weights >= _LEAST_SHARE * p["total"])
+            wanted = (weak | ~records["is_split"]) & (loss >= _LEAST_SHARE * loss[0])
             wanted &= (loss > least) & (records["depth"] + 2 <= p["max_depth"])
             if nodes := [node for node in order[wanted].tolist() if node not in self.searched]:
                 pair = lookahead.find_pair(self._sample, self.setup, tree, nodes)

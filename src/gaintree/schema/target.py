@@ -18,6 +18,7 @@ from gaintree.schema.rows import Target, check_counted
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
 
 # Unless `task` says otherwise, more whole numbers than this are a measurement.
+_LARGEST_TARGET = 1e90
 _MOST_WHOLE_CLASSES = 20
 # Even as classes, more fractions than this are refused.
 _MOST_FRACTIONS = 50
@@ -46,13 +47,15 @@ def label_cells(name: str, raw: Raw) -> Coded:
 
 
 def finite_target(name: str, values: np.ndarray, parser: Parser) -> np.ndarray:
-    if (infinite := np.isinf(values)).any():
-        row = int(infinite.argmax())
+    values = np.asarray(values, np.float64)
+    if (huge := np.abs(values) > _LARGEST_TARGET).any():
+        row = int(huge.argmax())
+        fault = "infinite" if np.isinf(values[row]) else "too large to square"
         raise GaintreeError(
-            f"The target {quoted(name)} is infinite in {parser.place(row, name)}. "
+            f"The target {quoted(name)} is {fault} in {parser.place(row, name)}. "
             f"Correct it, or add {values[row]} to `missing`."
         )
-    return np.asarray(values, np.float64)
+    return values
 
 
 def _is_plainly_measurement(raw: Raw) -> bool:
