@@ -48,7 +48,7 @@ def root_candidates(table, **options):
     settings = Options(max_depth=1, min_leaf=1, **options)
     trace = Trace(prepare(table, "label", settings), settings)
     [root] = trace.walk((), 0)
-    trace.examine(root)
+    trace.examine(root, False)
     return {table.columns[each.column]: each for each in root.candidates}
 
 

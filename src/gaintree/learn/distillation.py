@@ -19,7 +19,7 @@ from gaintree.learn.table import LocalTable, Setup
 from gaintree.threads import map_threads
 from gaintree.tree.tree import Tree
 
-_N_TREES, _COLUMN_SHARE = 64, 0.3
+_N_TREES, _COLUMN_SHARE = 64, 0.6
 _MOST_FOREST_ROWS, _MOST_FOREST_LEAVES = 30_000, 2000
 _MIXED_PER_ROW, _FEWEST_MIXED, _MOST_MIXED = 12, 6_000, 120_000
 # The mixed rows weigh up to this many times the real ones, but each at most half a real row.
@@ -31,7 +31,9 @@ _IN_BAG_VOTE = 0.1
 _LEAST_PROBABILITY = 0.04
 # A leaf's probabilities count the forest's opinion as this many rows.
 _FOREST_ROWS = 15.0
-_PENALTY_SHARE = 0.42
+_PENALTY_SHARE, _SEARCH_FACTOR = 0.42, 1.7
+# A smaller tree has rows enough at every split, and a forest does not improve it.
+_FEWEST_LEAVES = 12
 _STAGE = "Growing a forest to learn from"
 
 
@@ -40,7 +42,7 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     real, (bins, p) = learner.local_table(), learner.setup
     plain = learner.learn()
     n_leaves = len(plain.leaves())
-    if n_leaves == 1:
+    if n_leaves < _FEWEST_LEAVES:
         return plain, learner.assemble(plain)[0]
     recipe = msgspec.structs.replace(
         learner.recipe, max_leaves=learner.recipe.max_leaves or n_leaves
@@ -51,6 +53,7 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
         student.setup.p[name] = p[name] * _PENALTY_SHARE
     student.setup.p["class_bits"] *= p["total"] / student.setup.p["total"]
     student.setup.p["min_leaf"] *= student.setup.p["total"] / p["total"]
+    student.setup.p["search_factor"] = _SEARCH_FACTOR
     nodes = student.learn()
     while True:
         stats, order = real.node_totals(Setup(bins, p), nodes), nodes.breadth_first()

@@ -128,9 +128,8 @@ class Learner:
                 tree.records["parent"][1 : tree.size], self._holds_rows(tree)[1:], tree.size
             )
             penalty = alpha * p["total"] * (held - 1)
-            pruning.cut_back(
-                tree, rule, losses(stats, p), penalty, p["tie"] * p["total"] / 100, log
-            )
+            slack = p["total"] * (p["tie"] / 100 + 1e-9 * alpha)  # a chosen alpha is an exact tie
+            pruning.cut_back(tree, rule, losses(stats, p), penalty, slack, log)
         elif rule in ("reduced-error", "early-stop"):
             from gaintree.learn.validation import prune_on_validation
 

@@ -51,6 +51,7 @@ PARAMETERS = np.dtype(
         ("leaf_bits", "f8"),
         ("least_share", "f8"),
         ("error_bits", "f8"),
+        ("search_factor", "f8"),  # above 1 where invented rows repeat the noise of real ones
         ("class_bits", "f8"),
         ("lopsided_bits", "f8"),
         ("small_rows", "f8"),

@@ -33,11 +33,11 @@ def scale_to(p: Parameters, cases: float, class_weights: list[float], limited: b
     """
     thousands = min(max(1.0, cases / 1000), _MOST_THOUSANDS)
     if p["numeric"]:
-        p["leaf_bits"], p["least_share"] = 4.5 * thousands**0.5, 0.004 * (not limited)
+        p["leaf_bits"], p["least_share"] = 5.0 * thousands**0.5, 0.004 * (not limited)
         return
     total, many = sum(class_weights), len(class_weights) > 2
     entropy = -sum(each / total * math.log2(each / total) for each in class_weights if each)
-    leaf_bits = 5.2 * thousands**0.55 * max(entropy, 0.01) ** (0.7 if entropy < 1 else 0.3)
+    leaf_bits = 4.95 * thousands**0.6 * max(entropy, 0.01) ** (0.7 if entropy < 1 else 0.3)
     error_bits = 1.5 if many else 0.3
     p["leaf_bits"], p["error_bits"], p["least_share"] = leaf_bits, error_bits, 0.001 * (not limited)
     p["small_rows"] = 0 if many else max(0.02 * cases, min(20, 0.06 * cases))
@@ -64,7 +64,8 @@ def search_bits(
         bits += _LOPSIDED_SPLIT_BITS * math.log2(max(rows / (2 * smaller), 1.0))
     if smaller < p.small_rows:
         bits += _SMALL_LEAF_BITS * math.log2(p.small_rows / smaller)
-    return bits + p.class_bits * max(n_present - 2, 0) * n_present / (n_present + _FEW_CLASSES)
+    bits += p.class_bits * max(n_present - 2, 0) * n_present / (n_present + _FEW_CLASSES)
+    return bits * p.search_factor
 
 
 @helper

@@ -122,7 +122,7 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
         units, first = np.ones(tree.n_nodes), known[tree.first_child.clip(0, tree.n_nodes - 1)]
         if p["numeric"] or p["weighted"]:
             _evidence_units(first, below - first, stats, p, units)
-            units = np.maximum(units, 1e-30) * p["scale"] ** 2
+            units = np.maximum(np.maximum(units, 1e-30) * p["scale"] ** 2, 1e-300)
         if p["numeric"]:
             outputs = (stats[:, SUM] / divisor * p["scale"] + p["centre"])[:, None]
         trust[1:] *= trust_in(saved / units, search_cost / units)[parents]

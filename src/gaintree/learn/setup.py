@@ -69,7 +69,7 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
         else _MOST_RAISED_VALUES if recipe.pruning == "raising"
         else _CLASSROOM_VALUES * (summary.cases <= CLASSROOM_ROWS),
         least_divided=min(0.5, n_rows / _PIECES_PER_LEVEL) * (n_rows >= _EXACT_SHARING_ROWS),
-        n_runners_up=3,
+        n_runners_up=3, search_factor=1.0,
         least_loss=(recipe.ccp_alpha or 0) * total / scale / scale,
     )  # fmt: skip
     return Setup(bins, p)

@@ -55,7 +55,8 @@ class Candidate:
 
     @property
     def impurity_after(self) -> float:
-        return sum(each.weight * each.impurity for _, each in self.branches) / self.placed.weight
+        loss = sum(each.weight * each.impurity for _, each in self.branches)
+        return loss / (self.placed.weight or 1.0)
 
 
 @dataclass
@@ -191,8 +192,12 @@ class Trace:
             if work.splits[column]["n_branches"] and work.splits[column]["n_known_branches"] == 2:
                 found = self._candidate(task, work, column, False)
                 for at, part in enumerate(parts if by_subset else ()):
-                    (branch, group), levels = found.branches[at], frozenset((part - first).tolist())
-                    found.branches[at] = Membership(column, levels, missing=branch.missing), group
+                    branch, group = found.branches[at]
+                    # The side with the pooled rare values is worded as "not the other side".
+                    rare = bool(info["pooled"] and part[-1] == bins.start[column + 1] - 1)
+                    levels = frozenset((parts[at ^ rare] - first).tolist())
+                    listed = Membership(column, levels, rare, missing=branch.missing)
+                    found.branches[at] = listed, group
                 yield found
 
     def _candidate(self, task: Task, work: Any, column: int, is_grown: bool) -> Candidate:

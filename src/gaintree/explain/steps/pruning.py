@@ -102,7 +102,8 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
     elif each.rule == "errors-and-bits" and sheet.classes:
         shown |= {"errors": errors, "bits": f"{_bits(each):,.2f}"}
     shown |= {"leaf": cost(each.as_leaf), "subtree": cost(each.as_subtree)}
-    return shown if each.as_raised is None else shown | {"raised": cost(each.as_raised)}
+    raised = "-" if each.as_raised is None else cost(each.as_raised)
+    return shown | {"raised": raised} if each.rule == "raising" else shown
 
 
 def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
