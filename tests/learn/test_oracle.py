@@ -96,7 +96,7 @@ def test_k_means_is_the_exact_optimum(seed, k):
 
     found = root_candidates(table, algorithm="improved-id3", intervals=k)["x"]
     best = min(map(squared_error, itertools.combinations(np.unique(values)[:-1], k - 1)))
-    assert squared_error([each.high for each in found.branches[:-1]]) == pytest.approx(best)
+    assert squared_error([each.high for each, _ in found.branches[:-1]]) == pytest.approx(best)
 
 
 def every_pruning(tree, node=0):

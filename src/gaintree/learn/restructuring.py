@@ -4,15 +4,19 @@ import numpy as np
 
 from gaintree.jit import helper, kernel
 from gaintree.learn.bins import Bins
+from gaintree.learn.criteria import losses
+from gaintree.learn.histogram import totals
 from gaintree.learn.nodes import BY_USER, Nodes
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.statistics import weight_of
-from gaintree.learn.table import Setup
+from gaintree.learn.table import LocalTable, Setup
 
 # A test counts as repeated when this share of a node's weight meets it further down,
 _LEAST_COVER = 0.5
 # and two tests are the same when they disagree on no more than this share of the codes.
 _MOST_DISAGREEMENT = 0.04
+# A split is needless where it gains under this share of its usual gain, plus what chance gives.
+_NEEDLESS_SHARE, _CHANCE_BITS = 0.1, 2.0
 
 
 def find_repeat(
@@ -37,6 +41,27 @@ def sides_of(setup: Setup, tree: Nodes, node: int) -> tuple[np.ndarray, float]:
             goes_right[tree.levels[child["level_start"] : child["level_stop"]]] = side
     goes_right[0] = record["missing"] == 1
     return goes_right, left["high"] if right["first"] else np.nan
+
+
+def is_one_sided(
+    sample: LocalTable, setup: Setup, tree: Nodes, node: int, column: int, goes_right: np.ndarray
+) -> bool:
+    """Whether the node's own split is needless on one side of the test.
+
+    If it matters on both, as where effects add up, changing their order saves no leaf.
+    """
+    (bins, p), rows, record = setup, sample.descend(setup, tree), tree.records[node]
+    codes, stats = sample.data.columns(bins.code_bytes)[:, column], []
+    for child in tree.children(node):
+        here = rows[tree.records["start"][child] : tree.records["stop"][child]]
+        right = goes_right[codes[here]]
+        stats.append([totals(sample.data, p, here[side]) for side in (~right, right)])
+    apart = np.array(stats)
+    together = apart.sum(axis=0)
+    gained = losses(together, p) - losses(apart, p).sum(axis=0)
+    usual = record["gain"] * together[:, : p["n_classes"]].sum(axis=1)
+    chance = _CHANCE_BITS * record["unit"] * max(p["n_classes"] - 1, 1)
+    return bool((gained < _NEEDLESS_SHARE * usual + chance).any())
 
 
 @helper

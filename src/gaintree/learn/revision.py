@@ -65,13 +65,15 @@ class Reviser:
                 if pair:
                     marks = {"chosen_by": BY_LOOKAHEAD, "partner": pair.partner}
                     return pair.node, pair.column, pair.goes_right, np.nan, marks
-        if self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any():
+        while self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any():
             node, source = restructuring.find_repeat(self.setup, tree, order, doubtful, self.tried)
-            if source:
-                column = int(tree.records["column"][source])
-                self.tried += (node, column)
-                sides = restructuring.sides_of(self.setup, tree, source)
-                return node, column, *sides, {"chosen_by": BY_RESTRUCTURING}
+            if not source:
+                break
+            column = int(tree.records["column"][source])
+            self.tried += (node, column)
+            sides, threshold = restructuring.sides_of(self.setup, tree, source)
+            if restructuring.is_one_sided(self._sample, self.setup, tree, node, column, sides):
+                return node, column, sides, threshold, {"chosen_by": BY_RESTRUCTURING}
         return None
 
     @cached_property

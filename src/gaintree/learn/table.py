@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gaintree.jit import kernel, load
+from gaintree.jit import kernel
 from gaintree.learn import partition, subtree
 from gaintree.learn.bins import Bins
 from gaintree.learn.histogram import accumulate, totals
 from gaintree.learn.nodes import Nodes
 from gaintree.learn.parameters import SHARE, Parameters
 from gaintree.learn.partition import Partition
-from gaintree.learn.statistics import NO_VALUES, BinnedRows
+from gaintree.learn.statistics import LABEL_BYTES, NO_VALUES, BinnedRows, code_at, code_mask
 from gaintree.learn.workspace import multiway_room, workspace
 from gaintree.threads import CELLS_PER_THREAD, map_threads
 
@@ -205,19 +205,22 @@ class LocalTable:
         )
 
     def sample(self, share: float) -> BinnedRows:
-        """Chosen by content, so that row order, counts and parts do not change the sample."""
-        rows = self.kept if share >= 1 else self.rows()[self.lots() < share]
+        """Chosen by content, so that row order, counts and parts do not change the sample.
+
+        The class is left out, or repeated rows would distort its rates.
+        """
+        rows = self.kept if share >= 1 else self.rows()[self.lots(False) < share]
         return (
             self.data._replace(sources=self.data.sources[:0])
             if rows is None
             else self.data.take(rows)
         )
 
-    def lots(self) -> np.ndarray:
-        """For each row, a number in 0..1 that depends only on its codes and class."""
+    def lots(self, by_class: bool = True) -> np.ndarray:
+        """For each row, a number in 0..1 that depends only on its codes, and its class if asked."""
         rows = self.rows()
         lots = np.empty(len(rows), np.float32)
-        _draw_lots(self.data.codes, rows, lots)
+        _draw_lots(self.data.codes, self.data.codes.shape[1] - LABEL_BYTES * (not by_class), rows, lots)
         return lots
 
     def descend(self, setup: Setup, tree: Nodes) -> np.ndarray:
@@ -269,12 +272,13 @@ def grow_subtree(data: BinnedRows, setup: Setup, task: Subtree, span: Span) -> N
 
 
 @kernel
-def _draw_lots(codes: np.ndarray, rows: np.ndarray, lots: np.ndarray) -> None:
+def _draw_lots(codes: np.ndarray, width: int, rows: np.ndarray, lots: np.ndarray) -> None:
     for at in range(len(rows)):
         mixed = np.uint64(0)
-        address, last = np.int64(codes.ctypes.data) + rows[at] * codes.shape[1], codes.shape[1] - 4
-        for place in range(0, last + 4, 4):
-            word = load(address + min(place, last), np.uint32)
+        address = np.int64(codes.ctypes.data) + rows[at] * codes.shape[1]
+        for place in range(0, width, 4):
+            first = max(min(place, width - 4), 0)
+            word = np.uint64(code_at(address + first, code_mask(min(width, 4))))
             mixed = (mixed + word + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xBF58476D1CE4E5B9)
         lots[at] = (mixed >> np.uint64(40)) * 2.0**-24
