@@ -9,13 +9,21 @@ import gaintree
 from gaintree import progress
 
 
+def slope(seed, n=4000):
+    """A smooth truth, which takes enough leaves for the forest to be used."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, 4))
+    label = (x.sum(axis=1) + rng.normal(0, 0.7, n) > 0).astype(int)
+    return pl.from_numpy(x, schema=list("abcd")).with_columns(label=label)
+
+
 def thorough(table, **options):
     return gaintree.train(table, "label", effort="thorough", **options)
 
 
 @pytest.mark.parametrize(("seed", "least"), [(0, None), (1, None), (2, 12)])
 def test_counts_are_the_real_rows(seed, least, tmp_path):
-    table = random_table(seed)
+    table = slope(seed)
     thorough(table, min_leaf=least).save(tmp_path / "m.json")
     model = gaintree.load(tmp_path / "m.json")
     tree = model.fitted.tree
@@ -56,7 +64,7 @@ def test_it_keeps_a_crisp_rule_and_obeys_limits():
 def test_it_shows_progress_and_refuses_what_does_not_apply():
     heard = []
     with progress.listening(lambda stage, done: heard.append((stage, done))):
-        thorough(random_table(0))
+        thorough(slope(0))
     assert len({done for stage, done in heard if "forest" in stage}) > 10
     with pytest.raises(gaintree.GaintreeError, match="does not apply to c45"):
         thorough(random_table(0), algorithm="c45")

@@ -155,8 +155,10 @@ def _fill_grid(bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndar
         if bins.columns[column].kind == LEVELS or len(tops) < 2:
             continue
         n_cells, tail = len(tops) * cells_per_bin, len(tops) // 12
-        origin = tops[1 + tail]
-        scale = (n_cells - 1) / (tops[max(1, len(tops) - 2 - tail)] - origin)
+        low, high = tops[1 + tail], tops[max(1, len(tops) - 2 - tail)]
+        # A tail is covered too, as far as that leaves the middle enough cells.
+        origin = max(tops[1], low - (high - low) / 2)
+        scale = (n_cells - 1) / (min(tops[len(tops) - 1], high + (high - low) / 2) - origin)
         if not 0 < scale < np.inf:
             origin = scale = 0.0
         scales[column, 0], scales[column, 1] = origin, scale

@@ -1,5 +1,6 @@
 """Finds a column's best split in two: a threshold, or two groups of categories."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from gaintree.jit import helper, inline
 from gaintree.learn.bins import SUBSET
 from gaintree.learn.criteria import inline_loss, loss, w_log_w
 from gaintree.learn.parameters import (
+    ENTROPY,
     GAIN_RATIO,
     LEARN,
     OWN_BRANCH,
@@ -30,13 +32,15 @@ _PLACE_BITS = 24
 @inline
 def _sweep(
     histogram: np.ndarray, order: np.ndarray, p: Parameters, least: float, direction: int,
-    left: np.ndarray, right: np.ndarray, table: np.ndarray, impurity: int, n_classes: int,
-    n_channels: int, rows_at: int,
+    ceiling: float, left: np.ndarray, right: np.ndarray, table: np.ndarray,
+    impurity: int, n_classes: int, n_channels: int, rows_at: int,
 ) -> tuple[float, int, int]:  # fmt: skip
     best, best_loss, best_cut, n_tried = np.inf, np.inf, 0, 0
     whole, lopsided = weight_of(right, p), p.lopsided_bits
     whole_bits = w_log_w(whole, table) / whole
     most, tie = rows_of(right, p) - least, p.tie * whole
+    screens, before = impurity == ENTROPY and n_classes == 2, loss(right, p, table)
+    chi_bits = whole / (right[0] * right[1] * math.log(2)) if screens else 0.0
     for cut in range(1, len(order)):
         moved, weight = histogram[order[np.uint64(cut - 1)]], 0.0
         for channel in range(n_channels):
@@ -49,10 +53,14 @@ def _sweep(
         if direction and direction * (right[1] * weight - left[1] * (whole - weight)) < 0:
             continue
         n_tried += 1
+        if screens:  # a gain is at most chi-square over ln 2, which takes no logarithms
+            cross, needed = left[0] * right[1] - left[1] * right[0], before - min(best, ceiling)
+            if cross * cross * chi_bits < (needed - tie) * weight * (whole - weight):
+                continue
         after = inline_loss(left, impurity, n_classes, table)
         after += inline_loss(right, impurity, n_classes, table)
         # Among near ties the more even cut wins.
-        if after < best - tie:
+        if after < min(best - tie, ceiling):
             smaller = min(weight, whole - weight)
             penalty = (
                 lopsided * (whole_bits - w_log_w(smaller, table) / smaller) if lopsided else 0.0
@@ -65,9 +73,9 @@ def _sweep(
 @helper
 def best_cut(
     histogram: np.ndarray, order: np.ndarray, total: np.ndarray, p: Parameters, least: float,
-    direction: int, vectors: np.ndarray, table: np.ndarray,
+    direction: int, ceiling: float, vectors: np.ndarray, table: np.ndarray,
 ) -> tuple[float, int, int]:  # fmt: skip
-    """The cut of these bins that leaves the least loss; the first of equals.
+    """The cut of these bins that leaves the least loss, if under the ceiling; the first of equals.
 
     Returns that loss, the number of bins on the left (0 if no cut is admissible), and the number
     of admissible cuts.
@@ -76,7 +84,7 @@ def best_cut(
     fill(left, 0.0)
     copy(right, total)
     zero, one, two, three = np.int64(0), np.int64(1), np.int64(2), np.int64(3)
-    given = histogram, order, p, least, direction, left, right, table
+    given = histogram, order, p, least, direction, ceiling, left, right, table
     # The commonest layouts get loops with constant lengths.
     if p.n_channels == 2:
         return _sweep(*given, p.impurity, two, two, zero)
@@ -125,13 +133,14 @@ def _next_largest(total: np.ndarray, n_classes: int, previous: int) -> int:
 @helper
 def scan_binary(
     histogram: np.ndarray, bins: np.ndarray, has_missing: bool, column: Any, n_present: int,
-    p: Parameters, work: Workspace, split: Any,
+    ceiling: float, p: Parameters, work: Workspace, split: Any,
 ) -> None:  # fmt: skip
     """Fill `split`, and `work.branch` for these bins: the column's occupied ones."""
     whole, known, table = work.vectors[WHOLE], work.vectors[KNOWN], work.log_table
     learns = has_missing and p.missing_policy == LEARN
     apart = has_missing and p.missing_policy == OWN_BRANCH
     total, ordered = (known, bins[1:]) if has_missing and not learns else (whole, bins)
+    ceiling = np.inf if has_missing and not learns else ceiling
     least, n_bins, weight = p.min_leaf, len(ordered), weight_of(whole, p)
     if p.selection == GAIN_RATIO and column.method != SUBSET:
         least = max(least, min(_MOST_SIDE_ROWS, _SIDE_SHARE * rows_of(known, p) / p.n_classes))
@@ -160,7 +169,7 @@ def scan_binary(
             order[n_bins - 1] = ordered[0]
         direction = np.int64(column.direction)
         after, cut, n_tried = best_cut(
-            histogram, order, total, p, least, direction, work.vectors, table
+            histogram, order, total, p, least, direction, ceiling, work.vectors, table
         )
         split.n_tried += n_tried
         if after < best - p.tie * weight:

@@ -101,7 +101,7 @@ def refine(
         add(zoomed[order[n_occupied - 1]], zoomed[ZOOM_BINS + 1], 1.0)
         after, cut, _ = best_cut(
             zoomed, order[:n_occupied], work.vectors[WHOLE], p, p.min_leaf - WEIGHT_SLACK,
-            np.int64(bins.columns[index].direction), work.vectors, work.log_table,
+            np.int64(bins.columns[index].direction), np.inf, work.vectors, work.log_table,
         )  # fmt: skip
         if not cut:
             return

@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.jit import helper
 from gaintree.learn.binary_splits import scan_binary, sum_sides
 from gaintree.learn.bins import CLUSTERS, EXACT, SUBSET, THRESHOLD, Bins
-from gaintree.learn.criteria import w_log_w
+from gaintree.learn.criteria import loss, w_log_w
 from gaintree.learn.k_means import cluster
 from gaintree.learn.multiway_splits import measure_multiway
 from gaintree.learn.parameters import (
@@ -45,6 +45,7 @@ def scan_columns(
     for at in work.occupied[: work.first[1]]:
         add(whole, histogram[at], 1.0)
     n_present, rows = np.int64(0), rows_of(whole, p)
+    before, weight = loss(whole, p, work.log_table), weight_of(whole, p)
     leaders = work.leaders  # the best scores so far, rising
     fill(leaders, -np.inf)
     for label in range(p.n_classes):
@@ -61,7 +62,10 @@ def scan_columns(
         if has_missing:
             add(known, histogram[first_bin], -1.0)
         if column.method in (THRESHOLD, SUBSET):
-            scan_binary(histogram, occupied, has_missing, column, n_present, p, work, split)
+            ceiling = np.inf if every_figure else before - leaders[0] * weight
+            scan_binary(
+                histogram, occupied, has_missing, column, n_present, ceiling, p, work, split
+            )
         elif multiway is not None:
             values = occupied[np.int64(has_missing) :]
             tops = bins.tops[first_bin : bins.start[index + 1]]
@@ -88,7 +92,7 @@ def scan_columns(
             smaller = min(rows_of(left, p), rows_of(right, p))
             split.unit = evidence_unit(left, right, whole, p)
             split.search_bits = search_bits(split, column.method, n_present, rows, smaller, p)
-            score = split.gain - split.unit * split.search_bits / weight_of(whole, p) - 2 * p.tie
+            score = split.gain - split.unit * split.search_bits / weight - 2 * p.tie
             if p.selection == PENALISED and split.large_enough and score > leaders[0]:
                 place = 0
                 while place < p.n_runners_up and score > leaders[place + 1]:

@@ -220,7 +220,9 @@ class LocalTable:
         """For each row, a number in 0..1 that depends only on its codes, and its class if asked."""
         rows = self.rows()
         lots = np.empty(len(rows), np.float32)
-        _draw_lots(self.data.codes, self.data.codes.shape[1] - LABEL_BYTES * (not by_class), rows, lots)
+        _draw_lots(
+            self.data.codes, self.data.codes.shape[1] - LABEL_BYTES * (not by_class), rows, lots
+        )
         return lots
 
     def descend(self, setup: Setup, tree: Nodes) -> np.ndarray:
