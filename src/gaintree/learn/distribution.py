@@ -13,17 +13,19 @@ def distribution(
 ) -> np.ndarray:
     """Row i ends at node ends[i]. `weights` is empty if all are 1. An empty node gets zeros."""
     result, order = np.zeros((len(parents), 5)), targets.argsort()
-    _describe(parents, ends, targets, weights, order, np.zeros((len(parents), 4)), result)
+    # Gathering first lets the cache misses overlap.
+    ends, targets, weights = (a.take(order) if len(a) else a for a in (ends, targets, weights))
+    _describe(parents, ends, targets, weights, np.zeros((len(parents), 4)), result)
     return result
 
 
 @kernel
 def _describe(
     parents: np.ndarray, ends: np.ndarray, targets: np.ndarray, weights: np.ndarray,
-    order: np.ndarray, state: np.ndarray, out: np.ndarray,
+    state: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
     """Rows are met in rising order of their targets, so the sums do not depend on row order."""
-    for row in order:
+    for row in range(len(ends)):
         node, weight = ends[row], weights[row] if len(weights) else 1.0
         state[node, _WEIGHT] += weight
         step = targets[row] - out[node, MEAN]
@@ -41,7 +43,7 @@ def _describe(
         out[node, DEVIATION] = np.sqrt(max(out[node, DEVIATION], 0.0) / weight) if weight else 0.0
         state[node, _MARK] = weight / 4 * (1 - 1e-12)
     # A quartile is the mean of the values just below and just above its place.
-    for row in order:
+    for row in range(len(ends)):
         node, weight = np.int64(ends[row]), weights[row] if len(weights) else 1.0
         while node >= 0:
             own = state[np.uint64(node)]

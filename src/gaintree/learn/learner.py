@@ -39,6 +39,7 @@ class Learner:
     positive: int | None
     user_costs: np.ndarray | None  # [true, predicted], with the largest 1
     costs: np.ndarray | None  # scaled so that the average row's worst error costs 1
+    histogram: np.ndarray | None  # the root's, if the table is large
     log: Log | None = None
 
     @classmethod
@@ -50,7 +51,10 @@ class Learner:
             rows = float(math.ceil(recipe.min_leaf * summary.cases - 1e-9))
             recipe = msgspec.structs.replace(recipe, min_leaf=rows)
         setup = setup_for(bins, schema, recipe, summary)
-        root = table.totals(setup, table.root(setup))
+        span, histogram = table.root(setup), None
+        if schema.columns and table.is_large(setup, span, setup.p["max_depth"]):
+            [histogram] = table.histograms(setup, [span])
+        root = table.totals(setup, span) if histogram is None else histogram[: bins.start[1]].sum(0)
         weights = root[: len(schema.label.classes)]
         if recipe.pruning == "errors-and-bits":
             penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
@@ -61,7 +65,7 @@ class Learner:
         if recipe.monotone and positive == 0:  # the splitter's directions are about class 1
             setup = Setup(bins._replace(columns=bins.columns.copy()), setup.p)
             setup.bins.columns["direction"] = [-way for way in bins.columns["direction"]]
-        return cls(table, setup, schema, recipe, root, options, positive, costs, scaled)
+        return cls(table, setup, schema, recipe, root, options, positive, costs, scaled, histogram)
 
     def on(self, table: Table, recipe: Recipe) -> "Learner":
         """A learner of other rows in the same bins."""
@@ -83,7 +87,8 @@ class Learner:
         if not self.schema.columns:
             return tree
         tree.records["remaining"] = losses(tree.stats, self.setup.p)
-        return grow_from(table, self.setup, tree, [Task(0, span)])
+        histogram = self.histogram if table is self.table else None
+        return grow_from(table, self.setup, tree, [Task(0, span, histogram)])
 
     def limit(self, tree: Nodes, most: int) -> None:
         """Outside errors-and-bits pruning, the size limit keeps the least loss and errors."""

@@ -1,7 +1,7 @@
 """The only part of growing that touches rows. A cluster's table has the same methods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,6 +22,8 @@ NO_ROWS = np.empty(0, np.uint32)
 N_EXTREMES = 5
 # The histograms that one thread keeps for subtraction hold at most this many values.
 _MOST_CACHED_VALUES = 1 << 22
+# This many binned rows stay in the processor's cache while they are sent down a whole tree.
+_CACHED_ROWS = 1 << 15
 
 
 class Setup(NamedTuple):
@@ -121,7 +123,10 @@ class LocalTable:
         counts = counts if self.weighted else weights
         heaviest = (weights / counts if len(counts) else weights) if self.weighted else NO_VALUES
         if len(targets) > 2 * N_EXTREMES:
-            ends = [(sign * targets).argpartition(N_EXTREMES)[:N_EXTREMES] for sign in (1, -1)]
+            sample = np.sort(targets[:: 1 + len(targets) // 500])
+            outer = (targets <= sample[N_EXTREMES]) | (targets >= sample[-1 - N_EXTREMES])
+            rising = outer.nonzero()[0][targets[outer].argsort()]
+            ends = rising[:N_EXTREMES], rising[-N_EXTREMES:]
             chosen: Any = np.union1d(*ends) if len(counts) else np.concatenate(ends)
         else:
             chosen = slice(len(targets))
@@ -242,7 +247,13 @@ class LocalTable:
     def ends(self, setup: Setup, tree: Nodes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's last node, numeric target and weight."""
         ends, data = np.empty(len(self.data.codes), np.int32), self.data
-        _mark_ends(tree.records, tree.leaves(), self.descend(setup, tree), ends)
+        rows, size = self.rows(), max(_CACHED_ROWS, 64 * tree.size)
+
+        def mark(first: int) -> None:
+            own, part = tree.resized(), replace(self, kept=rows[first : first + size])
+            _mark_ends(own.records, own.leaves(), part.descend(setup, own), ends)
+
+        map_threads(mark, range(0, len(rows), size), self.threads)
         found = ends, data.targets, data.weights
         return tuple(a if self.kept is None or not len(a) else a[self.kept] for a in found)  # type: ignore[return-value]
 
