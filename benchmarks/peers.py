@@ -17,12 +17,21 @@ def _categorical(data: Any) -> Any:
     return data.astype(dict.fromkeys(strings, "category")) if strings else data
 
 
+def _is_number(labels: np.ndarray) -> bool:
+    return labels.dtype.kind == "f"
+
+
+def _for_one_tree(labels: np.ndarray) -> np.ndarray:
+    """A booster grows a tree for each class. One tree, on a yes/no label, flatters it."""
+    return labels if _is_number(labels) else labels > labels.max() / 2
+
+
 def lightgbm(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: int) -> Predict:
     import lightgbm
 
-    # A booster grows a tree for each class. One tree, on a yes/no label, flatters it.
-    settings = {"objective": "binary", "num_leaves": max(2, leaves), "min_data_in_leaf": 2}
-    rows = lightgbm.Dataset(_categorical(data), labels > labels.max() / 2, weight=weights)
+    objective = "regression" if _is_number(labels) else "binary"
+    settings = {"objective": objective, "num_leaves": max(2, leaves), "min_data_in_leaf": 2}
+    rows = lightgbm.Dataset(_categorical(data), _for_one_tree(labels), weight=weights)
     model = lightgbm.train({**settings, "num_threads": threads, "verbose": -1}, rows, 1)
     return lambda new: model.predict(_categorical(new), num_threads=threads)
 
@@ -30,9 +39,10 @@ def lightgbm(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: 
 def xgboost(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: int) -> Predict:
     import xgboost
 
-    settings = {"objective": "binary:logistic", "max_leaves": max(2, leaves), "max_depth": 0}
+    objective = "reg:squarederror" if _is_number(labels) else "binary:logistic"
+    settings = {"objective": objective, "max_leaves": max(2, leaves), "max_depth": 0}
     rows = xgboost.QuantileDMatrix(
-        _categorical(data), labels > labels.max() / 2, weight=weights,
+        _categorical(data), _for_one_tree(labels), weight=weights,
         enable_categorical=True, nthread=threads,
     )  # fmt: skip
     model = xgboost.train({**settings, "grow_policy": "lossguide", "nthread": threads}, rows, 1)
@@ -55,6 +65,7 @@ def ydf(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: int) 
     ydf.verbose(0)
     learner = ydf.CartLearner(
         label="y", weights=None if weights is None else "w", num_threads=threads,
+        task=ydf.Task.REGRESSION if _is_number(labels) else ydf.Task.CLASSIFICATION,
         validation_ratio=0.0, max_depth=math.ceil(math.log2(max(2, leaves))) + 1,
     )  # fmt: skip
     model = learner.train(
@@ -64,7 +75,7 @@ def ydf(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: int) 
 
 
 def sklearn(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: int) -> Predict:
-    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     def numbers(table: Any) -> Any:
         """Categories as their codes, which is quicker than the one-hot columns it really needs."""
@@ -73,7 +84,8 @@ def sklearn(data: Any, labels: np.ndarray, weights: Any, leaves: int, threads: i
         table = _categorical(table)
         return table.assign(**{n: v.cat.codes for n, v in table.items() if v.dtype == "category"})
 
-    model = DecisionTreeClassifier(max_leaf_nodes=max(2, leaves), random_state=0)
+    tree = DecisionTreeRegressor if _is_number(labels) else DecisionTreeClassifier
+    model = tree(max_leaf_nodes=max(2, leaves), random_state=0)
     model.fit(numbers(data), labels, weights)
     return lambda new: model.predict(numbers(new))
 

@@ -13,7 +13,8 @@ class Shape:
     numbers: int = 20
     categories: int = 0
     levels: int = 12
-    classes: int = 2
+    classes: int = 2  # 0 for a numeric target
+    max_leaves: int | None = None
     blanks: float = 0.0
     weighted: bool = False
     as_strings: bool = False  # categories held as plain strings, not as a categorical type
@@ -22,6 +23,8 @@ class Shape:
 SHAPES = {
     "numeric": Shape(1_000_000),
     "mixed": Shape(1_000_000, numbers=12, categories=8, blanks=0.05),
+    "1,000 leaves": Shape(1_000_000, max_leaves=1000),
+    "regression": Shape(1_000_000, classes=0),
     "200 rows": Shape(200),
     "10,000 rows": Shape(10_000),
     "5,000,000 rows": Shape(5_000_000),
@@ -70,7 +73,8 @@ def make(shape: Shape, seed: int = 0) -> Table:
     signal = term(0) + 0.5 * np.tanh(term(1)) + term(2) * np.tanh(term(3)) + (term(4) > 0.5)
     signal += np.sin(2 * term(5)) - 0.5 * np.abs(np.tanh(term(6))) + 0.3 * term(7).clip(-2, 2)
     signal += 0.7 * rng.standard_normal(shape.rows)
-    labels = np.quantile(signal, np.arange(1, shape.classes) / shape.classes).searchsorted(signal)
+    shares = np.linspace(0, 1, shape.classes + 1)[1:-1]
+    labels = np.quantile(signal, shares).searchsorted(signal) if shape.classes else signal
     if shape.blanks:
         cells[rng.random(cells.shape, np.float32) < shape.blanks] = np.nan
     weights = rng.uniform(0.5, 1.5, shape.rows) if shape.weighted else None

@@ -17,7 +17,9 @@ from gaintree.threads import thread_count
 
 
 def fit_ours(data: object, table: Table) -> gaintree.Model:
-    return gaintree.train(data, table.labels, weight=table.weights)
+    return gaintree.train(
+        data, table.labels, weight=table.weights, max_leaves=table.shape.max_leaves
+    )
 
 
 def time_shape(name: str, peers: list[str]) -> list[list[str]]:

@@ -56,13 +56,18 @@ def test_an_error_in_a_thread_is_raised():
 def test_ctrl_c_is_heard_while_threads_work():
     released, outcomes = threading.Event(), []
 
-    def work(interrupts):
+    started = threading.Event()
+
+    def work(_):
+        if threading.current_thread() is threading.main_thread():
+            started.wait(30)
+            return
+        started.set()
         # Like a signal under Polars's handler, this does not wake a sleeping main thread.
-        if interrupts:
-            threading.Timer(0.05, _thread.interrupt_main).start()
+        threading.Timer(0.05, _thread.interrupt_main).start()
         outcomes.append(released.wait(30))
 
     with pytest.raises(KeyboardInterrupt):
-        map_threads(work, [True, False], 2)
+        map_threads(work, range(2), 2)
     assert not outcomes
     released.set()
