@@ -2,7 +2,9 @@
 
 import re
 
+import numpy as np
 import polars as pl
+import pytest
 
 import gaintree
 
@@ -31,10 +33,20 @@ def test_smoothed_means_are_said_to_be(examples):
     assert "smoothed" not in str(gaintree.train(loans, "Amount", algorithm="cart"))
 
 
-def test_intervals_own_up_to_weights_and_repeats():
+def test_uneven_weights_widen_the_intervals(tmp_path):
+    x, w = np.arange(2000) % 2, np.where(np.arange(2000) % 20 < 2, 30.0, 0.5)
+    y = np.random.default_rng(0).random(2000) < 0.2 + 0.6 * x
+    gaintree.train({"x": x}, y, weight=w).save(tmp_path / "m.json")
+    for rule in gaintree.load(tmp_path / "m.json").rules():
+        effective = w[::2].sum() ** 2 / (w[::2] ** 2).sum()
+        reach = 1.96 * np.sqrt(rule.rate * (1 - rule.rate) / effective)
+        assert rule.high - rule.low == pytest.approx(2 * reach, rel=0.05)
+
+
+def test_intervals_own_up_to_repeats():
     table = {"x": [0, 1] * 100, "w": [1, 2, 3, 4] * 50, "who": [*range(50)] * 4}
     table["y"] = ["a", "b"] * 95 + ["b", "a"] * 5
     model = gaintree.train(table, "y", weight="w", group="who")
     for text in (str(model.rules()), model.report().html):
-        assert "The intervals ignore the weights and the repeats of each who" in text
+        assert "The intervals ignore the repeats of each who" in text
     assert "too narrow" not in str(gaintree.train(table, "y", columns=["x"]).rules())

@@ -34,6 +34,7 @@ class Figures:
         self.is_numeric = fitted.schema.label.is_numeric
         self.rows, self.caveat = fitted.rows, str(STALE) if fitted.stale else ""
         weight, total, focus = fitted.counts.sum(axis=1), fitted.totals.sum(), fitted.node_classes
+        self._effective_rows = self.rows / fitted.schema.design_effect
         self.is_weighted = not np.allclose(weight, self.rows)
         self.focus = focus if fitted.positive is None else np.full_like(focus, fitted.positive)
         self.share = weight / total
@@ -42,7 +43,7 @@ class Figures:
             if fitted.distribution is None:
                 hits = fitted.counts[np.arange(len(focus)), self.focus]
                 self.value, self.average = hits / weight, fitted.totals[self.focus] / total
-                self.low, self.high = np.array(wilson_interval(self.value, self.rows))
+                self.low, self.high = np.array(wilson_interval(self.value, self._effective_rows))
                 self.cases = None if self.is_weighted else hits
                 self.number: Callable[[float], str] = partial(_rate_text, self.average.min() or 1)
             else:
@@ -56,7 +57,7 @@ class Figures:
         self.value, self.quartiles = distribution[:, MEAN], distribution[:, [LOWER, MEDIAN, UPPER]]
         average = np.nansum(self.value[top] * self.share[top])
         self.average = np.full(len(self.value), average)
-        reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self.rows - 1, 0))
+        reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self._effective_rows - 1, 0))
         self.low, self.high = self.value - reach, self.value + reach
         squares = distribution[top, DEVIATION] ** 2 + (self.value[top] - average) ** 2
         deviation = np.sqrt(np.nansum(squares * self.share[top]))
@@ -135,13 +136,11 @@ class Figures:
 
     @property
     def interval_caveat(self) -> str:
-        """Empty unless weights or repeated rows make the intervals too narrow."""
+        """Empty unless repeated rows make the intervals too narrow."""
         schema = self.fitted.schema
-        if self.is_numeric or not (schema.weight or schema.group):
+        if self.is_numeric or not schema.group:
             return ""
-        causes = ["the weights"] * bool(schema.weight)
-        causes += [f"the repeats of each {schema.group}"] * bool(schema.group)
-        return f"The intervals ignore {series(causes)}, so they may be too narrow."
+        return f"The intervals ignore the repeats of each {schema.group}, so may be too narrow."
 
     def size(self, node: int) -> str:
         """'1,036 rows'."""

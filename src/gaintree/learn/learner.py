@@ -56,6 +56,11 @@ class Learner:
             [histogram] = table.histograms(setup, [span])
         root = table.totals(setup, span) if histogram is None else histogram[: bins.start[1]].sum(0)
         weights = root[: len(schema.label.classes)]
+        if setup.p["weighted"]:
+            effect = root[setup.p["rows_at"] + 1 :].sum() * summary.cases / summary.weight**2
+            schema = msgspec.structs.replace(
+                schema, design_effect=max(round(float(effect), 3), 1.0)
+            )
         if recipe.pruning == "errors-and-bits":
             penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
         positive = resolve_positive(options.positive, schema, weights)

@@ -14,6 +14,8 @@ from gaintree.schema.parser import Parser, is_no_number
 from gaintree.schema.raw import Coded, Unusable, as_coded
 from gaintree.schema.schema import MISSING, Column, Schema
 
+_ADD_IT = "Add it under the name it had in training."
+
 
 def find_positions(
     table: Table, schema: Schema, wanted: Sequence[str], required: bool = True
@@ -33,7 +35,7 @@ def find_positions(
     if absent and required:
         others = [name for name in names if name not in schema.input_names]
         hint = suggestion(absent[0], others)
-        cure = hint if hint.startswith("Did") else "Add it under the name it had in training."
+        cure = f"{hint} If so, rename it." if hint.startswith("Did") else _ADD_IT
         raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
     return positions
 
