@@ -58,9 +58,8 @@ class Learner:
         weights = root[: len(schema.label.classes)]
         if setup.p["weighted"]:
             effect = root[setup.p["rows_at"] + 1 :].sum() * summary.cases / summary.weight**2
-            schema = msgspec.structs.replace(
-                schema, design_effect=max(round(float(effect), 3), 1.0)
-            )
+            effect = max(round(float(effect), 3), 1.0)
+            schema = msgspec.structs.replace(schema, design_effect=effect)
         if recipe.pruning == "errors-and-bits":
             penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
         positive = resolve_positive(options.positive, schema, weights)

@@ -15,6 +15,8 @@ from gaintree.learn.table import LocalTable, Setup, Table
 from gaintree.tree.recipe import Recipe
 
 _MOST_REVISIONS = 12
+# On an ordinary table, merely weighing a move takes about this share of a growth.
+_OVERHEAD = 0.3
 # Larger trees are not read whole, and would take long to grow again.
 _MOST_NODES = 128
 # A split is in doubt if its subtree cuts this share of the loss, and it supplies little of that.
@@ -30,7 +32,7 @@ class Reviser:
         self.table, self.setup, self.recipe, self.prune = table, setup, recipe, prune
         self.searched: set[int] = set()
         self.tried: list[int] = []
-        self.budget = float(setup.p["total"])  # the weight that may be grown again in vain
+        self.budget = 1.0  # the work that may be done in vain, in growths of the whole tree
 
     def revised(self, tree: Nodes) -> Nodes:
         best = self.prune(tree)
@@ -42,7 +44,8 @@ class Reviser:
             if other and self.prune(other, best.remaining).cost < best.cost - margin:
                 tree, best = other, self.prune(other)
             else:
-                self.budget -= tree.stats[move[0], : self.setup.p["n_classes"]].sum()
+                p = self.setup.p
+                self.budget -= _OVERHEAD + tree.stats[move[0], : p["n_classes"]].sum() / p["total"]
         return tree
 
     def _next_move(self, tree: Nodes, pruned: Penalised) -> tuple[Any, ...] | None:
@@ -67,13 +70,14 @@ class Reviser:
                     return pair.node, pair.column, pair.goes_right, np.nan, marks
         while self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any():
             node, source = restructuring.find_repeat(self.setup, tree, order, doubtful, self.tried)
-            if not source:
+            if not source or self.budget < 0:
                 break
             column = int(tree.records["column"][source])
             self.tried += (node, column)
             sides, threshold = restructuring.sides_of(self.setup, tree, source)
             if restructuring.is_one_sided(self._sample, self.setup, tree, node, column, sides):
                 return node, column, sides, threshold, {"chosen_by": BY_RESTRUCTURING}
+            self.budget -= _OVERHEAD
         return None
 
     @cached_property
