@@ -59,7 +59,7 @@ def draw(results: pl.DataFrame, path: str) -> None:
 
 
 def main() -> None:
-    learners = {"default": gaintree_learner(), "thorough": gaintree_learner(effort="thorough")}
+    learners = {"default": gaintree_learner()}
     for size in SIZES:
         learners[f"gaintree, at most {size}"] = gaintree_learner(max_leaves=size)
         learners[f"scikit-learn, at most {size}"] = partial(sklearn_learner, size)
