@@ -34,7 +34,7 @@ def test_the_findings_are_the_tables_own_figures():
         "It catches 77% of the “churn” cases and misses 23%.",
         "Of the rows that it flags, 69% are real cases.",
         "Over all rows it is right 85% of the time. "
-        "Always guessing the commonest training class is right 73%.",
+        "Always guessing one class, chosen in training, is right 73%.",
         "The 20% of rows that it ranks highest hold 52% of the cases.",
         "The first split is on plan in 5 of 5 folds.",
     ):

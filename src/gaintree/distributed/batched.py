@@ -72,7 +72,7 @@ class Streamed:
     def fit(self) -> Fitted:
         fitted = self._fit(None, self.options)
         return replace(
-            fitted, schema=self._apart.hidden_in(self.schema), notes=self.notes + fitted.notes
+            fitted, schema=self._apart.hidden_in(fitted.schema), notes=self.notes + fitted.notes
         )
 
     def estimate(self, fitted: Fitted | None = None) -> Evaluation | None:

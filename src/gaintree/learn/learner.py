@@ -15,7 +15,7 @@ from gaintree.learn.nodes import Nodes
 from gaintree.learn.pruning import Log, Penalised
 from gaintree.learn.revision import Reviser
 from gaintree.learn.settings import resolve_costs, resolve_positive
-from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
+from gaintree.learn.setup import CLASSROOM_ROWS, setup_for, with_design_effect
 from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.learn.table import LocalTable, Setup, Table, Task
@@ -56,10 +56,7 @@ class Learner:
             [histogram] = table.histograms(setup, [span])
         root = table.totals(setup, span) if histogram is None else histogram[: bins.start[1]].sum(0)
         weights = root[: len(schema.label.classes)]
-        if setup.p["weighted"]:
-            effect = root[setup.p["rows_at"] + 1 :].sum() * summary.cases / summary.weight**2
-            effect = max(round(float(effect), 3), 1.0)
-            schema = msgspec.structs.replace(schema, design_effect=effect)
+        schema = with_design_effect(schema, root, setup.p)
         if recipe.pruning == "errors-and-bits":
             penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
         positive = resolve_positive(options.positive, schema, weights)

@@ -15,6 +15,7 @@ from gaintree.learn.graft import graft, select_runners_up
 from gaintree.learn.monotone import with_monotone_outputs
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.penalties import evidence_unit
+from gaintree.learn.setup import with_design_effect
 from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.options import Options
@@ -77,11 +78,12 @@ def blanks(data: Dataset, column: int, rows: np.ndarray | slice = slice(None)) -
 
 def recount(fitted: Fitted, data: Dataset) -> Fitted:
     """The same splits and predictions, with the table's counts. It may have more classes."""
-    tree = _counted(fitted, data)[0]
+    tree, stats, _, p = _counted(fitted, data)
     n_new = tree.counts.shape[1] - tree.outputs.shape[1]
     costs = None if fitted.costs is None else np.pad(fitted.costs, (0, n_new), constant_values=1)
     tree = replace(tree, outputs=np.pad(tree.outputs, ((0, 0), (0, n_new))))
-    return replace(fitted, schema=data.schema, tree=tree, costs=costs, stale=False)
+    schema = with_design_effect(data.schema, stats[0], p)
+    return replace(fitted, schema=schema, tree=tree, costs=costs, stale=False)
 
 
 def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> tuple[Fitted, bool]:
@@ -143,7 +145,7 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
     for at in tree.used_columns:
         if not columns[at].has_missing and blanks(data, at).any():
             columns[at] = structs.replace(columns[at], has_missing=True)
-    schema = structs.replace(data.schema, columns=tuple(columns))
+    schema = with_design_effect(structs.replace(data.schema, columns=tuple(columns)), stats[0], p)
     fitted = replace(fitted, schema=schema, tree=tree, names=names, stale=False)
     return with_monotone_outputs(fitted) if recipe.monotone else fitted, same
 

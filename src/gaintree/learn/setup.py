@@ -2,6 +2,7 @@
 
 import math
 
+import msgspec
 import numpy as np
 
 from gaintree.learn import parameters
@@ -73,6 +74,14 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
         least_loss=(recipe.ccp_alpha or 0) * total / scale / scale,
     )  # fmt: skip
     return Setup(bins, p)
+
+
+def with_design_effect(schema: Schema, root: np.ndarray, p: parameters.Parameters) -> Schema:
+    """`root` is the statistics of all rows."""
+    effect, at = 1.0, p["rows_at"]
+    if p["weighted"]:
+        effect = root[at + 1 :].sum() * root[at] / root[: p["n_classes"]].sum() ** 2
+    return msgspec.structs.replace(schema, design_effect=max(round(float(effect), 3), 1.0))
 
 
 def _target_range(extremes: np.ndarray, clips: bool) -> tuple[float, float, float]:
