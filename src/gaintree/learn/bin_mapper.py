@@ -115,7 +115,8 @@ def _encode(
     (n_rows, n_columns), codes = (dataset.n_rows, len(bins.columns)), binned.codes
     cells_per_bin = min(16, 2 + n_rows // 256, 1 + (1 << 22) // (len(bins.tops) + 1))
     grid = np.empty((len(bins.tops) + 1) * cells_per_bin + n_columns, np.uint32)
-    scales, strays = np.empty((n_columns, 2)), np.zeros(n_columns + n_rows, bool)
+    scales = np.empty((n_columns, 2))
+    stray_columns, stray_rows = np.zeros(n_columns, bool), np.zeros(n_rows, bool)
     _fill_grid(bins, cells_per_bin, grid, scales)
     step = len(binned.sources) or _BLOCK_CELLS // max(n_rows, 1) + 1
     for first in range(0, len(columns), step):
@@ -126,13 +127,14 @@ def _encode(
         def work(bounds: tuple[int, int], some: Any = some, places: Any = places) -> None:
             _map_to_bins(
                 bins, cells_per_bin, grid, scales, places, some, bounds[0], codes[slice(*bounds)],
-                bins.code_bytes, strays, np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.uint32),
+                bins.code_bytes, stray_columns, stray_rows, np.empty(_BLOCK_ROWS),
+                np.empty(_BLOCK_ROWS, np.uint32),
             )  # fmt: skip
 
         # Short slices let Ctrl-C through.
         pieces = threads * (1 + codes.size // 10**8)
         map_threads(work, row_slices(n_rows, len(places), pieces), threads)
-    return strays[:n_columns].nonzero()[0].tolist(), strays[n_columns:]
+    return stray_columns.nonzero()[0].tolist(), stray_rows
 
 
 def _floats(values: np.ndarray | None) -> np.ndarray:
@@ -193,8 +195,8 @@ def _search(
 @kernel
 def _map_to_bins(
     bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray, places: np.ndarray,
-    columns: np.ndarray, first_row: int, codes: np.ndarray, size: int, strays: np.ndarray,
-    values: np.ndarray, found: np.ndarray,
+    columns: np.ndarray, first_row: int, codes: np.ndarray, size: int, stray_columns: np.ndarray,
+    stray_rows: np.ndarray, values: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
     for block in range(0, len(codes), _BLOCK_ROWS):
         n_rows, out = min(_BLOCK_ROWS, len(codes) - block), codes[block:]
@@ -217,7 +219,7 @@ def _map_to_bins(
                     n_strays += (tops[found[row]] != values[row]) & (values[row] == values[row])
                 for row in range(n_rows if n_strays else 0):
                     if tops[found[row]] != values[row] and values[row] == values[row]:
-                        strays[column] = strays[len(bins.columns) + first_row + block + row] = True
+                        stray_columns[column] = stray_rows[first_row + block + row] = True
             for byte in range(size):
                 at = np.uint64(column * size + byte)
                 for row in range(n_rows):

@@ -17,7 +17,16 @@ from gaintree.learn.histogram import accumulate
 from gaintree.learn.nodes import Nodes
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.penalties import evidence_unit
-from gaintree.learn.statistics import LABEL_BYTES, NO_VALUES, BinnedRows, code_at, weight_of
+from gaintree.learn.statistics import (
+    LABEL_BYTES,
+    NO_VALUES,
+    BinnedRows,
+    add,
+    code_at,
+    code_mask,
+    fill,
+    weight_of,
+)
 from gaintree.learn.table import LocalTable, Setup, Table
 
 _GROUPS = 4
@@ -77,8 +86,7 @@ def find_pair(sample: LocalTable, setup: Setup, tree: Nodes, nodes: list[int]) -
 @helper
 def _clear(stats: np.ndarray, first: int, stop: int) -> None:
     for at in range(first, stop):
-        for channel in range(stats.shape[1]):
-            stats[at, channel] = 0.0
+        fill(stats[at], 0.0)
 
 
 @helper
@@ -98,9 +106,9 @@ def _group_bins(
         weight = weight_of(stats[at], p)
         group = rank if n_values <= _GROUPS else np.int64((reached + weight / 2) / total * _GROUPS)
         groups[at], reached, rank = min(group, _GROUPS - 1), reached + weight, rank + (weight > 0)
-        for channel in range(stats.shape[1] if weight else 0):
-            stats[first + groups[at], channel] += stats[at, channel]
-            stats[first + _GROUPS, channel] += stats[at, channel]
+        if weight:
+            add(stats[first + groups[at]], stats[at], 1.0)
+            add(stats[first + _GROUPS], stats[at], 1.0)
 
 
 @helper
@@ -152,7 +160,7 @@ def _best_pair(
         for byte in range(1, LABEL_BYTES + 1):
             out[len(out) - byte] = data.codes[row, stride - byte]
         for i in range(n):
-            code = code_at(address + columns[i] * size, (1 << 8 * size) - 1)
+            code = code_at(address + columns[i] * size, code_mask(size))
             row_groups[i] = groups[np.uint64(bins.start[columns[i]] + code)]
             high = np.uint8(row_groups[i] * _GROUPS)
             for j in range(i):

@@ -68,9 +68,10 @@ class Reviser:
                 if pair:
                     marks = {"chosen_by": BY_LOOKAHEAD, "partner": pair.partner}
                     return pair.node, pair.column, pair.goes_right, np.nan, marks
-        while self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any():
+        restructures = self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any()
+        while restructures and self.budget >= 0:
             node, source = restructuring.find_repeat(self.setup, tree, order, doubtful, self.tried)
-            if not source or self.budget < 0:
+            if not source:
                 break
             column = int(tree.records["column"][source])
             self.tried += (node, column)
