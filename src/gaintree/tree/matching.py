@@ -11,6 +11,7 @@ from gaintree.schema.schema import MISSING, UNSEEN, Schema
 from gaintree.threads import CELLS_PER_THREAD, map_threads, thread_count
 from gaintree.tree.conditions import Condition, Interval
 from gaintree.tree.predictor import Routes
+from gaintree.tree.widths import at_most
 
 if TYPE_CHECKING:
     from gaintree.tree.rule_list import DecisionList
@@ -53,9 +54,9 @@ class RowSets:
             self._columns[condition.column] = np.ascontiguousarray(cells, kind)
         cells = self._columns[condition.column]
         if isinstance(condition, Interval):
-            holds = cells <= condition.high if condition.takes_known else np.zeros(len(cells), bool)
+            holds = at_most(cells, condition.high) & condition.takes_known
             if condition.low > -math.inf:
-                holds &= cells > condition.low
+                holds &= ~at_most(cells, condition.low)
             return holds | np.isnan(cells) if condition.missing else holds
         # The negative codes index the table from its end.
         by_code = np.full(len(column.levels) - UNSEEN, condition.negated)

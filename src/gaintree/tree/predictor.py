@@ -12,6 +12,7 @@ from gaintree.schema.schema import UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
 from gaintree.tree import traversal as walk
 from gaintree.tree.tree import LEAF
+from gaintree.tree.widths import float32_twins
 
 if TYPE_CHECKING:
     from gaintree.tree.fitted import Fitted, FittedModel
@@ -23,7 +24,7 @@ _UNSEEN_NOTE = (
 )
 _SLICE = 16_384
 _NO_PLACES = addresses([])
-_STEP = np.dtype([("threshold", "f8"), ("cell", "u4"), ("start", "u4")], align=True)
+_STEP = np.dtype([("threshold", "f8"), ("twin", "f8"), ("cell", "u4"), ("start", "u4")], align=True)
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ def _lay_out_tests(fitted: "Fitted") -> walk.Tests:
     order = np.lexsort((levels, parent))
     return walk.Tests(
         slots[tree.column], tree.first_child, tree.n_children, tree.missing, tree.other,
-        edges.low, edges.high,
+        edges.low, edges.high, float32_twins(edges.low), float32_twins(edges.high),
         np.searchsorted(parent[order], np.arange(tree.n_nodes + 1)),
         levels[order],
         (child - tree.first_child[parent])[order].astype(np.int32),
@@ -196,5 +197,6 @@ def _tabulate(fitted: "Fitted", tests: walk.Tests) -> tuple[np.ndarray, np.ndarr
     walk.fill_jumps(tests, start, threshold, jumps)
     steps = np.empty(tree.n_nodes, _STEP)
     steps["threshold"], steps["start"] = threshold, start[:-1]
+    steps["twin"] = np.where(two_way, tests.high_twin[left], np.nan)
     steps["cell"] = np.maximum(tests.slot, 0) * walk.BLOCK
     return steps, jumps

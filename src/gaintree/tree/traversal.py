@@ -22,6 +22,8 @@ class Tests(NamedTuple):
     other: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    low_twin: np.ndarray  # see `widths.float32_twins`
+    high_twin: np.ndarray
     level_start: np.ndarray  # by testing node; empty for a test on numbers
     levels: np.ndarray  # rising within a node
     level_branch: np.ndarray
@@ -37,7 +39,9 @@ def _branch(tests: Tests, node: int, value: float) -> tuple[int, bool]:
         for branch in range(tests.n_children[node]):
             child = tests.first_child[node] + branch
             low = tests.low[child]
-            if value <= tests.high[child] and (value > low or low == -np.inf):
+            above_low = low == -np.inf or (value > low and value != tests.low_twin[child])
+            within_high = value <= tests.high[child] or value == tests.high_twin[child]
+            if above_low and within_high:
                 return branch, True
         return tests.other[node], True
     while stop - start > 1:
@@ -74,7 +78,7 @@ def fill_jumps(tests: Tests, start: np.ndarray, threshold: np.ndarray, jumps: np
 @helper
 def _jump(step: Any, jumps: np.ndarray, value: float, has_nan: bool, has_levels: bool) -> int:
     """The next node. The compiler makes a loop of its own for each pair of flags."""
-    entry = np.uint64(value > step.threshold)
+    entry = np.uint64((value > step.threshold) & (value != step.twin))
     if has_nan:
         entry += np.uint64(2 * (value != value))
     if has_levels:
