@@ -160,16 +160,6 @@ def trailing_zeros(_: Any, word: Any) -> Any:
 
 
 @intrinsic
-def reinterpret(_: Any, value: Any, number_type: Any) -> Any:
-    """The same 64 bits as another type."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
-
-    return number_type.instance_type(value, number_type), build
-
-
-@intrinsic
 def prefetch(_: Any, address: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)

@@ -46,7 +46,7 @@ def test_a_released_pickle_predicts_as_it_did(path):
     assert opened.predict(rows).tolist() == model.predict(rows).tolist()
 
 
-@pytest.mark.parametrize("path", RELEASED.glob("format-1/*.model.json"), ids=short_name)
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("format-1/*.model.json")), ids=short_name)
 def test_the_notes_of_format_1_read_as_they_did(path):
     assert list(gaintree.load(path).notes) == json.loads(path.read_text("utf-8"))["notes"]
 

@@ -78,9 +78,8 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
     schema, sample = table.reading.schema, table.sample
 
     def planned(index: int, values: np.ndarray, cases: np.ndarray) -> Edges:
-        singles = [sample.values[index].dtype == np.float32]
         block, cases = values[cases > 0].astype(np.float64)[None], cases[cases > 0]
-        return binning.plan_edges(block, cases, [index], singles, schema, recipe)[0]
+        return binning.plan_edges(block, cases, [index], schema, recipe)[0]
 
     numeric = {
         at: table.tallies[at] for at, each in enumerate(schema.columns) if not each.has_levels

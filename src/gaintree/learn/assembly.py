@@ -6,7 +6,6 @@ import numpy as np
 
 from gaintree.jit import kernel
 from gaintree.learn.bins import LEVELS, Bins
-from gaintree.learn.decimals import SINGLE
 from gaintree.learn.nodes import BY_USER, Nodes
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.statistics import weight_of
@@ -37,7 +36,7 @@ class Flat(NamedTuple):
 def flatten(tree: Nodes, bins: Bins, p: Parameters, keeps_empty: bool) -> tuple[Flat, int]:
     """Also returns the number of nodes."""
     order, parents = np.empty((2, tree.size), np.int64)
-    n_nodes, n_all, n_levels = _list_nodes(tree, p, keeps_empty, order, parents)
+    n_nodes, n_all, n_levels = _list_nodes(tree, bins, p, keeps_empty, order, parents)
     return flatten_records(tree, bins, order[:n_all], parents, n_nodes, n_levels), n_nodes
 
 
@@ -52,23 +51,14 @@ def flatten_records(
     return flat
 
 
-def match_singles(flat: Flat, bins: Bins, n_nodes: int) -> None:
-    """Raise a threshold on 32-bit floats so that each one's decimal takes its branch too."""
-    if SINGLE in bins.columns["style"].tolist():
-        singles = (
-            bins.columns["style"][flat.integers[COLUMN, flat.integers[PARENT, :n_nodes]]] == SINGLE
-        )
-        bounds = flat.floats[: HIGH + 1, :n_nodes]
-        cuts = bounds[:, singles]
-        nearest = cuts.astype(np.float32)
-        decimals = nearest.astype(str).astype(np.float64)
-        below = np.minimum(cuts, np.nextafter(decimals, -np.inf))
-        bounds[:, singles] = np.where(nearest <= cuts, np.maximum(cuts, decimals), below)
-
-
 @kernel
 def _list_nodes(
-    tree: Nodes, p: Parameters, keeps_empty: bool, order: np.ndarray, parents: np.ndarray
+    tree: Nodes,
+    bins: Bins,
+    p: Parameters,
+    keeps_empty: bool,
+    order: np.ndarray,
+    parents: np.ndarray,
 ) -> tuple[int, int, int]:
     order[0], parents[0], done, n_found, n_levels = 0, -1, 0, 1, 0
     while done < n_found:
@@ -84,8 +74,11 @@ def _list_nodes(
         for rank in range(record.n_runners_up * record.is_split):
             order[n_found], parents[n_found] = record.first_child + record.n_children + rank, place
             n_found += 1
-    for node in order[1:n_found]:
-        record = tree.records[node]
+    for place in range(1, n_found):
+        record = tree.records[order[place]]
+        tested = tree.records[order[parents[place]]] if place < done else record
+        if bins.columns[tested.column].kind != LEVELS:
+            continue
         listed = record.level_stop - record.level_start
         n_levels += listed if record.high != record.high else record.last - record.first + 1
     return done, n_found, n_levels

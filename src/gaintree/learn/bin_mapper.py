@@ -13,6 +13,7 @@ from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import UNSEEN
 from gaintree.threads import CELLS_PER_THREAD, map_threads, row_slices
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.widths import float32_twins
 
 SAMPLE_ABOVE_ROWS = 100_000
 SAMPLE_ROWS = 25_000
@@ -63,8 +64,7 @@ def _plan(
     def plan(some: Sequence[int]) -> dict[int, binning.Edges]:
         block, alive = np.empty((len(some), len(rows))), [dataset.values[at] for at in some]
         _gather(sources.take(some, 0) if len(sources) else addresses(alive), rows, block)
-        singles = [each.dtype == np.float32 for each in alive]
-        found = binning.plan_edges(block, counts, some, singles, dataset.schema, recipe)
+        found = binning.plan_edges(block, counts, some, dataset.schema, recipe)
         for at, edges in enumerate(found if dataset.n_classes >= _MANY_CLASSES else ()):
             if edges.kind == QUANTILES:
                 ranges = binning.class_ranges(alive[at], dataset.labels, dataset.n_classes)
@@ -118,6 +118,7 @@ def _encode(
     scales = np.empty((n_columns, 2))
     stray_columns, stray_rows = np.zeros(n_columns, bool), np.zeros(n_rows, bool)
     _fill_grid(bins, cells_per_bin, grid, scales)
+    twins = float32_twins(bins.tops) if bins.columns["widened"].any() else NO_VALUES
     step = len(binned.sources) or _BLOCK_CELLS // max(n_rows, 1) + 1
     for first in range(0, len(columns), step):
         some = np.array(columns[first : first + step])
@@ -126,9 +127,9 @@ def _encode(
 
         def work(bounds: tuple[int, int], some: Any = some, places: Any = places) -> None:
             _map_to_bins(
-                bins, cells_per_bin, grid, scales, places, some, bounds[0], codes[slice(*bounds)],
-                bins.code_bytes, stray_columns, stray_rows, np.empty(_BLOCK_ROWS),
-                np.empty(_BLOCK_ROWS, np.uint32),
+                bins, twins, cells_per_bin, grid, scales, places, some, bounds[0],
+                codes[slice(*bounds)], bins.code_bytes, stray_columns, stray_rows,
+                np.empty(_BLOCK_ROWS), np.empty(_BLOCK_ROWS, np.uint32),
             )  # fmt: skip
 
         # Short slices let Ctrl-C through.
@@ -192,9 +193,24 @@ def _search(
         found[row] = min(low + np.uint64(tops[low] < value), high) * np.uint64(value == value)
 
 
+@helper
+def _match_widened(
+    tops: np.ndarray, twins: np.ndarray, values: np.ndarray, found: np.ndarray
+) -> None:
+    """Give the 32-bit form of a bin's top that bin, and the top's own value."""
+    for row in range(len(values)):
+        code = np.int64(found[row])
+        if code > 1 and values[row] == twins[code - 1]:
+            code -= 1
+            found[row] = code
+        if np.float32(tops[code]) == values[row]:
+            values[row] = tops[code]
+
+
 @kernel
 def _map_to_bins(
-    bins: Bins, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray, places: np.ndarray,
+    bins: Bins, twins: np.ndarray, cells_per_bin: int, grid: np.ndarray, scales: np.ndarray,
+    places: np.ndarray,
     columns: np.ndarray, first_row: int, codes: np.ndarray, size: int, stray_columns: np.ndarray,
     stray_rows: np.ndarray, values: np.ndarray, found: np.ndarray,
 ) -> None:  # fmt: skip
@@ -213,6 +229,8 @@ def _map_to_bins(
             else:
                 cells = grid[start * cells_per_bin + column : stop * cells_per_bin + column + 1]
                 _search(tops, cells, scales[column, 0], scales[column, 1], values[:n_rows], found)
+            if info.widened:
+                _match_widened(tops, twins[start:stop], values[:n_rows], found)
             if info.kind == EXACT:
                 n_strays = 0
                 for row in range(n_rows):

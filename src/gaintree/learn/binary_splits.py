@@ -7,7 +7,7 @@ import numpy as np
 
 from gaintree.jit import helper, inline
 from gaintree.learn.bins import SUBSET
-from gaintree.learn.criteria import inline_loss, loss, w_log_w
+from gaintree.learn.criteria import inline_loss, loss, tie_in, w_log_w
 from gaintree.learn.parameters import (
     ENTROPY,
     GAIN_RATIO,
@@ -38,7 +38,7 @@ def _sweep(
     best, best_loss, best_cut, n_tried = np.inf, np.inf, 0, 0
     whole, lopsided = weight_of(right, p), p.lopsided_bits
     whole_bits = w_log_w(whole, table) / whole
-    most, tie = rows_of(right, p) - least, p.tie * whole
+    most, tie = rows_of(right, p) - least, tie_in(right, p, table)
     screens, before = impurity == ENTROPY and n_classes == 2, loss(right, p, table)
     chi_bits = whole / (right[0] * right[1] * math.log(2)) if screens else 0.0
     for cut in range(1, len(order)):
@@ -172,7 +172,7 @@ def scan_binary(
             histogram, order, total, p, least, direction, ceiling, work.vectors, table
         )
         split.n_tried += n_tried
-        if after < best - p.tie * weight:
+        if after < best - tie_in(whole, p, table):
             best = after
             for at in range(n_bins):
                 work.branch[order[at]] = at >= cut

@@ -11,9 +11,10 @@ from gaintree.errors import GaintreeError
 from gaintree.jit import helper, kernel
 from gaintree.learn import bins as kinds
 from gaintree.learn.bins import EXACT, FIXED, LEVELS, QUANTILES, Bins
-from gaintree.learn.decimals import SECONDS, SINGLE, short_between, shortest
+from gaintree.learn.decimals import PLAIN, SECONDS, short_between, shortest
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.widths import as_written
 
 # By `Recipe.binning`: the most values that each get a bin, and the quantiles used beyond that.
 MOST_EXACT = {"coarse": 254, "exact": 65_535}
@@ -31,17 +32,18 @@ class Edges(NamedTuple):
 
     tops: np.ndarray
     kind: int
-    style: int = 0
+    style: int = PLAIN
+    widened: bool = False
 
 
 def plan_edges(
-    block: np.ndarray, counts: np.ndarray | None, indices: Sequence[int],
-    singles: Sequence[bool], schema: Schema, recipe: Recipe,
-) -> list[Edges]:  # fmt: skip
-    """`block` has a row of values for each of these columns, and is overwritten.
-
-    `singles` says which of them were 32-bit floats.
-    """
+    block: np.ndarray,
+    counts: np.ndarray | None,
+    indices: Sequence[int],
+    schema: Schema,
+    recipe: Recipe,
+) -> list[Edges]:
+    """`block` has a row of values for each of these columns, and is overwritten."""
     mass = np.empty((1, block.shape[1]))
     if counts is None:
         block.sort(axis=1)
@@ -49,27 +51,28 @@ def plan_edges(
         order = block.argsort(axis=1)
         block, mass = np.take_along_axis(block, order, 1), counts[order]
     columns = [schema.columns[index] for index in indices]
-    styles = [
-        SECONDS if column.kind in _IN_SECONDS else SINGLE * single
-        for column, single in zip(columns, singles, strict=True)
-    ]
-    n_quantiles, sizes = _N_QUANTILES[recipe.binning], np.empty((len(block), 2), np.int64)
+    styles = [SECONDS if column.kind in _IN_SECONDS else PLAIN for column in columns]
+    n_quantiles, sizes = _N_QUANTILES[recipe.binning], np.empty((len(block), 3), np.int64)
     quantiles = np.empty((len(block), n_quantiles + 2 * _MOST_HALVINGS))
     _plan(
         block, mass, counts is None, MOST_EXACT[recipe.binning], n_quantiles,
         recipe.binning == "coarse", np.array(styles), quantiles, sizes,
     )  # fmt: skip
     result, steps = [], dict(recipe.round_to)
-    for at, (n_values, n_bins) in enumerate(sizes.tolist()):
+    for at, (n_values, n_bins, widened) in enumerate(sizes.tolist()):
         distinct = block[at, :n_values]
         edges = (
             Edges(quantiles[at, :n_bins], QUANTILES) if n_bins else Edges(distinct.copy(), EXACT)
         )
+        if widened:
+            edges = edges._replace(tops=np.unique(as_written(edges.tops)))
+            if recipe.number_split == "equal-width" or indices[at] in steps:
+                distinct = as_written(distinct)
         if recipe.number_split == "equal-width":
             edges = _equal_width(distinct, columns[at], recipe.intervals)
         elif indices[at] in steps:
             edges = _multiples(distinct, edges.tops, steps[indices[at]])
-        result.append(Edges(edges.tops, edges.kind, styles[at]) if styles[at] else edges)
+        result.append(Edges(edges.tops, edges.kind, styles[at], bool(widened)))
     return result
 
 
@@ -90,10 +93,20 @@ def _plan(
             so_far = (1.0 if whole else weights[index]) + so_far * (value == previous)
             values[n - np.uint64(1)], weights[n - np.uint64(1)], previous = value, so_far, value
         sizes[column, 0], sizes[column, 1] = n, 0
+        sizes[column, 2] = _holds_widened(values[:n])
         if sizes[column, 0] > most_exact:
             sizes[column, 1] = _quantiles(
                 values[:n], weights[:n], n_quantiles, rounded, styles[column], quantiles[column]
             )
+
+
+@helper
+def _holds_widened(values: np.ndarray) -> bool:
+    """Whether some value is a 32-bit float with a fraction that is no plain half or quarter."""
+    found = False
+    for value in values:
+        found |= (np.float32(value) == value) & (4 * value != np.floor(4 * value))
+    return found
 
 
 @helper
@@ -177,7 +190,7 @@ def separating_cuts(ranges: np.ndarray, style: int) -> np.ndarray:
 
 
 def with_cuts(edges: Edges, cuts: np.ndarray) -> Edges:
-    return Edges(np.union1d(edges.tops, cuts), QUANTILES, edges.style)
+    return edges._replace(tops=np.union1d(edges.tops, cuts), kind=QUANTILES)
 
 
 def lay_out(edges: dict[int, Edges], schema: Schema, recipe: Recipe, n_rows: float) -> Bins:
@@ -191,11 +204,12 @@ def lay_out(edges: dict[int, Edges], schema: Schema, recipe: Recipe, n_rows: flo
     tops, sizes, records = [levels[:0]], [], []
     for index, column in enumerate(schema.columns):
         if index in edges:
-            own, kind, style = edges[index]
+            own, kind, style, widened = edges[index]
             tops += (_MISSING_TOP, own)
             size, method, many = 1 + len(own), by_number, False
         else:
             size, kind, style = 1 + len(column.levels) + column.pooled, LEVELS, 0
+            widened = False
             tops.append(levels[:size])
             method = by_category if column.kind == "category" else by_order
             many = column.kind == "category" and size - 1 >= _MANY_VALUES * n_rows
@@ -203,7 +217,7 @@ def lay_out(edges: dict[int, Edges], schema: Schema, recipe: Recipe, n_rows: flo
         records.append(
             (
                 kind, method, ranks.get(index, index), directions.get(index, 0),
-                style, column.pooled, not many,
+                style, widened, column.pooled, not many,
             )
         )  # fmt: skip
     columns = np.array(records, kinds.COLUMN)

@@ -17,6 +17,7 @@ COLUMN = np.dtype(
         ("rank", "i4"),  # the lower wins a tie
         ("direction", "i4"),  # 1 or -1 if the mean, or the rate of class 1, must rise or fall
         ("style", "i4"),  # for `decimals.shortest`
+        ("widened", "?"),  # it holds 32-bit floats: see `tree/widths.py`
         ("pooled", "?"),  # its last bin holds the rare values
         ("in_average", "?"),  # its gain counts towards C4.5's average
     ],

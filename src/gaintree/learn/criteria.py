@@ -4,54 +4,75 @@ import math
 
 import numpy as np
 
-from gaintree.jit import helper, inline, kernel, reinterpret
+from gaintree.jit import helper, inline, kernel
 from gaintree.learn.parameters import ENTROPY, GINI, Parameters
-from gaintree.learn.statistics import SQUARES, SUM, WEIGHT
+from gaintree.learn.statistics import SQUARES, SUM, WEIGHT, weight_of
 
 _WHOLE = np.arange(1 << 15, dtype=np.float64)
 # n log2 n for whole numbers, which most counts are.
 LOG_TABLE = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
-_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
-_TWO_OVER_LN2 = 2 / math.log(2)
+_LN2 = math.log(2)
+# A loss that was summed without cancellation is good to about this share of itself.
+_RELATIVE_TIE = 1e-14
 
 
 @inline
 def w_log_w(weight: float, table: np.ndarray) -> float:
-    """w log2 w to 14 digits, and 0 at 0. The series is twice as fast as a call to log2."""
+    """w log2 w, and 0 at 0."""
     whole = np.int64(weight)
     if whole == weight and np.uint64(whole) < np.uint64(len(table)):
         return table[np.uint64(whole)]
-    bits = reinterpret(abs(weight), np.int64)
-    exponent = (bits - _SQRT_HALF_BITS) >> 52
-    mantissa = reinterpret(bits - (exponent << 52), np.float64)
-    ratio = (mantissa - 1) / (mantissa + 1)
-    x = ratio * ratio
-    x2 = x * x
-    series = (1 + x * (1 / 3)) + x2 * (1 / 5 + x * (1 / 7))
-    series += x2 * x2 * ((1 / 9 + x * (1 / 11)) + x2 * (1 / 13 + x * (1 / 15)))
-    return weight * (exponent + _TWO_OVER_LN2 * ratio * series)
+    return weight * math.log2(abs(weight))
+
+
+@inline
+def _entropy(stats: np.ndarray, n_classes: int, table: np.ndarray) -> float:
+    weight = 0.0
+    tabulated = True
+    for label in range(n_classes):
+        weight += stats[label]
+        tabulated &= np.int64(stats[label]) == stats[label]
+    bits = 0.0
+    if tabulated and 0 <= weight < len(table):
+        for label in range(n_classes):
+            bits += table[np.uint64(np.int64(stats[label]))]
+        return table[np.uint64(np.int64(weight))] - bits
+    # This form needs no subtraction of large terms, so a nearly pure node keeps its digits.
+    for label in range(n_classes):
+        if stats[label] > 0:
+            bits += stats[label] * math.log1p((weight - stats[label]) / stats[label])
+    return bits / _LN2
 
 
 @inline
 def inline_loss(stats: np.ndarray, impurity: int, n_classes: int, table: np.ndarray) -> float:
     weight = terms = 0.0
     if impurity == ENTROPY:
-        for label in range(n_classes):
-            weight += stats[label]
-            terms += w_log_w(stats[label], table)
-        return w_log_w(weight, table) - terms
+        return _entropy(stats, n_classes, table)
     if impurity == GINI:
         for label in range(n_classes):
+            # Summing pairs of classes needs no subtraction, so a nearly pure node keeps its digits.
+            terms += weight * stats[label]
             weight += stats[label]
-            terms += stats[label] * stats[label]
-        return weight - terms / weight if weight > 0 else 0.0
+        return 2 * terms / weight if weight > 0 else 0.0
     return stats[SQUARES] - stats[SUM] * stats[SUM] / stats[WEIGHT] if stats[WEIGHT] > 0 else 0.0
 
 
 @helper
 def loss(stats: np.ndarray, p: Parameters, table: np.ndarray) -> float:
     return inline_loss(stats, p.impurity, p.n_classes, table)
+
+
+@helper
+def tie_in(stats: np.ndarray, p: Parameters, table: np.ndarray) -> float:
+    """The difference in loss below which two splits of these rows are equal.
+
+    Under uneven weights a node's whole loss can be a tiny part of its weight.
+    """
+    if p.weighted and not p.numeric:
+        return _RELATIVE_TIE * loss(stats, p, table)
+    return p.tie * weight_of(stats, p)
 
 
 def losses(stats: np.ndarray, p: Parameters) -> np.ndarray:

@@ -6,8 +6,10 @@ import numpy as np
 
 from gaintree.jit import helper, kernel
 
-# What a column's numbers are: any, seconds, or 32-bit floats.
-PLAIN, SECONDS, SINGLE = range(3)
+# What a column's numbers are: any, or seconds.
+PLAIN, SECONDS = range(2)
+# Each attempt allows one more digit.
+_ATTEMPTS = 3
 
 
 def short_between(low: np.ndarray, high: np.ndarray, style: int) -> np.ndarray:
@@ -43,7 +45,7 @@ def shortest(low: float, high: float, style: int) -> float:
             if low <= short < high:
                 return short + 0.0
     power = np.floor(math.log10(half_gap * 2.000001 / unit)) + 1
-    for attempt in range(3 + 6 * (style == SINGLE)):
+    for attempt in range(_ATTEMPTS):
         scale = 10.0 ** abs(power)
         step = unit * scale if power >= 0 else unit / scale
         multiple = np.ceil(middle / step - 0.500001) * unit
@@ -51,8 +53,8 @@ def shortest(low: float, high: float, style: int) -> float:
         short = (multiple * scale if power >= 0 else multiple / scale) + 0.0
         # A step wider than the gap must not cost the margin on either side.
         fits = low <= short < high and (attempt > 0 or abs(short - middle) <= half_gap / 2)
-        # The float32 0.3 lies above 0.3, so it would take the other branch than 0.3 from a CSV.
-        if fits and (style != SINGLE or np.float32(short) <= short):
+        # If `high` is the 32-bit form of this decimal, it would meet `x <= short` too.
+        if fits and np.float32(short) != high:
             return short
         power -= 1
     return low

@@ -38,6 +38,7 @@ from gaintree.tree.fitted import Edit, Fitted
 from gaintree.tree.matching import RowSets, rows_in
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import BLEND, LEAF, MAX_DEPTH, STAY, Tree
+from gaintree.tree.widths import at_most
 from gaintree.tree.wording import class_name, describe
 
 _NOTES_ON_SIZE = ("no-split", "one-leaf", "kept-small")
@@ -215,18 +216,15 @@ def _split_by(fitted: Fitted, segment: Dataset, node: int, condition: Condition)
     """Blanks meet the condition only if it says so. `segment` has the tested column alone."""
     [column], [cells], branches = segment.schema.columns, segment.values, list[Branch]()
     text = describe(condition, fitted.schema)
-    if isinstance(condition, Interval) and cells.dtype == np.float32:
-        # A 32-bit float that prints as the threshold must take the threshold's branch.
-        bounds = [(x, np.float32(x)) for x in (condition.low, condition.high)]
-        low, high = (max(x, float(near)) if float(str(near)) <= x else x for x, near in bounds)
-        condition = replace(condition, low=low, high=high)
     sets = RowSets(segment.schema, segment.values, slice(None), segment.n_rows)
     n_inside = len(rows_in(sets.meeting([replace(condition, column=0)])))
     shares = fitted.recipe.missing_policy == "share" and not condition.missing
     if isinstance(condition, Interval):
         cuts = [cut for cut in (condition.low, condition.high) if np.isfinite(cut)]
         if len(cuts) == 2:  # a bound may only repeat a test above the node
-            cuts = [cut for cut in cuts if (cells <= cut).any() and (cells > cut).any()] or cuts[1:]
+            known = cells[cells == cells]
+            dividing = [cut for cut in cuts if 0 < at_most(known, cut).sum() < len(known)]
+            cuts = dividing or cuts[1:]
         branches += zip([-np.inf, *cuts], [*cuts, np.inf], [[]] * (len(cuts) + 1), strict=True)
         branches += [NO_VALUES] * (not cuts)
         inside, other = int(condition.low in cuts or not condition.takes_known), STAY

@@ -54,7 +54,10 @@ def accumulate(
         if numeric:
             prefetch(np.int64(data.targets.ctypes.data) + ahead * 8)
             y = min(max((data.targets[row] - p.centre) / p.scale, -p.limit), p.limit)
-            moment, square = weight * y + rounder - rounder, weight * y * y + rounder - rounder
+            # Each case is rounded first, so that a count of 3 adds what three rows would.
+            each = weight / count
+            moment = (each * y + rounder - rounder) * count + rounder - rounder
+            square = (each * y * y + rounder - rounder) * count + rounder - rounder
             for column in range(n_columns):
                 at = start[column] + code_at(address + column * code_bytes, mask)
                 add_four(np.int64(cells.ctypes.data) + at * step, weight, moment, square, count)

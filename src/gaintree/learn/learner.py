@@ -213,8 +213,6 @@ class Learner:
         draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
         if self.recipe.pruning == "errors-and-bits":
             allow_for_unseen(outputs, counts)
-        if self.recipe.threshold != "short":
-            assembly.match_singles(flat, bins, n)
         others = flat.integers[:, n:]
         runners_up = RunnersUp(
             others[assembly.PARENT], others[assembly.COLUMN], flat.floats[assembly.GAIN, n:],

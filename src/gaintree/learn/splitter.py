@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.jit import helper
 from gaintree.learn.binary_splits import scan_binary, sum_sides
 from gaintree.learn.bins import CLUSTERS, EXACT, SUBSET, THRESHOLD, Bins
-from gaintree.learn.criteria import loss, w_log_w
+from gaintree.learn.criteria import loss, tie_in, w_log_w
 from gaintree.learn.k_means import cluster
 from gaintree.learn.multiway_splits import measure_multiway
 from gaintree.learn.parameters import (
@@ -170,12 +170,15 @@ def draw_columns(splits: np.ndarray, node: int, p: Parameters) -> None:
 
 
 @helper
-def best_column(splits: np.ndarray, columns: np.ndarray, p: Parameters) -> int:
+def best_column(work: Workspace, columns: np.ndarray, p: Parameters) -> int:
     """The allowed split of highest score. A tie goes to the column of lowest rank."""
+    splits = work.splits
+    whole = work.vectors[WHOLE]
+    tie = tie_in(whole, p, work.log_table) / weight_of(whole, p)
     best, winner = -np.inf, NO_SPLIT
     for split in splits:
         best = max(best, split.score) if split.allowed else best
-    best -= RATIO_TIE if p.selection == GAIN_RATIO else p.tie
+    best -= RATIO_TIE if p.selection == GAIN_RATIO else tie
     for index in range(len(splits)):
         leads = splits[index].allowed and splits[index].score >= best
         if leads and (winner == NO_SPLIT or columns[index].rank < columns[winner].rank):

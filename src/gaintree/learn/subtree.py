@@ -8,7 +8,7 @@ from gaintree.learn.branches import write_branches, write_split
 from gaintree.learn.criteria import inline_loss, loss
 from gaintree.learn.histogram import accumulate, list_occupied
 from gaintree.learn.nodes import BY_USER, N_LEVELS, N_NODES, Nodes
-from gaintree.learn.parameters import ENTROPY, WEIGHT_SLACK, Parameters
+from gaintree.learn.parameters import ENTROPY, SHARE, WEIGHT_SLACK, Parameters
 from gaintree.learn.partition import Partition, partition
 from gaintree.learn.refinement import refine
 from gaintree.learn.splitter import NO_SPLIT, best_column, draw_columns, scan_columns, score_splits
@@ -39,7 +39,9 @@ def stop_reason(stats: np.ndarray, depth: int, bins: Bins, p: Parameters, table:
         stats, p.impurity if p.numeric or not p.leaf_bits else ENTROPY, p.n_classes, table
     )
     rounding = (rows_of(stats, p) * p.rounder + 4 * stats[SQUARES]) * 2.0**-50 if p.numeric else 0.0
-    if own <= rounding if p.numeric else weight - most <= WEIGHT_SLACK:
+    # Only the fractions of shared rows are inexact.
+    slack = WEIGHT_SLACK if p.missing_policy == SHARE else 0.0
+    if own <= rounding if p.numeric else weight - most <= slack:
         return 1
     if rows_of(stats, p) < 2 * p.min_leaf - WEIGHT_SLACK:
         return 2
@@ -56,7 +58,7 @@ def _write_runners_up(
     for index in range(len(work.splits)):
         work.splits[index].allowed = work.splits[index].large_enough and index != record.column
     for _ in range(p.n_runners_up):
-        index = best_column(work.splits, bins.columns, p)
+        index = best_column(work, bins.columns, p)
         if index == NO_SPLIT:
             return
         split, written = work.splits[index], tree.records[tree.used[N_NODES]]
@@ -99,7 +101,7 @@ def _split_node(
         score_splits(work.splits, bins.columns, weight, record.remaining, p)
         if p.column_share:
             draw_columns(work.splits, node, p)
-        winner = best_column(work.splits, bins.columns, p)
+        winner = best_column(work, bins.columns, p)
         forced = bins.split_first[record.depth :]
         if len(forced) and work.splits[forced[0]].n_branches:
             winner, record.chosen_by = forced[0], BY_USER
