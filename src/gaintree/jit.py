@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,10 +28,16 @@ intrinsic: Callable[[Kernel], Kernel] = numba.extending.intrinsic
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
+def _own_bytes(module: str) -> bytes:
+    """Asks the module's loader, since the file may be inside a zip."""
+    loaded: Any = sys.modules[module]
+    return loaded.__loader__.get_data(loaded.__file__)
+
+
 @cache
 def _source_hash(module: str) -> str:
     """Covers a module's source, its constants, and the modules whose kernels or tuples it uses."""
-    digest = hashlib.sha256(Path(str(sys.modules[module].__file__)).read_bytes())
+    digest = hashlib.sha256(_own_bytes(module))
     for name, value in sorted(vars(sys.modules[module]).items()):
         is_tuple = isinstance(value, type) and issubclass(value, tuple)
         if isinstance(value, int | float):
@@ -113,7 +118,7 @@ def kernel(function: Kernel) -> Kernel:
     is slow both to compile and to run.
     """
     compiled = njit(pipeline_class=_Compiler, nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder can hold the cache
+    with suppress(RuntimeError, OSError):  # no folder can hold the cache
         compiled._cache = _Cache(function)
     return compiled
 
@@ -128,11 +133,18 @@ def inline(function: Kernel) -> Kernel:
     return helper(function, forceinline=True)
 
 
+def _is_ours(compiling: Any) -> bool:
+    """Numba tells every listener of every compile in the process."""
+    return compiling.data["dispatcher"].py_func.__module__.startswith("gaintree.")
+
+
 class _CompileNotice(event.Listener):
     stage = "Compiling, once only"
     depth, collects = 0, False
 
-    def on_start(self, _: event.Event) -> None:
+    def on_start(self, compiling: event.Event) -> None:
+        if not _is_ours(compiling):
+            return
         if not self.depth:
             # Compiling makes millions of objects, and collecting them takes a fifth of its time.
             self.collects = gc.isenabled()
@@ -140,7 +152,9 @@ class _CompileNotice(event.Listener):
         self.depth += 1
         progress.advance(self.stage, 0)
 
-    def on_end(self, _: event.Event) -> None:
+    def on_end(self, compiling: event.Event) -> None:
+        if not _is_ours(compiling):
+            return
         self.depth -= 1
         if not self.depth:
             progress.advance(self.stage, 1)

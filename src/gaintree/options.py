@@ -39,9 +39,10 @@ class LearnOptions:
         "columns to cut only at multiples of a step, as Income=25", "mapping"
     )
     positive: Any = option("the class of interest (default: the rarer of two)", "class")
-    class_weight: Any = option("balanced, or a weight for each class, as yes=5,no=1")
+    class_weight: Any = option("weigh the rows by class: balanced, or as yes=5,no=1")
     costs: Any = option(
-        "how many false alarms a miss costs, or a matrix with a row for each true class, as 0,1;5,0"
+        "how many false alarms a miss costs; balanced; a cost of missing each class, as "
+        "yes=5,no=1; or a matrix with a row for each true class, as 0,1;5,0"
     )
     criterion: str | None = option(
         "how a split is chosen",

@@ -42,6 +42,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gaintree.export.text.tree import to_text
     from gaintree.learn.editing import edit
     from gaintree.tree import serialization
+    from gaintree.tree.edit_wording import edit_lines
     from gaintree.tree.fitted import Fitted
 
     check_outputs([arguments.output], [arguments.model, arguments.data])
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     asked = {name: getattr(arguments, name) for name in ("split", "prune", "regrow", "name")}
     reading = given_options(arguments, TableOptions)
     after, rows = edit(before, arguments.data, arguments.node, **asked, **reading)
-    parts = [printable(str(each)) for each in after.edits[len(before.edits) :]]
+    parts = [printable(line) for line in edit_lines(after)[len(before.edits) :]]
     for title, fitted in (("Before", before), ("After", after)):
         view = view_of(fitted.tree, arguments.node or 0)
         parts.append(f"\n{title}\n{to_text(fitted, view, output.look())}")

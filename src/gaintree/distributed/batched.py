@@ -21,12 +21,18 @@ from gaintree.evaluation.tally import Tally, tally_rows
 from gaintree.learn.bins import Bins
 from gaintree.learn.fit import finished
 from gaintree.learn.learner import Learner
-from gaintree.learn.settings import resolve_costs, resolve_positive, resolve_recipe
+from gaintree.learn.settings import (
+    resolve_class_weight,
+    resolve_costs,
+    resolve_positive,
+    resolve_recipe,
+)
 from gaintree.learn.statistics import BinnedRows
 from gaintree.learn.table import LocalTable, Table
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.threads import thread_count
+from gaintree.tree.class_weights import weighted_rows
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier
 
@@ -52,6 +58,9 @@ class Streamed:
         self.recipe, weights = resolve_recipe(self.options, schema), table.class_weights
         resolve_costs(
             self.options, schema, weights, resolve_positive(self.options.positive, schema, weights)
+        )
+        self.class_weight = resolve_class_weight(
+            self.options.class_weight, schema, weights, weights
         )
 
     @cached_property
@@ -95,7 +104,9 @@ class Streamed:
 
     def _fit(self, fold: Fold | None, options: Options) -> Fitted:
         return finished(
-            Learner.of(self.rows_of(fold), self.bins, self.schema, self.recipe, options)
+            Learner.of(
+                self.rows_of(fold), self.bins, self.schema, self.recipe, options, self.class_weight
+            )
         )
 
     def rows_of(self, fold: Fold | None) -> Table:
@@ -120,7 +131,7 @@ class Streamed:
 
     @property
     def binner(self) -> Callable[[Any, int], BinnedPart]:
-        return partial(bin_part, self.table.reading, self.bins, self.copies)
+        return partial(bin_part, self.table.reading, self.bins, self.copies, self.class_weight)
 
     def check_size(self, number: int, n_rows: int) -> None:
         if n_rows != self.table.part_rows[number]:
@@ -156,6 +167,7 @@ def _tally_part(
     if not held.any():
         return None
     rows = part.shared(held).take(held.nonzero()[0])
-    return tally_rows(
-        model, decoded(model.schema, bins, rows, part.weighted, model.used_columns), 1
-    )
+    test = decoded(model.schema, bins, rows, part.weighted, model.used_columns)
+    # Class weights are for learning. Scores are of the rows as they are.
+    test = weighted_rows(test, [1 / each for each in model.recipe.class_weight])
+    return tally_rows(model, test, 1)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,15 +11,20 @@ from gaintree.distributed.inference import Reading, TypedTable
 from gaintree.distributed.source import Source
 from gaintree.evaluation.copies import Copies
 from gaintree.io.parts import Part
+from gaintree.jit import addresses
 from gaintree.learn import binning
-from gaintree.learn.bin_mapper import bin_rows
+from gaintree.learn.bin_mapper import bin_rows, plan_columns
 from gaintree.learn.binning import MOST_EXACT, Edges
 from gaintree.learn.bins import EXACT, LEVELS, QUANTILES, Bins
-from gaintree.learn.fit import learner_for
-from gaintree.learn.statistics import LABEL_BYTES, BinnedRows
+from gaintree.learn.learner import Learner
+from gaintree.learn.sampling import candidate_rows, sample_rows, sample_share
+from gaintree.learn.statistics import LABEL_BYTES, NO_SOURCES, BinnedRows
+from gaintree.learn.table import LocalTable
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import UNSEEN, Schema
+from gaintree.threads import thread_count
+from gaintree.tree.class_weights import weighted_rows
 from gaintree.tree.recipe import Recipe
 
 # A class with fewer rows in the sample may hide in a tail that the sample does not reach.
@@ -45,12 +50,20 @@ class BinnedPart(NamedTuple):
         return self.rows._replace(weights=self.rows.weights * shares, counts=counts)
 
 
-def bin_part(reading: Reading, bins: Bins, copies: Copies, part: Part, _number: int) -> BinnedPart:
-    weighted, rows = reading.mean_weight is not None, reading.dataset(part)
+def bin_part(
+    reading: Reading,
+    bins: Bins,
+    copies: Copies,
+    class_weight: tuple[float, ...],
+    part: Part,
+    _number: int,
+) -> BinnedPart:
+    weighted = reading.mean_weight is not None or bool(class_weight)
+    rows = reading.dataset(part)
     if rows is None:
         width = len(bins.columns) * bins.code_bytes + LABEL_BYTES
         return BinnedPart(BinnedRows(np.empty((0, width), np.uint8)), weighted, None, None)
-    rows = copies.grouped(rows)
+    rows = weighted_rows(copies.grouped(rows), class_weight)
     return BinnedPart(bin_rows(rows, bins, 1), weighted, rows.groups, rows.times)
 
 
@@ -74,8 +87,9 @@ def decoded(
 
 
 def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Options) -> Bins:
-    """Bins are exact wherever they would be in memory. The others come from the sample."""
-    schema, sample = table.reading.schema, table.sample
+    """The bins that the table would get in memory, with an edge at each abrupt threshold."""
+    schema = table.reading.schema
+    n_rows = sum(table.part_rows)
 
     def planned(index: int, values: np.ndarray, cases: np.ndarray) -> Edges:
         block, cases = values[cases > 0].astype(np.float64)[None], cases[cases > 0]
@@ -86,22 +100,45 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
     }
     edges = {at: planned(at, each.values, each.cases) for at, each in numeric.items()}
     unsure = [at for at in edges if edges[at].kind != QUANTILES and not numeric[at].complete]
-    separating = [at for at in edges if edges[at].kind == QUANTILES and _may_separate(sample, at)]
+    separating = [
+        at for at in edges if edges[at].kind == QUANTILES and _may_separate(table.sample, at)
+    ]
     most = 0 if recipe.number_split == "equal-width" else MOST_EXACT[recipe.binning]
+    share = sample_share(schema, n_rows)
+    drawn_share = 0.0
+    if recipe.binning == "coarse" and (
+        unsure or any(each.kind != EXACT for each in edges.values())
+    ):
+        drawn_share = max(share, table.sample.n_rows / n_rows)
+
     distinct = {at: np.empty(0) for at in unsure}
-    ranges = {at: np.full((2, sample.n_classes), np.inf) for at in separating}
-    work = partial(_measure, table.reading, unsure, separating, most)
-    for values, found in source.map(work, "Measuring the numbers") if unsure or separating else ():
-        distinct |= {at: _thinned(np.union1d(distinct[at], values[at]), most) for at in values}
-        ranges |= {at: np.fmin(ranges[at], found[at]) for at in found}
+    ranges = {at: np.full((2, table.sample.n_classes), np.inf) for at in separating}
+    candidates = []
+    if unsure or separating or drawn_share:
+        work = partial(_measure, table.reading, unsure, separating, most, drawn_share)
+        for found in filter(None, source.map(work, "Measuring the numbers")):
+            for at in unsure:
+                distinct[at] = _thinned(np.union1d(distinct[at], found.distinct[at]), most)
+            for at in separating:
+                ranges[at] = np.fmin(ranges[at], found.ranges[at])
+            candidates.append(found.candidates)
     for at, seen in distinct.items():
         cases = np.append(numeric[at].cases, np.full(len(seen), 1e-9))
         edges[at] = planned(at, np.append(numeric[at].values, seen), cases)
+    if drawn_share:
+        drawn = _joined(candidates)
+        inexact = [at for at in edges if edges[at].kind != EXACT]
+        rows = sample_rows(drawn, share, n_rows)
+        for at, sampled in plan_columns(drawn, NO_SOURCES, inexact, rows, recipe, 1).items():
+            if sampled.kind != EXACT:
+                edges[at] = sampled
     for at, spans in ranges.items():
         edges[at] = binning.with_cuts(edges[at], binning.separating_cuts(spans, edges[at].style))
-    if recipe.binning == "coarse" and any(each.kind != EXACT for each in edges.values()):
-        _add_sharp_cuts(edges, table, recipe, options)
-    return binning.lay_out(edges, schema, recipe, table.weight)
+    bins = binning.lay_out(edges, schema, recipe, table.weight)
+    if drawn_share and len(rows := sample_rows(drawn, drawn_share, n_rows)):
+        _add_sharp_cuts(edges, bins, drawn.take(rows), len(rows) / n_rows, recipe, options)
+        bins = binning.lay_out(edges, schema, recipe, table.weight)
+    return bins
 
 
 def _may_separate(sample: Dataset, index: int) -> bool:
@@ -112,19 +149,45 @@ def _may_separate(sample: Dataset, index: int) -> bool:
     return bool(is_rare or len(binning.separating_cuts(ranges, 0)))
 
 
+class _Measures(NamedTuple):
+    """What one more reading finds in one part."""
+
+    distinct: dict[int, np.ndarray]  # by column
+    ranges: dict[int, np.ndarray]  # by column: of each class
+    candidates: Dataset  # for the sample
+
+
 def _measure(
-    reading: Reading, unsure: list[int], separating: list[int], most: int, part: Part, _number: int
-) -> tuple[dict[int, np.ndarray], dict[int, np.ndarray]]:
-    """One more reading: some columns' distinct values, and others' range in each class."""
-    rows = reading.dataset(part, [*unsure, *separating])
+    reading: Reading,
+    unsure: list[int],
+    separating: list[int],
+    most: int,
+    share: float,
+    part: Part,
+    _number: int,
+) -> _Measures | None:
+    rows = reading.dataset(part, None if share else [*unsure, *separating])
     if rows is None:
-        return {}, {}
-    return (
-        {at: _thinned(np.unique(rows.values[at]).astype(np.float64), most) for at in unsure},
-        {
-            at: binning.class_ranges(rows.values[at], rows.labels, rows.n_classes)
-            for at in separating
-        },
+        return None
+    distinct = {at: _thinned(np.unique(rows.values[at]).astype(np.float64), most) for at in unsure}
+    ranges = {
+        at: binning.class_ranges(rows.values[at], rows.labels, rows.n_classes) for at in separating
+    }
+    drawn = candidate_rows(rows, share) if share else np.empty(0, np.intp)
+    return _Measures(distinct, ranges, rows.take(drawn))
+
+
+def _joined(parts: list[Dataset]) -> Dataset:
+    def stacked(arrays: list[Any]) -> Any:
+        return None if arrays[0] is None else np.concatenate(arrays)
+
+    schema = parts[0].schema
+    return Dataset(
+        schema,
+        [stacked([part.values[at] for part in parts]) for at in range(len(schema.columns))],
+        stacked([part.labels for part in parts]),
+        counts=stacked([part.counts for part in parts]),
+        importance=stacked([part.importance for part in parts]),
     )
 
 
@@ -137,7 +200,12 @@ def _thinned(distinct: np.ndarray, most: int) -> np.ndarray:
 
 
 def _add_sharp_cuts(
-    edges: dict[int, Edges], table: TypedTable, recipe: Recipe, options: Options
+    edges: dict[int, Edges],
+    bins: Bins,
+    sample: Dataset,
+    share: float,
+    recipe: Recipe,
+    options: Options,
 ) -> None:
     """Add, as edges, the thresholds of the sample's own tree.
 
@@ -145,9 +213,10 @@ def _add_sharp_cuts(
     within one part in its number of rows.
     """
     if recipe.min_leaf >= 1:
-        share = table.sample.n_rows / sum(table.part_rows)
         recipe = msgspec.structs.replace(recipe, min_leaf=max(1.0, recipe.min_leaf * share))
-    learner = learner_for(table.sample, replace(options, costs=None, class_weight=None), recipe)
+    rows = bin_rows(sample, bins, 1, addresses(sample.values))
+    table = LocalTable(rows, sample.importance is not None, thread_count(options.threads))
+    learner = Learner.of(table, bins, sample.schema, recipe, replace(options, costs=None))
     tree = learner.assemble(learner.learn())[0]
     nodes = 1 + np.flatnonzero(np.isfinite(tree.edges.high[1:]))
     nodes = nodes[np.argsort(-tree.weight[tree.parent[nodes]], kind="stable")]

@@ -45,7 +45,7 @@ class RuleChange:
     share_then: float | None
     share_now: float | None
     rate_then: float | None
-    rate_now: float | None  # None without labelled rows
+    rate_now: float | None  # None with under 5 labelled rows
     low: float | None  # its 95% interval
     high: float | None
     share_changed: bool
@@ -100,7 +100,7 @@ class Check(Document):
     @property
     def _shift(self) -> float:
         """The PSI less a generous allowance for what small samples show by chance."""
-        by_chance = (len(self.rules) - 1) * (1 / self._then.fitted.total_rows + 1 / self.rows)
+        by_chance = (len(self.rules) - 1) * (1 / self._then.fitted.effective_rows + 1 / self.rows)
         return self.psi - 3 * by_chance
 
     def to_frame(self) -> "pl.DataFrame":
@@ -161,7 +161,7 @@ class Check(Document):
         size = (
             "little" if self._shift < 0.1 else "some" if self._shift < _LARGE_SHIFT else "a large"
         )
-        scores = "No row has a label, so only the shares and the columns are checked."
+        scores = "Too few rows have a label, so only the shares and the columns are checked."
         if result := self.evaluation:
             pairs = (f"{name} {text}" for name, text in self._scores().items())
             scores = f"Now, on {counted(result.rows, 'labelled row')}: {', '.join(pairs)}."

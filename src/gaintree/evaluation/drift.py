@@ -8,13 +8,15 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
-from gaintree.evaluation.observation import Observation
-from gaintree.explain.figures import Figures, wilson_interval
+from gaintree.evaluation.observation import NodeSums, Observation
+from gaintree.evaluation.result import Evaluation
+from gaintree.explain.figures import Figures, effective_rows, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.notes import merged
 from gaintree.options import Options
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.fitted import STALE, Fitted
+from gaintree.tree.privacy import FEWEST_ROWS, fewest_rows
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DEVIATION
 
@@ -26,8 +28,6 @@ _LEAST_CHANGE = 0.1
 _LEAST_UNKNOWN_SHARE = 0.01
 # About the squared z-score that the best of many splits reaches on noise.
 _SELECTION = 9.0
-# Fewer rows than this may be one person's, so their value is not named.
-_FEWEST_NAMED = 5
 
 
 def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
@@ -38,10 +38,12 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
+        if evaluation:
+            evaluation = _without_small_groups(evaluation)
         psi, by_column = _stability(model, some.sums)
         return Check(
             figures,
-            rows=float(some.sums[0].sum()),
+            rows=float(some.sums.cases.sum()),
             psi=psi,
             rules=_rules(figures, texts, some.sums, n_checks),
             columns=_columns(model, some, by_column, n_checks),
@@ -49,9 +51,9 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
         )
 
-    if not seen.sums[1].any():
+    if not seen.sums.weight.any():
         raise GaintreeError("Every weight is zero. At least one row must count.")
-    names = [name for name, each in seen.periods.items() if each.sums[1].any()]
+    names = [name for name, each in seen.periods.items() if each.sums.weight.any()]
     if any(name[:1].isdigit() for name in names):
         names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
     # The periods share half of the allowance for false flags.
@@ -59,26 +61,34 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     return replace(checked(seen, 2 if names else 1), periods=periods)
 
 
-@np.errstate(all="ignore")
-def _rules(
-    then: Figures, texts: dict[int, str], sums: np.ndarray, n_checks: int
-) -> list[RuleChange]:
-    model, (rows, weight, squared, labelled, labelled_squared, total, squares) = then.fitted, sums
-    n_tests, n_rows = n_checks * len(texts), weight.sum() ** 2 / squared.sum()
-    # Unequal weights are taken to have cost the training rows as much evidence as these.
-    efficiency = n_rows / rows.sum()
-    share = weight / weight.sum()
-    moved = _rates_differ(
-        then.share, model.total_rows * efficiency, share, n_rows, _SHARE_ALPHA / n_tests
-    )
+def _without_small_groups(evaluation: Evaluation) -> Evaluation | None:
+    if evaluation.rows < FEWEST_ROWS:
+        return None
+    by_leaf = [leaf for leaf in evaluation.by_leaf if leaf.rows >= FEWEST_ROWS]
+    return replace(evaluation, by_leaf=by_leaf)
 
-    n_then, n_now, value = then.rows * efficiency, labelled**2 / labelled_squared, total / labelled
+
+@np.errstate(all="ignore")
+def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) -> list[RuleChange]:
+    model = then.fitted
+    n_tests = n_checks * len(texts)
+    rows = sums.cases
+    share = sums.weight / sums.weight.sum()
+    moved = _shares_differ(then, sums, _SHARE_ALPHA / n_tests)
+
+    n_then = then.effective_rows
+    value = sums.outcome / sums.labelled
     if model.distribution is None:
+        n_now = effective_rows(
+            sums.labelled, sums.labelled_squares, sums.outcome, sums.outcome_squares
+        )
         expected = _discounted(then, value, n_then)
         changed = _rates_differ(expected, n_then, value, n_now, _RATE_ALPHA / n_tests)
         low, high = wilson_interval(value, n_now)
     else:
-        scatter, value = np.maximum(squares / labelled - value**2, 0), value + then.average
+        n_now = sums.labelled**2 / sums.labelled_squares
+        scatter = np.maximum(sums.outcome_squares / sums.labelled - value**2, 0)
+        value = value + then.average
         gap = value - _discounted(then, value, n_then)
         # The larger variance serves for both, since a small sample of a heavy tail understates it.
         variance = np.maximum(scatter, model.distribution[:, DEVIATION] ** 2)
@@ -88,9 +98,16 @@ def _rules(
         changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
         reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
         low, high = value - reach, value + reach
+    # The rate of so few rows may be one person's target.
+    is_few = sums.labelled_cases < FEWEST_ROWS
+    changed &= ~is_few
+    value, low, high = (np.where(is_few, np.nan, each) for each in (value, low, high))
+    rate_then = np.where(
+        then.has_figures & (then.rows >= fewest_rows(model.recipe)), then.value, np.nan
+    )
     rules = []
     for node, text in texts.items():
-        figures = (rows, then.share, share, then.value, value, low, high)
+        figures = (rows, then.share, share, rate_then, value, low, high)
         cells: list[Any] = [
             float(each[node]) if np.isfinite(each[node]) else None for each in figures
         ]
@@ -101,6 +118,23 @@ def _rules(
             RuleChange(node + model.first_number, model.name_of(node), text, rated, *cells)
         )
     return rules
+
+
+def _shares_differ(then: Figures, sums: NodeSums, alpha: float) -> np.ndarray:
+    model = then.fitted
+    total = sums.weight.sum()
+    share = sums.weight / total
+    n_now = effective_rows(total, sums.squares.sum(), sums.weight, sums.squares)
+    if model.squares is None:
+        return _rates_differ(then.share, model.total_rows, share, n_now, alpha)
+    weight = model.counts.sum(axis=1)
+    squares = model.squares.sum(axis=1)
+    n_then = effective_rows(model.totals.sum(), model.total_of(squares), weight, squares)
+    moved = _rates_differ(then.share, n_then, share, n_now, alpha)
+    if np.array_equal(sums.weight, sums.cases):
+        # A table with no weights may be of the population, or a sample like the training one.
+        moved &= _rates_differ(then.rows / model.total_rows, model.total_rows, share, n_now, alpha)
+    return moved
 
 
 def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarray:
@@ -144,13 +178,13 @@ def _limit(alpha: float) -> float:
     return NormalDist().inv_cdf(alpha / 2) ** 2
 
 
-def _stability(model: Classifier, sums: np.ndarray) -> tuple[float, np.ndarray | None]:
+def _stability(model: Classifier, sums: NodeSums) -> tuple[float, np.ndarray | None]:
     """The PSI over the rules, and each column's part of it by the chain rule, for a tree."""
-    shares = np.zeros((2, sums.shape[1]))
-    shares[0, model.ends], shares[1] = model.counts[model.ends].sum(axis=1), sums[1]
+    shares = np.zeros((2, len(sums.weight)))
+    shares[0, model.ends], shares[1] = model.counts[model.ends].sum(axis=1), sums.weight
     shares /= shares.sum(axis=1, keepdims=True)
     # An end that one table lacks is given half a row of it, to keep the logarithm finite.
-    used, floors = shares.any(axis=0), 0.5 / np.array([[model.total_rows], [sums[0].sum()]])
+    used, floors = shares.any(axis=0), 0.5 / np.array([[model.total_rows], [sums.cases.sum()]])
     shares = np.where(used & (shares == 0), np.minimum(floors, shares.max(axis=0)), shares)
     psi = float(np.sum((shares[1] - shares[0])[used] * np.log(shares[1, used] / shares[0, used])))
     if not isinstance(model, Fitted):
@@ -170,7 +204,7 @@ def _stability(model: Classifier, sums: np.ndarray) -> tuple[float, np.ndarray |
 def _columns(
     model: Classifier, seen: Observation, psi: np.ndarray | None, n_checks: int
 ) -> list[ColumnChange]:
-    n_rows, found = float(seen.sums[0].sum()), []
+    n_rows, found = float(seen.sums.cases.sum()), []
     for index in model.used_columns:
         column = model.schema.columns[index]
         blank, new = (float(seen.unknown[index, code] / n_rows) for code in (MISSING, UNSEEN))
@@ -178,13 +212,13 @@ def _columns(
         # Training's own rare values were pooled, so then only a common one is known to be new.
         novel = values[0][1] / n_rows if values and column.pooled else new
         # Each known value was new once, so as many again may turn up by chance.
-        then = np.array([0, _FEWEST_NAMED if column.pooled else len(column.levels)])
+        then = np.array([0, FEWEST_ROWS if column.pooled else len(column.levels)])
         then = np.minimum(then / model.total_rows, 1)
         now = np.array([blank * (not column.has_missing), novel])
         alpha = _COLUMN_ALPHA / (n_checks * len(model.used_columns))
         changed = _rates_differ(then, model.total_rows, now, n_rows, alpha)
         changed &= now >= then + _LEAST_UNKNOWN_SHARE
-        named = [text for text, n_cases in values[:10] if n_cases >= _FEWEST_NAMED]
+        named = [text for text, n_cases in values[:10] if n_cases >= FEWEST_ROWS]
         part = None if psi is None else max(0.0, float(psi[index]))
         flag = bool(changed.any())
         found.append(ColumnChange(column.name, part, blank, column.has_missing, new, named, flag))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,14 +35,26 @@ _MOST_NEW_VALUES = 100
 _SECONDS_IN_DAY = 86_400
 
 
+class NodeSums(NamedTuple):
+    """By node, over the rows that end there."""
+
+    cases: np.ndarray
+    weight: np.ndarray
+    squares: np.ndarray  # of the weights
+    labelled_cases: np.ndarray
+    labelled: np.ndarray  # their weight
+    labelled_squares: np.ndarray
+    # The weight of the class in focus and its squared weights; or the weighted sums of the target
+    # less the training average, and of the square of that.
+    outcome: np.ndarray
+    outcome_squares: np.ndarray
+
+
 @dataclass(frozen=True)
 class Observation:
     """What reached each node. Observations add with +."""
 
-    # (7, nodes). Of all rows: cases, weight and squared weight. Of labelled rows: weight, squared
-    # weight, and the sums of the outcome and its square. The outcome is 1 for the class in focus,
-    # or the target less the training average.
-    sums: np.ndarray
+    sums: NodeSums
     scored: Scored
     unknown: Counter[tuple[int, int]]  # cases by column and by MISSING or UNSEEN
     new_values: Counter[tuple[int, str]]
@@ -53,7 +65,8 @@ class Observation:
         for key in self.periods.keys() & other.periods.keys():
             periods[key] = self.periods[key] + other.periods[key]
         counters = self.unknown + other.unknown, self.new_values + other.new_values
-        return Observation(self.sums + other.sums, self.scored + other.scored, *counters, periods)
+        sums = NodeSums(*np.add(self.sums, other.sums))
+        return Observation(sums, self.scored + other.scored, *counters, periods)
 
 
 def observe(
@@ -93,7 +106,7 @@ def _has_label(rows: Dataset) -> np.ndarray:
     return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
 
 
-def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> np.ndarray:
+def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
     ends, model, n_nodes = routes.nodes, routes.fitted, len(figures.rows)
     if routes.blends and isinstance(model, Fitted):
         whole = np.delete(np.arange(rows.n_rows), routes.blends.rows)
@@ -117,13 +130,14 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> np.ndarray:
     cases = weight = squared = by_cell(rows.counts)
     if rows.importance is not None and rows.weights is not None:
         weight, squared = by_cell(rows.weights), by_cell(rows.weights * rows.importance)
-    outcomes = [weight[2], weight[2]]
+    outcomes = [weight[2], squared[2]]
     if not rows.n_classes:
         gaps = rows.labels - figures.average[0]
         weighted = gaps if rows.weights is None else gaps * rows.weights
         outcomes = [by_cell(weighted)[1], by_cell(weighted * gaps)[1]]
-    totals = (each.sum(axis=0) for each in (cases, weight, squared, weight[1:], squared[1:]))
-    return np.array([*totals, *outcomes], np.float64)
+    of_all = [each.sum(axis=0) for each in (cases, weight, squared)]
+    of_labelled = [each[1:].sum(axis=0) for each in (cases, weight, squared)]
+    return NodeSums(*np.array([*of_all, *of_labelled, *outcomes], np.float64))
 
 
 def _shared(model: Fitted, rows: Dataset, blended: np.ndarray) -> Iterator[tuple[Any, Any, Any]]:

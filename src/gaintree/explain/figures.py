@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.display import amount, counted, first_few, percent, series, times
 from gaintree.tree.fitted import STALE, FittedModel
+from gaintree.tree.privacy import FEWEST_ROWS
 from gaintree.tree.tree import DEVIATION, LOWER, MEAN, MEDIAN, UPPER
 from gaintree.tree.wording import class_names, target_format
 
@@ -22,6 +23,20 @@ def wilson_interval(rate: Any, rows: Any) -> tuple[Any, Any]:
     return low, high
 
 
+@np.errstate(all="ignore")
+def effective_rows(
+    weight: np.ndarray, squares: np.ndarray, hits: np.ndarray, hit_squares: np.ndarray
+) -> np.ndarray:
+    """How many equal rows would measure the rate `hits / weight` as well as these weighted ones.
+
+    That is Kish's effective size, or less where the rarer outcome has the heavier rows.
+    """
+    rate = hits / weight
+    variance = ((1 - rate) ** 2 * hit_squares + rate**2 * (squares - hit_squares)) / weight**2
+    of_rate = np.where((rate > 0) & (rate < 1), rate * (1 - rate) / variance, np.inf)
+    return np.nan_to_num(np.fmin(weight**2 / squares, of_rate), posinf=0)
+
+
 class Figures:
     """Arrays by node, which are NaN where a node has no rows, and methods that word them.
 
@@ -34,16 +49,19 @@ class Figures:
         self.is_numeric = fitted.schema.label.is_numeric
         self.rows, self.caveat = fitted.rows, str(STALE) if fitted.stale else ""
         weight, total, focus = fitted.counts.sum(axis=1), fitted.totals.sum(), fitted.node_classes
-        self._effective_rows = self.rows / fitted.schema.design_effect
         self.is_weighted = not np.allclose(weight, self.rows)
         self.focus = focus if fitted.positive is None else np.full_like(focus, fitted.positive)
         self.share = weight / total
+        self.effective_rows = self._effective_rows(weight)
+        self.has_figures = self.share > 0
+        if fitted.withheld is not None:
+            self.has_figures &= ~fitted.withheld
         self.cases: np.ndarray | None = None  # rows of the class in focus; unknown if weighted
         with np.errstate(all="ignore"):
             if fitted.distribution is None:
                 hits = fitted.counts[np.arange(len(focus)), self.focus]
                 self.value, self.average = hits / weight, fitted.totals[self.focus] / total
-                self.low, self.high = np.array(wilson_interval(self.value, self._effective_rows))
+                self.low, self.high = np.array(wilson_interval(self.value, self.effective_rows))
                 self.cases = None if self.is_weighted else hits
                 self.number: Callable[[float], str] = partial(_rate_text, self.average.min() or 1)
             else:
@@ -52,12 +70,28 @@ class Figures:
             self.has_ratio = not np.any(self.value < 0)
             self.lift = self.value / self.average if self.has_ratio else self.value * np.nan
 
+    def _effective_rows(self, weight: np.ndarray) -> np.ndarray:
+        counts = self.fitted.counts
+        squares = self.fitted.squares
+        if squares is None:
+            return self.rows
+        in_focus = np.arange(len(weight)), self.focus
+        found = effective_rows(weight, squares.sum(axis=1), counts[in_focus], squares[in_focus])
+        # Squares of very light rows are rounded away.
+        return np.where(found > 0, np.minimum(found, self.rows), np.minimum(self.rows, 1))
+
+    def shown(self, figure: np.ndarray, node: int) -> float:
+        """One node's entry, or NaN if the node is withheld."""
+        if self.share[node] and not self.has_figures[node]:
+            return np.nan
+        return figure.item(node)
+
     def _describe_numbers(self, distribution: np.ndarray) -> None:
         top = self.fitted.ends if self.fitted.ordered else [0]
         self.value, self.quartiles = distribution[:, MEAN], distribution[:, [LOWER, MEDIAN, UPPER]]
         average = np.nansum(self.value[top] * self.share[top])
         self.average = np.full(len(self.value), average)
-        reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self._effective_rows - 1, 0))
+        reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self.effective_rows - 1, 0))
         self.low, self.high = self.value - reach, self.value + reach
         squares = distribution[top, DEVIATION] ** 2 + (self.value[top] - average) ** 2
         deviation = np.sqrt(np.nansum(squares * self.share[top]))
@@ -72,16 +106,27 @@ class Figures:
     def remarks(self) -> list[str]:
         """Why predictions differ from the figures that stand beside them, if they do."""
         fitted, found = self.fitted, []
-        ends = [int(node) for node in fitted.ends if self.share[node]]
+        ends = [int(node) for node in fitted.ends if self.has_figures[node]]
         if self.is_numeric and fitted.recipe.algorithm == "auto":
             gaps = np.abs(fitted.outputs[ends, 0] - self.value[ends])
             if np.any(gaps > 0.01 * np.ptp(self.value[ends])) and len(ends) > 1:
                 found.append("Predictions are smoothed, so they differ from the means.")
-        if fitted.recipe.monotone and not fitted.ordered:
+        if fitted.recipe.class_weight:
+            found.append("Predictions follow the class weights; the rates are those of the rows.")
+        if fitted.withheld is not None:
+            found.append(
+                f"A group of under {FEWEST_ROWS} rows has no figures of its own: its rows are "
+                "pooled with those of the largest group beside it."
+            )
+        if fitted.recipe.monotone:
             pools: dict[bytes, list[int]] = {}
             for node in sorted(ends):
                 pools.setdefault(fitted.outputs[node].round(9).tobytes(), []).append(node)
-            pooled = [series([*map(str, p)]) for p in pools.values() if np.ptp(self.value[p])]
+            pooled = [
+                series([str(node + fitted.first_number) for node in pool])
+                for pool in pools.values()
+                if np.ptp(self.value[pool])
+            ]
             if pooled:
                 listed = first_few(pooled, 5, "({})".format)
                 found.append(f"To stay monotone, these rules share a prediction: {listed}.")
@@ -101,20 +146,22 @@ class Figures:
             cells["ratio" if self.is_numeric else "lift"] = lift
         else:
             cells["vs average"] = "+" * int(gap >= 0) + self.number(gap)
-        shown = cells if self.share[node] else dict.fromkeys(cells, "")
+        shown = cells if self.has_figures[node] else dict.fromkeys(cells, "")
         return {"rows": _rounded(self.rows[node]), **shown}
 
     def headline(self, node: int) -> str:
-        """'69% yes', 'mean $212,000' or 'no rows'."""
+        """'69% yes', 'mean $212,000', 'no rows' or 'under 5 rows'."""
         if not self.share[node]:
             return "no rows"
+        if not self.has_figures[node]:
+            return f"under {FEWEST_ROWS} rows"
         value = self.number(self.value[node])
         return f"mean {value}" if self.is_numeric else f"{value} {self.classes[self.focus[node]]}"
 
     def versus(self, node: int) -> str:
         """'2.6x average', or '12.5 below average' where a ratio means nothing."""
         gap = self.value[node] - self.average[node]
-        if not self.share[node] or (self.has_ratio and not self.average[node]):
+        if not self.has_figures[node] or (self.has_ratio and not self.average[node]):
             return ""
         if self.has_ratio:
             return f"{times(self.lift[node])} average"
@@ -122,7 +169,7 @@ class Figures:
 
     def spread(self, node: int) -> str:
         """'median 180, quartiles 120 to 240', or a rate's '95% interval 61% to 76%'."""
-        if not self.share[node]:
+        if not self.has_figures[node]:
             return ""
         if self.is_numeric:
             return "median {median}, quartiles {quartiles}".format(**self.cells(node))
@@ -130,9 +177,9 @@ class Figures:
 
     def interval(self, node: int) -> str:
         """'61% to 76%'."""
-        return f"{self.number(self.low[node])} to {self.number(self.high[node])}" * bool(
-            self.share[node]
-        )
+        if not self.has_figures[node]:
+            return ""
+        return f"{self.number(self.low[node])} to {self.number(self.high[node])}"
 
     @property
     def interval_caveat(self) -> str:

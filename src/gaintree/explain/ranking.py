@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import structs
 
 from gaintree.display import first_few
 from gaintree.errors import GaintreeError
@@ -12,6 +13,8 @@ from gaintree.tree.fitted import FittedModel
 from gaintree.tree.wording import class_names
 
 AnyFitted = TypeVar("AnyFitted", bound=FittedModel)
+
+_OPPOSITE = {"up": "down", "down": "up"}
 
 
 def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
@@ -22,7 +25,12 @@ def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
     from gaintree.learn.settings import resolve_positive
 
     place = resolve_positive(positive, fitted.schema, fitted.totals)
-    return replace(fitted, positive=place)  # type: ignore[type-var]
+    recipe = fitted.recipe
+    if place != fitted.positive:
+        # A constraint is about the class of interest, and the other class goes the other way.
+        monotone = tuple((column, _OPPOSITE[way]) for column, way in recipe.monotone)
+        recipe = structs.replace(recipe, monotone=monotone)
+    return replace(fitted, positive=place, recipe=recipe)  # type: ignore[type-var]
 
 
 def require_classes(fitted: FittedModel, asked: str, cure: str) -> None:

@@ -94,18 +94,27 @@ class RuleList(Document):
     def _rules(self) -> list[Rule]:
         fitted, figures, rules = self.fitted, self._figures, []
         for node, clauses in clauses_of(fitted, fitted.ends.tolist()):
-            facts = {
-                name: getattr(figures, name).item(node)
-                for name in ("rows", "share", "lift", "low", "high")
+            facts: dict[str, Any] = {
+                "rows": figures.rows.item(node),
+                "share": figures.share.item(node),
             }
+            for name in ("lift", "low", "high"):
+                facts[name] = figures.shown(getattr(figures, name), node)
             facts |= {"name": fitted.name_of(node), "otherwise": fitted.is_shadowed(node)}
             if figures.is_numeric:
-                facts |= zip(_NUMBER_FIGURES[-3:], figures.quartiles[node].tolist(), strict=True)
-                facts |= {"mean": figures.value.item(node), "rate": np.nan, "rate_class": ""}
+                for name, quartile in zip(
+                    ("lower", "median", "upper"), figures.quartiles.T, strict=True
+                ):
+                    facts[name] = figures.shown(quartile, node)
+                facts |= {
+                    "mean": figures.shown(figures.value, node),
+                    "rate": np.nan,
+                    "rate_class": "",
+                }
                 prediction = fitted.outputs.item(node)
             else:
                 facts["rate_class"] = figures.classes[figures.focus[node]]
-                facts["rate"] = figures.value.item(node)
+                facts["rate"] = figures.shown(figures.value, node)
                 prediction = fitted.schema.label.classes[fitted.node_classes[node]]
             texts, counts = tuple(each.text for each in clauses), fitted.counts[node].tolist()
             rules.append(
@@ -165,6 +174,8 @@ class RuleList(Document):
         if not figures.share[node]:
             return "no training rows"
         size = f"{figures.size(node)} ({percent(figures.share[node], 1)})"
+        if not figures.has_figures[node]:
+            return f"{size}, too few for figures"
         if figures.is_numeric:
             # The prediction is the mean drawn towards its parent's, and often reads the same.
             differs = figures.number(figures.value[node]) != figures.prediction(node)

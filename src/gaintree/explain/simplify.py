@@ -12,8 +12,11 @@ import numpy as np
 from gaintree import progress
 from gaintree.errors import GaintreeError
 from gaintree.explain.rule_cost import RuleCost
+from gaintree.explain.rule_statistics import of_leaves, recounted, rule_outputs
+from gaintree.learn.monotone import monotone_outputs
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
+from gaintree.tree.class_weights import unweighted_model, weighted_model, weighted_rows
 from gaintree.tree.conditions import (
     Condition,
     Conditions,
@@ -31,7 +34,6 @@ _MOST_REORDERED = 200
 _MOST_SWEEPS = 4
 # On more rows, only the order that leads after one sweep is trimmed further.
 _MOST_ROWS_FOR_ALL_STARTS = 20_000
-_LEAST_PRIOR_ROWS = 2
 # A blank or two would otherwise choose their branch by luck.
 _BITS_TO_MOVE_BLANKS = 4
 _NOTES = {
@@ -55,56 +57,105 @@ def simplify(fitted: Fitted, rows: Dataset | None, threads: int | None = None) -
         raise GaintreeError(
             f"`data` has the class {new[0]!r}, which the model never saw. Give its training rows."
         )
-    tree, cost, sample = fitted.tree, RuleCost(fitted), None
-    penalty = cost.penalty
-    while (n_leaves := _pruned_sizes(tree, cost, penalty))[0] > MOST_RULES:
-        penalty *= 2
+    class_weight = fitted.recipe.class_weight
+    if rows is not None:
+        rows = weighted_rows(rows, class_weight)
+    rules = _simplified(weighted_model(fitted, class_weight), rows, threads)
+    return unweighted_model(rules, class_weight)
+
+
+def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> DecisionList:
+    cost = RuleCost(fitted)
+    n_leaves, was_cut_back = _pruned_within_limit(fitted, cost)
+    sample = None
     if rows is not None:
         from gaintree.explain.trimming import stratified_sample
 
         sample = stratified_sample(fitted, rows, threads)
     leaves = _leaves(fitted, n_leaves, cost, sample)
-    if sample is not None:
-        leaves = _trimmed(fitted, leaves, sample, cost)
+    # Trimming moves the borders between rules, which no pooling of their outputs could mend.
+    if sample is not None and not fitted.recipe.monotone:
+        leaves = _trimmed_around_names(fitted, leaves, sample, cost)
     # A rule may lose the conditions that kept other levels out, so it is worded by all it takes.
     rules = tuple(
         tuple(replace(c, seen=None) if isinstance(c, Membership) else c for c in leaf.in_turn)
         for leaf in leaves
     )
-    nodes = np.array([leaf.nodes[0] for leaf in leaves])
-    counts = before = np.array([tree.counts[leaf.nodes].sum(axis=0) for leaf in leaves])
-    cases = np.array([tree.rows[leaf.nodes].sum() for leaf in leaves])
-    spread = None if tree.distribution is None else tree.distribution[nodes]
+    members = [leaf.nodes for leaf in leaves]
+    statistics = of_leaves(fitted.tree, members)
     if rows is not None:
-        counts, cases, spread = _recounted(rules, rows, cost, threads)
-    changed = ~np.isclose(counts, before).all(axis=1, keepdims=True)
-    if spread is None:
-        # A rule that now takes other rows is less sure to be like its leaf.
-        smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
-        outputs = smoothed / smoothed.sum(axis=1, keepdims=True)
-    else:
-        pull = changed * counts / (counts + _LEAST_PRIOR_ROWS)
-        outputs = tree.outputs[nodes] + pull * np.nan_to_num(spread[:, :1] - tree.outputs[nodes])
-    # A rule that now takes other rows is no longer the named segment.
-    names = [{fitted.name_of(node) for node in leaf.nodes} for leaf in leaves]
-    is_kept = [len(each) == 1 and each != {""} for each in names] & ~changed[:, 0]
-    told = penalty > cost.penalty, rows is None, len(rules) == tree.n_leaves > 1
+        statistics = recounted(fitted, rules, statistics, rows, threads)
+    outputs = rule_outputs(fitted.tree, members, statistics)
+    if fitted.recipe.monotone:
+        regions = [leaf.alone for leaf in leaves]
+        outputs = monotone_outputs(fitted, regions, outputs, statistics.counts.sum(axis=1))
+
+    told = []
+    if was_cut_back:
+        told.append("cut-back")
+    if rows is None and not fitted.recipe.monotone:
+        told.append("from-counts")
+    if len(rules) == fitted.tree.n_leaves > 1:
+        told.append("no-shorter")
+    names = [_name_of(fitted, leaf.nodes[0]) for leaf in leaves]
     return DecisionList(
-        fitted.schema, fitted.recipe, rules, counts, outputs, cases, spread,
-        fitted.positive, fitted.costs,
-        notes=tuple(Note(*each) for each, on in zip(_NOTES.items(), told, strict=True) if on),
-        names={place: names[place].pop() for place in np.flatnonzero(is_kept).tolist()},
+        schema=fitted.schema,
+        recipe=fitted.recipe,
+        rules=rules,
+        counts=statistics.counts,
+        outputs=outputs,
+        rows=statistics.rows,
+        distribution=statistics.distribution,
+        positive=fitted.positive,
+        costs=fitted.costs,
+        notes=tuple(Note(kind, _NOTES[kind]) for kind in told),
+        names={place: name for place, name in enumerate(names) if name},
         stale=fitted.stale and rows is None,
-    )  # fmt: skip
+        squares=statistics.squares,
+        withheld=statistics.withheld if statistics.withheld.any() else None,
+    )
 
 
-def _pruned_sizes(tree: Tree, cost: RuleCost, penalty: float) -> np.ndarray:
-    """The number of leaves under each node after cost-complexity pruning."""
+def _name_of(fitted: Fitted, node: int) -> str:
+    """All the leaves that a rule stands for have one name, which their top node may lack."""
+    while fitted.names and fitted.tree.n_children[node]:
+        node = int(fitted.tree.first_child[node])
+    return fitted.name_of(node)
+
+
+def _pruned_within_limit(fitted: Fitted, cost: RuleCost) -> tuple[np.ndarray, bool]:
+    """As `_pruned_sizes`, and whether the penalty had to be raised."""
+    parts_names = _parts_names(fitted)
+    fewest = 1 + (fitted.tree.n_children - 1)[parts_names].sum()
+    penalty = cost.penalty
+    while True:
+        n_leaves = _pruned_sizes(fitted.tree, cost, penalty, parts_names)
+        if n_leaves[0] <= max(MOST_RULES, fewest):
+            return n_leaves, penalty > cost.penalty
+        penalty *= 2
+
+
+def _parts_names(fitted: Fitted) -> np.ndarray:
+    """Marks the nodes whose leaves do not all have one name."""
+    tree = fitted.tree
+    marked = np.zeros(tree.n_nodes, bool)
+    if fitted.names:
+        names = np.array([fitted.name_of(leaf) for leaf in fitted.ends.tolist()], object)
+        for name in set(fitted.names.values()):
+            has_name = np.zeros(tree.n_nodes, bool)
+            has_name[fitted.ends] = names == name
+            n_named = tree.count_below(has_name)
+            marked |= (n_named > 0) & (n_named < tree.count_below(tree.n_children == 0))
+    return marked
+
+
+def _pruned_sizes(tree: Tree, cost: RuleCost, penalty: float, kept: np.ndarray) -> np.ndarray:
+    """The number of leaves under each node after cost-complexity pruning. `kept` splits stay."""
     least, n_leaves = cost.loss(cost.by_node) + penalty, np.ones(tree.n_nodes, np.int64)
     for layer in list(layers_of(tree.n_children))[:0:-1]:
         parents, starts = np.unique(tree.parent[layer], return_index=True)
         as_split = np.add.reduceat(least[layer], starts)
-        pays = as_split < least[parents]
+        pays = (as_split < least[parents]) | kept[parents]
         least[parents[pays]] = as_split[pays]
         n_leaves[parents[pays]] = np.add.reduceat(n_leaves[layer], starts)[pays]
     return n_leaves
@@ -165,7 +216,9 @@ def _branches(
         condition = replace(condition, missing=True) if child == for_blanks else condition
         # Two leaves' quartiles cannot be combined, so those of a numeric target stay apart.
         for earlier in branches if n_leaves[child] == 1 and fitted.distribution is None else ():
-            if n_leaves[earlier[0]] == 1 and classes[earlier[0]] == classes[child]:
+            is_alike = classes[earlier[0]] == classes[child]
+            is_alike &= _name_of(fitted, earlier[0]) == _name_of(fitted, child)
+            if n_leaves[earlier[0]] == 1 and is_alike:
                 apart = np.array([cost.by_node[list(earlier)].sum(axis=0), cost.by_node[child]])
                 pays = cost.loss(apart.sum(axis=0)) < cost.loss(apart).sum() + cost.penalty
                 if pays and (either := _either(branches[earlier], condition)):
@@ -188,6 +241,33 @@ def _either(first: Condition, second: Condition) -> Condition | None:
     return replace(first, high=max(first.high, second.high), missing=missing)
 
 
+def _trimmed_around_names(
+    fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost
+) -> list[_Leaf]:
+    """Named rules go first and stay whole, so that every possible row keeps its segment."""
+    from gaintree.tree.matching import first_matches
+
+    named: list[_Leaf] = []
+    others: list[_Leaf] = []
+    for leaf in leaves:
+        if not _name_of(fitted, leaf.nodes[0]):
+            others.append(leaf)
+        elif others:
+            named.append(leaf._replace(in_turn=leaf.alone))
+        else:
+            named.append(leaf)
+    if not named:
+        return _trimmed(fitted, leaves, rows, cost)
+    taken = first_matches(
+        rows.schema, [*(leaf.in_turn for leaf in named), ()], rows.values, rows.n_rows
+    )
+    left = np.flatnonzero(taken == len(named))
+    if len(others) < 2 or not len(left):
+        return leaves
+    others[-1] = others[-1]._replace(in_turn=())
+    return named + _trimmed(fitted, others, rows.take(left), cost)
+
+
 def _trimmed(fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost) -> list[_Leaf]:
     """Trim the leaves in the tree's order, and with a common class last. Keep the best list."""
     from gaintree.explain.trimming import Trimmer
@@ -207,39 +287,3 @@ def _trimmed(fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost)
             break
     progress.advance("Simplifying", 1)
     return [order[at]._replace(in_turn=best.rules[at]) for at in np.flatnonzero(best.sizes)]
-
-
-def _recounted(
-    rules: tuple[Conditions, ...], rows: Dataset, cost: RuleCost, threads: int | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The counts, cases and distribution of the rows that each rule takes."""
-    from gaintree.tree.matching import first_matches
-
-    taken = first_matches(rows.schema, rules, rows.values, rows.n_rows, threads)
-    cases = np.bincount(taken, rows.counts, len(rules)).astype(np.float64)
-    if rows.n_classes:
-        return cost.statistics(taken, len(rules), rows.labels, rows.weights), cases, None
-    counts, spread = np.zeros((len(rules), 1)), np.full((len(rules), 5), np.nan)
-    order = np.argsort(taken.astype(np.int16), kind="stable")
-    for place, own in enumerate(np.split(order, np.bincount(taken).cumsum()[:-1])):
-        if len(own):
-            own = own[rows.labels[own].argsort()]
-            target = rows.labels[own]
-            weights = np.ones(len(own)) if rows.weights is None else rows.weights[own]
-            mean, counts[place] = np.average(target, None, weights, returned=True)
-            deviation = np.sqrt(np.average((target - mean) ** 2, None, weights))
-            # As in a tree, a quartile is the mean of the values on each side of its place.
-            places = np.outer([1 - 1e-12, 1 + 1e-12], [0.25, 0.5, 0.75]) * counts[place]
-            spread[place] = mean, deviation, *target[weights.cumsum().searchsorted(places)].mean(0)
-    return counts, cases, spread
-
-
-def _prior_counts(tree: Tree, nodes: np.ndarray) -> np.ndarray:
-    """The pseudo-counts that turn each node's counts into its probabilities.
-
-    A rule that keeps its leaf's rows so keeps its probabilities, however they were smoothed.
-    """
-    counts, probabilities = tree.counts[nodes], tree.outputs[nodes]
-    implied = np.divide(counts, probabilities, out=np.zeros(counts.shape), where=probabilities > 0)
-    total = implied.max(axis=1) + _LEAST_PRIOR_ROWS
-    return np.maximum(probabilities * total[:, None] - counts, 0)

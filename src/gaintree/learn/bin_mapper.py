@@ -8,6 +8,7 @@ import numpy as np
 from gaintree.jit import addresses, helper, inline, kernel, read_cell, read_column
 from gaintree.learn import binning
 from gaintree.learn.bins import EXACT, LEVELS, QUANTILES, Bins
+from gaintree.learn.sampling import sample_rows, sample_share
 from gaintree.learn.statistics import LABEL_BYTES, NO_SOURCES, NO_VALUES, BinnedRows
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import UNSEEN
@@ -15,8 +16,6 @@ from gaintree.threads import CELLS_PER_THREAD, map_threads, row_slices
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.widths import float32_twins
 
-SAMPLE_ABOVE_ROWS = 100_000
-SAMPLE_ROWS = 25_000
 # Columns are sorted, and lazy ones are read, about this many cells at a time.
 _BLOCK_CELLS = 1 << 21
 _BLOCK_ROWS = 512
@@ -30,16 +29,15 @@ def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, B
     sources = addresses(dataset.values) if isinstance(dataset.values, list | tuple) else NO_SOURCES
     total = n_rows if dataset.counts is None else dataset.counts.sum()
     numeric = [index for index, column in enumerate(schema.columns) if not column.has_levels]
-    rows = np.arange(n_rows)
-    if recipe.binning == "coarse" and n_rows > SAMPLE_ABOVE_ROWS:
-        rows = sample_rows(n_rows, SAMPLE_ROWS)
-    edges = _plan(dataset, sources, numeric, rows, recipe, threads)
+    share = sample_share(schema, n_rows) if recipe.binning == "coarse" else 1.0
+    rows = sample_rows(dataset, share, n_rows)
+    edges = plan_columns(dataset, sources, numeric, rows, recipe, threads)
     bins = binning.lay_out(edges, schema, recipe, total)
     binned = _without_codes(dataset, bins, sources)
     columns, stray_rows = _encode(dataset, bins, range(len(schema.columns)), binned, threads)
     if columns:  # the sample missed some values of columns that seemed to have few
         stray_rows[rows] = True
-        edges |= _plan(dataset, sources, columns, stray_rows.nonzero()[0], recipe, threads)
+        edges |= plan_columns(dataset, sources, columns, stray_rows.nonzero()[0], recipe, threads)
         size, bins = bins.code_bytes, binning.lay_out(edges, schema, recipe, total)
         if bins.code_bytes != size:
             return bins, bin_rows(dataset, bins, threads, sources)
@@ -47,13 +45,7 @@ def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, B
     return bins, binned
 
 
-def sample_rows(n_rows: int, size: int) -> np.ndarray:
-    """One row from each of `size` even stretches, the same every time."""
-    jitter = np.random.default_rng(0).random(size)
-    return ((np.arange(size) + jitter) * (n_rows / size)).astype(np.int64)
-
-
-def _plan(
+def plan_columns(
     dataset: Dataset, sources: np.ndarray, indices: Sequence[int], rows: np.ndarray,
     recipe: Recipe, threads: int,
 ) -> dict[int, binning.Edges]:  # fmt: skip

@@ -9,10 +9,13 @@ import numpy as np
 
 from gaintree.learn.criteria import losses
 from gaintree.learn.nodes import Nodes
-from gaintree.learn.statistics import SQUARES, SUM, WEIGHT
+from gaintree.learn.statistics import SUM, WEIGHT
 from gaintree.learn.table import LocalTable, Setup
 
 _FOLDS, _FOLDS_IF_LARGE, _LARGE = 10, 5, 10_000
+_N_POWERS = 5
+# The fourth power of this still fits a float.
+_MOST_SCALED = 1e60
 # Alphas this close differ only by rounding.
 TIE = 1e-14
 
@@ -23,7 +26,7 @@ class CrossValidation(NamedTuple):
     alphas: np.ndarray  # the least that gives each tree
     leaves: np.ndarray
     errors: np.ndarray  # per unit of weight, on held-out rows
-    standard_errors: np.ndarray  # of that mean, from the spread of the folds
+    standard_errors: np.ndarray  # of that mean, from the variance of the rows' errors
 
     @property
     def chosen(self) -> int:
@@ -141,45 +144,99 @@ def cross_validate(
 ) -> CrossValidation:  # fmt: skip
     """Score each pruned tree by the folds' trees, pruned at the geometric middle of its alphas."""
     alphas, n_classes = link_alphas(tree, setup), setup.p["n_classes"]
-    path, errors, sizes = _distinct(alphas), [], []
+    path = _distinct(alphas)
     leaves = _sum_over_leaves(
         tree, alphas, np.sign(tree.stats[: tree.size, :n_classes].sum(1)), path
     )
     middles = np.append(np.sqrt(path[:-1] * path[1:]), 1e300)
+    by_fold = []
     for training, held in folds(table, _FOLDS_IF_LARGE if setup.p["total"] > _LARGE else _FOLDS):
-        grown = grow(training)
-        own, test = grown.stats[: grown.size].copy(), held.node_totals(setup, grown)
-        # An empty branch predicts as its parent does, and so does a row that finds no branch.
-        order, parent = grown.breadth_first()[1:], grown.records["parent"]
-        empty = order[~own[order].any(axis=1)]
-        own[empty], strays = own[parent[empty]], test.copy()
-        np.subtract.at(strays, parent[order], test[order])
-        fold_alphas = link_alphas(grown, setup)
-        stray = _errors(own, strays, setup, costs) * grown.records["is_split"][: grown.size]
-        wrong = _sum_over_leaves(grown, fold_alphas, _errors(own, test, setup, costs), middles)
-        ended = np.bincount(middles.searchsorted(fold_alphas), stray, len(path) + 1).cumsum()
-        errors.append(wrong + ended[-1] - ended[:-1])
-        sizes.append(test[0, :n_classes].sum())
-    if len(errors) < 2:
+        by_fold.append(_held_out_sums(grow(training), held, setup, costs, middles))
+    if len(by_fold) < 2:
         return CrossValidation(path[:1], leaves[:1], np.zeros(1), np.zeros(1))
-    weights, rates = np.array(sizes) / sum(sizes), np.array(errors) / np.array(sizes)[:, None]
-    mean = weights @ rates
-    spread = np.sqrt(weights @ (rates - mean) ** 2 / (len(errors) - 1))
-    return CrossValidation(path, leaves, mean, spread)
+    weight, errors, squares, cross, error_squares = np.sum(by_fold, axis=0)
+    mean = errors / weight
+    # Breiman's standard error: that of a weighted mean of the rows' own errors.
+    scatter = error_squares - 2 * mean * cross + mean**2 * squares
+    return CrossValidation(path, leaves, mean, np.sqrt(scatter.clip(0)) / weight)
 
 
-def _errors(
-    own: np.ndarray, test: np.ndarray, setup: Setup, costs: np.ndarray | None
+def _held_out_sums(
+    grown: Nodes, held: LocalTable, setup: Setup, costs: np.ndarray | None, alphas: np.ndarray
 ) -> np.ndarray:
-    """By node: the errors on the `test` statistics of predicting from its `own`."""
+    """For the tree pruned at each alpha, the `_error_sums` of the held-out rows."""
+    own = grown.stats[: grown.size].copy()
+    test = _moments(grown, held, setup)
+    # An empty branch predicts as its parent does, and so does a row that finds no branch.
+    order = grown.breadth_first()[1:]
+    parent = grown.records["parent"]
+    empty = order[~own[order].any(axis=1)]
+    own[empty] = own[parent[empty]]
+    strays = test.copy()
+    np.subtract.at(strays, parent[order], test[order])
+    strays[~grown.records["is_split"][: grown.size]] = 0
+    links = link_alphas(grown, setup)
+    sums = []
+    for as_leaf, as_split in zip(
+        _error_sums(own, test, setup, costs), _error_sums(own, strays, setup, costs), strict=True
+    ):
+        cut = np.bincount(alphas.searchsorted(links), as_split, len(alphas) + 1).cumsum()
+        sums.append(_sum_over_leaves(grown, links, as_leaf, alphas) + cut[-1] - cut[:-1])
+    return np.array(sums)
+
+
+def _moments(grown: Nodes, held: LocalTable, setup: Setup) -> np.ndarray:
+    """By node, sums over the rows' weights and then over their squared weights.
+
+    The sums are of each class, or of the powers 0 to 4 of a numeric target.
+    """
+    p = setup.p
+    if not p["numeric"]:
+        stats = held.node_totals(setup, grown)
+        weights = stats[:, : p["n_classes"]]
+        squares = stats[:, p["rows_at"] + 1 :] if p["weighted"] else weights
+        return np.stack([weights, squares], axis=1)
+    ends, targets, weights = held.ends(setup, grown)
+    weights = weights if len(weights) else np.ones(len(ends))
+    squares = weights
+    if held.weighted:
+        counts = held.data.counts[held.rows()] if len(held.data.counts) else 1
+        squares = weights**2 / counts
+    scaled = ((targets - p["centre"]) / p["scale"]).clip(-_MOST_SCALED, _MOST_SCALED)
+    moments = np.empty((grown.size, 2, _N_POWERS))
+    for power in range(_N_POWERS):
+        moments[:, 0, power] = np.bincount(ends, weights * scaled**power, grown.size)
+        moments[:, 1, power] = np.bincount(ends, squares * scaled**power, grown.size)
+    order = grown.breadth_first()
+    depth = grown.records["depth"][order]
+    for layer in np.split(order, 1 + np.flatnonzero(np.diff(depth)))[:0:-1]:
+        np.add.at(moments, grown.records["parent"][layer], moments[layer].copy())
+    return moments
+
+
+def _error_sums(
+    own: np.ndarray, test: np.ndarray, setup: Setup, costs: np.ndarray | None
+) -> list[np.ndarray]:
+    """By node, the sums of w, w e, w², w² e and w² e² over the `test` rows.
+
+    w is a row's weight, and e its error when the node predicts from its `own` statistics.
+    """
     if setup.p["numeric"]:
         mean = own[:, SUM] / np.maximum(own[:, WEIGHT], 1e-300)
-        return test[:, SQUARES] - 2 * mean * test[:, SUM] + mean**2 * test[:, WEIGHT]
-    n_classes = setup.p["n_classes"]
-    matrix = 1 - np.eye(n_classes) if costs is None else costs
-    return (test[:, :n_classes] * matrix.T[(own[:, :n_classes] @ matrix).argmin(axis=1)]).sum(
-        axis=1
-    )
+        mean = mean.clip(-_MOST_SCALED, _MOST_SCALED)
+        one, zero = np.ones(len(own)), np.zeros(len(own))
+        # The coefficients of each power of y in 1, in (y - mean)² and in its square.
+        constant = np.column_stack([one, zero, zero, zero, zero])
+        error = np.column_stack([mean**2, -2 * mean, one, zero, zero])
+        squared = np.column_stack([mean**4, -4 * mean**3, 6 * mean**2, -4 * mean, one])
+    else:
+        n_classes = setup.p["n_classes"]
+        matrix = 1 - np.eye(n_classes) if costs is None else costs
+        error = matrix.T[(own[:, :n_classes] @ matrix).argmin(axis=1)]
+        constant = np.ones(error.shape)
+        squared = error**2
+    terms = ((0, constant), (0, error), (1, constant), (1, error), (1, squared))
+    return [(test[:, kind] * factors).sum(axis=1) for kind, factors in terms]
 
 
 def cross_validated_alpha(

@@ -68,7 +68,8 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     outputs = counts / counts.sum(axis=1, keepdims=True)
     draw_towards(outputs, trust, opinion.outputs, np.arange(len(order), dtype=np.int32))
     real_rows = rows[order] if p["weighted"] else None
-    taught = replace(opinion, counts=counts, outputs=outputs, real_rows=real_rows)
+    squares = stats[order, p["rows_at"] + 1 :] if p["weighted"] else None
+    taught = replace(opinion, counts=counts, outputs=outputs, real_rows=real_rows, squares=squares)
     # A forest is a poor teacher of crisp rules such as XOR, which the default tree already has.
     own = learner.assemble(plain)[0]
     wrong = [

@@ -33,7 +33,7 @@ def _describe(
         out[node, DEVIATION] += weight * step * (targets[row] - out[node, MEAN])
     for node in range(len(parents) - 1, -1, -1):
         weight, parent = state[node, _WEIGHT], parents[node]
-        if node and weight:
+        if parent >= 0 and weight:
             before, step = state[parent, _WEIGHT], out[node, MEAN] - out[parent, MEAN]
             state[parent, _WEIGHT] += weight
             out[parent, MEAN] += step * (weight / (before + weight))

@@ -1,18 +1,18 @@
 """A user's changes to a fitted tree: impose a split, prune, regrow, name, or only refit."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from gaintree.display import counted, first_few
+from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.names import loose
-from gaintree.io.options import ReadOptions
 from gaintree.learn import penalties
 from gaintree.learn.bin_mapper import bin_dataset, bin_rows
 from gaintree.learn.fit import finished, learner_for
@@ -20,31 +20,28 @@ from gaintree.learn.graft import NO_VALUES, Branch, graft, stump
 from gaintree.learn.learner import Learner
 from gaintree.learn.refit import blanks, refit, route
 from gaintree.learn.table import LocalTable
+from gaintree.learn.table_values import read_rows
 from gaintree.notes import Note, tell
 from gaintree.options import Options
-from gaintree.schema.builder import POOLING
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames import open_table
-from gaintree.schema.inference import infer_category
-from gaintree.schema.matching import find_positions
-from gaintree.schema.names import find_column
-from gaintree.schema.parser import Parser
-from gaintree.schema.pooling import pool_rare
-from gaintree.schema.raw import Unusable, as_coded
+from gaintree.tree.class_weights import (
+    averaging_one,
+    unweighted_model,
+    weighted_model,
+    weighted_rows,
+)
 from gaintree.tree.condition_parser import parse_split
-from gaintree.tree.conditions import Condition, Interval, path_conditions, shown_condition
-from gaintree.tree.fitted import Edit, Fitted
+from gaintree.tree.conditions import Condition, Interval, shown_condition
+from gaintree.tree.edits import Edit, logged
+from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import RowSets, rows_in
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import BLEND, LEAF, MAX_DEPTH, STAY, Tree
 from gaintree.tree.widths import at_most
-from gaintree.tree.wording import class_name, describe
+from gaintree.tree.wording import describe
 
 _NOTES_ON_SIZE = ("no-split", "one-leaf", "kept-small")
 _NOTES = {
-    "no-order": "Left out {columns}: a saved model keeps the order of tested columns only. To use "
-    "it, list its values in `ordered`.",
     "recounted": "The counts of this table differ from the model's, so every node was recounted.",
     "names-dropped": "The segments named {values} are gone, and their names with them.",
     "against-monotone": "To keep to `monotone`, the branches of this split predict the same.",
@@ -59,45 +56,60 @@ def edit(
     _check_request(fitted, node, split, prune, regrow, name)
     letters, columns = _letters(split or ""), fitted.schema.columns
     wanted = [at for at, each in enumerate(columns) if regrow or _letters(each.name) in letters]
-    rows = read_rows(fitted, data, wanted if split or regrow else (), **reading)
-    edited, subtrees, edits = replace(fitted, schema=rows.schema), {}, []
-    path = path_conditions(fitted.tree, node or 0)
-    segment = " and ".join(describe(each, fitted.schema) for each in path)
-    if prune or split is not None:
-        subtrees[node] = (
-            stump(fitted.tree) if split is None else _imposed(edited, rows, node, split)
-        )
+    edited, real_rows = read_rows(fitted, data, wanted if split or regrow else (), **reading)
+    class_weight = fitted.recipe.class_weight
+    if class_weight:
+        class_weight = averaging_one(class_weight, real_rows.class_weights())
+    edited = weighted_model(edited, class_weight)
+    rows = weighted_rows(real_rows, class_weight)
+    subtrees = {}
+    if split is not None:
+        subtrees[node] = _imposed(edited, rows, node, split)
+    elif prune:
+        subtrees[node] = stump(fitted.tree)
     elif regrow:
         subtrees = _regrown(edited, rows, node)
     edited, same = refit(edited, rows, subtrees)
-    notes = ["recounted"] * (not same and node is not None)
+
+    # Breadth-first numbering leaves the edited node its number.
+    notes = []
+    edits = []
     if node is None or not same:
         edits.append(Edit("refit"))
-    # Breadth-first numbering leaves the edited node its number.
+    if node is not None and not same:
+        notes.append("recounted")
     if split is not None:
-        children, outputs = edited.tree.children(node), edited.tree.outputs
-        first = describe(shown_condition(edited.tree, children[0]), edited.schema)
-        edits.append(Edit("split", segment, first))
+        edits.append(Edit("split", int(node), int(edited.tree.column[node])))
+        outputs = edited.tree.outputs[edited.tree.children(node)]
         if regrow:
             edited = refit(edited, rows, _regrown(edited, rows, node))[0]
-        elif fitted.recipe.monotone and (outputs[children] == outputs[children[0]]).all():
+        elif fitted.recipe.monotone and (outputs == outputs[0]).all():
             notes.append("against-monotone")
-    edits += [Edit("prune" if prune else "regrow", segment)] * (prune or regrow)
+    if prune:
+        edits.append(Edit("prune", int(node)))
+    if regrow:
+        edits.append(Edit("regrow", int(node)))
     lost = tuple(sorted({*fitted.names.values()} - {*edited.names.values()}))
+    if lost:
+        notes.append("names-dropped")
     names = edited.names
     if name is not None:
-        names = {at: text for at, text in (names | {node: name.strip()}).items() if text}
-        edits.append(Edit("name", segment, name.strip()))
-    tell(Note(kind, _NOTES[kind], values=lost) for kind in notes + ["names-dropped"] * bool(lost))
+        names = {at: text for at, text in (names | {int(node): name.strip()}).items() if text}
+        edits.append(Edit("name", int(node)))
+    tell(Note(kind, _NOTES[kind], values=lost) for kind in notes)
     kept = [n for n in fitted.notes if n.kind not in _NOTES_ON_SIZE or not subtrees]
-    return replace(edited, names=names, edits=(*fitted.edits, *edits), notes=tuple(kept)), rows
+    edited = replace(
+        edited, names=names, edits=reduce(logged, edits, edited.edits), notes=tuple(kept)
+    )
+    return unweighted_model(edited, class_weight), real_rows
 
 
 def best_splits(fitted: Fitted, data: Any, node: int, **reading: Any) -> list[dict[str, Any]]:
     """Each column's best split at a node, best first, as `node_outline` lists splits."""
     fitted.tree.check_node(node)
-    rows = read_rows(fitted, data, range(len(fitted.schema.columns)), **reading)
-    fitted, found = replace(fitted, schema=rows.schema), []
+    fitted, rows = read_rows(fitted, data, range(len(fitted.schema.columns)), **reading)
+    rows = weighted_rows(rows, fitted.recipe.class_weight)
+    found = []
     [segment] = _segments(fitted, rows, [node])
     for at, column in enumerate(rows.schema.columns):
         if (tree := _best_cut(fitted, rows, _one_column(segment, at), at)).n_nodes > 1:
@@ -107,44 +119,6 @@ def best_splits(fitted: Fitted, data: Any, node: int, **reading: Any) -> list[di
             branches = {"branches": tree.n_children.item(0), "first_branch": first}
             found.append({"column": column.name, **figures, **branches})
     return sorted(found, key=lambda each: -each["score"])
-
-
-def read_rows(
-    fitted: Fitted, data: Any, wanted: Sequence[int], *, target: Any = None,
-    sample_weight: Any = None, ordered: Mapping[str, Sequence[Any]] | None = None, **options: Any,
-) -> Dataset:  # fmt: skip
-    """The tested and the wanted columns. Levels that saving redacted are inferred again."""
-    schema, reading, columns = fitted.schema, ReadOptions.of(options), list(fitted.schema.columns)
-    table, read, restored = open_table(data, reading), {*fitted.used_columns, *wanted}, []
-    parser, names = Parser(table, reading, schema.missing_words), [each.name for each in columns]
-    orders = {find_column(typed, names): order for typed, order in (ordered or {}).items()}
-    for at in sorted(read - {*fitted.used_columns}):
-        if (column := columns[at]).has_levels and not column.levels:
-            raw: Any = table.column(*find_positions(table, schema, [column.name]), True)  # type: ignore[call-arg, arg-type]
-            if isinstance(raw, Unusable):
-                continue  # encoding refuses it
-            cases, order = (coded := as_coded(raw)).counts().tolist(), orders.get(column.name)
-            columns[at] = infer_category(column.name, coded, cases, parser, order).column
-            if columns[at].kind == "category" and column.kind == "ordered":
-                tell([Note("no-order", _NOTES["no-order"], (column.name,))])
-                columns[at], read = column, read - {at}
-            restored += [at] * (columns[at].kind == "category")
-    if isinstance(target, str):
-        find_column(target, [schema.label.name])
-    rows = encode_labelled(
-        table, structs.replace(schema, columns=tuple(columns)), sorted(read), reading,
-        labels=None if isinstance(target, str) else target, sample_weight=sample_weight,
-    )  # fmt: skip
-    if new := rows.schema.label.classes[len(schema.label.classes) :]:
-        raise GaintreeError(
-            f"{schema.label.name!r} has classes that the model lacks: "
-            f"{first_few([class_name(each) for each in new], shown=repr)}. Leave out those rows, "
-            "or train a new model."
-        )
-    tell(rows.notes)
-    if restored and fitted.recipe.algorithm in POOLING:
-        return pool_rare(rows, dict.fromkeys(restored, rows.counts))
-    return rows
 
 
 def _check_request(
@@ -159,6 +133,8 @@ def _check_request(
     fitted.tree.check_node(node := int(node))
     if not all(isinstance(each, str | None) for each in (split, name)):
         raise GaintreeError("`split` and `name` take text.")
+    if name and re.search(r"[\ud800-\udfff]", name):
+        raise GaintreeError(f"`name` is {name!r}, which is not valid Unicode. Type it again.")
     if prune and (regrow or split is not None):
         raise GaintreeError("`prune` makes the node a leaf. Leave out `split` and `regrow`.")
     if prune and fitted.tree.column[node] == LEAF:

@@ -9,12 +9,13 @@ from gaintree.learn.bin_mapper import bin_dataset
 from gaintree.learn.learner import Learner
 from gaintree.learn.nodes import Nodes
 from gaintree.learn.remarks import remarks_on
-from gaintree.learn.settings import resolve_recipe
+from gaintree.learn.settings import resolve_class_weight, resolve_recipe
 from gaintree.learn.table import LocalTable
 from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.threads import thread_count
+from gaintree.tree.class_weights import unweighted_model, weighted_rows
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
 
@@ -24,9 +25,15 @@ def learner_for(dataset: Dataset, options: Options, recipe: Recipe | None = None
         recipe or resolve_recipe(options, dataset.schema),
         thread_count(options.threads),
     )
+    class_weight: tuple[float, ...] = ()
+    if options.class_weight is not None:
+        class_weight = resolve_class_weight(
+            options.class_weight, dataset.schema, dataset.class_cases(), dataset.class_weights()
+        )
+    dataset = weighted_rows(dataset, class_weight)
     bins, rows = bin_dataset(dataset, recipe, threads)
     table = LocalTable(rows, dataset.importance is not None, threads)
-    return Learner.of(table, bins, dataset.schema, recipe, options)
+    return Learner.of(table, bins, dataset.schema, recipe, options, class_weight)
 
 
 def fit(dataset: Dataset, options: Options) -> Fitted:
@@ -49,6 +56,7 @@ def finished(learner: Learner, notes: tuple[Note, ...] = (), nodes: Nodes | None
         from gaintree.learn.monotone import constrained
 
         fitted = constrained(fitted, learner, nodes)
+    fitted = unweighted_model(fitted, learner.class_weight)
     remarks = remarks_on(fitted, learner, nodes)
     return replace(fitted, notes=(*notes, *remarks)) if remarks else fitted
 

@@ -15,8 +15,8 @@ from gaintree.learn.nodes import Nodes
 from gaintree.learn.pruning import Log, Penalised
 from gaintree.learn.revision import Reviser
 from gaintree.learn.settings import resolve_costs, resolve_positive
-from gaintree.learn.setup import CLASSROOM_ROWS, setup_for, with_design_effect
-from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
+from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
+from gaintree.learn.smoothing import allow_for_unseen, draw_towards, smoothed_means, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.learn.table import LocalTable, Setup, Table, Task
 from gaintree.options import Options
@@ -40,11 +40,18 @@ class Learner:
     user_costs: np.ndarray | None  # [true, predicted], with the largest 1
     costs: np.ndarray | None  # scaled so that the average row's worst error costs 1
     histogram: np.ndarray | None  # the root's, if the table is large
+    class_weight: tuple[float, ...] = ()  # already in the table's weights
     log: Log | None = None
 
     @classmethod
     def of(
-        cls, table: Table, bins: Bins, schema: Schema, recipe: Recipe, options: Options
+        cls,
+        table: Table,
+        bins: Bins,
+        schema: Schema,
+        recipe: Recipe,
+        options: Options,
+        class_weight: tuple[float, ...] = (),
     ) -> "Learner":
         summary = table.summary()
         if 0 < recipe.min_leaf < 1:
@@ -56,17 +63,29 @@ class Learner:
             [histogram] = table.histograms(setup, [span])
         root = table.totals(setup, span) if histogram is None else histogram[: bins.start[1]].sum(0)
         weights = root[: len(schema.label.classes)]
-        schema = with_design_effect(schema, root, setup.p)
         if recipe.pruning == "errors-and-bits":
             penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
-        positive = resolve_positive(options.positive, schema, weights)
+        real_weights = (weights / class_weight).round(3) if class_weight else weights
+        positive = resolve_positive(options.positive, schema, real_weights)
         costs = scaled = resolve_costs(options, schema, weights, positive)
         if costs is not None:
             scaled = costs * (weights.sum() / max(weights @ costs.max(axis=1), 1e-300))
         if recipe.monotone and positive == 0:  # the splitter's directions are about class 1
             setup = Setup(bins._replace(columns=bins.columns.copy()), setup.p)
             setup.bins.columns["direction"] = [-way for way in bins.columns["direction"]]
-        return cls(table, setup, schema, recipe, root, options, positive, costs, scaled, histogram)
+        return cls(
+            table,
+            setup,
+            schema,
+            recipe,
+            root,
+            options,
+            positive,
+            costs,
+            scaled,
+            histogram,
+            class_weight,
+        )
 
     def on(self, table: Table, recipe: Recipe) -> "Learner":
         """A learner of other rows in the same bins."""
@@ -141,7 +160,7 @@ class Learner:
 
             whole, order = self.assemble(tree)
             unpruned = Fitted(self.schema, self.recipe, whole, None, self.user_costs)
-            prune_on_validation(tree, order, unpruned, self.options, log)
+            prune_on_validation(tree, order, unpruned, self.options, self.class_weight, log)
         return tree
 
     def _holds_rows(self, tree: Nodes) -> np.ndarray:
@@ -193,13 +212,11 @@ class Learner:
         stats, parents, spread = tree.stats.take(order, 0), integers[assembly.PARENT], None
         counts = np.ascontiguousarray(stats[:, :n_classes])
         weight = counts.sum(axis=1)
-        outputs = (stats[:, SUM, None] if p["numeric"] else counts) / np.maximum(weight, 1e-300)[
-            :, None
-        ]
-        trust = np.sign(weight)
+        divisor = np.maximum(weight, 1e-300)
+        trust = np.ones(n)
         if self.recipe.pruning == "errors-and-bits":
             evidence = floats[assembly.GAIN] * weight / np.maximum(floats[assembly.UNIT], 1e-30)
-            trust *= trust_in(evidence, floats[assembly.SEARCH_BITS])[parents]
+            trust = trust_in(evidence, floats[assembly.SEARCH_BITS])
         if p["numeric"]:
             from gaintree.learn.distribution import distribution
 
@@ -207,12 +224,16 @@ class Learner:
             place = np.zeros(tree.size, np.int32)
             place[order] = np.arange(n)
             spread = distribution(parents.copy(), place[ends], *rest)
-            smooths = self.recipe.pruning == "errors-and-bits"
-            outputs = outputs * scale + p["centre"] if smooths else spread[:, MEAN, None].copy()
+            clipped = stats[:, SUM] / divisor * scale + p["centre"]
+            n_children = integers[assembly.N_CHILDREN]
+            outputs = smoothed_means(n_children, weight, spread[:, MEAN], clipped, trust)
             flat.floats[assembly.GAIN : assembly.SCORE + 1] *= scale * scale
-        draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
-        if self.recipe.pruning == "errors-and-bits":
-            allow_for_unseen(outputs, counts)
+        else:
+            outputs = counts / divisor[:, None]
+            trust = trust[parents] * np.sign(weight)
+            draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
+            if self.recipe.pruning == "errors-and-bits":
+                allow_for_unseen(outputs, counts)
         others = flat.integers[:, n:]
         runners_up = RunnersUp(
             others[assembly.PARENT], others[assembly.COLUMN], flat.floats[assembly.GAIN, n:],
@@ -221,9 +242,19 @@ class Learner:
         )  # fmt: skip
         column, n_children, missing, other = integers[assembly.COLUMN : assembly.IMPOSED]
         result = Tree(
-            column, n_children, missing, other, flat.edges(0, n), counts, outputs,
-            floats[assembly.GAIN], runners_up, stats[:, rows_at].copy() if p["weighted"] else None,
-            spread, floats[assembly.SCORE],
-            integers[assembly.IMPOSED] > 0 if len(bins.split_first) else None,
-        )  # fmt: skip
+            column=column,
+            n_children=n_children,
+            missing=missing,
+            other=other,
+            edges=flat.edges(0, n),
+            counts=counts,
+            outputs=outputs,
+            gain=floats[assembly.GAIN],
+            runners_up=runners_up,
+            real_rows=stats[:, rows_at].copy() if p["weighted"] else None,
+            squares=stats[:, rows_at + 1 :].copy() if p["weighted"] else None,
+            distribution=spread,
+            score=floats[assembly.SCORE],
+            imposed=integers[assembly.IMPOSED] > 0 if len(bins.split_first) else None,
+        )
         return result, order

@@ -1,12 +1,12 @@
 """Makes a whole tree's output monotone in some columns, by pooling the leaves that are not."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaintree.schema.schema import Schema
-from gaintree.tree.conditions import Condition, Interval, walk_conditions
+from gaintree.tree.conditions import Condition, Interval
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import Tree
 
@@ -59,10 +59,14 @@ def _explained(tree: Tree) -> float:
 
 
 def with_monotone_outputs(fitted: Fitted) -> Fitted:
-    sign = -1 if fitted.positive == 0 else 1
-    directions = {column: sign if way == "up" else -sign for column, way in fitted.recipe.monotone}
-    outputs = _monotone_outputs(fitted.tree, fitted.schema, directions)
-    return replace(fitted, tree=replace(fitted.tree, outputs=outputs))
+    tree = fitted.tree
+    paths = dict(fitted.paths(fitted.ends.tolist()))
+    leaves = list(paths)
+    outputs = tree.outputs.copy()
+    outputs[leaves] = monotone_outputs(
+        fitted, list(paths.values()), outputs[leaves], tree.weight[leaves]
+    )
+    return replace(fitted, tree=replace(tree, outputs=outputs))
 
 
 class _Extents:
@@ -97,20 +101,19 @@ class _Extents:
         return self.low[some, None] < self.high
 
 
-def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) -> np.ndarray:
-    """Outputs whose last column rises (1) or falls (-1) with each of these columns."""
-    paths = {node: path for node, _, path in walk_conditions(tree) if not tree.n_children[node]}
-    leaves, by_column = (
-        np.array(list(paths)),
-        [{c.column: c for c in path} for path in paths.values()],
-    )
-    extents = {
-        index: _Extents(
-            [each.get(index) for each in by_column],
-            max(len(schema.columns[index].levels), schema.columns[index].has_levels),
-        )
-        for index in tree.used_columns
-    }
+def monotone_outputs(
+    fitted: Fitted, leaves: Sequence[Sequence[Condition]], outputs: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """The nearest outputs that keep the model's constraints, for leaves with these conditions."""
+    # Whether the last column of the outputs must rise (1) or fall (-1) with each column.
+    sign = -1 if fitted.positive == 0 else 1
+    directions = {column: sign if way == "up" else -sign for column, way in fitted.recipe.monotone}
+    by_column = [{each.column: each for each in conditions} for conditions in leaves]
+    extents = {}
+    for index in fitted.used_columns:
+        column = fitted.schema.columns[index]
+        n_levels = max(len(column.levels), column.has_levels)
+        extents[index] = _Extents([each.get(index) for each in by_column], n_levels)
     # Pairs of leaves that one row can reach by a change in a constrained column alone.
     pairs, step = [np.empty((2, 0), np.int64)], _BLOCK_CELLS // len(leaves) + 1
     for index in directions.keys() & extents.keys():
@@ -122,10 +125,10 @@ def _monotone_outputs(tree: Tree, schema: Schema, directions: dict[int, int]) ->
             lower, upper = related.nonzero()
             pairs.append(np.array([lower + first, upper])[:: directions[index]])
     lower, upper = np.concatenate(pairs, axis=1)
-    outputs, weight = tree.outputs.copy(), np.maximum(tree.weight[leaves], _EMPTY_WEIGHT)
-    outputs[leaves, -1] = _isotonic(outputs[leaves, -1], weight, lower, upper)
+    outputs = outputs.copy()
+    outputs[:, -1] = _isotonic(outputs[:, -1], np.maximum(weight, _EMPTY_WEIGHT), lower, upper)
     if outputs.shape[1] == 2:
-        outputs[leaves, 0] = 1 - outputs[leaves, 1]
+        outputs[:, 0] = 1 - outputs[:, 1]
     return outputs
 
 

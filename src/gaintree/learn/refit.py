@@ -15,16 +15,17 @@ from gaintree.learn.graft import graft, select_runners_up
 from gaintree.learn.monotone import with_monotone_outputs
 from gaintree.learn.parameters import Parameters
 from gaintree.learn.penalties import evidence_unit
-from gaintree.learn.setup import with_design_effect
-from gaintree.learn.smoothing import allow_for_unseen, draw_towards, trust_in
+from gaintree.learn.smoothing import allow_for_unseen, draw_towards, smoothed_means, trust_in
 from gaintree.learn.statistics import SUM
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import MISSING, Column
+from gaintree.tree import privacy
 from gaintree.tree.conditions import branch_condition
+from gaintree.tree.edits import renumbered
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import RowSets, rows_in
-from gaintree.tree.tree import BLEND, MEAN, Tree
+from gaintree.tree.tree import BLEND, DEVIATION, MEAN, Tree, layers_of
 
 
 class Routed(NamedTuple):
@@ -78,12 +79,13 @@ def blanks(data: Dataset, column: int, rows: np.ndarray | slice = slice(None)) -
 
 def recount(fitted: Fitted, data: Dataset) -> Fitted:
     """The same splits and predictions, with the table's counts. It may have more classes."""
-    tree, stats, _, p = _counted(fitted, data)
+    tree = _counted(fitted, route(fitted, data)).tree
     n_new = tree.counts.shape[1] - tree.outputs.shape[1]
     costs = None if fitted.costs is None else np.pad(fitted.costs, (0, n_new), constant_values=1)
-    tree = replace(tree, outputs=np.pad(tree.outputs, ((0, 0), (0, n_new))))
-    schema = with_design_effect(data.schema, stats[0], p)
-    return replace(fitted, schema=schema, tree=tree, costs=costs, stale=False)
+    tree = replace(tree, outputs=np.pad(tree.outputs, ((0, 0), (0, n_new))), withheld=None)
+    if tree.class_weights is not None:
+        tree = replace(tree, class_weights=np.pad(tree.class_weights, (0, n_new), "edge"))
+    return replace(fitted, schema=data.schema, tree=tree, costs=costs, stale=False)
 
 
 def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> tuple[Fitted, bool]:
@@ -91,68 +93,157 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
 
     Also returns whether the table has the counts that the model had, as its training table does.
     """
-    recipe, old, (grafted, origins) = fitted.recipe, fitted.tree, graft(fitted.tree, subtrees)
-    tree, stats, known, p = _counted(replace(fitted, schema=data.schema, tree=grafted), data)
-    weight, parents, kept = tree.weight, tree.parent[1:], origins >= 0
-    # Training sends very small pieces of rows down one branch by lot.
-    slack = 0.5 if fitted.blends else 1e-6
-    same = not fitted.stale and np.allclose(
-        tree.counts[kept], old.counts[origins[kept]], 1e-9, slack
-    )
-    if tree.distribution is not None and old.distribution is not None:
-        held = kept & (weight > 0)
-        means = tree.distribution[held, MEAN], old.distribution[origins[held], MEAN]
-        same = same and np.allclose(*means, 0, 1e-9 * p["scale"])
+    recipe = fitted.recipe
+    grafted, origins = graft(fitted.tree, subtrees)
+    counted = _counted_privately(replace(fitted, schema=data.schema, tree=grafted), data)
+    tree, stats, known, p = counted
+    # Where small groups are pooled, an edit nearby moves the counts though the table is the same.
+    comparable = (origins >= 0) & ~_is_pooled(tree) & ~_is_pooled(fitted.tree)[origins.clip(0)]
+    same = not fitted.stale and _is_same(counted, fitted, origins, comparable)
 
-    below, divisor = np.zeros_like(stats), np.maximum(weight, 1e-300)
+    weight = tree.weight
+    divisor = np.maximum(weight, 1e-300)
+    parents = tree.parent[1:]
+    below = np.zeros_like(stats)
     np.add.at(below, parents, known[1:])
     saved = losses(below, p) - np.bincount(parents, losses(known[1:], p), tree.n_nodes)
     saved = saved.clip(0) * p["scale"] ** 2
     # Figures that need a search hold only where the rows are those that were searched.
-    searched = same | ~kept | np.isin(origins, list(subtrees))
+    searched = same | (origins < 0) | np.isin(origins, list(subtrees))
     assert grafted.score is not None
-    score, search_cost = np.where(searched, grafted.score, np.nan), np.zeros(tree.n_nodes)
+    score = np.where(searched, grafted.score, np.nan)
+    search_cost = np.zeros(tree.n_nodes)
     if recipe.criterion == "gain-less-cost":
         search_cost = np.nan_to_num((grafted.gain - grafted.score) * grafted.weight).clip(0)
     if recipe.criterion in ("gain", "gini", "gain-less-cost"):
         score = (saved - search_cost * (weight > 0)) / divisor
 
-    outputs, trust = tree.counts / divisor[:, None], np.sign(weight)
-    if tree.distribution is not None:
-        outputs = tree.distribution[:, [MEAN]]
+    trust = np.ones(tree.n_nodes)
+    keeps_output = np.zeros(tree.n_nodes, bool)
     if recipe.pruning == "errors-and-bits":
-        units, first = np.ones(tree.n_nodes), known[tree.first_child.clip(0, tree.n_nodes - 1)]
+        units = np.ones(tree.n_nodes)
         if p["numeric"] or p["weighted"]:
+            first = known[tree.first_child.clip(0, tree.n_nodes - 1)]
             _evidence_units(first, below - first, stats, p, units)
             units = np.maximum(np.maximum(units, 1e-30) * p["scale"] ** 2, 1e-300)
-        if p["numeric"]:
-            outputs = (stats[:, SUM] / divisor * p["scale"] + p["centre"])[:, None]
-        trust[1:] *= trust_in(saved / units, search_cost / units)[parents]
+        trust = trust_in(saved / units, search_cost / units)
         # Outputs that a forest smoothed cannot be made again. Pooled ones depend on other leaves.
         if same and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):
-            outputs[kept], trust[kept] = grafted.outputs[kept], 1
-    draw_towards(outputs[1:], trust[1:], outputs, parents.copy())
-    if recipe.pruning == "errors-and-bits" and not same:
-        allow_for_unseen(outputs, tree.counts)
+            keeps_output = comparable
+    if p["numeric"]:
+        outputs = _numbers(counted, trust, keeps_output & _adds_up(fitted.tree))
+    else:
+        outputs = _probabilities(tree, trust, keeps_output)
+        if recipe.pruning == "errors-and-bits" and not same:
+            allow_for_unseen(outputs, tree.counts)
 
     others = select_runners_up([tree.runners_up], np.flatnonzero(searched[tree.runners_up.node]))
     if others.score is not None and np.isnan(others.score).any():  # as in a file of format 1
         others = replace(others, score=None)
-    tree = replace(tree, outputs=outputs, gain=saved / divisor, score=score, runners_up=others)
     numbers = {origin: node for node, origin in enumerate(origins.tolist())}
-    names = {numbers[node]: name for node, name in fitted.names.items() if node in numbers}
     columns = list(data.schema.columns)
     for at in tree.used_columns:
         if not columns[at].has_missing and blanks(data, at).any():
             columns[at] = structs.replace(columns[at], has_missing=True)
-    schema = with_design_effect(structs.replace(data.schema, columns=tuple(columns)), stats[0], p)
-    fitted = replace(fitted, schema=schema, tree=tree, names=names, stale=False)
-    return with_monotone_outputs(fitted) if recipe.monotone else fitted, same
+    fitted = replace(
+        fitted,
+        schema=structs.replace(data.schema, columns=tuple(columns)),
+        tree=replace(tree, outputs=outputs, gain=saved / divisor, score=score, runners_up=others),
+        names={numbers[node]: name for node, name in fitted.names.items() if node in numbers},
+        edits=renumbered(fitted.edits, numbers),
+        stale=False,
+    )
+    if recipe.monotone:
+        fitted = with_monotone_outputs(fitted)
+    return fitted, same
 
 
-def _counted(fitted: Fitted, data: Dataset) -> tuple[Tree, np.ndarray, np.ndarray, Parameters]:
-    """The tree with new counts; its statistics, with and without shared rows; and their layout."""
-    tree, (data, ends, shared) = fitted.tree, route(fitted, data)
+class _Counted(NamedTuple):
+    tree: Tree  # with new counts, and its old outputs
+    stats: np.ndarray
+    known: np.ndarray  # the statistics without the rows that were shared
+    p: Parameters
+
+
+def _is_same(counted: _Counted, old: Fitted, origins: np.ndarray, nodes: np.ndarray) -> bool:
+    """Whether these nodes have the counts and means that they had."""
+    tree = counted.tree
+    # Training sends very small pieces of rows down one branch by lot.
+    slack = 0.5 if old.blends else 1e-6
+    if not np.allclose(tree.counts[nodes], old.counts[origins[nodes]], 1e-8, slack):
+        return False
+    if tree.distribution is None or old.distribution is None:
+        return True
+    held = nodes & (tree.weight > 0)
+    old_means = old.distribution[origins[held], MEAN]
+    return np.allclose(tree.distribution[held, MEAN], old_means, 1e-12, 1e-9 * counted.p["scale"])
+
+
+def _is_pooled(tree: Tree) -> np.ndarray:
+    """Marks the withheld nodes, and the nodes whose statistics hide theirs."""
+    marked = np.zeros(tree.n_nodes, bool)
+    if tree.withheld is not None:
+        for node, host in privacy.hosts_in_tree(tree, tree.rows, tree.withheld).items():
+            marked[list({*tree.path(node)} ^ {*tree.path(host)})] = True
+    return marked
+
+
+def _adds_up(tree: Tree) -> bool:
+    """Whether predictions total as the target does. Those of a format-2 model may not."""
+    assert tree.distribution is not None
+    leaves = tree.n_children == 0
+    predicted = tree.weight[leaves] @ tree.outputs[leaves, 0] / tree.weight[0]
+    root = tree.distribution[0]
+    return bool(abs(predicted - root[MEAN]) <= 1e-6 * root[DEVIATION])
+
+
+def _numbers(counted: _Counted, trust: np.ndarray, keeps_output: np.ndarray) -> np.ndarray:
+    tree = counted.tree
+    assert tree.distribution is not None
+    scaled = counted.stats[:, SUM] / np.maximum(tree.weight, 1e-300)
+    clipped = scaled * counted.p["scale"] + counted.p["centre"]
+    means = tree.distribution[:, MEAN]
+    outputs = smoothed_means(tree.n_children, tree.weight, means, clipped, trust)
+    # New nodes move with the kept node above them, so that they still average to it.
+    shift = np.where(keeps_output[:, None], tree.outputs - outputs, 0)
+    for layer in list(layers_of(tree.n_children))[1:]:
+        shift[layer] = np.where(keeps_output[layer, None], shift[layer], shift[tree.parent[layer]])
+    held = means[tree.weight > 0]
+    shifted = (outputs + shift).clip(held.min(), held.max())
+    return np.where(keeps_output[:, None], tree.outputs, shifted)
+
+
+def _probabilities(tree: Tree, trust: np.ndarray, keeps_output: np.ndarray) -> np.ndarray:
+    outputs = tree.counts / np.maximum(tree.weight, 1e-300)[:, None]
+    trust = trust[tree.parent] * np.sign(tree.weight)
+    outputs[keeps_output] = tree.outputs[keeps_output]
+    trust[keeps_output] = 1
+    draw_towards(outputs[1:], trust[1:], outputs, tree.parent[1:].copy())
+    return outputs
+
+
+def _counted_privately(fitted: Fitted, data: Dataset) -> _Counted:
+    """As `_counted`, with each group of few rows pooled with a larger one."""
+    tree = fitted.tree
+    routed = route(fitted, data)
+    ending = np.bincount(routed.ends, routed.rows.counts, tree.n_nodes)
+    rows = tree.subtree_sums(ending.astype(np.float64))
+    assert tree.imposed is not None
+    withheld = privacy.too_small(rows, fitted.recipe, tree.imposed[tree.parent])
+    withheld[0] = False
+    for layer in list(layers_of(tree.n_children))[1:]:
+        withheld[layer] |= withheld[tree.parent[layer]] & (rows[layer] > 0)
+    if not withheld.any():
+        return _counted(fitted, routed)
+    hosts = privacy.hosts_in_tree(tree, rows, withheld)
+    pieces, ends = privacy.pooled(routed.rows, routed.ends, hosts)
+    counted = _counted(fitted, Routed(pieces, ends, routed.shared))
+    return counted._replace(tree=replace(counted.tree, real_rows=rows, withheld=withheld))
+
+
+def _counted(fitted: Fitted, routed: Routed) -> _Counted:
+    tree = fitted.tree
+    data, ends, shared = routed
     # The statistics by last node are the histogram of a column that holds those nodes.
     column = Column("node", "category", "number", levels=("",) * tree.n_nodes)
     data = replace(data, schema=structs.replace(data.schema, columns=(column,)), values=[ends])
@@ -164,9 +255,14 @@ def _counted(fitted: Fitted, data: Dataset) -> tuple[Tree, np.ndarray, np.ndarra
     known[:, : p["n_classes"]] = (stats[:, : p["n_classes"]] - shared).clip(0)
     if p["numeric"]:
         spread = distribution(tree.parent, ends, table.data.targets, table.data.weights)
-    counts = stats[:, : p["n_classes"]].copy()
-    real_rows = stats[:, p["rows_at"]].copy() if p["weighted"] else None
-    return replace(tree, counts=counts, real_rows=real_rows, distribution=spread), stats, known, p
+    tree = replace(
+        tree,
+        counts=stats[:, : p["n_classes"]].copy(),
+        real_rows=stats[:, p["rows_at"]].copy() if p["weighted"] else None,
+        squares=stats[:, p["rows_at"] + 1 :].copy() if p["weighted"] else None,
+        distribution=spread,
+    )
+    return _Counted(tree, stats, known, p)
 
 
 @kernel

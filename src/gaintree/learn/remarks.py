@@ -1,6 +1,9 @@
 """Notes on a finished tree: why it is one leaf, and what held it back."""
 
+from dataclasses import replace
+
 import numpy as np
+from msgspec import structs
 
 from gaintree.display import counted
 from gaintree.learn.bins import CLUSTERS, EACH
@@ -8,6 +11,7 @@ from gaintree.learn.learner import Learner
 from gaintree.learn.nodes import Nodes
 from gaintree.learn.parameters import changed
 from gaintree.learn.pruning import prune_penalised
+from gaintree.learn.table import Setup
 from gaintree.notes import Note
 from gaintree.schema.scales import order_hint
 from gaintree.tree.fitted import Fitted
@@ -66,6 +70,21 @@ def _larger_tree(learner: Learner, nodes: Nodes, n_leaves: int) -> list[Note]:
     return [Note("kept-small", text)]
 
 
+def _blocked_by_monotone(learner: Learner) -> tuple[str, ...]:
+    """The constrained columns that the tree would test if they were free."""
+    if not learner.recipe.monotone:
+        return ()
+    bins, p = learner.setup
+    columns = bins.columns.copy()
+    columns["direction"] = 0
+    recipe = learner.recipe
+    if learner.options.ccp_alpha is None:
+        recipe = structs.replace(recipe, ccp_alpha=None)
+    free = replace(learner, setup=Setup(bins._replace(columns=columns), p), recipe=recipe, log=None)
+    tested = free.assemble(free.learn())[0].used_columns
+    return tuple(learner.schema.columns[at].name for at, _ in recipe.monotone if at in tested)
+
+
 def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
     recipe, tree, kind = fitted.recipe, fitted.tree, "no-split"
     rows, methods = counted(tree.rows[0], "row"), learner.setup.bins.columns["method"].tolist()
@@ -79,8 +98,25 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
         why = f"{rows} cannot fill two leaves. Add rows or lower `min_leaf`."
     elif recipe.max_leaves and (EACH in methods or CLUSTERS in methods):
         why = "no useful split has so few branches. Raise `max_leaves`, or use `algorithm` auto."
+    elif blocked := _blocked_by_monotone(learner):
+        text = (
+            "The tree is one leaf: `monotone` forbids the splits of {columns} that the rows "
+            "support. They go the other way, so check its direction, or leave it out."
+        )
+        return Note(kind, text, blocked)
+    elif recipe.round_to:
+        text = (
+            "The tree is one leaf: no split was worth keeping, with {columns} cut only at the "
+            "steps of `round_to`. Try smaller steps."
+        )
+        return Note(kind, text, tuple(fitted.schema.columns[at].name for at, _ in recipe.round_to))
+    elif recipe.min_gain:
+        why = "no split was worth keeping among those that reach `min_gain`. Try a lower one."
+    elif learner.options.min_leaf is not None:
+        fewest = counted(recipe.min_leaf, "row")
+        why = f"no split with {fewest} on each side was worth keeping. Try a lower `min_leaf`."
     elif recipe.pruning == "none" or recipe.ccp_alpha == 0:
-        why = "no column divides the rows. Add columns, or lower `min_leaf` if it is set."
+        why = "no column divides the rows. Add columns that do."
     elif recipe.algorithm == "auto" and tree.rows[0] <= _CLASSROOM_ROWS:
         kind, choices = (
             "one-leaf",

@@ -13,8 +13,8 @@ from gaintree.errors import GaintreeError
 from gaintree.options import LearnOptions, Options, algorithm_named
 from gaintree.schema.names import find_column
 from gaintree.schema.schema import Schema
-from gaintree.tree.recipe import RECIPES, Recipe
-from gaintree.tree.tree import MAX_DEPTH
+from gaintree.tree.class_weights import averaging_one
+from gaintree.tree.recipe import FOR_CLASSES, MOST_CONFIDENCE, RECIPES, WHOLE_RANGES, Recipe
 from gaintree.tree.wording import class_names
 
 _NAMES = tuple(field.name for field in fields(LearnOptions))
@@ -24,14 +24,9 @@ _CHOICES = {
     for field in fields(LearnOptions)
     if field.metadata["choices"]
 }
-_WHOLE_RANGES = {
-    "max_leaves": (1, math.inf),
-    "max_depth": (0, MAX_DEPTH),
-    "intervals": (2, 250),
-    "threads": (1, 4096),
-}
+_WHOLE_RANGES = WHOLE_RANGES | {"threads": (1, 4096)}
 _REAL_RANGES: dict[str, tuple[Callable[[float], bool], str]] = {
-    "confidence": (lambda value: 0 < value <= 0.5, "a number above 0, up to 0.5"),
+    "confidence": (lambda value: 0 < value <= MOST_CONFIDENCE, "a number above 0, up to 0.5"),
     "min_gain": (lambda value: 0 <= value < math.inf, "a number, 0 or more"),
     "ccp_alpha": (lambda value: 0 <= value < math.inf, "a number, 0 or more"),
 }
@@ -48,6 +43,7 @@ _FIGURES: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(_REAL_RANGES, float),
     "effort": str,
 }
+_BY_CLASS = "balanced, or a number for each class such as yes=5,no=1"
 _BY_VALIDATION = ("reduced-error", "early-stop")
 # scikit-learn's names for an impurity. They leave the rule of selection as it is.
 _IMPURITIES = ("entropy", "log_loss", "squared_error")
@@ -63,7 +59,7 @@ _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
         "improved-id3 and c45, which prune by the error bound",
     ),
     "effort": (
-        lambda recipe: recipe.pruning == "errors-and-bits" and _is_binary(recipe),
+        lambda recipe: recipe.pruning == "errors-and-bits" and recipe.is_binary,
         "auto, with its own pruning and two-way splits",
     ),
     "ccp_alpha": (lambda recipe: recipe.pruning == "cost-complexity", "cost-complexity pruning"),
@@ -71,7 +67,7 @@ _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
         lambda recipe: recipe.pruning in _BY_VALIDATION,
         "reduced-error and early-stop pruning",
     ),
-    "monotone": (lambda recipe: _is_binary(recipe), "auto and cart, which split two ways"),
+    "monotone": (lambda recipe: recipe.is_binary, "auto and cart, which split two ways"),
     **dict.fromkeys(
         ("round_to", "threshold"),
         (
@@ -79,14 +75,6 @@ _NEEDS: dict[str, tuple[Callable[[Recipe], bool], str]] = {
             "auto, c45 and cart, which cut at thresholds",
         ),
     ),
-}
-# What a numeric target cannot have.
-_FOR_CLASSES: dict[str, tuple[str, ...]] = {
-    "algorithm": ("cls", "id3", "improved-id3", "c45"),
-    "criterion": ("gini", "gain-ratio", "entropy", "log_loss"),
-    "missing_policy": ("share", "branch"),
-    "pruning": ("error-bound", "raising"),
-    "effort": ("thorough",),
 }
 
 
@@ -100,7 +88,7 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
                 f"{_NEEDS[name][1]}. Leave it out or change `algorithm`."
             )
         if schema.label.is_numeric and (
-            name in _CLASS_OPTIONS or value in _FOR_CLASSES.get(name, ())
+            name in _CLASS_OPTIONS or value in FOR_CLASSES.get(name, ())
         ):
             raise GaintreeError(
                 f"`{name}{'' if name in _CLASS_OPTIONS else f'={value}'}` needs classes, and "
@@ -133,11 +121,6 @@ def options_for(algorithm: str, options: Options) -> Options:
     recipe = _ingredients(_checked(changed))
     dropped: dict[str, Any] = {n: None for n, (applies, _) in _NEEDS.items() if not applies(recipe)}
     return replace(changed, **dropped)
-
-
-def _is_binary(recipe: Recipe) -> bool:
-    ingredients = recipe.category_split, recipe.number_split, recipe.missing_policy
-    return ingredients == ("grouped", "threshold", "learn")
 
 
 def _ingredients(given: dict[str, Any]) -> Recipe:
@@ -255,15 +238,14 @@ def resolve_costs(
     options: LearnOptions, schema: Schema, class_weights: np.ndarray, positive: int | None
 ) -> np.ndarray | None:
     """costs[true, predicted] with 1 as the largest, or None when all errors cost the same."""
-    if options.costs is None and options.class_weight is None:
+    if options.costs is None:
         return None
-    if options.costs is not None and options.class_weight is not None:
-        raise GaintreeError("`costs` and `class_weight` both say what errors cost. Give only one.")
     errors = 1 - np.eye(len(class_weights))
-    if options.class_weight is not None:
-        costs = errors * _weight_by_class(options.class_weight, schema, class_weights)[:, None]
+    by_class = _by_class(options.costs, "costs", schema, class_weights)
+    if by_class is not None:
+        costs = errors * by_class[:, None]
     else:
-        costs = _numbers(options.costs, "costs", "a number, or a matrix such as 0,1;5,0")
+        costs = _numbers(options.costs, "costs", "a number, balanced, or a matrix such as 0,1;5,0")
         if costs.size == 1:
             if positive is None:
                 raise GaintreeError(
@@ -282,24 +264,36 @@ def resolve_costs(
     if len(costs) == 1:
         return None
     if not costs.any():
-        raise GaintreeError("With those `costs` or `class_weight`, no error costs anything.")
+        raise GaintreeError("With those `costs`, no error costs anything.")
     return costs / costs.max()
 
 
-def _weight_by_class(given: Any, schema: Schema, class_weights: np.ndarray) -> np.ndarray:
-    form = "balanced, or a weight for each class such as yes=5,no=1"
+def resolve_class_weight(
+    given: Any, schema: Schema, class_cases: np.ndarray, class_totals: np.ndarray
+) -> tuple[float, ...]:
+    """As in scikit-learn, `balanced` goes by the cases of each class, whatever their weights."""
+    if given is None:
+        return ()
+    weights = _by_class(given, "class_weight", schema, class_cases)
+    if weights is None:
+        raise GaintreeError(f"`class_weight` is {given!r}; give {_BY_CLASS}.")
+    if not weights @ class_totals > 0:
+        raise GaintreeError("With that `class_weight`, no row counts. Give a class more than 0.")
+    return averaging_one(weights.tolist(), class_totals)
+
+
+def _by_class(given: Any, option: str, schema: Schema, sizes: np.ndarray) -> np.ndarray | None:
+    """A number for each class, or None if `given` is in neither form that has one."""
     if isinstance(given, str) and given == "balanced":
-        return 1 / np.where(class_weights > 0, class_weights, class_weights.max())
+        return 1 / np.where(sizes > 0, sizes, sizes.max())
     if isinstance(given, str) and "=" in given:
         given = dict(pair.rpartition("=")[::2] for pair in given.split(","))
     if not isinstance(given, Mapping):
-        raise GaintreeError(f"`class_weight` is {given!r}; give {form}.")
-    weights = np.ones(len(class_weights))
-    for name, weight in given.items():
-        weights[_class_index(name, schema, "class_weight")] = _numbers(
-            weight, "class_weight", form
-        ).item(0)
-    return weights
+        return None
+    numbers = np.ones(len(sizes))
+    for name, number in given.items():
+        numbers[_class_index(name, schema, option)] = _numbers(number, option, _BY_CLASS).item(0)
+    return numbers
 
 
 def _numbers(given: Any, option: str, form: str) -> np.ndarray:

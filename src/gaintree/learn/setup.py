@@ -2,7 +2,6 @@
 
 import math
 
-import msgspec
 import numpy as np
 
 from gaintree.learn import parameters
@@ -35,6 +34,9 @@ _RATE_SMOOTHING = 4.0
 _MOST_RAISED_VALUES = 256
 # Outliers this many times beyond the rest set no scale. Squares of the most still fit a float.
 _FAR_OUTLIER, _MOST_SCALED = 50.0, 1e100
+# Any table may have this many outliers at each end; a large one, a share of the root of its size.
+_FEW_OUTLIERS = 4
+_OUTLIERS_PER_ROOT = 0.2
 # Rows are divided without limit in smaller tables; in larger, into about this many pieces a level.
 _EXACT_SHARING_ROWS, _PIECES_PER_LEVEL = 4096, 2**21
 
@@ -47,7 +49,9 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
     n_channels = (rows_at + 1 if rows_at else n_classes) + n_classes * weighted
     check_size(bins, schema, n_channels)
     penalised = recipe.pruning == "errors-and-bits"
-    low, high, limit = _target_range(summary.extremes, penalised) if numeric else (-1.0, 1.0, 1.0)
+    low, high, limit = -1.0, 1.0, 1.0
+    if numeric:
+        low, high, limit = _target_range(summary.extremes, summary.cases, penalised)
     max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
     if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
         max_depth = min(max_depth, recipe.max_leaves - 1)
@@ -76,25 +80,33 @@ def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> S
     return Setup(bins, p)
 
 
-def with_design_effect(schema: Schema, root: np.ndarray, p: parameters.Parameters) -> Schema:
-    """`root` is the statistics of all rows."""
-    effect, at = 1.0, p["rows_at"]
-    if p["weighted"]:
-        effect = root[at + 1 :].sum() * root[at] / root[: p["n_classes"]].sum() ** 2
-    return msgspec.structs.replace(schema, design_effect=max(round(float(effect), 3), 1.0))
-
-
-def _target_range(extremes: np.ndarray, clips: bool) -> tuple[float, float, float]:
+def _target_range(extremes: np.ndarray, cases: float, clips: bool) -> tuple[float, float, float]:
     """The targets that are scaled to -1 and 1, and the limit at which scaled ones are clipped.
 
     `auto` clips the few targets that lie beyond the rest by more than twice the rest's range.
     The others keep them, but a scale set by such a target would round the rest's variance away.
     """
+    extremes = _without_far_outliers(extremes, cases)
     low, high = float(extremes[0]), float(extremes[-1])
-    if len(extremes) >= 2 * N_EXTREMES:
-        inner_low, inner_high = float(extremes[N_EXTREMES - 1]), float(extremes[-N_EXTREMES])
+    if len(extremes) > 2 * _FEW_OUTLIERS + 1:
+        inner_low, inner_high = float(extremes[_FEW_OUTLIERS]), float(extremes[-1 - _FEW_OUTLIERS])
         reach = 2 * (inner_high - inner_low)
         if reach and (clips or high - low > _FAR_OUTLIER * reach):
             limit = 1.0 if clips else _MOST_SCALED
             return max(low, inner_low - reach), min(high, inner_high + reach), limit
     return low, high, 1.0
+
+
+def _without_far_outliers(extremes: np.ndarray, cases: float) -> np.ndarray:
+    """A large table may have more than a few outliers. Of those past a wide gap, a few are left."""
+    most = min(int(_OUTLIERS_PER_ROOT * cases**0.5), N_EXTREMES - 1, len(extremes) // 2 - 1)
+    if most <= _FEW_OUTLIERS:
+        return extremes
+    wide = _FAR_OUTLIER * 2 * (extremes[-1 - most] - extremes[most])
+    if not 0 < wide < extremes[-1] - extremes[0]:
+        return extremes
+    n_dropped = []
+    for end in (extremes[: most + 1], extremes[::-1][: most + 1]):
+        n_beyond = 1 + np.flatnonzero(np.abs(np.diff(end)) > wide).max(initial=0)
+        n_dropped.append(max(n_beyond - _FEW_OUTLIERS, 0))
+    return extremes[n_dropped[0] : len(extremes) - n_dropped[1]]

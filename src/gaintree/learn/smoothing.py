@@ -25,6 +25,72 @@ def allow_for_unseen(outputs: np.ndarray, counts: np.ndarray) -> None:
         draw_towards(outputs, trust, outputs[:1].copy(), np.zeros(len(counts), np.int32))
 
 
+def smoothed_means(
+    n_children: np.ndarray,
+    weight: np.ndarray,
+    means: np.ndarray,
+    clipped: np.ndarray,
+    trust: np.ndarray,
+) -> np.ndarray:
+    """The predictions of a numeric target, by hierarchical shrinkage, as one column.
+
+    A split moves its children from their parent's prediction by `trust` times the difference of
+    their means. So the children average to their parent, and predictions add up to the target.
+    The differences are those of the `clipped` means, so an outlier stays in its own leaf.
+    """
+    outputs = np.empty(len(means))
+    scratch = np.empty((3, len(means)))
+    _shrink(n_children.copy(), weight, means.copy(), clipped, trust.copy(), scratch, outputs)
+    # Rounding must not give a prediction just below a least mean of 0.
+    held = means[weight > 0]
+    return outputs.clip(held.min(), held.max())[:, None]
+
+
+@kernel
+def _shrink(
+    n_children: np.ndarray,
+    weight: np.ndarray,
+    means: np.ndarray,
+    clipped: np.ndarray,
+    trust: np.ndarray,
+    scratch: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    """Nodes are in breadth-first order. No prediction leaves the range of the means on its path."""
+    offset = scratch[0]
+    low = scratch[1]
+    high = scratch[2]
+    offset[0] = 0.0
+    low[0] = clipped[0]
+    high[0] = clipped[0]
+    outputs[0] = means[0]
+    first = 1
+    for node in range(len(means)):
+        stop = first + n_children[node]
+        least = low[node]
+        most = high[node]
+        for child in range(first, stop):
+            if weight[child] > 0:
+                least = min(least, clipped[child])
+                most = max(most, clipped[child])
+        share = trust[node]
+        start = clipped[node] + offset[node]
+        for child in range(first, stop):
+            step = clipped[child] - clipped[node]
+            if weight[child] > 0 and step != 0:
+                bound = most if step > 0 else least
+                share = min(share, max((bound - start) / step, 0.0))
+        for child in range(first, stop):
+            low[child] = least
+            high[child] = most
+            offset[child] = offset[node] - (1 - share) * (clipped[child] - clipped[node])
+            if weight[child] > 0:
+                outputs[child] = means[child] + offset[child]
+            else:
+                outputs[child] = outputs[node]
+        first = stop
+
+
 @kernel
 def draw_towards(own: np.ndarray, trust: np.ndarray, priors: np.ndarray, which: np.ndarray) -> None:
     """Replace each row of `own`, in order, by prior + trust x (own - prior).

@@ -19,7 +19,7 @@ from gaintree.threads import CELLS_PER_THREAD, map_threads
 
 NO_ROWS = np.empty(0, np.uint32)
 # A numeric target's range is judged from this many cases at each end.
-N_EXTREMES = 5
+N_EXTREMES = 200
 # The histograms that one thread keeps for subtraction hold at most this many values.
 _MOST_CACHED_VALUES = 1 << 22
 # This many binned rows stay in the processor's cache while they are sent down a whole tree.
@@ -122,14 +122,13 @@ class LocalTable:
         )
         counts = counts if self.weighted else weights
         heaviest = (weights / counts if len(counts) else weights) if self.weighted else NO_VALUES
+        chosen: Any = slice(len(targets))
         if len(targets) > 2 * N_EXTREMES:
-            sample = np.sort(targets[:: 1 + len(targets) // 500])
-            outer = (targets <= sample[N_EXTREMES]) | (targets >= sample[-1 - N_EXTREMES])
+            # A sample bounds the extremes, so that few rows are sorted.
+            sample = np.sort(targets[:: 1 + len(targets) // (50 * N_EXTREMES)])
+            outer = (targets <= sample[N_EXTREMES - 1]) | (targets >= sample[-N_EXTREMES])
             rising = outer.nonzero()[0][targets[outer].argsort()]
-            ends = rising[:N_EXTREMES], rising[-N_EXTREMES:]
-            chosen: Any = np.union1d(*ends) if len(counts) else np.concatenate(ends)
-        else:
-            chosen = slice(len(targets))
+            chosen = np.concatenate([rising[:N_EXTREMES], rising[-N_EXTREMES:]])
         copies = np.ceil(np.minimum(counts[chosen], N_EXTREMES)).astype(int) if len(counts) else 1
         return Summary(
             n_rows,

@@ -10,6 +10,7 @@ from gaintree.learn.pruning import TIE, Log, Step
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
+from gaintree.tree.class_weights import weighted_rows
 from gaintree.tree.conditions import branch_condition
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import RowSets, rows_in
@@ -17,7 +18,12 @@ from gaintree.tree.tree import BLEND, Tree
 
 
 def prune_on_validation(
-    nodes: Nodes, order: np.ndarray, fitted: Fitted, options: Options, log: Log | None
+    nodes: Nodes,
+    order: np.ndarray,
+    fitted: Fitted,
+    options: Options,
+    class_weight: tuple[float, ...],
+    log: Log | None,
 ) -> None:
     """Keep each split only if the whole tree then predicts the validation table better.
 
@@ -27,6 +33,7 @@ def prune_on_validation(
     table, tree, rule = options.validation, fitted.tree, fitted.recipe.pruning
     data, labels = table if isinstance(table, tuple) and len(table) == 2 else (table, None)
     rows = encode_labelled(data, fitted.schema, fitted.used_columns, options, labels=labels)
+    rows = weighted_rows(rows, class_weight)
     routes, grows = fitted.router().route(rows.values, rows.n_rows), rule == "early-stop"
     scorer, blended = _Scorer(fitted, rows), routes.blends.rows if routes.blends else order[:0]
     whole = np.delete(np.arange(rows.n_rows), blended)

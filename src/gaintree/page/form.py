@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaintree.export.svg.captions import Captions
-from gaintree.export.svg.redaction import fewest_rows, withheld_nodes
+from gaintree.export.svg.redaction import withheld_nodes
 from gaintree.schema.numbers import NumberText
 from gaintree.tree.fitted import TIE, Fitted
+from gaintree.tree.privacy import fewest_rows
 from gaintree.tree.tree import BLEND, LEAF
 
 # The form needs every node's outputs. Past this many, the page would be too large to mail.
@@ -60,7 +61,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
     """The tree's arrays for assets/route.js. A small group keeps only its predicted class."""
     fitted, tree, edges = captions.fitted, captions.tree, captions.tree.edges
     outputs, nodes = tree.outputs.copy(), range(tree.n_nodes)
-    withheld = np.flatnonzero(tree.rows < fewest_rows(fitted))
+    withheld = np.flatnonzero(tree.rows < fewest_rows(fitted.recipe))
     outputs[withheld] = 0
     outputs[withheld, fitted.node_classes[withheld]] = 1
     missing_numbers = NumberText(fitted.schema.missing_words).values(".")

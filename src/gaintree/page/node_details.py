@@ -56,6 +56,8 @@ def _smoothing(captions: Captions, node: int) -> str:
         captions.number(predicted) == captions.number(captions.value[node])
     ):
         return ""
+    if captions.fitted.recipe.class_weight:
+        return "The prediction differs because it follows the class weights."
     return (
         "The prediction differs because it is smoothed: the fewer a group's rows, the more it "
         "leans toward the groups above it."

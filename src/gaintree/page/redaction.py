@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from gaintree.evaluation.result import Evaluation
-from gaintree.export.svg.redaction import fewest_rows
 from gaintree.notes import merged
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.privacy import fewest_rows
 
 
 def redacted_scores(fitted: Fitted, scores: Evaluation | None) -> Evaluation | None:
     """Overall scores stay. Rare classes and small cuts lose their lines in the tables."""
-    fewest = fewest_rows(fitted)
+    fewest = fewest_rows(fitted.recipe)
     if scores is None or scores.rows < fewest:
         return None
     kept = [

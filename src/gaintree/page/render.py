@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from functools import cache
-from pathlib import Path
+from importlib import resources
 
 import jinja2
 import msgspec
@@ -23,10 +23,10 @@ from gaintree.page import charts, findings, form, pagination
 from gaintree.page.node_details import picture_data
 from gaintree.page.redaction import redacted_notes, redacted_scores
 from gaintree.schema.dataset import Dataset
+from gaintree.tree.edit_wording import edit_lines
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
-_FOLDER = Path(__file__).parent
 _SCRIPTS = ("route.js", "picture.js", "form.js", "controls.js")
 _MOST_LEVELS = 12
 _CLASSROOM_ROWS = 50
@@ -86,6 +86,7 @@ def render_page(
         charts=charts,
         notes=redacted_notes(fitted, evaluation),
         settings=msgspec.structs.asdict(fitted.recipe),
+        edits=edit_lines(fitted),
         has_rows=dataset is not None,
         wants_steps=steps,
         steps=working,
@@ -98,13 +99,13 @@ def render_page(
 
 
 def _asset(name: str) -> str:
-    return (_FOLDER / "assets" / name).read_text(encoding="utf-8")
+    return (resources.files("gaintree.page") / "assets" / name).read_text(encoding="utf-8")
 
 
 @cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
+        loader=jinja2.PackageLoader("gaintree.page"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

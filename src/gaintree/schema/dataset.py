@@ -56,6 +56,9 @@ class Dataset:
     def class_weights(self) -> np.ndarray:
         return np.bincount(self.labels, self.weights, self.n_classes).astype(np.float64)
 
+    def class_cases(self) -> np.ndarray:
+        return np.bincount(self.labels, self.counts, self.n_classes).astype(np.float64)
+
     def take(self, rows: np.ndarray, counts: np.ndarray | None = None) -> "Dataset":
         """Those rows, under the same schema, with new counts if any are given."""
         by_row = {name: getattr(self, name) for name in _BY_ROW}

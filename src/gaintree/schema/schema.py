@@ -1,7 +1,7 @@
 """What a model remembers about the columns it was trained on."""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
 
@@ -85,5 +85,3 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     time: str | None = None
     # Columns that were kept although each alone nearly gives the label away.
     suspects: tuple[str, ...] = ()
-    # Kish's: how many times uneven weights raise the variance of a rate.
-    design_effect: Annotated[float, msgspec.Meta(ge=1)] = 1.0

@@ -1,5 +1,6 @@
 """What must hold of a model from a file before it is used: the kernels check no bounds."""
 
+from collections.abc import Iterable
 from datetime import date
 from itertools import islice
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from gaintree.schema.schema import MISSING, Schema
+from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import FittedModel
+from gaintree.tree.recipe import FOR_CLASSES, MOST_CONFIDENCE, RECIPES, WHOLE_RANGES, Recipe
 from gaintree.tree.tree import LEAF, MAX_DEPTH, STAY, Edges, Tree, layers_of
 
 # Routing indexes its jump tables, of up to 1,026 entries a split, with 32 bits.
@@ -61,6 +64,52 @@ def check_schema(schema: Schema) -> None:
             raise Damage(f"column {column.name!r} has levels that repeat or do not suit its kind")
         if codes and not MISSING <= min(codes) <= max(codes) < n_levels:
             raise Damage(f"column {column.name!r} has a spelling of a level that does not exist")
+
+
+def check_recipe(recipe: Recipe, schema: Schema) -> None:
+    """An edit hands the recipe to the kernels, so it must be one that training could have made."""
+    require(recipe.algorithm in RECIPES, "the recipe's algorithm is unknown")
+    for name, (least, most) in WHOLE_RANGES.items():
+        value = getattr(recipe, name)
+        require(value is None or least <= value <= most, f"the recipe's {name} is out of range")
+    for name in ("min_leaf", "min_gain", "ccp_alpha"):
+        require((getattr(recipe, name) or 0) >= 0, f"the recipe's {name} is below 0")
+    require(0 < recipe.confidence <= MOST_CONFIDENCE, "the recipe's confidence is out of range")
+    _check_recipe_columns(recipe, schema)
+    n_classes = len(schema.label.classes)
+    weights = recipe.class_weight
+    require(len(weights) in (0, n_classes), "the recipe's class_weight needs one for each class")
+    require(all(0 < each < 1e100 for each in weights), "the recipe's class_weight is out of range")
+    if recipe.monotone:
+        suits = recipe.is_binary and n_classes <= 2
+        require(suits, "the recipe's monotone needs two-way splits and at most two classes")
+    if schema.label.is_numeric:
+        for name, values in FOR_CLASSES.items():
+            require(getattr(recipe, name) not in values, f"the recipe's {name} needs classes")
+
+
+def _check_recipe_columns(recipe: Recipe, schema: Schema) -> None:
+    named = {
+        "order": recipe.order,
+        "split_first": recipe.split_first,
+        "monotone": [column for column, _ in recipe.monotone],
+        "round_to": [column for column, _ in recipe.round_to],
+    }
+    for name, columns in named.items():
+        exist = all(0 <= column < len(schema.columns) for column in columns)
+        require(exist, f"the recipe's {name} names a column that does not exist")
+    for column, _ in recipe.monotone:
+        require(schema.columns[column].kind != "category", "the recipe's monotone is on a category")
+    for column, step in recipe.round_to:
+        require(not schema.columns[column].has_levels, "the recipe's round_to is on a category")
+        require(step > 0, "the recipe's round_to has a step that is not above 0")
+
+
+def check_edits(edits: Iterable[Edit], tree: Tree, schema: Schema) -> None:
+    for edit in edits:
+        require((edit.node or 0) < tree.n_nodes, "an edit names a node that does not exist")
+        if edit.column is not None:
+            require(edit.column < len(schema.columns), "an edit names a column that does not exist")
 
 
 def check_statistics(fitted: FittedModel) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar
 
-import msgspec
 import numpy as np
 
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, walk_conditions
+from gaintree.tree.edits import Edit
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import BLEND, LEAF, Tree
 
@@ -26,25 +26,6 @@ STALE = Note(
     "The splits were edited by hand, so the counts and predictions are stale: they belong to the "
     "old splits. Recount them with 'gaintree edit MODEL DATA' or model.refit(data).",
 )
-
-
-class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One change that a user made to a trained tree."""
-
-    action: Literal["split", "prune", "regrow", "name", "refit"]
-    segment: str = ""  # the conditions that led to the node
-    detail: str = ""  # the imposed split, or the name
-
-    def __str__(self) -> str:
-        if self.action == "refit":
-            return "Recounted from new data."
-        what = {
-            "split": f"imposed the split {self.detail}",
-            "prune": "pruned",
-            "regrow": "regrew the tree below",
-            "name": f"named the segment {self.detail!r}" if self.detail else "removed the name",
-        }
-        return f"At {self.segment or 'the root'}: {what[self.action]}."
 
 
 class FittedModel:
@@ -64,6 +45,8 @@ class FittedModel:
     counts: np.ndarray
     outputs: np.ndarray
     rows: np.ndarray
+    squares: np.ndarray | None
+    withheld: np.ndarray | None
     distribution: np.ndarray | None
     used_columns: list[int]
     ends: np.ndarray  # the leaves, or every rule: together they hold each training row once
@@ -85,14 +68,25 @@ class FittedModel:
         """Whether an earlier rule can take rows that meet this one's conditions."""
         return False
 
+    def total_of(self, by_node: np.ndarray) -> np.ndarray:
+        """A sum over all training rows, from that sum at each node."""
+        return by_node.sum(axis=0) if self.ordered else by_node[0]
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """How many equal rows would be as much evidence as the training rows, by Kish's formula."""
+        if self.squares is None:
+            return self.total_rows
+        return float(self.totals.sum() ** 2 / self.total_of(self.squares).sum())
+
     @cached_property
     def totals(self) -> np.ndarray:
         """The training weight of each class, or the one total of a numeric target."""
-        return self.counts.sum(axis=0) if self.ordered else self.counts[0]
+        return self.total_of(self.counts)
 
     @cached_property
     def total_rows(self) -> float:
-        return float(self.rows.sum() if self.ordered else self.rows[0])
+        return float(self.total_of(self.rows))
 
     @cached_property
     def node_classes(self) -> np.ndarray:
@@ -120,6 +114,8 @@ class Fitted(FittedModel):
     counts = cached_property(lambda self: self.tree.counts)
     outputs = cached_property(lambda self: self.tree.outputs)
     rows = cached_property(lambda self: self.tree.rows)
+    squares = cached_property(lambda self: self.tree.squares)
+    withheld = cached_property(lambda self: self.tree.withheld)
     distribution = cached_property(lambda self: self.tree.distribution)
     used_columns = cached_property(lambda self: self.tree.used_columns)
     ends = cached_property(lambda self: np.flatnonzero(self.tree.column == LEAF))

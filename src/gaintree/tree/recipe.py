@@ -1,14 +1,21 @@
 """An algorithm is a choice of ingredients for the one grower."""
 
+import math
 from typing import Literal
 
 import msgspec
+
+from gaintree.tree.tree import MAX_DEPTH
 
 Criterion = Literal["order", "gain", "gini", "gain-per-branch", "gain-ratio", "gain-less-cost"]
 Pruning = Literal[
     "none", "error-bound", "raising", "errors-and-bits", "cost-complexity", "reduced-error",
     "early-stop",
 ]  # fmt: skip
+
+# The least and the most of each whole setting.
+WHOLE_RANGES = {"max_leaves": (1, math.inf), "max_depth": (0, MAX_DEPTH), "intervals": (2, 250)}
+MOST_CONFIDENCE = 0.5
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -32,11 +39,28 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     confidence: float = 0.25
     ccp_alpha: float | None = None
     effort: Literal["normal", "thorough"] = "normal"
+    class_weight: tuple[float, ...] = ()  # by class; they average 1 over the rows
     # Columns are indices into the schema's.
     order: tuple[int, ...] = ()
     split_first: tuple[int, ...] = ()
     monotone: tuple[tuple[int, Literal["up", "down"]], ...] = ()
     round_to: tuple[tuple[int, float], ...] = ()
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether every split sends whole rows two ways."""
+        ingredients = (self.category_split, self.number_split, self.missing_policy)
+        return ingredients == ("grouped", "threshold", "learn")
+
+
+# The settings that a numeric target cannot have.
+FOR_CLASSES: dict[str, tuple[str, ...]] = {
+    "algorithm": ("cls", "id3", "improved-id3", "c45"),
+    "criterion": ("gini", "gain-ratio", "entropy", "log_loss"),
+    "missing_policy": ("share", "branch"),
+    "pruning": ("error-bound", "raising"),
+    "effort": ("thorough",),
+}
 
 
 RECIPES = {

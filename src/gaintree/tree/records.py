@@ -51,6 +51,8 @@ class _Segment(_Record, kw_only=True):
     name: str = ""
     rows: _Count | None = None
     counts: tuple[_Count, ...] = ()
+    squares: tuple[_Count, ...] = ()
+    withheld: bool = False
     probabilities: tuple[_Count, ...] = ()
     value: float | None = None
     distribution: tuple[float, float, float, float, float] | None = None
@@ -117,6 +119,10 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
     by_node = zip(records, rows, fitted.counts.tolist(), fitted.outputs.tolist(), strict=True)
     for node, (record, cases, counts, outputs) in enumerate(by_node):
         record.name, record.rows, record.counts = fitted.names.get(node, ""), cases, counts
+        if fitted.squares is not None:
+            record.squares = fitted.squares[node].tolist()
+        if fitted.withheld is not None:
+            record.withheld = bool(fitted.withheld[node])
         if fitted.distribution is None:
             record.probabilities = outputs
         else:
@@ -138,7 +144,19 @@ def read_statistics(records: Sequence[_Segment], schema: Schema) -> tuple[Any, .
     return counts, outputs, rows, np.array([each.distribution or [np.nan] * 5 for each in records])
 
 
-def read_tree(nodes: list[NodeRecord], schema: Schema) -> Tree:
+def read_squares(records: Sequence[_Segment], schema: Schema) -> np.ndarray | None:
+    if not any(each.squares for each in records):
+        return None
+    width = len(schema.label.classes) or 1
+    return _matrix([each.squares for each in records], width, "sum of squares")
+
+
+def read_withheld(records: Sequence[_Segment]) -> np.ndarray | None:
+    withheld = np.array([each.withheld for each in records])
+    return withheld if withheld.any() else None
+
+
+def read_tree(nodes: list[NodeRecord], schema: Schema, class_weight: Sequence[float]) -> Tree:
     require(len(nodes) > 0, "it has no nodes")
     places = np.arange(len(nodes))
     require_of_nodes(_integers([each.node for each in nodes]) == places, "is numbered out of turn")
@@ -168,9 +186,12 @@ def read_tree(nodes: list[NodeRecord], schema: Schema) -> Tree:
             score=_scores(others),
         ),
         real_rows=rows if any(each.rows is not None for each in nodes) else None,
+        squares=read_squares(nodes, schema),
         distribution=distribution,
         score=_scores(nodes),
         imposed=imposed if imposed.any() else None,
+        withheld=read_withheld(nodes),
+        class_weights=np.array(class_weight) if class_weight else None,
     )
     check_tree(tree, schema)
     return tree

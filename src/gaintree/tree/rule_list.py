@@ -36,6 +36,8 @@ class DecisionList(FittedModel):
     notes: tuple[Note, ...] = ()
     names: dict[int, str] = field(default_factory=dict)
     stale: bool = False
+    squares: np.ndarray | None = None
+    withheld: np.ndarray | None = None
 
     ends = cached_property(lambda self: np.arange(len(self.rules)))
 

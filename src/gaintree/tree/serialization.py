@@ -14,13 +14,21 @@ from gaintree.errors import GaintreeError
 from gaintree.notes import Note, merged, tell
 from gaintree.schema.schema import UNSEEN, Schema
 from gaintree.tree import records
-from gaintree.tree.checks import Damage, check_schema, check_statistics, require
-from gaintree.tree.fitted import STALE, Edit, Fitted, FittedModel
-from gaintree.tree.migrations import MIGRATIONS
+from gaintree.tree.checks import (
+    Damage,
+    check_edits,
+    check_recipe,
+    check_schema,
+    check_statistics,
+    require,
+)
+from gaintree.tree.edits import Edit
+from gaintree.tree.fitted import STALE, Fitted, FittedModel
+from gaintree.tree.migrations import MIGRATIONS, WordedEdit, with_edits_as_data
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.rule_list import DecisionList
 
-FORMAT, VERSION = "gaintree", 2
+FORMAT, VERSION = "gaintree", 3
 MAX_BYTES = 2 * 10**9
 _ADVICE = "Give a file saved by 'gaintree train -o' or Model.save."
 
@@ -54,6 +62,16 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
 
 def dumps(fitted: FittedModel) -> bytes:
     """The model's JSON. It holds no cell of the table but the values of tested columns."""
+    try:
+        return _encoded(fitted)
+    except UnicodeEncodeError as error:
+        raise GaintreeError(
+            f"Cannot save the model: {error.object!r} is not valid Unicode. Correct that name or "
+            "value, or read the table with the right `encoding`."
+        ) from None
+
+
+def _encoded(fitted: FittedModel) -> bytes:
     file = _File(
         FORMAT,
         VERSION,
@@ -97,7 +115,7 @@ def loads(content: bytes, source: PathName = "The model") -> Fitted | DecisionLi
         require(header.kind in ("tree", "rules"), f"it holds {header.kind!r}, not a tree or rules")
         if header.version == VERSION:
             return _model(msgspec.json.decode(content, type=_File))
-        return _model(_migrated(msgspec.json.decode(content), header.version))
+        return _migrated(msgspec.json.decode(content), header.version)
     except (Damage, msgspec.DecodeError, UnicodeError, RecursionError) as damage:
         cause = str(damage).replace("`", "")
         raise GaintreeError(
@@ -111,6 +129,8 @@ def save(fitted: FittedModel, path: PathName) -> None:
             f"The model is over the limit of {MAX_BYTES:,} bytes for a file. "
             "Train a smaller one with `max_leaves`."
         )
+    # A file that would not open must never replace one that does.
+    loads(content, f"The model that would be saved to {path}")
     write_bytes(path, content)
 
 
@@ -126,21 +146,26 @@ def load(path: PathName) -> Fitted | DecisionList:
     return fitted
 
 
-def _migrated(document: dict[str, Any], version: int) -> _File:
+def _migrated(document: dict[str, Any], version: int) -> Fitted | DecisionList:
+    worded = msgspec.convert(document.pop("edits", []), list[WordedEdit])
     try:
         for step in range(version, VERSION):
             MIGRATIONS[step](document)
-    except (KeyError, TypeError, AttributeError):
+    except (KeyError, TypeError, AttributeError, ArithmeticError):
         raise Damage(f"it lacks the fields of format {version}") from None
     file = msgspec.convert(document, _File)
     if version == 1:  # which had no checksum to show an edit
         file.checksum = file.splits_checksum()
-    return file
+    fitted = _model(file)
+    if isinstance(fitted, Fitted):
+        return with_edits_as_data(fitted, worded)
+    return fitted
 
 
 def _model(file: _File) -> Fitted | DecisionList:
     schema, n_classes = file.schema, len(file.schema.label.classes)
     check_schema(schema)
+    check_recipe(file.recipe, schema)
     square = file.costs is None or list(map(len, file.costs)) == [n_classes] * n_classes
     require(square, "costs needs a row and a column for each class")
     segments = file.nodes if file.kind == "tree" else file.rules
@@ -153,12 +178,24 @@ def _model(file: _File) -> Fitted | DecisionList:
     }
     fitted: Fitted | DecisionList
     if file.kind == "tree":
-        tree = records.read_tree(file.nodes, schema)
+        tree = records.read_tree(file.nodes, schema, file.recipe.class_weight)
+        check_edits(file.edits, tree, schema)
         fitted = Fitted(schema, file.recipe, tree, edits=tuple(file.edits), **shared)
     else:
         rules = records.read_rules(file.rules, schema)
-        statistics = records.read_statistics(file.rules, schema)
-        fitted = DecisionList(schema, file.recipe, rules, *statistics, **shared)
+        counts, outputs, rows, distribution = records.read_statistics(file.rules, schema)
+        fitted = DecisionList(
+            schema,
+            file.recipe,
+            rules,
+            counts,
+            outputs,
+            rows,
+            distribution,
+            squares=records.read_squares(file.rules, schema),
+            withheld=records.read_withheld(file.rules),
+            **shared,
+        )
     check_statistics(fitted)
     return fitted
 

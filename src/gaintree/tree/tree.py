@@ -74,10 +74,15 @@ class Tree:
     gain: np.ndarray  # float64: the impurity per row that the node's split removes
     runners_up: RunnersUp
     real_rows: np.ndarray | None = None  # float64; None when that is the weight
+    # float64, shaped as counts: the sums of squared weights. None when all rows weigh the same.
+    squares: np.ndarray | None = None
     # float64 (nodes, 5), for a numeric target: indexed by MEAN, DEVIATION, LOWER, MEDIAN, UPPER.
     distribution: np.ndarray | None = None
     score: np.ndarray | None = None  # float64: what ranked the node's split among the columns
     imposed: np.ndarray | None = None  # bool: the user asked for the node's split
+    # bool: the node holds so few rows that its statistics are those of a larger pool.
+    withheld: np.ndarray | None = None
+    class_weights: np.ndarray | None = None  # what learning multiplied each class's counts by
 
     @property
     def rows(self) -> np.ndarray:
@@ -107,12 +112,18 @@ class Tree:
         return self.counts.sum(axis=1)
 
     @cached_property
+    def learned_weight(self) -> np.ndarray:
+        """The weight that gains are per unit of."""
+        return self.weight if self.class_weights is None else self.counts @ self.class_weights
+
+    @cached_property
     def share(self) -> np.ndarray:
         """The part of a blended row at the parent that goes to each node."""
         parents = self.parent[1:]
-        siblings = np.bincount(parents, self.weight[1:], self.n_nodes)[parents]
+        weight = self.learned_weight[1:]
+        siblings = np.bincount(parents, weight, self.n_nodes)[parents]
         equal = 1 / self.n_children[parents]
-        return np.append(1.0, np.divide(self.weight[1:], siblings, out=equal, where=siblings > 0))
+        return np.append(1.0, np.divide(weight, siblings, out=equal, where=siblings > 0))
 
     @cached_property
     def depth(self) -> np.ndarray:
@@ -162,8 +173,9 @@ class Tree:
 
     def importances(self, n_columns: int) -> np.ndarray:
         """Each column's share of all the impurity that the splits remove."""
-        splits = self.gain * self.weight * (self.column != LEAF) > 0
-        gains = np.bincount(self.column[splits], (self.gain * self.weight)[splits], n_columns)
+        removed = self.gain * self.learned_weight
+        splits = (removed > 0) & (self.column != LEAF)
+        gains = np.bincount(self.column[splits], removed[splits], n_columns)
         return gains / (gains.sum() or 1.0)
 
 

@@ -12,6 +12,7 @@ from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.privacy import fewest_rows
 from gaintree.tree.wording import class_names, describe
 
 # Paul Tol's muted scheme and Okabe and Ito's vermilion, both made for colour-blind readers.
@@ -102,9 +103,7 @@ class Captions(Figures):
 
     def headline(self, node: int) -> str:
         """'69% churn', 'mean $1,230', 'no rows' or 'under 5 rows'."""
-        if self.share[node] and not self.has_figures[node]:
-            return f"under {redaction.FEWEST_ROWS} rows"
-        if self.is_numeric or not self.share[node]:
+        if self.is_numeric or not self.has_figures[node]:
             return super().headline(node)
         if not (node or self.has_scale) and len(self.commonest()) == len(self.classes) > 1:
             return f"{len(self.classes):,} equal classes"
@@ -138,7 +137,7 @@ class Captions(Figures):
         return _joined(self.headline(node), self.support(node), self.spread(node))
 
     def prediction(self, node: int) -> str:
-        hidden = self.is_numeric and self.rows[node] < redaction.fewest_rows(self.fitted)
+        hidden = self.is_numeric and self.rows[node] < fewest_rows(self.fitted.recipe)
         return "[withheld]" if hidden else super().prediction(node)
 
     def verdict(self, node: int) -> str:

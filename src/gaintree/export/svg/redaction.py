@@ -3,17 +3,11 @@
 import numpy as np
 
 from gaintree.tree.fitted import Fitted
-
-FEWEST_ROWS = 5
-
-
-def fewest_rows(fitted: Fitted) -> float:
-    """The smallest group that has figures. A textbook algorithm shows every row, as books do."""
-    return FEWEST_ROWS - 1e-9 if fitted.recipe.algorithm == "auto" else 0
+from gaintree.tree.privacy import fewest_rows
 
 
 def withheld_nodes(fitted: Fitted) -> np.ndarray:
-    return (fitted.tree.rows > 0) & (fitted.tree.rows < fewest_rows(fitted))
+    return (fitted.tree.rows > 0) & (fitted.tree.rows < fewest_rows(fitted.recipe))
 
 
 def rounded_nodes(fitted: Fitted) -> set[int]:
@@ -35,5 +29,5 @@ def withheld_classes(fitted: Fitted) -> list[int]:
     """Classes of few rows. The class of interest is the subject of the tree, so it is named."""
     if fitted.schema.label.is_numeric:
         return []
-    rare = np.flatnonzero(fitted.totals < fewest_rows(fitted)).tolist()
+    rare = np.flatnonzero(fitted.totals < fewest_rows(fitted.recipe)).tolist()
     return [label for label in rare if label != fitted.positive]

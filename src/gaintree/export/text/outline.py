@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import msgspec
-
 from gaintree.export.folding import View
 from gaintree.tree.conditions import path_conditions, runner_up_condition, shown_condition
+from gaintree.tree.edit_wording import detail_text, segment_text
+from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import class_names, describe
@@ -25,10 +25,19 @@ def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
         "columns": {column.name: column.kind for column in schema.columns},
         "left_out": schema.left_out,
         "notes": [str(note) for note in fitted.notes],
-        "edits": [msgspec.structs.asdict(edit) for edit in fitted.edits],
+        "edits": [_edit(fitted, edit) for edit in fitted.edits],
         "n_leaves": tree.n_leaves,
         "importances": fitted.importances,
         "nodes": _nodes(fitted, view or View(tree)),
+    }
+
+
+def _edit(fitted: Fitted, edit: Edit) -> dict[str, Any]:
+    return {
+        "action": edit.action,
+        "node": edit.node,
+        "segment": segment_text(fitted, edit.node or 0),
+        "detail": detail_text(fitted, edit),
     }
 
 
@@ -79,6 +88,7 @@ def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
             "name": fitted.name_of(node) or None,
             "condition": condition and describe(condition, schema, always_missing=True),
             "rows": tree.rows.item(node),
+            "withheld": tree.withheld is not None and bool(tree.withheld[node]),
             **statistics(node),
             "children": list(tree.children(node)),
         }

@@ -12,6 +12,7 @@ from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
 from gaintree.export.text.outline import node_outline
 from gaintree.export.text.tree import BOLD, COOL, DIM, Look, bar, to_text
+from gaintree.tree.edit_wording import edit_lines
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import LEAF
 
@@ -35,7 +36,7 @@ _SCORES = {
 def model_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     """What was read, the tree, its edits, and which columns matter."""
     parts = [_what_was_read(fitted, look), _tree(fitted, view, look, way_to_all)]
-    if edits := [f"  {printable(str(edit))}" for edit in fitted.edits]:
+    if edits := [f"  {printable(line)}" for line in edit_lines(fitted)]:
         parts.append("\n".join([look.paint("Edits", BOLD), *edits]))
     if fitted.used_columns:
         parts.append(_importances(fitted, look))
@@ -49,7 +50,7 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     title = f"Node {at}{f' [{name}]' if (name := node['name']) else ''}: {figures.size(at)}"
     rule = [f"  {printable(each)}" for each in node["rule"] or ["all rows"]]
     parts = ["\n".join([look.paint(printable(title), BOLD), *rule])]
-    if figures.is_numeric:
+    if figures.is_numeric or (figures.share[at] and not figures.has_figures[at]):
         parts.append(printable(f"{label}: {_distribution(figures, at)}."))
     else:
         heading = (label, "weight" if figures.is_weighted else "rows", "share", "probability")

@@ -10,6 +10,7 @@ from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.privacy import FEWEST_ROWS
 from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import describe
 
@@ -78,7 +79,7 @@ class _Columns:
         # Bars of small rates and of means are scaled to the largest.
         least, most = min(np.nanmin(figures.value), 0), np.nanmax(figures.value)
         most = most if figures.is_numeric or 0 < figures.average[0] < 0.1 else 1
-        self.bars = np.nan_to_num((figures.value - least) / (most - least or 1))
+        self.bars = np.where(figures.has_figures, (figures.value - least) / (most - least or 1), 0)
 
     def legend(self) -> str:
         figures, positive = self.figures, self.fitted.positive
@@ -161,6 +162,10 @@ def _footnotes(fitted: Fitted, marks: set[str]) -> str:
         sentences.append("A blank is shared among the branches by their weights.")
     if not fitted.tree.weight.all():
         sentences.append("A branch with no rows predicts as its parent does.")
+    if fitted.withheld is not None:
+        sentences.append(f"A group of under {FEWEST_ROWS} rows is pooled with a larger one.")
+    if fitted.recipe.class_weight:
+        sentences.append("Predictions follow the class weights.")
     if fitted.costs is not None:
         sentences.append("A leaf predicts the class of least cost.")
     return " ".join(sentences)

@@ -1,0 +1,124 @@
+"""The statistics and outputs of a simplified list's rules."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.schema.dataset import Dataset
+from gaintree.tree import privacy
+from gaintree.tree.conditions import Conditions
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.tree import MEAN, Tree
+
+_LEAST_PRIOR_ROWS = 2
+
+# For each rule, the nodes of the tree that it came from.
+Members = Sequence[Sequence[int]]
+
+
+class RuleStatistics(NamedTuple):
+    """By rule, with the meanings that they have in a `Tree`."""
+
+    counts: np.ndarray
+    rows: np.ndarray
+    squares: np.ndarray | None
+    distribution: np.ndarray | None
+    withheld: np.ndarray
+
+
+def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
+    """From the tree's own counts. A rule of a numeric target has one node."""
+
+    def summed(by_node: np.ndarray) -> np.ndarray:
+        return np.array([by_node[list(nodes)].sum(axis=0) for nodes in members])
+
+    rows = summed(tree.rows)
+    withheld = np.zeros(len(members), bool)
+    if tree.withheld is not None:
+        withheld = (summed(tree.withheld) > 0) & (rows < privacy.FEWEST_ROWS)
+    return RuleStatistics(
+        counts=summed(tree.counts),
+        rows=rows,
+        squares=None if tree.squares is None else summed(tree.squares),
+        distribution=None if tree.distribution is None else summed(tree.distribution),
+        withheld=withheld,
+    )
+
+
+def recounted(
+    fitted: Fitted,
+    rules: Sequence[Conditions],
+    before: RuleStatistics,
+    data: Dataset,
+    threads: int | None,
+) -> RuleStatistics:
+    """From the rows that each rule takes. A rule of few rows is pooled with the largest."""
+    from gaintree.learn.distribution import distribution
+    from gaintree.tree.matching import first_matches
+
+    n_rules = len(rules)
+    taken = first_matches(data.schema, rules, data.values, data.n_rows, threads)
+    rows = np.bincount(taken, data.counts, n_rules).astype(np.float64)
+    withheld = privacy.too_small(rows, fitted.recipe, before.withheld)
+    hosts = dict.fromkeys(np.flatnonzero(withheld).tolist(), int(rows.argmax()))
+    data, taken = privacy.pooled(data, taken, hosts)
+
+    width = data.n_classes or 1
+    cells = taken.astype(np.intp) * width + (data.labels if data.n_classes else 0)
+
+    def summed(amounts: np.ndarray | None) -> np.ndarray:
+        return np.bincount(cells, amounts, n_rules * width).reshape(-1, width).astype(np.float64)
+
+    squares = None
+    if data.weights is not None and data.importance is not None:
+        squares = summed(data.weights * data.importance)
+    spread = None
+    if not data.n_classes:
+        weights = np.empty(0) if data.weights is None else data.weights
+        spread = distribution(np.full(n_rules, -1, np.int32), taken, data.labels, weights)
+    return RuleStatistics(summed(data.weights), rows, squares, spread, withheld)
+
+
+def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np.ndarray:
+    """A rule that keeps its leaf's rows keeps its output. Others move towards their own rows."""
+    nodes = np.array([each[0] for each in members])
+    counts = statistics.counts
+    if tree.distribution is None or statistics.distribution is None:
+        before = of_leaves(tree, members).counts
+        changed = ~np.isclose(counts, before).all(axis=1, keepdims=True)
+        # A rule that now takes other rows is less sure to be like its leaf.
+        smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
+        return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+    weight = counts[:, 0]
+    means = statistics.distribution[:, MEAN]
+    outputs = tree.outputs[nodes, 0]
+    changed = ~np.isclose(weight, tree.weight[nodes])
+    changed |= ~np.isclose(means, tree.distribution[nodes, MEAN], 1e-9, 0)
+    pull = changed * weight / (weight + _LEAST_PRIOR_ROWS)
+    outputs = outputs + pull * (means - outputs)
+    return _adding_up(outputs, means, weight)[:, None]
+
+
+def _adding_up(outputs: np.ndarray, means: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Moves the outputs on one side of their means back, until they total as the means do."""
+    gaps = np.where(weight > 0, outputs - means, 0)
+    above = weight @ gaps.clip(0)
+    below = weight @ (-gaps).clip(0)
+    if np.isclose(above, below, 1e-9, 0):
+        return outputs
+    in_excess = gaps > 0 if above > below else gaps < 0
+    return np.where(in_excess, means + gaps * min(above, below) / max(above, below), outputs)
+
+
+def _prior_counts(tree: Tree, nodes: np.ndarray) -> np.ndarray:
+    """The pseudo-counts that turn each node's counts into its probabilities.
+
+    A rule that keeps its leaf's rows so keeps its probabilities, however they were smoothed.
+    """
+    counts = tree.counts[nodes]
+    probabilities = tree.outputs[nodes]
+    implied = np.divide(counts, probabilities, out=np.zeros(counts.shape), where=probabilities > 0)
+    total = implied.max(axis=1) + _LEAST_PRIOR_ROWS
+    return np.maximum(probabilities * total[:, None] - counts, 0)

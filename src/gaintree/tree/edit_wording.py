@@ -1,0 +1,65 @@
+"""Words the log of edits from the tree as it is now."""
+
+from gaintree.tree.conditions import path_conditions, shown_condition
+from gaintree.tree.edits import Edit
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.wording import describe
+
+
+def segment_text(fitted: Fitted, node: int) -> str:
+    """The conditions that lead to a node. The root has none."""
+    conditions = path_conditions(fitted.tree, node)
+    return " and ".join(describe(each, fitted.schema) for each in conditions)
+
+
+def split_text(fitted: Fitted, node: int) -> str:
+    """The condition of a node's first branch. A leaf has none."""
+    children = fitted.tree.children(node)
+    if not children:
+        return ""
+    return describe(shown_condition(fitted.tree, children[0]), fitted.schema)
+
+
+def detail_text(fitted: Fitted, edit: Edit) -> str:
+    """The imposed split or the name, if it still stands."""
+    if edit.node is None or edit.replaced:
+        return ""
+    if edit.action == "split":
+        return split_text(fitted, edit.node)
+    if edit.action == "name":
+        return fitted.names.get(edit.node, "")
+    return ""
+
+
+def edit_lines(fitted: Fitted) -> list[str]:
+    """A sentence for each edit, in order."""
+    return [_sentence(fitted, edit) for edit in fitted.edits]
+
+
+def _sentence(fitted: Fitted, edit: Edit) -> str:
+    if edit.action == "refit":
+        return "Recounted from new data."
+    if edit.node is None:
+        place = "an earlier segment"
+    else:
+        place = segment_text(fitted, edit.node) or "the root"
+    return f"At {place}: {_deed(fitted, edit)}."
+
+
+def _deed(fitted: Fitted, edit: Edit) -> str:
+    detail = detail_text(fitted, edit)
+    if edit.action == "prune":
+        return "pruned"
+    if edit.action == "regrow":
+        return "regrew the tree below"
+    if edit.action == "name":
+        if detail:
+            return f"named the segment {detail!r}"
+        if edit.node is None or edit.replaced:
+            return "changed the name"
+        return "removed the name"
+    if detail:
+        return f"imposed the split {detail}"
+    if edit.column is None:
+        return "imposed a split"
+    return f"imposed a split on {fitted.schema.columns[edit.column].name}"
