@@ -1,22 +1,19 @@
 """Reads one sheet of an Excel or OpenDocument workbook."""
 
 import logging
-from datetime import date
-from functools import cache, partial
 
 import fastexcel
 import polars as pl
 
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
-from gaintree.io.layout import SAMPLE_ROWS, blank_rows, empty_rows_note, find_top, with_names
+from gaintree.io.layout import SAMPLE_ROWS, blank_rows, empty_rows_note, find_top, missing_words, with_names
 from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
 from gaintree.io.series import narrowest
+from gaintree.io.sheet_columns import load_columns
 from gaintree.notes import Note
 
-# A time of day is stored as a moment of this day.
-_DAY_ZERO = date(1899, 12, 31)
 # It would otherwise print a line for each empty column.
 logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
@@ -39,7 +36,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         notes.append(Note("sheet", told, values=tuple(n for n in book.sheet_names if n != sheet)))
     top = find_top(rows, options)
     if top.first_row < len(rows):
-        frame = _load(book, sheet, top.first_row)
+        frame = load_columns(book, sheet, top.first_row, missing_words(options))
     else:
         frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
     kept = (~blank_rows(frame)).arg_true()
@@ -53,29 +50,6 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
     )
     return Cells(frame, (*top.notes, *notes, *column_notes), origin)
-
-
-def _load(book: fastexcel.ExcelReader, sheet: str, first_row: int) -> pl.DataFrame:
-    load = partial(book.load_sheet, sheet, header_row=None, skip_rows=first_row)
-    load_as = cache(lambda dtype: load(dtypes=dtype).to_polars())
-    columns = load(schema_sample_rows=None).to_polars().get_columns()
-    for at, column in enumerate(columns):
-        if column.dtype == pl.Datetime and (column.dt.date() == _DAY_ZERO).all(ignore_nulls=True):
-            columns[at] = column.dt.time()
-        if column.dtype != pl.String:
-            continue
-        # A column that mixes types comes as text, with its numbers rounded to nine places.
-        n_dates = column.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d").sum()
-        n_numbers = column.str.contains(r"^-?\d+(\.\d+)?$").sum()
-        if n_dates >= n_numbers > 0:  # serial dates that have lost their format
-            exact = load_as("datetime")[:, at].dt.to_string("%F %T")
-            column = exact.fill_null(column)
-        elif n_numbers and column.str.contains(r"^-?(0|\d+\.\d+)$").any():
-            exact = load_as("float")[:, at]
-            rounded = (column.cast(pl.Float64, strict=False) != exact).fill_null(False)
-            column = exact.cast(pl.String).zip_with(rounded, column)
-        columns[at] = column.str.strip_prefix(f"{_DAY_ZERO} ") if n_dates else column
-    return pl.DataFrame(columns)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, options: ReadOptions) -> tuple[str, list[list[str]]]:

@@ -75,11 +75,17 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
     return Top(start, first_row, rows[start], tuple(notes), guessed)
 
 
+def missing_words(options: ReadOptions) -> list[str]:
+    given = options.missing or ()
+    if isinstance(given, str | int | float):
+        return str(given).split(",")
+    return [str(word) for word in given]
+
+
 def _count_descriptions(body: Sequence[Row], options: ReadOptions) -> int:
     if len(body) > 2 and "class" in body[1] and set(body[1]) <= _ORANGE_ROLES and "" in body[1]:
         return 2
-    given = options.missing or ()
-    missing = str(given).split(",") if isinstance(given, str | int | float) else [*map(str, given)]
+    missing = missing_words(options)
     n_rows = 0
     while n_rows < min(3, len(body) - 1) and _describes(body[n_rows], body[n_rows + 1 :], missing):
         n_rows += 1

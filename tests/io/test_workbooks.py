@@ -1,0 +1,63 @@
+"""Workbooks as spreadsheets save them: date systems, error cells and several sheets."""
+
+from datetime import date, datetime, time
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+import gaintree
+from gaintree import GaintreeError
+from gaintree.io.reader import read_cells
+
+DAYS = [date(2024, 1, day) for day in range(1, 5)]
+both_date_systems = pytest.mark.parametrize("from_1904", [False, True])
+
+
+def write_column(path, cells, pattern, from_1904):
+    """Dates and times get the format. Numbers and words are written plain."""
+    with xlsxwriter.Workbook(path, {"date_1904": from_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["when", "y"])
+        for row, cell in enumerate(cells, 1):
+            if isinstance(cell, date | time):
+                sheet.write(row, 0, cell, book.add_format({"num_format": pattern}))
+            else:
+                sheet.write(row, 0, cell)
+            sheet.write(row, 1, "a")
+    return path
+
+
+@pytest.mark.parametrize(("from_1904", "serial"), [(False, 45296), (True, 43834)])
+def test_a_date_without_its_format_follows_the_date_system(tmp_path, from_1904, serial):
+    path = write_column(tmp_path / "t.xlsx", [*DAYS, serial, None], "yyyy-mm-dd", from_1904)
+    assert gaintree.read_table(path)["when"].to_list() == [*DAYS, date(2024, 1, 5), None]
+
+
+@both_date_systems
+def test_times_of_day_in_either_date_system(tmp_path, from_1904):
+    times = [time(6), time(18, 30)]
+    path = write_column(tmp_path / "t.xlsx", times, "hh:mm", from_1904)
+    assert read_cells(path).frame["when"].to_list() == times
+    write_column(path, [*times, 0.5, "late"], "hh:mm", from_1904)
+    assert read_cells(path).frame["when"].to_list() == ["06:00:00", "18:30:00", "12:00:00", "late"]
+
+
+def test_the_first_day_of_1904_is_a_date_in_the_1900_system(tmp_path):
+    moments = [datetime(1904, 1, 1, 6), datetime(1904, 1, 1, 9)]
+    path = write_column(tmp_path / "t.xlsx", moments, "yyyy-mm-dd hh:mm", False)
+    assert read_cells(path).frame["when"].to_list() == moments
+
+
+@both_date_systems
+@pytest.mark.parametrize("code", [-999, 0, 9999, 99999, 10**15 - 1])
+def test_a_code_among_dates_is_no_date(tmp_path, from_1904, code):
+    path = write_column(tmp_path / "t.xlsx", [*DAYS, code], "yyyy-mm-dd", from_1904)
+    assert read_cells(path).frame["when"][-1] == str(code)
+    assert gaintree.read_table(path, missing=[code])["when"].to_list() == [*DAYS, None]
+
+
+def test_a_missing_code_is_no_date_even_near_the_dates(tmp_path):
+    births = [date(1925, 3, 1), date(1950, 7, 9)]
+    path = write_column(tmp_path / "t.xlsx", [*births, 9999], "yyyy-mm-dd", False)
+    assert gaintree.read_table(path, missing="9999")["when"].to_list() == [*births, None]
