@@ -1,6 +1,6 @@
 """Workbooks as spreadsheets save them: date systems, error cells and several sheets."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -61,3 +61,34 @@ def test_a_missing_code_is_no_date_even_near_the_dates(tmp_path):
     births = [date(1925, 3, 1), date(1950, 7, 9)]
     path = write_column(tmp_path / "t.xlsx", [*births, 9999], "yyyy-mm-dd", False)
     assert gaintree.read_table(path, missing="9999")["when"].to_list() == [*births, None]
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#SPILL!", "#CALC!", "#GETTING_DATA", "#ERROR!"])
+def test_an_error_cell_is_missing(tmp_path, error):
+    columns = {
+        "fee": [1.234, 0.1234567890123, 2.5, 7.0],
+        "day": DAYS,
+        "tag": ["#1", "#SPILL!", "b", "c"],
+        "stay": [timedelta(hours=hours) for hours in (1, 30, 2, 3)],
+    }
+    book = openpyxl.Workbook()
+    for row in [list(columns), *zip(*columns.values(), strict=True)]:
+        book.active.append(row)
+    book.active["C3"].data_type = "s"
+    for place in ("A5", "B5", "C5"):
+        book.active[place] = error
+        book.active[place].data_type = "e"
+    book.save(tmp_path / "t.xlsx")
+    expected = {name: [*cells[:3], None] for name, cells in columns.items()}
+    expected["stay"] = columns["stay"]
+    found = read_cells(tmp_path / "t.xlsx").frame.to_dict(as_series=False)
+    assert found == expected
+
+
+def test_an_error_cell_that_cannot_be_rewritten_as_in_xls(tmp_path, monkeypatch):
+    monkeypatch.setattr("gaintree.io.excel.with_plain_errors", bytes)
+    book = openpyxl.Workbook()
+    for row in [(None, "fee", "day"), (None, 1.234, DAYS[0]), (None, "#NAME?", DAYS[1])]:
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert gaintree.read_table(tmp_path / "t.xlsx").rows() == [(1.234, DAYS[0]), (None, DAYS[1])]

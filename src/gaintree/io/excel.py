@@ -7,6 +7,7 @@ import polars as pl
 
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
+from gaintree.io.error_cells import with_plain_errors
 from gaintree.io.layout import SAMPLE_ROWS, blank_rows, empty_rows_note, find_top, missing_words, with_names
 from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
@@ -20,7 +21,12 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())
 
 def read_workbook(data: bytes, options: ReadOptions) -> Cells:
     try:
-        return _read(fastexcel.read_excel(data), options)
+        book = fastexcel.read_excel(data)
+        try:
+            return _read(book, options)
+        except (fastexcel.CalamineError, fastexcel.CalamineCellError):
+            book = fastexcel.read_excel(with_plain_errors(data))
+            return _read(book, options, by_column=True)
     except fastexcel.FastExcelError:
         raise GaintreeError(
             "It is not a workbook that can be opened: it may be damaged, locked or a zip archive. "
@@ -28,7 +34,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Cells:
         ) from None
 
 
-def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
+def _read(book: fastexcel.ExcelReader, options: ReadOptions, by_column: bool = False) -> Cells:
     sheet, rows = _choose_sheet(book, options)
     notes = []
     if options.sheet is None and len(book.sheet_names) > 1:
@@ -36,7 +42,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions) -> Cells:
         notes.append(Note("sheet", told, values=tuple(n for n in book.sheet_names if n != sheet)))
     top = find_top(rows, options)
     if top.first_row < len(rows):
-        frame = load_columns(book, sheet, top.first_row, missing_words(options))
+        frame = load_columns(book, sheet, top.first_row, missing_words(options), by_column)
     else:
         frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
     kept = (~blank_rows(frame)).arg_true()

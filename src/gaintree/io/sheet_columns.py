@@ -24,20 +24,37 @@ class _Sheet:
         self._book = book
         self._name = name
         self._first_row = first_row
-        self._frames: dict[str | None, pl.DataFrame] = {}
+        self._frames: dict[str, pl.DataFrame] = {}
 
-    def cells_as(self, dtype: Any) -> pl.DataFrame:
-        """Cells that cannot be of that type are null. With None, each column gets its own."""
+    def typed_columns(self, by_column: bool) -> list[pl.Series]:
+        try:
+            return self._load().get_columns()
+        except fastexcel.CalamineCellError:
+            if not by_column:
+                raise
+        return [self._typed_alone(texts) for texts in self.cells_as("string").iter_columns()]
+
+    def _typed_alone(self, texts: pl.Series) -> pl.Series:
+        try:
+            return self._load(use_columns=lambda column: column.name == texts.name).to_series()
+        except fastexcel.CalamineCellError:
+            return texts
+
+    def cells_as(self, dtype: str) -> pl.DataFrame:
+        """Cells that cannot be of that type are null."""
         if dtype not in self._frames:
-            sheet = self._book.load_sheet(
-                self._name,
-                header_row=None,
-                skip_rows=self._first_row,
-                schema_sample_rows=None,
-                dtypes=dtype,
-            )
-            self._frames[dtype] = sheet.to_polars()
+            self._frames[dtype] = self._load(dtypes=dtype)
         return self._frames[dtype]
+
+    def _load(self, **settings: Any) -> pl.DataFrame:
+        sheet = self._book.load_sheet(
+            self._name,
+            header_row=None,
+            skip_rows=self._first_row,
+            schema_sample_rows=None,
+            **settings,
+        )
+        return sheet.to_polars()
 
     def day_zero(self, at: int) -> datetime:
         """fastexcel hides the date system, but gives a date's distance from day zero."""
@@ -48,10 +65,19 @@ class _Sheet:
 
 
 def load_columns(
-    book: fastexcel.ExcelReader, name: str, first_row: int, missing: Collection[str]
+    book: fastexcel.ExcelReader,
+    name: str,
+    first_row: int,
+    missing: Collection[str],
+    by_column: bool,
 ) -> pl.DataFrame:
+    """fastexcel finds no type for a column that holds #NAME?, and raises CalamineCellError.
+
+    `by_column` then gives that column as text. It is slow, so it is for files such as .xls,
+    whose error cells cannot be rewritten.
+    """
     sheet = _Sheet(book, name, first_row)
-    columns = sheet.cells_as(None).get_columns()
+    columns = sheet.typed_columns(by_column)
     for at, column in enumerate(columns):
         if column.dtype == pl.Datetime and _holds_times_of_day(sheet, at, column):
             columns[at] = column.dt.time()
