@@ -3,6 +3,7 @@
 import bz2
 import json
 import lzma
+import math
 import sys
 from datetime import date, datetime, time
 
@@ -68,6 +69,23 @@ def test_json_that_is_not_records(file):
 def test_nan_in_json_is_missing(file):
     text = json.dumps([{"x": float("nan"), "y": "NaN"}, {"x": 1.5, "y": 'a": NaN'}])
     assert read_cells(file("t.json", text)).frame.rows() == [(None, "NaN"), (1.5, 'a": NaN')]
+
+
+@pytest.mark.parametrize("by_line", [False, True])
+def test_infinity_in_json_is_a_number(file, by_line):
+    records = [
+        {"x": math.inf, "n": 1, "all": math.inf, "text": "007", "mixed": "a"},
+        {"x": 0.1 + 0.2, "n": -math.inf, "all": math.inf, "text": "Infinity", "mixed": math.inf},
+        {"x": math.nan, "n": 3, "all": None, "text": '": -Infinity', "mixed": math.nan},
+    ]
+    text = "\n".join(map(json.dumps, records)) if by_line else json.dumps(records)
+    assert read_cells(file("t.json", text)).frame.to_dict(as_series=False) == {
+        "x": [math.inf, 0.1 + 0.2, None],
+        "n": [1, -math.inf, 3],
+        "all": [math.inf, math.inf, None],
+        "text": ["007", "Infinity", '": -Infinity'],
+        "mixed": ["a", "Infinity", None],
+    }
 
 
 def test_spss_labels_and_declared_missing_values(tmp_path):
