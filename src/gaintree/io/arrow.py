@@ -1,5 +1,6 @@
 """Reads Parquet files, Arrow (Feather) files and Arrow tables, with their declared categories."""
 
+import base64
 import io
 import json
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from gaintree.errors import GaintreeError
+from gaintree.io.arrow_types import accepting_offsets, plain_types
 from gaintree.io.cells import Cells, Declared, Origin
 from gaintree.io.names import refuse_duplicates
 from gaintree.notes import Note
@@ -34,12 +36,15 @@ def reporting_damage() -> Iterator[None]:
 def arrow_cells(table: Any) -> Cells:
     """A pyarrow Table or RecordBatch."""
     refuse_duplicates(table.column_names)
-    return Cells(pl.DataFrame(table), origin=_categories(table))
+    with accepting_offsets(table.schema.serialize().to_pybytes()):
+        frame = plain_types(pl.DataFrame(table))
+    return Cells(frame, origin=_categories(table))
 
 
 def read_feather(data: bytes) -> Cells:
     with reporting_damage():
-        frame = pl.read_ipc(data)
+        with accepting_offsets(_feather_footer(data)):
+            frame = plain_types(pl.read_ipc(data))
         if not find_spec("pyarrow"):
             return Cells(frame, (_NO_PYARROW,) * (b'"ordered": true' in data))
         import pyarrow as pa
@@ -49,23 +54,44 @@ def read_feather(data: bytes) -> Cells:
         return Cells(frame, origin=_categories(file.read_all()) if coded else Origin())
 
 
+def _feather_footer(data: bytes) -> bytes:
+    """The file ends with the footer, the footer's length in four bytes, and its signature."""
+    end = len(data) - len(b"ARROW1") - 4
+    length = int.from_bytes(data[end : end + 4], "little")
+    return data[end - length : end]
+
+
+class ParquetScan:
+    """A Parquet file whose index has been read, and whose rows have not."""
+
+    def __init__(self, source: str | bytes) -> None:
+        self.source = source
+        self.metadata = pl.read_parquet_metadata(source)
+        self._arrow_schema = base64.b64decode(self.metadata.get("ARROW:schema", ""))
+        self.lazy = pl.scan_parquet(source, glob=False, hive_partitioning=False)
+        with accepting_offsets(self._arrow_schema):
+            self.no_rows = plain_types(pl.DataFrame(schema=self.lazy.collect_schema()))
+
+    def collect(self, query: pl.LazyFrame) -> pl.DataFrame:
+        """Runs a query on `lazy`."""
+        with accepting_offsets(self._arrow_schema):
+            return plain_types(query.collect())
+
+
 def read_parquet(source: str | bytes) -> Cells:
     with reporting_damage():
-        return replace(parquet_head(source), frame=scan_parquet(source).collect())
+        scan = ParquetScan(source)
+        return replace(parquet_head(scan), frame=scan.collect(scan.lazy))
 
 
-def scan_parquet(source: str | bytes) -> pl.LazyFrame:
-    return pl.scan_parquet(source, glob=False, hive_partitioning=False)
-
-
-def parquet_head(source: str | bytes) -> Cells:
+def parquet_head(scan: ParquetScan) -> Cells:
     """A Parquet file's columns and declared categories, with no rows."""
-    scan = scan_parquet(source)
-    frame = pl.DataFrame(schema=scan.collect_schema())
+    source = scan.source
+    frame = scan.no_rows
     declared: dict[str, Declared] = {}
     orders, lost = {}, False
     # Parquet stores categories of numbers as plain numbers. Only pandas records what they were.
-    stated = json.loads(pl.read_parquet_metadata(source).get("pandas", "{}")).get("columns", ())
+    stated = json.loads(scan.metadata.get("pandas", "{}")).get("columns", ())
     for column in stated:
         name = column.get("field_name")
         if column.get("pandas_type") != "categorical" or name not in frame.columns:
@@ -74,8 +100,8 @@ def parquet_head(source: str | bytes) -> Cells:
         if not frame[name].dtype.is_numeric():
             lost |= bool(is_ordered) and not find_spec("pyarrow")
         elif is_ordered:
-            levels = scan.select(pl.nth(frame.columns.index(name)).drop_nulls().unique().sort())
-            orders[name] = tuple(levels.collect().to_series())
+            levels = pl.nth(frame.columns.index(name)).drop_nulls().unique().sort()
+            orders[name] = tuple(scan.collect(scan.lazy.select(levels)).to_series())
         else:
             declared[name] = "category"
     coded = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.Categorical)]

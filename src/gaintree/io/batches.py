@@ -13,7 +13,7 @@ from gaintree import progress
 from gaintree.atomic import PathName
 from gaintree.display import printable
 from gaintree.errors import GaintreeError
-from gaintree.io.arrow import parquet_head, reporting_damage, scan_parquet
+from gaintree.io.arrow import ParquetScan, parquet_head, reporting_damage
 from gaintree.io.cells import Cells, Origin
 from gaintree.io.contents import COMPRESSED, HEAD_BYTES, Contents
 from gaintree.io.csv import read_csv
@@ -64,7 +64,7 @@ def file_parts(name: PathName, options: ReadOptions) -> list[FilePart]:
     for path in files:
         with reading(path), reporting_damage():
             if _format(path) == "Parquet":
-                heads[path] = parquet_head(str(path))
+                heads[path] = parquet_head(_scan(path))
     heads = _unified(heads)
     for path in files:
         where = f" of {printable(str(path))}" if is_many(name) else ""
@@ -94,7 +94,8 @@ def _format(path: Path) -> str:
 
 def _size(path: Path) -> int:
     if (kind := _format(path)) == "Parquet":
-        return _scan(path).select(pl.len()).collect().item() * len(_scan(path).collect_schema())
+        scan = _scan(path)
+        return scan.collect(scan.lazy.select(pl.len())).item() * scan.no_rows.width
     packing = _PACKING if kind in ("compressed", "Excel") else 1
     return path.stat().st_size * packing // _BYTES_PER_CELL
 
@@ -139,24 +140,23 @@ def _unified(heads: dict[Path, Cells]) -> dict[Path, Cells]:
 
 def _parquet_rows(path: Path, head: Cells, first: int, length: int) -> Cells:
     with reporting_damage():
-        frame = _scan(path).slice(first, length).collect()
+        scan = _scan(path)
+        frame = scan.collect(scan.lazy.slice(first, length))
     if frame.schema != head.frame.schema:
         frame = cast_to(frame, dict(head.frame.schema))
     origin = PartOrigin.of(head.origin, lambda row: Origin().place(first + row))
     return Cells(frame, head.notes, origin)
 
 
-def _scan(path: Path) -> pl.LazyFrame:
+def _scan(path: Path) -> ParquetScan:
     status = path.stat()
     return _cached_scan(path.absolute(), status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=4)
-def _cached_scan(path: Path, *_version: int) -> pl.LazyFrame:
+def _cached_scan(path: Path, *_version: int) -> ParquetScan:
     """A scan keeps the file's index of row groups, which is long in a large file."""
-    scan = scan_parquet(str(path))
-    scan.collect_schema()
-    return scan
+    return ParquetScan(str(path))
 
 
 def _text_lines(
