@@ -58,6 +58,31 @@ def test_a_cell_of_lines_that_look_like_rows_can_be_kept(read):
     assert read(text + '3,"Mill Lane\nBath",a\n').frame.height == 3
 
 
+@pytest.mark.parametrize("cell", ["\n", "\r\n", "\n\n", "gold\n"])
+def test_a_line_break_at_the_edge_of_a_cell_joins_no_rows(read, cell):
+    text = "age,plan,y\n" + lines(ROWS) + f'60,max,"{cell}"\n' + lines(ROWS)
+    assert read(text).frame.rows() == [*ROWS, ("60", "max", cell), *ROWS]
+    first = lines([("plan", "age"), ("max", "20"), (f'"{cell[::-1]}"', "21"), ("max", "22")])
+    assert read(first).frame["age"].to_list() == ["20", "21", "22"]
+
+
+def test_equal_columns_of_one_name_are_one(read):
+    text = "age,plan,age,y\n" + lines((age, plan, age, y) for age, plan, y in ROWS)
+    cells = read(text)
+    assert cells.frame.columns == ["age", "plan", "y"]
+    assert cells.frame.rows() == ROWS
+    assert [(note.kind, note.columns) for note in cells.notes] == [("copied_columns", ("age",))]
+    with pytest.raises(GaintreeError, match="Duplicate column names: 'age'"):
+        read(text + "60,max,61,no\n")
+
+
+@pytest.mark.parametrize("ending", ["60,ma\0x,no\n", "\0" * 50])
+def test_a_nul_byte_is_named_with_its_line(read, ending):
+    with pytest.raises(GaintreeError, match="Line 32 holds a NUL byte") as error:
+        read("age,plan,y\n" + lines(ROWS) + ending)
+    assert "encoding" not in str(error.value)
+
+
 def test_text_after_a_closing_quote(read):
     text = 'title\ty\n"Best of" album\ta\nother\tb\n'
     with pytest.raises(GaintreeError, match=r"Line 2 .*`quote` to none"):

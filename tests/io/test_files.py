@@ -129,6 +129,19 @@ def test_other_encodings_are_named_and_never_guessed(saved, encoding):
     assert columns(path, encoding=encoding)["city"] == ["Zürich"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_the_nul_bytes_of_a_wide_encoding_are_no_damage(saved, encoding):
+    path = saved(PLAIN.encode(encoding))
+    with pytest.raises(GaintreeError, match="give its `encoding`"):
+        read_cells(path)
+    assert columns(path, encoding=encoding) == TABLE
+
+
+def test_nul_bytes_that_pad_a_long_file_are_named(saved):
+    with pytest.raises(GaintreeError, match="Line 40005 holds a NUL byte"):
+        read_cells(saved(PLAIN + "basic,1,no\n" * 40_000 + "\0" * 99))
+
+
 def test_refusals(saved, tmp_path):
     for path, options, message in [
         (saved("a,a,y\n1,2,3\n", "twice.csv"), {}, "Duplicate column names: 'a'"),

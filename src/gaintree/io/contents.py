@@ -12,6 +12,12 @@ from gaintree.errors import GaintreeError
 # Each group is named for the module that decompresses it.
 COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<lzma>\xfd7zXZ)")
 HEAD_BYTES = 1 << 18
+# UTF-16 and UTF-32 put NUL bytes beside every Latin letter.
+_WIDE_CHARACTERS = re.compile(r"[^\0]{0,2}\0{0,3}(?:[^\0]\0{1,3}){3}")
+_NOT_UTF8 = (
+    "It is neither UTF-8 text nor a known format. If it is text, give its `encoding`: "
+    "usually gb18030 (Chinese), cp1252 (Western) or utf-16."
+)
 
 
 @dataclass
@@ -25,15 +31,19 @@ class Contents:
     def source(self) -> str | bytes:
         return str(self.path) if self.path else self.data[:]
 
-    def text(self, end: int | None = None) -> str:
+    def text(self, end: int | None = None, lines_above: int = 0) -> str:
         try:
-            if b"\0" not in (data := self.data[:end]):
-                return data.decode("utf-8-sig")
+            text = self.data[:end].decode("utf-8-sig")
         except UnicodeDecodeError:
-            pass
+            raise GaintreeError(_NOT_UTF8) from None
+        if "\0" not in text:
+            return text
+        if _WIDE_CHARACTERS.match(text):
+            raise GaintreeError(_NOT_UTF8)
+        line = lines_above + text.count("\n", 0, text.index("\0")) + 1
         raise GaintreeError(
-            "It is neither UTF-8 text nor a known format. If it is text, give its `encoding`: "
-            "usually gb18030 (Chinese), cp1252 (Western) or utf-16."
+            f"Line {line} holds a NUL byte, which is no part of text. The file may be damaged: "
+            "export it again, or remove its NUL bytes."
         )
 
     def end_of_line(self, number: int, start: int = 0) -> int:

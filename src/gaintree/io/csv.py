@@ -154,7 +154,8 @@ def _parse(
 
 def _parse_by_line(contents: Contents, dialect: Dialect, above: int) -> pl.DataFrame:
     """The slow way, which names a faulty line and copes with stray quotes such as 5" disk."""
-    text = Contents(contents.data[contents.end_of_line(dialect.skip_lines) :]).text()
+    body = Contents(contents.data[contents.end_of_line(dialect.skip_lines) :])
+    text = body.text(lines_above=above)
     rows, width = [], dialect.width
     for line, row in split_lines(text, dialect.separator, dialect.quote, True, above + 1):
         if len(row) != width and filled(row):
@@ -188,7 +189,9 @@ def _refuse_swallowed_rows(
         like_rows = n_like_rows + n_blank == lines.list.len()
         # A short cell may have that shape by chance, but then others do not, or hold quotes.
         unescaped = like_rows.all() and not cells.str.contains(dialect.quote, literal=True).any()
-        if len(suspects := (like_rows & (unescaped | (n_like_rows > 3))).arg_true()):
+        # A line break at the edge of a cell leaves one row, and so joins none.
+        joins_rows = like_rows & (n_like_rows > 1)
+        if len(suspects := (joins_rows & (unescaped | (n_like_rows > 3))).arg_true()):
             raise GaintreeError(
                 f"A quote on {locate(rows[suspects[0]])} makes one cell of "
                 f"{lines.list.len()[suspects[0]]:,} lines that look like rows. {LITERAL_QUOTES} "

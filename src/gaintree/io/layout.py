@@ -208,7 +208,7 @@ def empty_rows_note(n_rows: int) -> list[Note]:
 def with_names(
     frame: pl.DataFrame, header: Row | None, keep_empty: bool = False
 ) -> tuple[pl.DataFrame, list[Note]]:
-    """The frame under its header, less the columns that have neither a name nor a value."""
+    """The frame under its header, less copied columns and those with neither name nor value."""
     typed = [*(header or ()), *[""] * frame.width][: frame.width]
     names = [name.strip() for name in typed]
     if len(set(names)) < len(set(typed)):
@@ -218,9 +218,28 @@ def with_names(
     ]
     empty = {at for at in spare if not keep_empty and _is_blank(frame[:, at]).all()}
     stem = "unnamed" if header else "column"
-    names = [name or f"{stem}_{at + 1}" for at, name in enumerate(names) if at not in empty]
-    refuse_duplicates(names)
-    frame = frame.drop([frame.columns[at] for at in empty]) if empty else frame.clone()
-    frame.columns = names
-    told = f"Skipped {counted(len(empty), 'empty column')}."
-    return frame, [Note("empty_columns", told)] if empty else []
+    names = [name or f"{stem}_{at + 1}" for at, name in enumerate(names)]
+    copies = _copies(frame, names)
+    dropped = empty | set(copies)
+    kept_names = [name for at, name in enumerate(names) if at not in dropped]
+    refuse_duplicates(kept_names)
+    frame = frame.drop([frame.columns[at] for at in dropped]) if dropped else frame.clone()
+    frame.columns = kept_names
+    notes = []
+    if empty:
+        notes.append(Note("empty_columns", f"Skipped {counted(len(empty), 'empty column')}."))
+    if copies:
+        told = "Read {columns} once: the columns of that name hold the same cells."
+        notes.append(Note("copied_columns", told, tuple(dict.fromkeys(names[at] for at in copies))))
+    return frame, notes
+
+
+def _copies(frame: pl.DataFrame, names: Sequence[str]) -> list[int]:
+    """The columns that have the name and the cells of an earlier one."""
+    first_with: dict[str, int] = {}
+    copies = []
+    for at, name in enumerate(names):
+        first = first_with.setdefault(name, at)
+        if first != at and frame[:, at].equals(frame[:, first], check_dtypes=True):
+            copies.append(at)
+    return copies
