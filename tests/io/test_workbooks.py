@@ -1,4 +1,4 @@
-"""Workbooks as spreadsheets save them: date systems, error cells and several sheets."""
+"""Workbooks as spreadsheets save them: date systems and error cells."""
 
 from datetime import date, datetime, time, timedelta
 
@@ -7,7 +7,6 @@ import pytest
 import xlsxwriter
 
 import gaintree
-from gaintree import GaintreeError
 from gaintree.io.reader import read_cells
 
 DAYS = [date(2024, 1, day) for day in range(1, 5)]

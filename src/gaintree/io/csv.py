@@ -13,7 +13,8 @@ from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
 from gaintree.io.contents import Contents
 from gaintree.io.dialect import LITERAL_QUOTES, Dialect, split_lines
-from gaintree.io.layout import blank_rows, empty_rows_note, filled, with_names
+from gaintree.io.layout import blank_rows, empty_rows_note, with_names
+from gaintree.io.looks import filled
 from gaintree.notes import Note
 from gaintree.threads import map_threads, row_slices, thread_count
 
@@ -46,7 +47,7 @@ def read_csv(contents: Contents, dialect: Dialect, parse_numbers: bool = False) 
         _refuse_swallowed_rows(frame, dialect, locate)
     frame, notes, kept = _without_filler(frame, dialect)
     # A nameless column that is blank in one batch may not be blank in the others.
-    frame, more = with_names(frame, dialect.top.header, dialect.lines_before is not None)
+    frame, more = with_names(frame, dialect.top.names, dialect.lines_before is not None)
     origin = Origin(
         named=dialect.top.header is not None,
         guessed_header=dialect.top.guessed_header,

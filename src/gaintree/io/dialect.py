@@ -11,7 +11,8 @@ from itertools import islice
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.io.contents import HEAD_BYTES, Contents
-from gaintree.io.layout import SAMPLE_ROWS, Row, Top, filled, find_top, is_measure
+from gaintree.io.layout import SAMPLE_ROWS, Top, find_top
+from gaintree.io.looks import Row, filled, is_measure
 from gaintree.io.names import check_width
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note
@@ -89,7 +90,7 @@ def find_dialect(contents: Contents, options: ReadOptions) -> Dialect:
     top = find_top(rows, options)
     body = [row for row in rows[top.first_row :] if filled(row)]
     first_line = lines[starts[top.start]]
-    width = _width(top.header, body)
+    width = _width(top.names, body)
     from_header = "\n".join(lines[starts[top.start] : starts[-2] + 1])
     return Dialect(
         separator,

@@ -8,7 +8,14 @@ import polars as pl
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells, Origin
 from gaintree.io.error_cells import with_plain_errors
-from gaintree.io.layout import SAMPLE_ROWS, blank_rows, empty_rows_note, find_top, missing_words, with_names
+from gaintree.io.layout import (
+    SAMPLE_ROWS,
+    blank_rows,
+    empty_rows_note,
+    find_top,
+    missing_words,
+    with_names,
+)
 from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
 from gaintree.io.series import narrowest
@@ -48,7 +55,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions, by_column: bool = F
     kept = (~blank_rows(frame)).arg_true()
     notes += empty_rows_note(kept[-1] + 1 - len(kept) if len(kept) else 0)
     frame = pl.DataFrame([narrowest(column) for column in frame[kept].iter_columns()])
-    frame, column_notes = with_names(frame, top.header)
+    frame, column_notes = with_names(frame, top.names)
     origin = Origin(
         named=top.header is not None,
         guessed_header=top.guessed_header,

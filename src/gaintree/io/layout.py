@@ -9,20 +9,15 @@ import polars as pl
 
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
+from gaintree.io.headings import TwoRows
+from gaintree.io.looks import Row, filled, is_measure, is_missing
 from gaintree.io.names import refuse_duplicates
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note
 
-Row = Sequence[str]
 SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _JUDGED_COLUMNS = 60
-_MISSING = re.compile(r"(?i)|[?.—]|--?|n[/.]?a\.?|nan|nat|null|none|<na>|\\n|#[a-z/0]+[!?]?")
-# A number, amount, date or time: digits, with no words but currencies, months and the like.
-_MEASURE = re.compile(
-    r"(?i)-?inf|(?=.*\d)(?:[\W\d年月日元円]|(?<=\d)[etz](?![a-z])|r\$|usd|eur|gbp|chf|kr|[ap]m|utc"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}+(?=\W.*\d.*\d))++"
-)
 _TYPE_NAME = re.compile(
     r"(?i)u?(?:int|float)\d*|integer|double|real|num(?:ber|eric)?|decimal|continuous|discrete"
     r"|str(?:ing)?|text|(?:var)?char(?:acter)?(?:\(\d+\))?|bool(?:ean)?|categor(?:y|ical)|nominal"
@@ -38,13 +33,10 @@ class Top:
 
     start: int  # the header's row, if there is one
     first_row: int  # of data
-    header: Row | None
+    header: Row | None  # its first row, as written
+    names: Row | None  # the same, completed by any subheadings
     notes: tuple[Note, ...]
     guessed_header: bool
-
-
-def filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row)))
 
 
 def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
@@ -52,7 +44,7 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
     if not used:
         raise GaintreeError("There is no table in it: it is empty.")
     notes = []
-    if options.skip_rows is None and (titles := _count_titles([rows[at] for at in used])):
+    if options.skip_rows is None and (titles := _count_above([rows[at] for at in used], options)):
         used = used[titles:]
         told = f"Skipped {counted(used[0], 'row')} above the table. Set `skip_rows` if wrong."
         notes.append(Note("title_rows", told))
@@ -63,16 +55,57 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
             "The first row looks like data, so columns are named column_1, column_2 and so on. "
             "Set `header` to yes if it holds names."
         )
-        return Top(start, start, None, (*notes, *[Note("no_header", told)] * guessed), False)
-    first_row = min(len(rows), start + (options.header_rows or 1))
-    if options.header_rows is None and (n_rows := _count_descriptions(body, options)):
-        first_row = used[n_rows] + 1
-        told = (
-            f"Skipped {counted(n_rows, 'row')} of descriptions, units or types under the header. "
-            "Set `header_rows` to 1 if that is data."
+        if guessed:
+            notes.append(Note("no_header", told))
+        return Top(
+            start=start,
+            first_row=start,
+            header=None,
+            names=None,
+            notes=tuple(notes),
+            guessed_header=False,
         )
-        notes.append(Note("header_rows", told))
-    return Top(start, first_row, rows[start], tuple(notes), guessed)
+    first_row = min(len(rows), start + (options.header_rows or 1))
+    if options.header_rows is None:
+        missing = missing_words(options)
+        if n_rows := _count_descriptions(body, missing):
+            first_row = used[n_rows] + 1
+            told = (
+                f"Skipped {counted(n_rows, 'row')} of descriptions, units or types under the "
+                "header. Set `header_rows` to 1 if that is data."
+            )
+            notes.append(Note("header_rows", told))
+        elif body and TwoRows(rows[start], body[0], body[1:]).lower_is_subheadings(missing):
+            first_row = used[1] + 1
+            told = (
+                "Read a header of two rows: headings, and subheadings under them. "
+                "Set `header_rows` to 1 if the second row is data."
+            )
+            notes.append(Note("header_rows", told))
+    names = rows[start]
+    if body and used[1] < first_row:
+        names = TwoRows(rows[start], body[0], body[1:]).names()
+    return Top(
+        start=start,
+        first_row=first_row,
+        header=rows[start],
+        names=names,
+        notes=tuple(notes),
+        guessed_header=guessed,
+    )
+
+
+def _count_above(rows: Sequence[Row], options: ReadOptions) -> int:
+    """Headings that span columns fill few of them, as a title does, but belong to the header."""
+    n_titles = _count_titles(rows)
+    if not n_titles or options.header_rows == 1 or options.header in (False, "no"):
+        return n_titles
+    pair = TwoRows(rows[n_titles - 1], rows[n_titles], rows[n_titles + 1 :])
+    if not pair.lower_needs_upper():
+        return n_titles
+    if options.header_rows or pair.lower_is_subheadings(missing_words(options)):
+        return n_titles - 1
+    return n_titles
 
 
 def missing_words(options: ReadOptions) -> list[str]:
@@ -82,10 +115,9 @@ def missing_words(options: ReadOptions) -> list[str]:
     return [str(word) for word in given]
 
 
-def _count_descriptions(body: Sequence[Row], options: ReadOptions) -> int:
+def _count_descriptions(body: Sequence[Row], missing: Sequence[str]) -> int:
     if len(body) > 2 and "class" in body[1] and set(body[1]) <= _ORANGE_ROLES and "" in body[1]:
         return 2
-    missing = missing_words(options)
     n_rows = 0
     while n_rows < min(3, len(body) - 1) and _describes(body[n_rows], body[n_rows + 1 :], missing):
         n_rows += 1
@@ -173,14 +205,6 @@ def _header_evidence(top: Row, body: Sequence[Row]) -> int:
     # Words alone prove little: a column named a may well hold the value a.
     telling = measures or (recurring > 3 and not novel)
     return -1 if telling and 2 * (measures + recurring) > len(judged) else 0
-
-
-def is_measure(cell: str) -> bool:
-    return len(cell) < 100 and bool(_MEASURE.fullmatch(cell))
-
-
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell))
 
 
 def blank_rows(frame: pl.DataFrame) -> pl.Series:

@@ -10,7 +10,7 @@ import xlsxwriter
 from gaintree.atomic import scratch_folder
 from gaintree.display import width
 from gaintree.errors import GaintreeError
-from gaintree.io.layout import is_missing
+from gaintree.io.looks import is_missing
 from gaintree.io.series import nameless
 
 SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
