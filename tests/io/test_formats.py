@@ -214,6 +214,26 @@ def test_every_file_of_a_folder_is_read_or_named(file, tmp_path):
     assert read_cells(str(error.value).split()[-1].rstrip(".")).frame.height == 40
 
 
+def test_a_pattern_skips_what_a_folder_skips(file, tmp_path):
+    file("_out/part-0.csv", CSV)
+    file("_out/more/part-1.csv", CSV)
+    file("_out/_temporary/0/part-2.csv", CSV)
+    file("_out/more/~$part-1.csv", CSV)
+    file("_out/.staging/part-3.csv", CSV)
+    out = tmp_path / "_out"
+    assert read_cells(out).frame.height == 2 * len(RECORDS)
+    assert read_cells(out / "**/*.csv").frame.height == 2 * len(RECORDS)
+    assert read_cells(out / "**/_temp*/*/*.csv").frame.height == len(RECORDS)
+    with pytest.raises(GaintreeError, match="start with _ or ~"):
+        read_cells(out / "*/0/*.csv")
+
+
+@pytest.mark.parametrize("pattern", ["", "**/*.csv"])
+def test_a_hive_column_may_start_with_an_underscore(file, tmp_path, pattern):
+    file("_year=2024/part-0.csv", CSV)
+    assert read_cells(tmp_path / pattern).frame["_year"].to_list() == ["2024"] * len(RECORDS)
+
+
 def test_hive_folders_give_columns(tmp_path):
     pl.DataFrame(RECORDS).write_parquet(tmp_path / "run=1", partition_by="plan")
     assert gaintree.read_table(tmp_path / "run=1").sort("age").to_dicts() == RECORDS

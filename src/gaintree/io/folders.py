@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -31,11 +32,10 @@ def files_of(name: PathName) -> tuple[list[Path], tuple[Note, ...]]:
     if not is_many(name):
         return [Path(path)], ()
     if is_folder := os.path.isdir(path):
-        # Writers keep their own records in files and folders such as _SUCCESS and ~$open.xlsx.
-        below = map(Path, glob.glob("**", root_dir=path, recursive=True))
-        found = [Path(path, each) for each in below if not any(p[0] in "_~" for p in each.parts)]
+        below = glob.glob("**", root_dir=path, recursive=True)
+        found = [Path(path, each) for each in below if not _is_private(Path(each).parts, ())]
     else:
-        found = [Path(each) for each in glob.glob(path, recursive=True)]
+        found = _matches(path, shown)
     found = sorted(each for each in found if each.is_file() and each.stat().st_size)
     for folder in {above for each in found for above in each.absolute().parents}:
         if os.path.isdir(folder / "_delta_log"):
@@ -56,6 +56,38 @@ def files_of(name: PathName) -> tuple[list[Path], tuple[Note, ...]]:
     return files, (Note("other_files", told, values=others),) if others else ()
 
 
+def _matches(pattern: str, shown: str) -> list[Path]:
+    parts = Path(pattern).parts
+    depth = _fixed_depth(parts)
+    found = [Path(each) for each in glob.glob(pattern, recursive=True)]
+    public = [each for each in found if not _is_private(each.parts[depth:], parts[depth:])]
+    if found and not public:
+        raise GaintreeError(
+            f"All that {shown} matches is skipped, as names that start with _ or ~ are. "
+            "To read such files, write that character in the pattern."
+        )
+    return public
+
+
+def _fixed_depth(parts: Sequence[str]) -> int:
+    """How many parts of a path come before its first wildcard."""
+    return next((at for at, part in enumerate(parts) if glob.has_magic(part)), len(parts))
+
+
+def _is_private(names: Sequence[str], patterns: Sequence[str]) -> bool:
+    """Whether a path leads through a writer's own records, such as _temporary or ~$open.xlsx.
+
+    As with a leading dot, a part of a pattern asks for such a name by starting as it does.
+    """
+    for name in names:
+        # A folder such as _year=2024 holds a column's value.
+        if name.startswith(("_", "~")) and "=" not in name:
+            asking = [pattern for pattern in patterns if pattern[0] == name[0]]
+            if not any(fnmatch(name, pattern) for pattern in asking):
+                return True
+    return False
+
+
 def all_files(names: Iterable[PathName]) -> list[PathName]:
     """These inputs, with each folder or pattern as its files: what no output may replace."""
     return [file for name in names for file in (files_of(name)[0] if is_many(name) else [name])]
@@ -63,7 +95,6 @@ def all_files(names: Iterable[PathName]) -> list[PathName]:
 
 def folder_columns(file: Path, name: PathName) -> dict[str, str | None]:
     """The columns that folders such as year=2024 give a file, below the folder that was named."""
-    named = Path(name).expanduser().parts
-    depth = next((at for at, part in enumerate(named) if glob.has_magic(part)), len(named))
+    depth = _fixed_depth(Path(name).expanduser().parts)
     pairs = [part.split("=", 1) for part in file.parts[depth:-1] if "=" in part]
     return {unquote(key): None if text == _NO_VALUE else unquote(text) for key, text in pairs}
