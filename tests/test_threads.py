@@ -24,7 +24,37 @@ def test_a_containers_quota_is_read(files, expected, tmp_path):
     (tmp_path / "cpu").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    assert threads._cpu_quota(str(tmp_path)) == expected
+    assert threads._cpu_quota(str(tmp_path), str(tmp_path / "absent")) == expected
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("cpus", "expected"),
+    [
+        ({"jobs/7": 3}, 3),
+        ({"jobs": 2, "jobs/7": 4}, 2),
+        ({"": 8, "jobs": 6, "jobs/7": 5}, 5),
+        ({"": 4}, 4),
+        ({"jobs/8": 1}, 0),
+    ],
+)
+def test_the_least_quota_of_nested_groups_holds(version, cpus, expected, tmp_path):
+    membership = tmp_path / "cgroup"
+    if version == 1:
+        membership.write_text("4:cpuset:/jobs/8\n3:cpu,cpuacct:/jobs/7\n0::/\n")
+    else:
+        membership.write_text("0::/jobs/7\n")
+    for group, count in cpus.items():
+        if version == 1:
+            folder = tmp_path / "cpu" / group
+            files = {"cpu.cfs_quota_us": f"{count}00000\n", "cpu.cfs_period_us": "100000\n"}
+        else:
+            folder = tmp_path / group
+            files = {"cpu.max": f"{count}00000 100000\n"}
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+    assert threads._cpu_quota(str(tmp_path), str(membership)) == expected
 
 
 @pytest.mark.parametrize(

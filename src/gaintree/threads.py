@@ -17,6 +17,8 @@ CELLS_PER_THREAD = 250_000
 _WAKE_SECONDS = 0.1
 # joblib gives each worker process its share of the cores in the first, and obeys the second.
 _LIMIT_VARIABLES = ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
+# The files that hold a quota and its period, by controller. That of cgroup v2 has no name.
+_QUOTA_FILES = {"": ("cpu.max",), "cpu": ("cpu.cfs_quota_us", "cpu.cfs_period_us")}
 
 
 def thread_count(asked: int | None) -> int:
@@ -32,13 +34,35 @@ def thread_count(asked: int | None) -> int:
 
 
 @cache
-def _cpu_quota(cgroup: str = "/sys/fs/cgroup") -> int:
-    """A container's share of the CPUs under cgroup v2 or v1, rounded up; 0 if it has no limit."""
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = " ".join(Path(cgroup, file).read_text() for file in files).split()
-            return max(0, math.ceil(int(quota) / int(period)))
-    return 0
+def _cpu_quota(mount: str = "/sys/fs/cgroup", membership: str = "/proc/self/cgroup") -> int:
+    """The least quota of this process's cgroup and those above it, rounded up; 0 if none."""
+    groups = _own_cgroups(membership)
+    quotas = []
+    for controller, files in _QUOTA_FILES.items():
+        group = Path(groups.get(controller, "/").lstrip("/"))
+        for level in (group, *group.parents):
+            quotas.append(_read_quota(Path(mount, controller, level), files))
+    return min(filter(None, quotas), default=0)
+
+
+def _own_cgroups(membership: str) -> dict[str, str]:
+    """The path of this process's cgroup under each controller."""
+    groups = {}
+    with suppress(OSError, ValueError):
+        for line in Path(membership).read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            for controller in controllers.split(","):
+                groups[controller] = path
+    return groups
+
+
+def _read_quota(folder: Path, files: Sequence[str]) -> int:
+    """0 for no limit, which is written as max or -1, and for a group that a container hides."""
+    try:
+        quota, period = " ".join((folder / file).read_text() for file in files).split()
+        return max(0, math.ceil(int(quota) / int(period)))
+    except (OSError, ValueError):
+        return 0
 
 
 def map_threads(
