@@ -12,6 +12,8 @@ from gaintree.errors import GaintreeError
 from gaintree.threads import thread_count
 
 CONNECT_SECONDS = 10
+# An adaptive cluster may have to start a machine for its first worker.
+WORKER_SECONDS = 300
 
 
 @contextmanager
@@ -30,6 +32,7 @@ def connected(scheduler: str | None, workers: int | None) -> Iterator[Any]:
             client = stack.enter_context(_local_client(int(workers)))
         elif scheduler is not None:
             client = stack.enter_context(_joined(scheduler))
+            _await_a_worker(client)
         else:
             client = _current_client()
         try:
@@ -54,18 +57,27 @@ def _joined(scheduler: str) -> Any:
     from distributed import Client
 
     try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError):
         raise GaintreeError(
             f"No Dask scheduler answers at {printable(str(scheduler))}. "
             "Give `scheduler` as tcp://host:port."
         ) from None
+
+
+def _await_a_worker(client: Any) -> None:
+    if client.nthreads():
+        return
+    progress.advance("Waiting for a worker", 0)
     try:
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        # An adaptive cluster starts a worker only when a task is waiting.
+        client.submit(int, pure=False).result(timeout=WORKER_SECONDS)
     except TimeoutError:
-        client.close()
-        raise GaintreeError("The Dask scheduler has no workers. Start some first.") from None
-    return client
+        raise GaintreeError(
+            f"The Dask scheduler has no workers, and none came in {WORKER_SECONDS} seconds. "
+            "Start some first."
+        ) from None
+    progress.advance("Waiting for a worker", 1)
 
 
 @contextmanager
