@@ -41,6 +41,10 @@ class Table:
         """Whether work on a column frees the GIL for long enough that threads pay."""
         return self.n_rows >= 50_000
 
+    def other_sheets(self) -> str:
+        """Which sheet of a workbook was chosen and what the others are, if there was a choice."""
+        return next((str(note) for note in self.notes if note.kind == "sheet"), "")
+
     def take(self, rows: np.ndarray) -> "Table":
         return replace(
             self,

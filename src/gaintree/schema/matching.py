@@ -36,6 +36,8 @@ def find_positions(
         others = [name for name in names if name not in schema.input_names]
         hint = suggestion(absent[0], others)
         cure = f"{hint} If so, rename it." if hint.startswith("Did") else _ADD_IT
+        if sheets := table.other_sheets():
+            cure = f"{cure} {sheets}"
         raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
     return positions
 

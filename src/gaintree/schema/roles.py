@@ -80,6 +80,8 @@ def _find(name: Any, table: Table) -> str:
     try:
         return find_column(name, table.names)
     except GaintreeError as error:
+        if sheets := table.other_sheets():
+            raise GaintreeError(f"{error} {sheets}") from None
         if "Did you mean" in str(error) or not table.origin.untyped:
             raise
         cure = "If the first row holds names, set `header` to yes."
