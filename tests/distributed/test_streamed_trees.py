@@ -155,3 +155,13 @@ def test_a_rare_class_in_a_tail_that_the_sample_misses(sign, tmp_path):
     model = gaintree.train(saved(table, tmp_path / "t.parquet"), "label")
     assert model.training is None
     assert model.predict(table).tolist() == table["label"].to_list()
+
+
+def test_a_sampled_table_gets_the_bins_that_it_gets_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("gaintree.io.batches.BATCH_CELLS", 100_000)
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(150_000, 4))
+    table = pl.DataFrame(cells).with_columns(
+        label=cells.sum(axis=1) + rng.logistic(size=150_000) > 0
+    )
+    assert check(table, tmp_path / "t.parquet").n_leaves > 10

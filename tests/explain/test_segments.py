@@ -8,7 +8,7 @@ import pytest
 from running import run
 
 import gaintree
-from gaintree.tree.fitted import Edit
+from gaintree.tree.edits import Edit
 
 ROWS = [("long", 1, "no")] * 300 + [("short", 9, "no")] * 60 + [("short", 1, "yes")] * 40
 TABLE = pl.DataFrame(ROWS, ["plan", "years", "churn"], orient="row")
@@ -16,7 +16,7 @@ TABLE = pl.DataFrame(ROWS, ["plan", "years", "churn"], orient="row")
 
 def test_a_leaf_takes_the_name_of_its_nearest_named_ancestor(tmp_path):
     fitted = gaintree.train(TABLE, "churn").fitted
-    edits = (Edit("name", "plan is short", "Flexible"),)
+    edits = (Edit("name", 2),)
     model = gaintree.Model(replace(fitted, names={2: "Flexible", 3: "New\x1b"}, edits=edits))
     assert [rule.name for rule in model.rules()] == ["", "New\x1b", "Flexible"]
     explained = model.explain(TABLE[[0, 300]])

@@ -146,10 +146,9 @@ def test_alpha_is_chosen_by_one_standard_error(task):
             gaintree.train(table[training.kept], "y", ccp_alpha=a, **settings) for a in middles
         )
         truth = table["y"].to_numpy()[held.kept].astype(float)
-        errors.append(
-            [((m.predict(table[held.kept]).astype(float) - truth) ** 2).mean() for m in models]
-        )
-    mean, error = np.mean(errors, axis=0), np.std(errors, axis=0, ddof=1) / np.sqrt(10)
+        errors.append([(m.predict(table[held.kept]).astype(float) - truth) ** 2 for m in models])
+    by_row = np.concatenate(errors, axis=1)
+    mean, error = by_row.mean(axis=1), by_row.std(axis=1) / np.sqrt(300)
     chosen = np.flatnonzero(mean <= (mean + error)[mean.argmin()])[-1]
     assert mean.argmin() <= chosen < len(alphas) - 1
 
@@ -194,3 +193,46 @@ def test_min_gain_stops_growth_below_it(algorithm):
 
     assert gains().min() < 0.08 <= gains(min_gain=0.08).min()
     assert len(gains(min_gain=gains()[0])) > 0 == len(gains(min_gain=gains()[0] + 1e-6))
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("heavy", [1e6, 1e10])
+def test_a_full_tree_under_extreme_weights_is_no_larger_than_scikit_learns(criterion, heavy):
+    rng = np.random.default_rng(1)
+    cells = rng.normal(size=(2000, 4)).astype(np.float32)
+    labels = cells[:, 0] + cells[:, 1] > 0
+    weights = np.where(rng.random(2000) < 0.5, heavy, 1)
+    ours = gaintree.TreeClassifier(algorithm="cart", ccp_alpha=0, criterion=criterion)
+    ours.fit(cells, labels, weights)
+    theirs = DecisionTreeClassifier(criterion=criterion, random_state=0).fit(cells, labels, weights)
+    assert ours.get_n_leaves() <= 1.1 * theirs.get_n_leaves()
+    assert ours.score(cells, labels) == 1
+
+
+def test_a_full_tree_keeps_no_room_for_levels_of_numbers():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(20_000, 6))
+    tree = gaintree.train(
+        cells, rng.random(20_000) < 0.5, algorithm="cart", ccp_alpha=0
+    ).fitted.tree
+    assert tree.n_leaves > 1000
+    assert tree.edges.levels.base.size == 0
+
+
+@pytest.mark.parametrize("task", ["classify", "regress"])
+def test_the_standard_error_is_that_of_the_rows_errors(task):
+    rng = np.random.default_rng(0)
+    flag = np.arange(1000) % 2
+    labels = 1.0 * (rng.random(1000) < 0.1 + 0.8 * flag)
+    options = Options(algorithm="cart", task=task)
+    dataset = prepare({"flag": flag}, labels, options)
+    learner = learner_for(dataset, options)
+    scores = cost_complexity.cross_validate(
+        learner.table, learner.setup, learner.grow(learner.table), None, learner.grow
+    )
+    if task == "regress":
+        errors = (labels - np.where(flag, labels[1::2].mean(), labels[::2].mean())) ** 2
+    else:
+        errors = labels != flag
+    found = scores.standard_errors[0] * learner.setup.p["scale"] ** 2
+    assert found == pytest.approx(errors.std() / np.sqrt(1000), 0.01)

@@ -162,3 +162,14 @@ def test_round_to_gives_only_multiples(settings):
 def test_min_leaf_as_a_share(settings, share):
     model = gaintree.train(wavy_table(0, "task" in settings), "y", min_leaf=share, **settings)
     assert 75 <= model.fitted.rows.min() < 150
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cart"])
+def test_one_leaf_names_the_constraint_that_made_it(algorithm):
+    score = np.arange(400) % 100
+    table = pl.DataFrame({"score": score, "bad": score < 30})
+    model = gaintree.train(table, "bad", algorithm=algorithm, monotone={"score": "up"})
+    assert model.n_leaves == 1
+    assert "`monotone` forbids the splits of 'score'" in model.notes[-1]
+    stepped = gaintree.train(table, "bad", algorithm=algorithm, round_to={"score": 1000})
+    assert "`round_to`" in stepped.notes[-1]

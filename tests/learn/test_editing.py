@@ -11,6 +11,7 @@ from running import refusal, run
 
 import gaintree
 from gaintree import GaintreeError, GaintreeNote, Model
+from gaintree.tree.privacy import hosts_in_tree
 from gaintree.tree.serialization import dumps, loads
 from gaintree.tree.tree import BLEND, MEAN, MEDIAN
 
@@ -94,11 +95,17 @@ def assert_counts_are_true(model, table):
     tree, reached, y = model.fitted.tree, fractions_by_node(model, table), table["label"].to_numpy()
     cases, weights = cases_and_weights(table)
     np.testing.assert_allclose(tree.rows, reached @ cases, atol=1e-6)
+    exact = np.ones(tree.n_nodes, bool)
+    if tree.withheld is not None:
+        assert (tree.rows[tree.withheld] < 5).all()
+        for node, host in hosts_in_tree(tree, tree.rows, tree.withheld).items():
+            exact[list({*tree.path(node)} ^ {*tree.path(host)})] = False
     if tree.distribution is None:
-        np.testing.assert_allclose(tree.counts, (reached * weights) @ np.eye(3)[y], atol=1e-6)
+        counts = (reached * weights) @ np.eye(3)[y]
+        np.testing.assert_allclose(tree.counts[exact], counts[exact], atol=1e-6)
         return
-    np.testing.assert_allclose(tree.weight, reached @ weights, atol=1e-6)
-    for node in np.flatnonzero(tree.weight):
+    np.testing.assert_allclose(tree.weight[exact], (reached @ weights)[exact], atol=1e-6)
+    for node in np.flatnonzero(tree.weight * exact):
         own = reached[node] * weights
         assert tree.distribution[node, MEAN] == pytest.approx(np.average(y, weights=own))
         median = tree.distribution[node, MEDIAN]

@@ -99,3 +99,27 @@ def test_many_classes_and_categories():
     model = gaintree.train(table, "label", algorithm="c45", task="classify", categorical=["code"])
     assert model.n_leaves == 70_000
     np.testing.assert_array_equal(model.predict(table), codes % 300)
+
+
+@pytest.mark.parametrize("n_flags", [0, 3])
+def test_row_order_changes_nothing_where_bins_come_from_a_sample(n_flags):
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(150_000, 6))
+    cells[:, :n_flags] = cells[:, :n_flags] > 0
+    labels = cells.sum(axis=1) + rng.normal(size=len(cells)) > 0
+    order = rng.permutation(len(cells))
+    assert_same_tree(gaintree.train(cells, labels), gaintree.train(cells[order], labels[order]))
+
+
+@pytest.mark.parametrize("options", [{}, {"algorithm": "cart", "ccp_alpha": 0}], ids=str)
+def test_counts_equal_repeats_for_a_number(options):
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        table = random_table(seed, 400).with_columns(pl.col("label") + rng.normal(size=400).round())
+        counts = rng.integers(1, 6, len(table))
+        counted = table.with_columns(n=counts)
+        repeated = table[np.repeat(np.arange(len(table)), counts)]
+        assert_same_tree(
+            gaintree.train(counted, "label", count="n", task="regress", **options),
+            gaintree.train(repeated, "label", task="regress", **options),
+        )

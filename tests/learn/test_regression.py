@@ -63,7 +63,8 @@ def test_one_outlier_gets_no_leaf_and_hides_no_split(outlier):
     table[7, "y"] = outlier
     model = gaintree.train(table, "y")
     assert model.n_leaves == 4
-    assert gaintree.evaluate(prices(1), model=model).r2 > 0.95
+    assert np.corrcoef(model.predict(prices(1)), prices(1)["y"])[0, 1] ** 2 > 0.95
+    assert model.predict(table).sum() == pytest.approx(table["y"].sum())
 
 
 def test_spend_that_is_mostly_zero():

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::gaintree.GaintreeNote")
 RECIPES = {
     "each value": {"algorithm": "id3"},
     "blends": {"algorithm": "c45"},
-    "blends at a cost": {"algorithm": "improved-id3", "class_weight": {0: 1, 1: 3, 2: 2}},
+    "blends at a cost": {"algorithm": "improved-id3", "costs": {0: 1, 1: 3, 2: 2}},
     "two ways": {"algorithm": "cart"},
     "numbers": {"algorithm": "cart", "task": "regress"},
 }

@@ -12,6 +12,7 @@ from running import run
 
 import gaintree
 from gaintree.page import form
+from gaintree.tree.edit_wording import edit_lines
 
 
 def words(page):
@@ -167,7 +168,7 @@ def test_an_edited_tree_lists_its_edits_and_is_not_given_the_recipes_score(churn
     edited = edited.edit(data, node=leaf, name="Loyal <core>")
     page = edited.report().html
     text = words(page)
-    assert all(str(edit) in text for edit in edited.fitted.edits) and len(edited.fitted.edits) == 2
+    assert all(line in text for line in edit_lines(edited.fitted)) and len(edited.fitted.edits) == 2
     assert page.count("<strong>Loyal &lt;core&gt;") == 2 and "account_length (imposed)" in page
     assert "edited tree on its own training rows" in text and "cross-validation" not in text
     assert "Loyal &lt;core&gt;" in edited.to_svg() and "Loyal <core>" in edited.to_dot()

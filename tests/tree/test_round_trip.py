@@ -9,7 +9,7 @@ import gaintree
 from gaintree import GaintreeError
 from gaintree.options import ALGORITHMS
 from gaintree.tree import serialization
-from gaintree.tree.fitted import Edit
+from gaintree.tree.edits import Edit
 
 
 def assert_same(first, second):
@@ -98,7 +98,7 @@ def test_a_numeric_model_with_names_and_edits_is_the_same_model(table, path):
     amounts = table.with_columns(y=pl.col("y").rank() * 1.37, w=pl.int_range(pl.len()) % 3 + 0.5)
     fitted = gaintree.train(amounts, "y", task="regress", weight="w").fitted
     imposed = np.arange(fitted.tree.n_nodes) == 0
-    tree, edit = replace(fitted.tree, imposed=imposed), Edit("name", "size <= 0.1", "Small")
+    tree, edit = replace(fitted.tree, imposed=imposed), Edit("name", 1)
     model = gaintree.Model(replace(fitted, tree=tree, names={1: "Small"}, edits=(edit,)))
     model.save(path)
     loaded = gaintree.load(path)

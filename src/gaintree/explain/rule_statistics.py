@@ -92,7 +92,7 @@ def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np
         return smoothed / smoothed.sum(axis=1, keepdims=True)
 
     weight = counts[:, 0]
-    means = statistics.distribution[:, MEAN]
+    means = np.nan_to_num(statistics.distribution[:, MEAN])
     outputs = tree.outputs[nodes, 0]
     changed = ~np.isclose(weight, tree.weight[nodes])
     changed |= ~np.isclose(means, tree.distribution[nodes, MEAN], 1e-9, 0)

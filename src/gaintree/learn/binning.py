@@ -11,7 +11,7 @@ from gaintree.errors import GaintreeError
 from gaintree.jit import helper, kernel
 from gaintree.learn import bins as kinds
 from gaintree.learn.bins import EXACT, FIXED, LEVELS, QUANTILES, Bins
-from gaintree.learn.decimals import PLAIN, SECONDS, short_between, shortest
+from gaintree.learn.decimals import LEAST_FLOAT, PLAIN, SECONDS, short_between, shortest
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.widths import as_written
@@ -61,6 +61,8 @@ def plan_edges(
     result, steps = [], dict(recipe.round_to)
     for at, (n_values, n_bins, widened) in enumerate(sizes.tolist()):
         distinct = block[at, :n_values]
+        if n_values > 1 and distinct[1] == LEAST_FLOAT:
+            distinct = distinct[1:]  # no threshold could part it from -inf
         edges = (
             Edges(quantiles[at, :n_bins], QUANTILES) if n_bins else Edges(distinct.copy(), EXACT)
         )

@@ -10,6 +10,7 @@ from gaintree.jit import helper, kernel
 PLAIN, SECONDS = range(2)
 # Each attempt allows one more digit.
 _ATTEMPTS = 3
+LEAST_FLOAT = float(np.finfo(np.float64).min)
 
 
 def short_between(low: np.ndarray, high: np.ndarray, style: int) -> np.ndarray:
@@ -32,7 +33,7 @@ def shortest(low: float, high: float, style: int) -> float:
     Whole numbers give a whole number. Seconds give a round time where one fits.
     """
     if low == -np.inf:
-        low = 0.0 if high == np.inf else high - max(1.0, abs(high))
+        low = 0.0 if high == np.inf else max(high - max(1.0, abs(high)), LEAST_FLOAT)
     half_gap, unit = high / 2 - low / 2, 1.0
     if not 1e-290 < half_gap < 1e290:
         return low

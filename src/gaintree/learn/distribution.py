@@ -6,6 +6,7 @@ from gaintree.jit import kernel
 from gaintree.tree.tree import DEVIATION, LOWER, MEAN
 
 _WEIGHT, _REACHED, _MARK, _N_MARKS = range(4)
+_LEAST_WEIGHT = 1e-100
 
 
 def distribution(
@@ -15,6 +16,8 @@ def distribution(
     result, order = np.zeros((len(parents), 5)), targets.argsort()
     # Gathering first lets the cache misses overlap.
     ends, targets, weights = (a.take(order) if len(a) else a for a in (ends, targets, weights))
+    # A weight that underflowed to 0 would leave its node with no mean.
+    weights = np.maximum(weights, _LEAST_WEIGHT)
     _describe(parents, ends, targets, weights, np.zeros((len(parents), 4)), result)
     return result
 

@@ -23,7 +23,7 @@ from gaintree.options import Options
 from gaintree.schema.schema import Schema
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import MEAN, RunnersUp, Tree
+from gaintree.tree.tree import RunnersUp, Tree
 
 _COLLAPSE_SLACK = 0.001
 
@@ -226,7 +226,7 @@ class Learner:
             spread = distribution(parents.copy(), place[ends], *rest)
             clipped = stats[:, SUM] / divisor * scale + p["centre"]
             n_children = integers[assembly.N_CHILDREN]
-            outputs = smoothed_means(n_children, weight, spread[:, MEAN], clipped, trust)
+            outputs = smoothed_means(n_children, weight, spread, clipped, trust)
             flat.floats[assembly.GAIN : assembly.SCORE + 1] *= scale * scale
         else:
             outputs = counts / divisor[:, None]

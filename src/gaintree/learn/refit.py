@@ -202,14 +202,15 @@ def _numbers(counted: _Counted, trust: np.ndarray, keeps_output: np.ndarray) -> 
     assert tree.distribution is not None
     scaled = counted.stats[:, SUM] / np.maximum(tree.weight, 1e-300)
     clipped = scaled * counted.p["scale"] + counted.p["centre"]
-    means = tree.distribution[:, MEAN]
-    outputs = smoothed_means(tree.n_children, tree.weight, means, clipped, trust)
+    outputs = smoothed_means(tree.n_children, tree.weight, tree.distribution, clipped, trust)
     # New nodes move with the kept node above them, so that they still average to it.
     shift = np.where(keeps_output[:, None], tree.outputs - outputs, 0)
     for layer in list(layers_of(tree.n_children))[1:]:
         shift[layer] = np.where(keeps_output[layer, None], shift[layer], shift[tree.parent[layer]])
-    held = means[tree.weight > 0]
-    shifted = (outputs + shift).clip(held.min(), held.max())
+    # Rounding must not take a prediction below a least mean of 0.
+    shifted = np.maximum(
+        outputs + shift, min(outputs.min(), tree.distribution[tree.weight > 0, MEAN].min())
+    )
     return np.where(keeps_output[:, None], tree.outputs, shifted)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaintree.jit import kernel
+from gaintree.tree.tree import DEVIATION, MEAN, layers_of
 
 # Bits that any split may owe to luck, beyond the cost of its search.
 _LUCKY_BITS = 3.0
@@ -10,6 +11,10 @@ _LUCKY_BITS = 3.0
 _LEAD = 0.1
 # A few classes of one row each are no sign of others that the node has not met.
 _USUAL_SINGLETONS = 4
+# Means from rounded sums differ from the real ones by less than this share of the deviation.
+_ROUNDING = 1e-5
+# Outliers may gather in a node by chance, up to two standard errors.
+_CHANCE_SQUARED_Z = 4.0
 
 
 def trust_in(evidence: np.ndarray, search_bits: np.ndarray) -> np.ndarray:
@@ -28,7 +33,7 @@ def allow_for_unseen(outputs: np.ndarray, counts: np.ndarray) -> None:
 def smoothed_means(
     n_children: np.ndarray,
     weight: np.ndarray,
-    means: np.ndarray,
+    distribution: np.ndarray,
     clipped: np.ndarray,
     trust: np.ndarray,
 ) -> np.ndarray:
@@ -36,14 +41,50 @@ def smoothed_means(
 
     A split moves its children from their parent's prediction by `trust` times the difference of
     their means. So the children average to their parent, and predictions add up to the target.
-    The differences are those of the `clipped` means, so an outlier stays in its own leaf.
+    `clipped` holds the means with outliers clipped. What was clipped off is added back.
     """
+    means = distribution[:, MEAN].copy()
+    held = weight > 0
+    excess = np.where(held, means - clipped, 0)
+    has_outliers = np.abs(excess).max() > _ROUNDING * distribution[0, DEVIATION] > 0
+    if has_outliers:
+        means = clipped
     outputs = np.empty(len(means))
-    scratch = np.empty((3, len(means)))
-    _shrink(n_children.copy(), weight, means.copy(), clipped, trust.copy(), scratch, outputs)
+    _shrink(n_children.copy(), weight, means, trust.copy(), np.empty((3, len(means))), outputs)
     # Rounding must not give a prediction just below a least mean of 0.
-    held = means[weight > 0]
-    return outputs.clip(held.min(), held.max())[:, None]
+    outputs = outputs.clip(means[held].min(), means[held].max())
+    if has_outliers:
+        outputs += _loadings(n_children, weight, distribution, excess, outputs)
+    return outputs[:, None]
+
+
+@np.errstate(all="ignore")
+def _loadings(
+    n_children: np.ndarray,
+    weight: np.ndarray,
+    distribution: np.ndarray,
+    excess: np.ndarray,
+    outputs: np.ndarray,
+) -> np.ndarray:
+    """Shares out the `excess` of outliers, in proportion to the predictions without it.
+
+    Where one outlier fell is chance. Only where several fall together do they stay in that node.
+    """
+    parents = np.repeat(np.arange(-1, len(weight)), np.append(1, n_children))
+    size = outputs - min(outputs.min(), 0)
+    ratio = np.ones(len(weight))
+    if excess[0] > 0:
+        ratio = np.where(size[parents] > 0, size / size[parents], 1)
+    surprise = np.where(weight > 0, excess - ratio * excess[parents], 0)
+    squared_z = np.nan_to_num(weight * (surprise / distribution[:, DEVIATION]) ** 2, nan=np.inf)
+    least_z = np.full(len(weight), np.inf)
+    np.minimum.at(least_z, parents[1:], squared_z[1:])
+    trust = (1 - _CHANCE_SQUARED_Z / least_z).clip(0)
+    loadings = excess.copy()
+    for layer in list(layers_of(n_children))[1:]:
+        above = parents[layer]
+        loadings[layer] = ratio[layer] * loadings[above] + trust[above] * surprise[layer]
+    return loadings
 
 
 @kernel
@@ -51,7 +92,6 @@ def _shrink(
     n_children: np.ndarray,
     weight: np.ndarray,
     means: np.ndarray,
-    clipped: np.ndarray,
     trust: np.ndarray,
     scratch: np.ndarray,
     outputs: np.ndarray,
@@ -61,8 +101,8 @@ def _shrink(
     low = scratch[1]
     high = scratch[2]
     offset[0] = 0.0
-    low[0] = clipped[0]
-    high[0] = clipped[0]
+    low[0] = means[0]
+    high[0] = means[0]
     outputs[0] = means[0]
     first = 1
     for node in range(len(means)):
@@ -71,19 +111,19 @@ def _shrink(
         most = high[node]
         for child in range(first, stop):
             if weight[child] > 0:
-                least = min(least, clipped[child])
-                most = max(most, clipped[child])
+                least = min(least, means[child])
+                most = max(most, means[child])
         share = trust[node]
-        start = clipped[node] + offset[node]
+        start = means[node] + offset[node]
         for child in range(first, stop):
-            step = clipped[child] - clipped[node]
+            step = means[child] - means[node]
             if weight[child] > 0 and step != 0:
                 bound = most if step > 0 else least
                 share = min(share, max((bound - start) / step, 0.0))
         for child in range(first, stop):
             low[child] = least
             high[child] = most
-            offset[child] = offset[node] - (1 - share) * (clipped[child] - clipped[node])
+            offset[child] = offset[node] - (1 - share) * (means[child] - means[node])
             if weight[child] > 0:
                 outputs[child] = means[child] + offset[child]
             else:

@@ -13,7 +13,7 @@ from gaintree.threads import thread_count
 
 CONNECT_SECONDS = 10
 # An adaptive cluster may have to start a machine for its first worker.
-WORKER_SECONDS = 300
+WORKER_SECONDS = 60
 
 
 @contextmanager

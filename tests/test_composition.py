@@ -1,0 +1,141 @@
+"""Trains with random options, takes random steps, and holds every promise after each one.
+
+A new feature belongs in `composed_models.py`, and what it promises belongs here.
+"""
+
+import os
+import re
+import sqlite3
+from contextlib import closing
+
+import composed_models as composed
+import engines
+import numpy as np
+import polars as pl
+import pytest
+
+import gaintree
+
+N_STEPS = 6
+SEEDS = range(int(os.environ.get("GAINTREE_COMPOSITIONS", "24")))
+
+
+@pytest.fixture(scope="module")
+def exports():
+    duckdb = pytest.importorskip("duckdb")
+    with closing(sqlite3.connect(":memory:")) as one, duckdb.connect() as other:
+        yield [engines.SQLite(one), engines.DuckDB(other), engines.in_python, engines.in_onnx]
+
+
+def outputs(model, table):
+    if len(model.classes):
+        return model.predict_proba(table)
+    return model.predict(table)[:, None]
+
+
+def segments(model, table):
+    explained = model.explain(table)
+    return explained["segment"].to_list() if "segment" in explained else [None] * len(table)
+
+
+def assert_saved_whole(model, table, path):
+    model.save(path)
+    saved = path.read_bytes()
+    loaded = gaintree.load(path)
+    assert loaded.explain(table).equals(model.explain(table))
+    assert str(loaded) == str(model)
+    loaded.save(path)
+    assert path.read_bytes() == saved
+
+
+def assert_no_unused_value_is_saved(model, path):
+    saved = path.read_text("utf-8")
+    tested = {model.fitted.schema.columns[at].name for at in model.fitted.used_columns}
+    unused = [name for name in composed.NAMES if name not in model.fitted.names.values()]
+    if "diagnosis" not in tested:
+        unused += composed.DIAGNOSES
+    if "city" not in tested:
+        unused += [*composed.CITIES, "Hull"]
+    if model.fitted.recipe.algorithm == "auto":
+        unused.append(composed.RARE_CITY)
+    assert not [value for value in unused if value in saved]
+
+
+def assert_totals_add_up(model, table):
+    cases = table["n"].to_numpy() if "n" in table else np.ones(len(table))
+    weights = cases * table["w"].to_numpy() if "w" in table else cases
+    fitted = model.fitted
+    assert fitted.total_rows == pytest.approx(cases.sum())
+    if len(model.classes):
+        real = [weights[table["y"] == each].sum() for each in model.classes]
+        assert fitted.totals / fitted.totals.sum() == pytest.approx(real / weights.sum())
+    elif fitted.withheld is None:
+        assert weights @ model.predict(table) == pytest.approx(
+            weights @ table["y"].to_numpy(), 1e-3
+        )
+    if not fitted.blends:
+        ends = model.route(table).nodes
+        reached = np.bincount(ends, cases, len(fitted.rows))
+        assert fitted.rows[fitted.ends] == pytest.approx(reached[fitted.ends])
+
+
+def assert_constraints_hold(model, table, options):
+    if "monotone" not in options:
+        return
+    sizes = pl.Enum(composed.SIZES)
+    sweeps = {
+        "income": [pl.lit(float(value)) for value in np.geomspace(500, 5, 25)],
+        "size": [pl.lit(value, sizes) for value in composed.SIZES],
+    }
+    some = table[:150]
+    for column, values in sweeps.items():
+        swept = pl.concat(some.with_columns(value.alias(column)) for value in values)
+        risk = outputs(model, swept)[:, model.fitted.positive or 0].reshape(len(values), -1)
+        assert np.diff(risk, axis=0).min() >= -1e-12
+
+
+def assert_width_changes_nothing(model, table):
+    narrow = composed.narrowed(table)
+    widened = narrow.with_columns(pl.col("tenths", "income").cast(pl.Float64))
+    written = narrow.with_columns(pl.col("tenths", "income").cast(str).cast(pl.Float64))
+    expected = outputs(model, written)
+    np.testing.assert_array_equal(outputs(model, narrow), expected)
+    np.testing.assert_array_equal(outputs(model, widened), expected)
+
+
+def assert_promises(model, state, later, export, path):
+    assert_saved_whole(model, later, path)
+    assert_no_unused_value_is_saved(model, path)
+    assert_totals_add_up(model, state.table)
+    assert_constraints_hold(model, later, state.options)
+    assert_width_changes_nothing(model, later)
+    engines.assert_agrees(export, model, later)
+    views = [str(model), str(model.rules()), str(gaintree.check(model, later))]
+    assert not re.search(r"\b(nan|inf)\b", " ".join(views))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_promise_holds_after_any_steps(seed, exports, tmp_path):
+    rng = np.random.default_rng(seed)
+    path = tmp_path / "model.json"
+    state = composed.trained(rng)
+    later = composed.random_rows(rng, state.options, [*composed.CITIES, "Hull"], 200)
+    steps = [composed.STEPS[at] for at in rng.integers(len(composed.STEPS), size=N_STEPS)]
+    for turn, step in enumerate([None, *steps]):
+        before = state
+        if step:
+            state = step(rng, state)
+        if step in (composed.refit, composed.reopen):
+            assert state.model.fitted.names == before.model.fitted.names
+        if step in (composed.name, composed.reopen):
+            expected = outputs(before.model, later)
+            np.testing.assert_allclose(outputs(state.model, later), expected, 1e-6, 1e-6)
+        export = exports[(seed + turn) % len(exports)]
+        assert_promises(state.model, state, later, export, path)
+
+        data = state.table if rng.random() < 0.7 else None
+        rules = state.model.rules(simplify=True, data=data)
+        assert_promises(rules, state, later, export, path)
+        whole = later.drop_nulls().filter(pl.col("city").is_in(composed.CITIES))
+        assert segments(rules, whole) == segments(state.model, whole)
