@@ -57,6 +57,10 @@ def blocks(sheet: Worksheet) -> list[Block]:
     method = [_METHODS[key].format(intervals=recipe.intervals) for key in applies if applies[key]]
     if p["lopsided_bits"]:
         method.append("Among a column's cuts, a lopsided one must gain a little more to be best.")
+    if recipe.class_weight:
+        pairs = zip(sheet.classes, recipe.class_weight, strict=True)
+        weights = ", ".join(f"{name} {weight:.4g}" for name, weight in pairs)
+        method.append(f"Each row counts with the weight of its class: {weights}.")
     if recipe.min_gain:
         method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
     if p["numeric"] and np.ptp(sheet.dataset.labels) > 2.001 * p["scale"]:
