@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
 from gaintree.schema.categories import TRUTH, match_levels, number_in
-from gaintree.schema.numbers import NumberText, narrowed
+from gaintree.schema.numbers import NumberText
 from gaintree.schema.parser import MISSING_IN_TEXT
 from gaintree.schema.schema import MISSING, Column, Schema
 from gaintree.tree.conditions import Interval, Membership
@@ -74,17 +74,6 @@ def level_numbers(column: Column) -> dict[str, float]:
     """For a category that is held as numbers, the levels that a float64 holds exactly."""
     values = {level: number_in(level) for level in column.levels if column.source == "number"}
     return {level: at for level, at in values.items() if at is not None and abs(at) <= 2**53}
-
-
-def number_repairs(column: Column) -> list[tuple[str, str]]:
-    """Replacements, in order, that turn $1,200 or 1.234,5 or 12% or (40) into a plain number."""
-    if not column.number_marks:
-        return []
-    wide = [(mark, narrowed(mark)) for mark in column.number_marks if narrowed(mark) != mark]
-    marks = set(narrowed(column.number_marks)) - set("0123456789+-")
-    meant = {column.decimal_mark: ".", "(": "-", "%": "e-2"}
-    dropped = [(mark, "") for mark in sorted((marks | {" "}) - meant.keys())]
-    return [*wide, *dropped, *((old, new) for old, new in meant.items() if old in marks - {"."})]
 
 
 def comparisons(interval: Interval) -> list[tuple[str, float]]:

@@ -1,13 +1,12 @@
 """A model as a Python module that needs only the standard library."""
 
-import inspect
 from collections.abc import Iterator
 
 from gaintree.display import exact_number
-from gaintree.export import branching, cells, python_readers
+from gaintree.export import branching, cells
 from gaintree.export.answers import answers, heading, outcome
 from gaintree.export.branching import SAME_SHARE, Test
-from gaintree.schema.parser import MISSING_AMONG_NUMBERS
+from gaintree.export.python_inputs import import_lines, reading_parts
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.conditions import Condition, Membership, branch_condition
 from gaintree.tree.fitted import TIE, Fitted
@@ -66,10 +65,9 @@ def _ends(row):
 
 def to_python(fitted: Classifier) -> str:
     label, by_node, ends = fitted.schema.label, answers(fitted), branching.ends_of(fitted)
-    readers = sorted({_reader_of(fitted.schema.columns[place]) for place in fitted.used_columns})
     opening = ["# coding: utf-8", f"# {heading(fitted)}"]
-    opening += ["\nimport re"] * ("_time" in readers)
-    opening += ["\nfrom datetime import date, datetime, timezone"] * ("_moment" in readers)
+    if imports := import_lines(fitted):
+        opening += ["", *imports]
     if not label.is_numeric:
         costs = None if fitted.costs is None else fitted.costs.tolist()
         opening.append(f"\nCLASSES = {label.classes!r}")
@@ -83,9 +81,8 @@ def to_python(fitted: Classifier) -> str:
     else:
         parts.append([_ONE_RULE, *_chain_lines(fitted, branching.chain_of(fitted, _MOST_LEVELS))])
     outputs = (f"    {by_node['rule'][end]}: {fitted.outputs[end].tolist()}," for end in ends)
-    parts += [["OUTPUTS = {", *outputs, "}"], list(_read_function(fitted))]
-    for name in [*readers, *["_is_blank"] * bool(readers)]:
-        parts.append([inspect.getsource(getattr(python_readers, name)).rstrip()])
+    parts.append(["OUTPUTS = {", *outputs, "}"])
+    parts += reading_parts(fitted)
     return "\n\n\n".join(map("\n".join, parts)) + "\n"
 
 
@@ -139,34 +136,3 @@ def _known_test(condition: Condition, column: Column, value: str) -> str:
         bound = repr(cells.last_moment(at, column)) if "date" in column.kind else exact_number(at)
         tests.append(f"{value} {sign} {bound.removeprefix('datetime.')}")
     return " and ".join(tests) or "True"
-
-
-def _reader_of(column: Column) -> str:
-    return (
-        "_level" if column.has_levels else "_moment" if "date" in column.kind else f"_{column.kind}"
-    )
-
-
-def _read_function(fitted: Classifier) -> Iterator[str]:
-    schema, no_numbers, lines = fitted.schema, set[object](MISSING_AMONG_NUMBERS), []
-    for place, levels in cells.tested_levels(fitted).items():
-        column = schema.columns[place]
-        blanks, settings = cells.blank_words(column, schema), list[object]()
-        if column.has_levels:
-            spellings = cells.spellings(column, levels).items()
-            settings = [blanks, {text: level for text, level in spellings if text != level}]
-        elif "date" in column.kind:
-            form = column.date_format or "%Y-%m-%d"
-            settings = [form, column.first_year, column.kind == "date"]
-        elif column.source == "boolean":
-            settings = [[("true", "1"), ("True", "1"), ("false", "0"), ("False", "0")]]
-        elif column.number_marks:
-            settings = [cells.number_repairs(column)]
-        if not column.has_levels:
-            no_numbers.update(blanks, cells.missing_numbers(column, schema))
-        name = repr(column.name)
-        arguments = [f"row[{name}]", *["NO_NUMBER"] * (not column.has_levels), *map(repr, settings)]
-        lines.append(f"        {name}: {_reader_of(column)}({', '.join(arguments)}),")
-    yield f"NO_NUMBER = {{{', '.join(sorted(map(repr, no_numbers)))}}}\n\n\ndef _read(row):"
-    yield '    """The cells that the model tests, each in one spelling. None is a missing value."""'
-    yield from ["    return {", *lines, "    }"]

@@ -1,6 +1,6 @@
 """Functions that are copied into an exported module, to read a row's cells.
 
-They use only the standard library, and of this file only each other.
+They use only the standard library, and of this file only each other and `NO_NUMBER`.
 """
 
 # The copies should need neither `typing` nor a recent Python.
@@ -9,6 +9,9 @@ They use only the standard library, and of this file only each other.
 
 import re
 from datetime import datetime, timezone
+
+# An exported module defines this with the words that are missing among numbers and dates.
+NO_NUMBER: set[str] = set()
 
 
 def _is_blank(cell, blanks):
@@ -29,39 +32,79 @@ def _level(cell, blanks, spellings):
     return None if text in blanks else spellings.get(text, text)
 
 
-def _number(cell, blanks, repairs=()):
+def _is_no_number(cell, blanks):
+    """Whether a cell among numbers or dates is missing."""
+    return _is_blank(cell, blanks) or str(cell).strip().lower() in NO_NUMBER
+
+
+def _replaced(text, replacements):
+    for old, new in replacements:
+        text = text.replace(old, new)
+    return text
+
+
+def _check_shape(text, shapes):
+    """Refuse text that is not written as in training, and so might be misread."""
+    replacements, accepted = shapes
+    if _replaced(re.sub("[1-8]", "9", text.strip().lower()), replacements) not in accepted:
+        raise ValueError(f"not written as in training: {text!r}")
+
+
+def _number(cell, blanks, form=None):
     """A float. Text that is neither a number nor a blank raises ValueError."""
-    if _is_blank(cell, blanks) or str(cell).strip().lower() in blanks:
+    if _is_no_number(cell, blanks):
         return None
     if isinstance(cell, str):
-        for old, new in repairs:
-            cell = cell.replace(old, new)
+        if form:
+            narrowing, shapes, repairs = form
+            cell = _replaced(cell, narrowing)
+            _check_shape(cell, shapes)
+            cell = _replaced(cell, repairs)
+        if "_" in cell or "nan" in cell.lower():  # float() would take 1_0 and -nan
+            raise ValueError(f"not a number: {cell!r}")
     return None if float(cell) in blanks else float(cell)
 
 
-def _moment(cell, blanks, form, first_year, whole_days):
+def _truth(cell, blanks):
+    """A boolean that the model takes as a number."""
+    words = {"false": 0, "no": 0, "true": 1, "yes": 1}
+    return _number(words.get(str(cell).lower(), cell), blanks)
+
+
+def _moment(cell, blanks, shapes, form, first_year, whole_days):
     """A date or datetime, in UTC if the cell has a zone. Text is ISO, or written as in training."""
-    if _is_blank(cell, blanks) or str(cell).strip().lower() in blanks:
+    if _is_no_number(cell, blanks):
         return None
     text = str(cell).strip()
+    _check_shape(text, shapes)
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = datetime.strptime(text, form)
         if "%y" in form:
             moment = moment.replace(year=first_year + (moment.year - first_year) % 100)
+        if form == "%Y-%m" and not 1900 <= moment.year <= 2099:
+            raise ValueError(f"not a month: {cell!r}") from None
     if moment.tzinfo:
         moment = moment.astimezone(timezone.utc).replace(tzinfo=None)
     return moment.date() if whole_days else moment
 
 
-def _time(cell, blanks):
+def _time(cell, blanks, shapes):
     """Seconds since midnight."""
-    if _is_blank(cell, blanks) or str(cell).strip().lower() in blanks:
+    if _is_no_number(cell, blanks):
         return None
-    found = re.search(r"(\d\d?):(\d\d)(?::(\d\d[.\d]*))? ?([ap]m)?$", str(cell).strip().lower())
-    if not found:
+    text = str(cell).strip().lower()
+    if isinstance(cell, str):
+        _check_shape(text, shapes)
+    found = re.search(r"(\d\d?):(\d\d)(?::(\d\d[.\d]*))? ?([ap]m)?$", text)
+    if not found or int(found[1]) > 24 or int(found[2]) > 59:
         raise ValueError(f"not a time of day: {cell!r}")
     hour, minute, second, half = found.groups()
-    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    return hours * 3600 + int(minute) * 60 + float(second or 0)
+    hours = int(hour)
+    if half:
+        hours %= 12
+    if half == "pm":
+        hours += 12
+    seconds = hours * 3600 + int(minute) * 60 + float(second or 0)
+    return seconds if seconds == 86400 else seconds % 86400

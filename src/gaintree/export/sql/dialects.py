@@ -41,7 +41,9 @@ class Dialect:
 
     text: str  # any value as case-sensitive text, with dates in ISO form
     is_text: str
-    has_digit: str = "{0} RLIKE '.*[0-9].*'"
+    # Writes the digits 1 to 8 as 9. If it is empty, REPLACE does so.
+    nines: str = "TRANSLATE({0}, '12345678', '99999999')"
+    other_nans: tuple[str, ...] = ()  # how `text` writes a NaN, besides nan
     number: str  # a number, or text that holds one, as a float64; NULL for anything else
     timestamp: str = "CAST({0} AS TIMESTAMP)"  # from a date, a timestamp or ISO text
     has_zone: str = "{text} LIKE '%:%+%' OR {text} LIKE '%:%-%' OR {text} LIKE '%Z'"
@@ -138,9 +140,11 @@ DIALECTS = {
         fail="json_extract('0', {0})",
         text="CAST({0} AS TEXT)",
         is_text="typeof({0}) = 'text'",
-        has_digit="{0} GLOB '*[0-9]*'",
+        nines="",
         number="CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
-        timestamp="COALESCE(julianday({text}), {fail})",
+        # By itself, julianday() would take 30 February for a day in March.
+        timestamp="COALESCE(CASE WHEN {text} LIKE date(substr({text}, 1, 10), '+0 days') || '%' "
+        "THEN julianday({text}) END, {fail})",
         day="date({0})",
         date="'{0}'",
         datetime="julianday('{0}')",
@@ -154,9 +158,11 @@ DIALECTS = {
         keyword="EXCLUDE",
         fail="error({0})",
         text='CAST({0} AS VARCHAR) COLLATE "C"',
-        is_text="typeof({0}) LIKE 'VARCHAR%'",
-        has_digit="regexp_matches({0}, '[0-9]')",
-        number="NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')",
+        is_text="typeof({0}) SIMILAR TO '(VARCHAR|ENUM).*'",
+        other_nans=("-nan",),
+        # Its cast takes 1_0 for 10, and +-1 for -1.
+        number="CASE WHEN typeof({0}) NOT SIMILAR TO '(VARCHAR|ENUM).*' "
+        "OR {text} NOT SIMILAR TO '.*(_|[+]-).*' THEN NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN') END",
         in_utc="(CAST({0} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')",
     ),
     "postgresql": Dialect(
@@ -169,7 +175,6 @@ DIALECTS = {
         # Unlike a cast to text, JSON does not depend on DateStyle.
         text="(to_jsonb({0}) #>> '{{}}') COLLATE \"C\"",
         is_text="pg_typeof({0})::text ~ 'char|text'",
-        has_digit="{0} ~ '[0-9]'",
         # No one cast accepts money, boolean and text, and every branch must suit the column's type.
         number="CASE WHEN pg_typeof({0}) = 'money'::regtype THEN {0}::text::money::numeric "
         "WHEN pg_typeof({0}) = 'real'::regtype THEN NULLIF({0}::text::real, 'NaN') "
@@ -188,6 +193,7 @@ DIALECTS = {
         text="CAST(IF(CAST({0} AS BINARY) IN (0x00, 0x01), HEX({0}), {0}) "
         "AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin",
         is_text="CHARSET({0}) <> 'binary'",
+        nines="",
         number="CASE WHEN CHARSET({0}) = 'binary' THEN CAST({0} AS DOUBLE) "
         f"WHEN CAST({{0}} AS CHAR) REGEXP '^ *{_NUMBER} *$' THEN CAST(CONCAT({{0}}) AS DOUBLE) END",
         timestamp="CAST(COALESCE(CAST({0} AS DATETIME(6)), {fail}) AS DATETIME(6))",
@@ -205,7 +211,6 @@ DIALECTS = {
         text="CONVERT(NVARCHAR(4000), {0}, 126) COLLATE Latin1_General_BIN2",
         # ISNULL converts '00' to the column's own type, and only text keeps both zeros.
         is_text="CONCAT(ISNULL(NULLIF({0}, {0}), '00'), '') LIKE '00%'",
-        has_digit="{0} LIKE '%[0-9]%'",
         number="CASE WHEN {text} LIKE '%[0-9]%' THEN TRY_CAST({0} AS FLOAT) END",
         timestamp="CAST(SWITCHOFFSET(CAST({0} AS DATETIMEOFFSET), 0) AS DATETIME2)",
         date="CAST('{0}' AS DATE)",
@@ -223,7 +228,6 @@ DIALECTS = {
         fail="ERROR({0})",
         text="COLLATE(CAST({0} AS STRING), '')",
         is_text="TYPEOF({0}) = 'STRING'",
-        has_digit="REGEXP_CONTAINS({0}, '[0-9]')",
         number="IF(IS_NAN(SAFE_CAST({0} AS FLOAT64)), NULL, SAFE_CAST({0} AS FLOAT64))",
     ),
     "snowflake": Dialect(
@@ -249,7 +253,9 @@ DIALECTS = {
         # The round trip drops a collation, also in versions that have no COLLATE.
         text="CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",
         is_text="typeof({0}) LIKE 'string%'",
-        number="nanvl(TRY_CAST({0} AS DOUBLE), NULL)",
+        # Its cast takes 1d and 1f for 1, and reads hexadecimal.
+        number="CASE WHEN typeof({0}) NOT LIKE 'string%' OR {text} NOT RLIKE '(?i)[0-9.][dfx]' "
+        "THEN nanvl(TRY_CAST({0} AS DOUBLE), NULL) END",
         timestamp="COALESCE(TRY_CAST({0} AS TIMESTAMP_NTZ), {fail})",
         has_zone="typeof({0}) = 'timestamp' OR {text} RLIKE ':.*[-+Z]'",
         in_utc="TIMESTAMP_NTZ '1970-01-01' "
