@@ -165,14 +165,18 @@ def java():
     return Py4JBackend()
 
 
+def with_moments_as_doubles(frame):
+    moments = (each for each in frame.get_columns() if each.dtype.is_temporal())
+    return frame.with_columns(pl.Series(each.name, as_doubles(each)) for each in moments)
+
+
 def in_pmml(model, frame):
     import pandas as pd
     from jpmml_evaluator import make_evaluator
 
     evaluator = make_evaluator(model.to_pmml().encode(), java())
     evaluator.suppressResultFields(evaluator.getTargetFields())
-    moments = (each for each in frame.get_columns() if each.dtype.is_temporal())
-    cells = frame.with_columns(pl.Series(each.name, as_doubles(each)) for each in moments)
+    cells = with_moments_as_doubles(frame)
     names = [field.name for field in evaluator.getInputFields()] or frame.columns[:1]
     inputs = pd.DataFrame({name: cells[name].to_list() for name in names}, dtype=object)
     result, errors = evaluator.evaluateAll(inputs, nan_as_missing=False, error_col=None)
@@ -181,9 +185,26 @@ def in_pmml(model, frame):
     return beside(frame, (result[field.name].tolist() for field in evaluator.getOutputFields()))
 
 
+def in_pypmml(model, frame):
+    """It starts a JVM in another process, apart from JPMML's."""
+    from pypmml import Model, PMMLContext
+
+    PMMLContext.getOrCreate(java_opts=["-Xss64m"])  # it parses nested nodes by recursion
+    evaluator = Model.fromString(model.to_pmml())
+    cells = with_moments_as_doubles(frame)
+    names = evaluator.inputNames or frame.columns[:1]
+    # One row at a time, since it passes a frame through JSON with ten decimals.
+    results = [evaluator.predict(row) for row in cells.select(names).iter_rows(named=True)]
+    columns = [[result[name] for result in results] for name in evaluator.outputNames]
+    return beside(frame, columns)
+
+
+PMML_ENGINES = (in_pmml, in_pypmml)
+
+
 def assert_agrees(engine, model, frame):
     """The table's own columns come back, then the model's own answers for each row."""
-    if engine is in_pmml and model.fitted.blends:
+    if engine in PMML_ENGINES and model.fitted.blends:
         with pytest.raises(gaintree.GaintreeError, match="missing_policy"):
             model.to_pmml()
         return

@@ -1,7 +1,7 @@
 """A model as a PMML 4.4 TreeModel. A rule list is a root with a child for each rule."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
@@ -9,12 +9,14 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names
 from gaintree.export import cells
 from gaintree.export.answers import answers, heading
-from gaintree.schema.schema import Column
+from gaintree.schema.categories import number_in
+from gaintree.schema.schema import Column, Schema
 from gaintree.tree.conditions import Condition, Membership, branch_condition
 from gaintree.tree.rule_list import Classifier, DecisionList
 
 _CLASS_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 _NUMBER = {"dataType": "double", "optype": "continuous"}
+_TEXT = {"dataType": "string", "optype": "categorical"}
 
 
 def to_pmml(fitted: Classifier) -> str:
@@ -24,11 +26,7 @@ def to_pmml(fitted: Classifier) -> str:
     schema, label, by_node = fitted.schema, fitted.schema.label, answers(fitted)
     fields, inputs = [], [schema.columns[place] for place in cells.tested_levels(fitted)]
     for column in inputs:
-        kind, optype = _type_of(column), "categorical" if column.has_levels else "continuous"
-        numbers = ["NaN", *cells.missing_numbers(column, schema)]
-        words = cells.blank_words(column, schema) if kind == "string" else numbers
-        blanks = (_tag("Value", value=word, property="missing") for word in words)
-        fields.append(_tag("DataField", *blanks, name=column.name, dataType=kind, optype=optype))
+        fields.append(_data_field(column, schema))
     target, *names = free_names([label.name, *by_node], (column.name for column in inputs))
     typed, classes = _NUMBER, [_tag("Value", value=each) for each in label.classes]
     if classes:
@@ -65,10 +63,27 @@ def _tag(tag: str, /, *children: str, **attributes: Any) -> str:
     return "\n".join([f"<{opening}>", *children, f"</{tag}>"]) if children else f"<{opening}/>"
 
 
-def _type_of(column: Column) -> str:
-    """Dates are numbers too, because some engines silently misread PMML's date types."""
-    are_numbers = 0 < len(cells.level_numbers(column)) == len(column.levels)
-    return "string" if column.has_levels and not are_numbers else "double"
+def _data_field(column: Column, schema: Schema) -> str:
+    typed = _NUMBER
+    words: list[Any] = ["NaN", *cells.missing_numbers(column, schema)]
+    if _is_text(column):
+        typed = _TEXT
+        words = cells.blank_words(column, schema)
+        if not column.has_levels:
+            words.append("NaN")
+    blanks = (_tag("Value", value=word, property="missing") for word in words)
+    return _tag("DataField", *blanks, name=column.name, **typed)
+
+
+def _is_text(column: Column) -> bool:
+    """Whether the field is a string. Any other is a continuous double.
+
+    Some engines misread PMML's date types. pypmml never matches a categorical double, and takes
+    a boolean in a double field for a missing value.
+    """
+    if not column.has_levels:
+        return column.source == "boolean"
+    return not 0 < len(cells.level_numbers(column)) == len(column.levels)
 
 
 def _nodes(fitted: Classifier, by_node: dict[str, list[Any]]) -> Iterator[str]:
@@ -97,26 +112,53 @@ def _joined(operator: str, predicates: list[str]) -> str:
 
 
 def _predicate(condition: Condition, column: Column) -> str:
-    def test(operator: str, **value: Any) -> str:
-        return _tag("SimplePredicate", field=column.name, operator=operator, **value)
+    alternatives = []
+    if condition.takes_known:
+        tests = _known_tests(condition, column) or [_simple(column, "isNotMissing")]
+        alternatives.append(_joined("and", tests))
+    if condition.missing:
+        alternatives.append(_simple(column, "isMissing"))
+    return _joined("or", alternatives)
 
-    tests = []
+
+def _known_tests(condition: Condition, column: Column) -> list[str]:
+    """The predicates that a known value must all meet."""
     if isinstance(condition, Membership):
-        texts = cells.spellings(column, condition.levels)
+        spellings = cells.spellings(column, condition.levels)
+        if _is_text(column):
+            return _among(column, list(spellings), condition.negated)
+        numbers = {number_in(text) for text in spellings}
+        return _among(
+            column, sorted(each for each in numbers if each is not None), condition.negated
+        )
+    if _is_text(column):
+        words = []
+        for truth, its_words in enumerate(cells.TRUTH_WORDS):
+            if condition.low < truth <= condition.high:
+                words += [*its_words, *map(str.upper, its_words), *map(str.title, its_words)]
+        return _among(column, list(dict.fromkeys(words)), False)
+    return [_comparison(column, sign, at) for sign, at in cells.comparisons(condition)]
+
+
+def _among(column: Column, values: Sequence[str | float], negated: bool) -> list[str]:
+    tests = []
+    listed = []
+    for value in values:
         # Engines differ on the escapes in an array, so text that needs one has its own test.
-        odd = {text for text in texts if re.search(r'[\\"\r]', text)}
-        if _type_of(column) == "double":
-            texts, odd = {}, set(texts.values())
-        tests = [test("notEqual" if condition.negated else "equal", value=t) for t in sorted(odd)]
-        if plain := " ".join(f'"{escape(text)}"' for text in texts if text not in odd):
-            array, sign = (
-                f'<Array type="string">{plain}</Array>',
-                f"is{'Not' * condition.negated}In",
-            )
-            tests.append(_tag("SimpleSetPredicate", array, field=column.name, booleanOperator=sign))
-        tests = tests if condition.negated else [_joined("or", tests)]
-    else:
-        for sign, at in cells.comparisons(condition):
-            tests.append(test("greaterThan" if sign == ">" else "lessOrEqual", value=at))
-    known = [_joined("and", tests or [test("isNotMissing")])] * condition.takes_known
-    return _joined("or", [*known, *[test("isMissing")] * condition.missing])
+        if isinstance(value, str) and not re.search(r'[\\"\r]', value):
+            listed.append(f'"{escape(value)}"')
+        else:
+            tests.append(_simple(column, "notEqual" if negated else "equal", value=value))
+    if listed:
+        array = f'<Array type="string">{" ".join(listed)}</Array>'
+        sign = "isNotIn" if negated else "isIn"
+        tests.append(_tag("SimpleSetPredicate", array, field=column.name, booleanOperator=sign))
+    return tests if negated else [_joined("or", tests)]
+
+
+def _comparison(column: Column, sign: str, threshold: float) -> str:
+    return _simple(column, "greaterThan" if sign == ">" else "lessOrEqual", value=threshold)
+
+
+def _simple(column: Column, operator: str, **value: Any) -> str:
+    return _tag("SimplePredicate", field=column.name, operator=operator, **value)

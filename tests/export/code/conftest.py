@@ -99,7 +99,7 @@ def java():
 
 
 def _named(request):
-    if request.param == "pmml":
+    if request.param in ("pmml", "pypmml"):
         request.getfixturevalue("java")
     function = getattr(engines, f"in_{request.param}", None)
     return function or request.getfixturevalue(request.param)
@@ -127,6 +127,6 @@ def code(request):
     return _named(request)
 
 
-@pytest.fixture(params=SERVERS or [*CODE, "onnx", "pmml"])
+@pytest.fixture(params=SERVERS or [*CODE, "onnx", "pmml", "pypmml"])
 def engine(request):
     return _named(request)

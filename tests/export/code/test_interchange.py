@@ -8,7 +8,7 @@ import onnxruntime
 import polars as pl
 import pytest
 from awkward_rows import dated_table
-from engines import assert_agrees, in_onnx, in_pmml
+from engines import PMML_ENGINES, assert_agrees, in_onnx, in_pmml
 
 import gaintree
 
@@ -43,7 +43,7 @@ def test_pmml_has_typed_fields_and_the_nodes_of_the_tree(model):
 
 
 @pytest.mark.usefixtures("java")
-@pytest.mark.parametrize("engine", [in_onnx, in_pmml])
+@pytest.mark.parametrize("engine", [in_onnx, *PMML_ENGINES])
 def test_spellings_and_values_that_mean_missing(engine):
     plans, scores = ["unknown", "Gold", "gold ", "basic", None], [-999.0, 1.5, 1.5, 7.5, None]
     for cells in (plans, scores):
@@ -51,6 +51,29 @@ def test_spellings_and_values_that_mean_missing(engine):
         model = gaintree.train(table, "label", missing=["unknown", "-999"], algorithm="id3")
         assert len(set(model.predict(table))) == 3
         assert_agrees(engine, model, table)
+
+
+@pytest.mark.usefixtures("java")
+@pytest.mark.parametrize("engine", PMML_ENGINES)
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        ([415, 408, 510], {"categorical": ["x"]}),
+        ([1.0, 2.5, None], {"categorical": ["x"]}),
+        ([1, 2, 3], {"ordered": {"x": [3, 1, 2]}}),
+        ([1, 0, None], {"categorical": ["x"]}),
+        ([True, False, None], {}),
+        ([True, False, None], {"numeric": ["x"]}),
+    ],
+)
+def test_pmml_matches_numbers_and_booleans(engine, cells, options):
+    table = pl.DataFrame({"x": cells * 20, "label": [0, 1, 2] * 20})
+    model = gaintree.train(table, "label", **options)
+    rows = table.head(3)
+    assert model.predict(rows).tolist() == [0, 1, 2]
+    assert_agrees(engine, model, rows)
+    assert_agrees(engine, model, rows.cast({"x": pl.Float64}))
+    assert_agrees(engine, model.rules(simplify=True), rows)
 
 
 @pytest.mark.usefixtures("java")

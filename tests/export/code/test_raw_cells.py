@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 import polars as pl
 import pytest
 from awkward_rows import HOSTILE
-from engines import assert_agrees, in_pmml
+from engines import PMML_ENGINES, assert_agrees
 
 import gaintree
 
@@ -21,7 +21,7 @@ def one_class_each(cells, name="x", **options):
 
 @pytest.mark.parametrize("algorithm", ["auto", "c45"])
 def test_hostile_names_values_and_classes(engine, algorithm):
-    texts = [each.replace("\x1b", "\r") for each in HOSTILE] if engine is in_pmml else HOSTILE
+    texts = [each.replace("\x1b", "\r") for each in HOSTILE] if engine in PMML_ENGINES else HOSTILE
     name, label = "".join(texts[:7])[-55:], "".join(texts[7:]) + "\n\\"
     table = pl.DataFrame({name: texts * 20, label: texts[::-1] * 20})
     model = gaintree.train(table, label, algorithm=algorithm, categorical=[name])
@@ -70,7 +70,7 @@ def test_categories_that_are_numbers(engine):
         engine, model, pl.DataFrame({"x": [1, 2.5, 415, 1e15, 3, float("nan"), None]}, strict=False)
     )
     assert_agrees(engine, model, pl.DataFrame({"x": [1, 415, 10**15, 3]}))
-    if engine is not in_pmml:  # its input is a double
+    if engine not in PMML_ENGINES:  # its input is a double
         assert_agrees(engine, model, pl.DataFrame({"x": ["1", "2.5", "415.0", "A1", ""]}))
 
 
