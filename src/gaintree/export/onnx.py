@@ -13,6 +13,7 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names
 from gaintree.export import branching, cells
 from gaintree.export.answers import answers, heading
+from gaintree.schema.schema import MISSING, UNSEEN, Column
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.rule_list import Classifier
@@ -54,6 +55,9 @@ def to_onnx(fitted: Classifier) -> bytes:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 2)],
         doc_string=heading(fitted),
     )
+    # A date and a timestamp are both doubles, so a caller must be told which an input is.
+    kinds = {column.name: column.kind for column in fitted.schema.columns}
+    helper.set_model_props(model, {each.name: kinds[each.name] for each in graph.inputs})
     return model.SerializeToString()
 
 
@@ -64,18 +68,27 @@ class _Graph:
         self.schema, self.codes = fitted.schema, dict[int, str]()
         self.nodes, self.constants, self.inputs = list[Any](), list[Any](), list[Any]()
         self.holds = cache(self._holds)
+        self.is_blank = cache(self._is_blank)
         # A model that tests nothing still needs an input, for the number of rows.
         for place, levels in (cells.tested_levels(fitted) or {0: set()}).items():
             column = self.schema.columns[place]
             kind = TensorProto.STRING if column.has_levels else TensorProto.DOUBLE
             self.inputs.append(helper.make_tensor_value_info(column.name, kind, ["rows", 1]))
-            if column.has_levels:  # as an index from the end, -1 is a blank and -2 a new value
-                codes = dict.fromkeys(cells.blank_words(column, fitted.schema), -1)
-                codes |= {t: column.codes[to] for t, to in cells.spellings(column, levels).items()}
-                self.codes[place] = self.op(
-                    "LabelEncoder", column.name, domain="ai.onnx.ml", default_int64=-2,
-                    keys_strings=list(codes), values_int64s=list(codes.values()),
-                )  # fmt: skip
+            if column.has_levels:
+                self.codes[place] = self._coded(column, levels)
+
+    def _coded(self, column: Column, levels: set[int]) -> str:
+        codes = dict.fromkeys(cells.blank_words(column, self.schema), MISSING)
+        for text, level in cells.spellings(column, levels).items():
+            codes[text] = column.codes[level]
+        return self.op(
+            "LabelEncoder",
+            column.name,
+            domain="ai.onnx.ml",
+            keys_strings=list(codes),
+            values_int64s=list(codes.values()),
+            default_int64=UNSEEN,
+        )
 
     def op(self, kind: str, *operands: Any, **attributes: Any) -> str:
         """Add an operator. An operand is the name of a result, or else a constant."""
@@ -91,23 +104,48 @@ class _Graph:
 
     def _holds(self, condition: Condition, if_missing: float | None = None) -> str:
         """Whether each row meets a condition; or 1 or 0, and `if_missing` for a blank."""
-        op, column = self.op, self.schema.columns[condition.column]
-        if isinstance(condition, Membership):
-            listed = np.isin(np.arange(len(column.levels) + 1), list(condition.levels))
-            blank: Any = condition.missing if if_missing is None else if_missing
-            by_code = np.append(listed != condition.negated, blank)
-            return op("Gather", by_code, self.codes[condition.column])
-        blank = op("IsNaN", column.name)
+        op = self.op
+        blank = self.is_blank(condition.column)
+        known = op("Not", blank)
+        if not condition.takes_known:
+            known = op("And", known, False)
+        elif isinstance(condition, Membership):
+            known = op("And", known, self._is_member(condition))
+        else:
+            for sign, at in cells.comparisons(condition):
+                known = op("And", known, self._compared(condition.column, sign, at))
+        if if_missing is not None:
+            return op("Where", blank, if_missing, op("Cast", known, to=TensorProto.DOUBLE))
+        if condition.missing:
+            return op("Or", known, blank)
+        return known
+
+    def _is_blank(self, place: int) -> str:
+        column = self.schema.columns[place]
+        if column.has_levels:
+            return self.op("Equal", self.codes[place], MISSING)
+        blank = self.op("IsNaN", column.name)
         for number in cells.missing_numbers(column, self.schema):
-            blank = op("Or", blank, op("Equal", column.name, number))
-        known = op("And", op("Not", blank), condition.takes_known)
-        for sign, at in cells.comparisons(condition):
-            known = op(
-                "And", known, op("Greater" if sign == ">" else "LessOrEqual", column.name, at)
-            )
-        if if_missing is None:
-            return op("Or", known, blank) if condition.missing else known
-        return op("Where", blank, if_missing, op("Cast", known, to=TensorProto.DOUBLE))
+            blank = self.op("Or", blank, self.op("Equal", column.name, number))
+        return blank
+
+    def _is_member(self, condition: Membership) -> str:
+        """Only the listed levels are stored, so that a wide split stays linear in size."""
+        if not condition.levels:  # any known value
+            return self.op("Not", self.is_blank(condition.column))
+        listed = self.op(
+            "LabelEncoder",
+            self.codes[condition.column],
+            domain="ai.onnx.ml",
+            keys_int64s=sorted(condition.levels),
+            values_int64s=[1] * len(condition.levels),
+            default_int64=0,
+        )
+        return self.op("Equal", listed, 0 if condition.negated else 1)
+
+    def _compared(self, place: int, sign: str, threshold: float) -> str:
+        name = self.schema.columns[place].name
+        return self.op("Greater" if sign == ">" else "LessOrEqual", name, threshold)
 
     def routed(self, chain: list[branching.Test]) -> Any:
         ends = [end if isinstance(end, int) else self.routed(end) for _, end in chain]
