@@ -4,6 +4,8 @@ import math
 from collections.abc import Set
 from datetime import date, datetime, timedelta
 
+import numpy as np
+
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
 from gaintree.schema.categories import TRUTH, match_levels, number_in
@@ -62,12 +64,22 @@ def spellings(column: Column, levels: Set[int]) -> dict[str, str]:
             alike = [word for words in TRUTH_WORDS if text.lower() in words for word in words]
             if (number := number_in(text)) is not None:
                 alike += [exact_number(number), repr(number)]
+                if column.source == "number":
+                    alike += map(repr, _other_widths(number))
             for word in (text, text.strip(" "), text.strip(), *alike):
                 guesses |= {word, word.lower(), word.upper(), word.capitalize(), word.title()}
     texts = sorted(guesses)
     codes = match_levels(texts, column, MISSING_IN_TEXT.__contains__, by_value=True)
     pairs = sorted(zip(codes, texts, strict=True))
     return {text: column.levels[code] for code, text in pairs if code in levels}
+
+
+def _other_widths(number: float) -> list[float]:
+    """A fraction as 32 bits hold it, and as it is written if it came from 32 bits."""
+    if number.is_integer() or math.isinf(number):
+        return []
+    narrow = np.float32(number)
+    return [float(narrow), float(str(narrow))]
 
 
 def level_numbers(column: Column) -> dict[str, float]:

@@ -34,7 +34,7 @@ def number_form(column: Column) -> NumberForm | None:
     replacements = [(currency.lower(), "C") for currency in currencies]
     replacements += _thousands(separators)
     replacements += _digits(decimal)
-    replacements.append((" ", ""))
+    replacements += [(" E", REFUSED), (" ", "")]
     shapes = Shapes(replacements, _accepted(marks, bool(currencies)))
 
     repairs = [(mark, "") for mark in dict.fromkeys([*currencies, *separators, " "])]

@@ -17,6 +17,7 @@ from gaintree.schema.schema import MISSING, UNSEEN, Column
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.rule_list import Classifier
+from gaintree.tree.widths import float32_twin
 
 try:
     from onnx import TensorProto, helper, numpy_helper
@@ -145,7 +146,10 @@ class _Graph:
 
     def _compared(self, place: int, sign: str, threshold: float) -> str:
         name = self.schema.columns[place].name
-        return self.op("Greater" if sign == ">" else "LessOrEqual", name, threshold)
+        at_most = self.op("LessOrEqual", name, threshold)
+        if (twin := float32_twin(threshold)) is not None:
+            at_most = self.op("Or", at_most, self.op("Equal", name, twin))
+        return self.op("Not", at_most) if sign == ">" else at_most
 
     def routed(self, chain: list[branching.Test]) -> Any:
         ends = [end if isinstance(end, int) else self.routed(end) for _, end in chain]

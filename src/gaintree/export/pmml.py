@@ -13,6 +13,7 @@ from gaintree.schema.categories import number_in
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.conditions import Condition, Membership, branch_condition
 from gaintree.tree.rule_list import Classifier, DecisionList
+from gaintree.tree.widths import float32_twin
 
 _CLASS_TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 _NUMBER = {"dataType": "double", "optype": "continuous"}
@@ -157,7 +158,13 @@ def _among(column: Column, values: Sequence[str | float], negated: bool) -> list
 
 
 def _comparison(column: Column, sign: str, threshold: float) -> str:
-    return _simple(column, "greaterThan" if sign == ">" else "lessOrEqual", value=threshold)
+    test = _simple(column, "greaterThan" if sign == ">" else "lessOrEqual", value=threshold)
+    twin = float32_twin(threshold)
+    if twin is None:
+        return test
+    if sign == ">":
+        return _joined("and", [test, _simple(column, "notEqual", value=twin)])
+    return _joined("or", [test, _simple(column, "equal", value=twin)])
 
 
 def _simple(column: Column, operator: str, **value: Any) -> str:

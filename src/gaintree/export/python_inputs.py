@@ -9,6 +9,7 @@ from typing import Any
 from gaintree.export import cells, python_readers
 from gaintree.export.date_forms import moment_shapes
 from gaintree.export.number_forms import number_form
+from gaintree.export.twins import column_twins
 from gaintree.schema.parser import MISSING_AMONG_NUMBERS
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.rule_list import Classifier
@@ -29,6 +30,7 @@ def import_lines(fitted: Classifier) -> list[str]:
 def reading_parts(fitted: Classifier) -> list[list[str]]:
     """The function `_read`, then the constants and the functions that it uses."""
     schema = fitted.schema
+    twins = column_twins(fitted)
     calls = []
     forms = []
     for place, levels in cells.tested_levels(fitted).items():
@@ -40,7 +42,10 @@ def reading_parts(fitted: Classifier) -> list[list[str]]:
             forms.append(indent(pformat(form, width=_LINE_WIDTH, compact=True), "    ") + ",")
             arguments.append(f"FORMS[{name}]")
         arguments += map(repr, _settings(column, levels))
-        calls.append(f"        {name}: {_reader_of(column)}({', '.join(arguments)}),")
+        call = f"{_reader_of(column)}({', '.join(arguments)})"
+        if place in twins:
+            call = f"_without_twins({call}, {twins[place]})"
+        calls.append(f"        {name}: {call},")
 
     docstring = "The cells that the model tests, each in one spelling. None is a missing value."
     parts = [["def _read(row):", f'    """{docstring}"""', "    return {", *calls, "    }"]]
@@ -67,6 +72,8 @@ def _reader_of(column: Column) -> str:
 def _readers(fitted: Classifier) -> list[str]:
     """The names of the functions that read the tested columns, then of those that they call."""
     names = sorted({_reader_of(fitted.schema.columns[place]) for place in fitted.used_columns})
+    if column_twins(fitted):
+        names.append("_without_twins")
     for name in names:
         reader: Callable[..., Any] = getattr(python_readers, name)
         for used in reader.__code__.co_names:

@@ -65,6 +65,11 @@ def _number(cell, blanks, form=None):
     return None if float(cell) in blanks else float(cell)
 
 
+def _without_twins(number, twins):
+    """A threshold that was stored in 32 bits still meets itself."""
+    return twins.get(number, number)
+
+
 def _truth(cell, blanks):
     """A boolean that the model takes as a number."""
     words = {"false": 0, "no": 0, "true": 1, "yes": 1}

@@ -109,14 +109,6 @@ def test_one_leaf(engine, algorithm):
     assert_agrees(engine, model.rules(simplify=True), table)
 
 
-def test_float32_is_compared_as_float64(engine):
-    table = pl.DataFrame({"x": [0.1, 0.2] * 10, "label": ["low", "high"] * 10})
-    model = gaintree.train(table, "label", algorithm="c45")
-    rows = table.cast({"x": pl.Float32})
-    assert set(model.predict(rows)) == {"high"}  # as a float32, 0.1 lies just above 0.1
-    assert_agrees(engine, model, rows)
-
-
 @pytest.mark.parametrize("algorithm", ["auto", "c45"])
 def test_a_model_trained_on_float32_scores_either_width(engine, algorithm):
     table = pl.DataFrame({"x": [n / 10 for n in range(1, 13)] * 20, "label": [0, 1] * 120})

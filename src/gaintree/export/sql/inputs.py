@@ -11,7 +11,8 @@ from gaintree.export.sql.dialects import Dialect
 from gaintree.export.sql.levels import read_level
 from gaintree.export.sql.moments import read_date, read_time
 from gaintree.export.sql.numbers import read_number
-from gaintree.export.sql.query import Lines, Step
+from gaintree.export.sql.query import Lines, Step, case
+from gaintree.export.twins import column_twins
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.rule_list import Classifier
 
@@ -26,6 +27,7 @@ class Inputs:
         self.names: dict[int, str] = {}
         self.steps: list[Step] = []
         values: dict[str, list[str]] = {}
+        twins = column_twins(fitted)
         for place, levels in cells.tested_levels(fitted).items():
             column = self._schema.columns[place]
             namesakes = {name for name in taken if name.lower() == column.name.lower()}
@@ -39,6 +41,8 @@ class Inputs:
             cell = Cell(column, self._schema, dialect, name.replace("in_", "{0}_", 1))
             self.names[place] = name
             values[name] = _read(cell, levels)
+            if place in twins:
+                values[name] = _without_twins(cell, values[name], twins[place])
             for stage, (working, expression) in enumerate(cell.steps.items()):
                 if stage == len(self.steps):
                     self.steps.append(Step(f"reading_{stage}", {}))
@@ -78,3 +82,10 @@ def _read(cell: Cell, levels: set[int]) -> Lines:
     if cell.column.kind == "time":
         return read_time(cell)
     return read_date(cell)
+
+
+def _without_twins(cell: Cell, value: Lines, twins: dict[float, float]) -> Lines:
+    double = cell.dialect.double
+    number = cell.step("number", value)
+    tests = [(f"{number} = {double(twin)}", double(at)) for twin, at in twins.items()]
+    return ["-- A threshold that was stored in 32 bits still meets itself.", *case(tests, number)]

@@ -5,6 +5,7 @@ from itertools import groupby
 from gaintree.export import cells
 from gaintree.export.sql.cell import Cell
 from gaintree.export.sql.query import Lines, case
+from gaintree.schema.categories import number_in
 
 
 def read_level(cell: Cell, levels: set[int]) -> Lines:
@@ -12,10 +13,23 @@ def read_level(cell: Cell, levels: set[int]) -> Lines:
     numbers = cells.level_numbers(cell.column)
     spellings = cells.spellings(cell.column, levels)
     tests = [(cell.among(cell.text, cell.blanks), "NULL")]
-    for level, texts in groupby(spellings, spellings.get):
+    for level, group in groupby(spellings, spellings.get):
+        texts = list(group)
+        constant = dialect.constant(level)
         if others := [each for each in texts if level != each == each.strip(" ")]:
-            tests.append((cell.among(cell.text, others), dialect.constant(level)))
-        if level in numbers:  # a database may write 2.5 as 2.50 or 2.5e+00
-            number = dialect.number.format(cell.text, text=cell.text)
-            tests.append((f"{number} = {dialect.bound(numbers[level])}", dialect.constant(level)))
+            tests.append((cell.among(cell.text, others), constant))
+        if level in numbers:
+            tests += [(test, constant) for test in _number_tests(cell, numbers[level], texts)]
     return case(tests, cell.text)
+
+
+def _number_tests(cell: Cell, number: float, spellings: list[str]) -> list[str]:
+    """Tests by value, since a database may write 2.5 as 2.50 or 2.5e+00."""
+    dialect = cell.dialect
+    tests = [f"{dialect.number.format(cell.text, text=cell.text)} = {dialect.bound(number)}"]
+    # The number at its other width needs more digits than some engines write as text.
+    exact = dialect.number.format(cell.raw, text=cell.text)
+    for other in dict.fromkeys(map(number_in, spellings)):
+        if other is not None and other != number:
+            tests.append(f"{exact} = {dialect.bound(other)}")
+    return tests
