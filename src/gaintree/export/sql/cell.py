@@ -69,7 +69,11 @@ class Cell:
     def shape(self, text: str, shapes: Shapes) -> str:
         """Add the steps that find the text's shape, and return the name of the last."""
         lower = f"LOWER({text})"
+        replacements = shapes.replacements
         if self.dialect.nines:
-            return self.replaced("shape", self.dialect.nines.format(lower), shapes.replacements)
-        nines = [(digit, "9") for digit in "12345678"]
-        return self.replaced("shape", lower, [*nines, *shapes.replacements])
+            lower = self.dialect.nines.format(lower)
+        else:
+            replacements = [(digit, "9") for digit in "12345678"] + replacements
+        name = self.replaced("shape", lower, replacements)
+        self.steps[name].insert(0, "-- The text's shape, which must be one that can be read.")
+        return name

@@ -197,8 +197,10 @@ DIALECTS = {
         number="CASE WHEN CHARSET({0}) = 'binary' THEN CAST({0} AS DOUBLE) "
         f"WHEN CAST({{0}} AS CHAR) REGEXP '^ *{_NUMBER} *$' THEN CAST(CONCAT({{0}}) AS DOUBLE) END",
         timestamp="CAST(COALESCE(CAST({0} AS DATETIME(6)), {fail}) AS DATETIME(6))",
-        in_utc="CONVERT_TZ(CAST(REPLACE({text}, 'Z', '+00:00') AS DATETIME(6)), "
-        "@@time_zone, '+00:00')",
+        # It misreads an offset that has no minutes, or that follows a time with no seconds.
+        in_utc="CAST(COALESCE(CASE WHEN {text} REGEXP ':..:[0-9.]+(Z|[-+]..:..)$' "
+        "THEN CONVERT_TZ(CAST(REPLACE({text}, 'Z', '+00:00') AS DATETIME(6)), "
+        "@@time_zone, '+00:00') END, {fail}) AS DATETIME(6))",
     ),
     "sqlserver": Dialect(
         title="SQL Server",

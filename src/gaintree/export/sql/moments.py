@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gaintree.errors import GaintreeError
 from gaintree.export.date_forms import ISO_SHAPES, MONTHS, moment_shapes
 from gaintree.export.sql.cell import Cell
-from gaintree.export.sql.query import Lines, case
+from gaintree.export.sql.query import WRAP, Lines, case
 from gaintree.schema.dates import DAY
 
 _ISO = re.compile(r"%Y-%m-%d(?:[ T]%H:%M(?::%S(?:\.%f)?)?(?:%z)?)?")
@@ -26,7 +26,7 @@ def read_date(cell: Cell) -> Lines:
         iso = cell.step("text", [dialect.iso_text.format(*(fields[each] for each in "YmdHMS"))])
         own_shapes = [each for each in accepted if each not in ISO_SHAPES]
         is_own = [cell.among(shape, own_shapes), _is_year(cell, fields), _is_clock(cell, fields)]
-        tests.append((" AND ".join(is_own), _converted(cell, dialect.timestamp, iso, iso)))
+        tests.append((f"{WRAP}AND ".join(is_own), _converted(cell, dialect.timestamp, iso, iso)))
         accepted = ISO_SHAPES
     else:
         # A cast might ignore AM and PM.
@@ -89,7 +89,9 @@ def _fields(cell: Cell, text: str, form: str) -> dict[str, str]:
         if letter == "S":
             fields["S"] = digits
         elif letter in "Yy":
-            fields["Y"] = f"{whole} + {_century(cell, whole, rest)}"
+            fields["Y"] = cell.step("year", [f"{whole} + {_century(cell, whole, rest)}"])
+        elif letter == "I":
+            fields["I"] = cell.step("hour", [whole])
         else:
             fields[letter] = whole
 
