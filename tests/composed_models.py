@@ -33,7 +33,7 @@ SPLITS = [
     "tenths",
 ]
 # Some random edits make no sense, and must be refused in one of these ways.
-REFUSALS = ("splits nothing", "No split of", "No row of the table", "Cannot read 'Hull'")
+REFUSALS = ("splits nothing", "No split of", "No row of the table", "as values of 'city'")
 
 
 @dataclass(frozen=True)

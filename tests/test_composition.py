@@ -73,7 +73,8 @@ def assert_totals_add_up(model, table):
         assert weights @ model.predict(table) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3
         )
-    if not fitted.blends:
+    # A textbook tree shares a blank among branches or leaves a new value at a node. A list cannot.
+    if fitted.recipe.is_binary or not (fitted.blends or fitted.ordered):
         ends = model.route(table).nodes
         reached = np.bincount(ends, cases, len(fitted.rows))
         assert fitted.rows[fitted.ends] == pytest.approx(reached[fitted.ends])

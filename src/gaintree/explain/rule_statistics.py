@@ -33,14 +33,29 @@ def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
     def summed(by_node: np.ndarray) -> np.ndarray:
         return np.array([by_node[list(nodes)].sum(axis=0) for nodes in members])
 
-    rows = summed(tree.rows)
+    def with_strays(by_node: np.ndarray) -> np.ndarray:
+        """Rows that found no branch at a split fall through to the last rule below it."""
+        sums = summed(by_node)
+        for node, rule in last_rules.items():
+            sums[rule] += (by_node[node] - by_node[tree.children(node)].sum(axis=0)).clip(0)
+        return sums
+
+    below = np.bincount(tree.parent[1:], tree.rows[1:], tree.n_nodes)
+    has_strays = ~np.isclose(below, tree.rows)
+    last_rules = {}
+    for rule, nodes in enumerate(members):
+        for above in tree.parent[tree.path(nodes[0])].tolist():
+            if has_strays[above]:
+                last_rules[above] = rule
+
+    rows = with_strays(tree.rows)
     withheld = np.zeros(len(members), bool)
     if tree.withheld is not None:
         withheld = (summed(tree.withheld) > 0) & (rows < privacy.FEWEST_ROWS)
     return RuleStatistics(
-        counts=summed(tree.counts),
+        counts=with_strays(tree.counts),
         rows=rows,
-        squares=None if tree.squares is None else summed(tree.squares),
+        squares=None if tree.squares is None else with_strays(tree.squares),
         distribution=None if tree.distribution is None else summed(tree.distribution),
         withheld=withheld,
     )
