@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from gaintree.io.options import Missing
+
 
 class ReadKeywords(TypedDict, total=False):
     sheet: str | None
     encoding: str | None
-    missing: Sequence[str] | None
+    missing: Missing | None
     separator: str | None
     quote: str | None
     header: bool | str | None

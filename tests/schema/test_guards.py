@@ -35,6 +35,15 @@ def test_a_measurement_that_the_file_is_sorted_by_is_kept(name):
         assert not with_column(name, values).schema.left_out
 
 
+@pytest.mark.parametrize(("low", "high"), [(30_000, 58_000), (150_000, 290_000)])
+def test_a_sorted_measurement_of_a_narrow_range_is_kept(low, high):
+    miles = np.sort(np.random.default_rng(0).choice(np.arange(low, high), 300, replace=False))
+    table = {"mileage": miles, "doors": AGE[:300], "worn": miles > miles[200]}
+    model = gaintree.train(table, "worn")
+    assert not model.fitted.schema.left_out
+    assert model.predict(table).tolist() == table["worn"].tolist()
+
+
 def test_short_and_zero_based_row_numbers():
     eight = {"人员": range(1, 9), "eyes": list("abcbcacb"), "y": list("ABBBBCCC")}
     assert prepare(eight, "y", Options()).schema.left_out == {"人员": "a row number"}

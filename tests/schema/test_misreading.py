@@ -119,8 +119,8 @@ def test_slips_among_numbers_are_errors(cells, message):
     [
         ([str(n % 100) for n in range(1000)] + ["05"], "categories, because of '05'.*`numeric`"),
         ([str(7 * n) for n in range(300)] + ["007"], "Left out 'x': has leading zeros"),
-        ([f"{n % 30} kg" for n in range(300)], "categories, because of '0 kg'"),
-        ([f"{7 * n} kg" for n in range(300)], "Left out 'x': has a unit"),
+        ([f"{n % 30} kg" for n in range(300)] + ["7"], "categories, because of '0 kg'"),
+        ([f"{7 * n} kg" for n in range(300)] + ["7"], "Left out 'x': has a unit"),
         ([f"{7 * n}{'-' * (n % 2)}" for n in range(300)], "Left out 'x': has a unit or a sign"),
     ],
 )

@@ -111,6 +111,25 @@ class _AddToMapping(argparse.Action):
             raise argparse.ArgumentError(self, str(error)) from None
 
 
+def _words(text: str) -> list[str | dict[str, list[str]]]:
+    """Words for every column, and after each column= the words for that column alone.
+
+    A word that holds an equals sign is written with one more before it.
+    """
+    entries: list[str | dict[str, list[str]]] = []
+    column = ""
+    for word in names(text):
+        if "=" in word:
+            column, _, word = word.partition("=")
+            if not word:
+                raise argparse.ArgumentTypeError(f"expected a,b,c or column=a,b,c, not {text!r}")
+        if column:
+            entries.append({column: [word]})
+        else:
+            entries.append(word)
+    return entries
+
+
 _FORMS: dict[str, dict[str, Any]] = {
     "text": {"metavar": "TEXT"},
     "column": {"metavar": "COL"},
@@ -119,6 +138,7 @@ _FORMS: dict[str, dict[str, Any]] = {
     "number": {"type": _number, "metavar": "X"},
     "names": {"type": names, "action": "extend", "metavar": "A,B"},
     "mapping": {"action": _AddToMapping, "metavar": "COL=VALUE"},
+    "words": {"type": _words, "action": "extend", "metavar": "[COL=]A,B"},
     "switch": {"action": argparse.BooleanOptionalAction},
 }
 

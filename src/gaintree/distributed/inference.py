@@ -16,7 +16,7 @@ from gaintree.distributed.source import Source
 from gaintree.distributed.survey import Survey, Surveyor
 from gaintree.errors import GaintreeError
 from gaintree.io.parts import Part, cast_to, stacked
-from gaintree.schema.builder import build_dataset
+from gaintree.schema.builder import build_dataset, with_other_strays
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.frames import Table
@@ -26,6 +26,7 @@ from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
 from gaintree.schema.rows import Rows, check_counted, read_times, weight_notes
 from gaintree.schema.schema import Column, Schema
+from gaintree.schema.strays import StrayError
 from gaintree.schema.target import infer_target, label_cells
 
 # The cases of a value that is known to occur, but not how often.
@@ -121,7 +122,10 @@ class _SurveyedRows(Rows):
         self.sources = self.roles.positions(names)
         self.raw_labels = raw_column(cells[target], True)
         read = partial(infer_target, target, self.parser, self.roles.task)
-        label, self.all_labels, notes = read(self.raw_labels, self.cases(target))
+        try:
+            label, self.all_labels, notes = read(self.raw_labels, self.cases(target))
+        except StrayError as error:
+            raise with_other_strays(error, self.parser, self.roles, self.cases) from None
         if label.classes and not survey.digests[target].complete:
             check_classes(target, np.inf)
         if not equal:

@@ -125,7 +125,7 @@ class Surveyor:
 
     def _labelled(self, name: str, raw: Raw, parser: Parser) -> np.ndarray:
         if isinstance(raw, np.ndarray) and raw.dtype.kind in "fiu":
-            return ~np.isnan(parser.without_missing_numbers(raw))
+            return ~np.isnan(parser.missing(name).without_numbers(raw))
         coded = label_cells(name, raw)
         blank = [
             text in self.no_labels or is_blank_label(name, parser, text) for text in coded.texts

@@ -1,19 +1,26 @@
 """Options for reading a file."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from gaintree.declare import check_whole, option
 from gaintree.errors import GaintreeError
 
+Word = str | float
+WordsByColumn = Mapping[str, Word | Sequence[Word]]
+# Words for every column, words for some, or a list that mixes the two.
+Missing = Word | WordsByColumn | Sequence[Word | WordsByColumn]
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ReadOptions:
     sheet: str | None = option("the sheet of a workbook to read")
     encoding: str | None = option("the text encoding, if not UTF-8 (gb18030, cp1252, utf-16)")
-    missing: Sequence[str] | None = option("more words that mean a missing value", "names")
+    missing: Missing | None = option(
+        "more words that mean a missing value; score=-9 for one column", "words"
+    )
     separator: str | None = option("what separates cells: a character, tab or space")
     quote: str | None = option("the character around cells that hold the separator, or none")
     header: bool | str | None = option(
@@ -57,10 +64,30 @@ class ReadOptions:
                 given.refuse(["header_rows"], "a table with no `header`")
         return given
 
+    def missing_words(self) -> Iterator[tuple[Any, Any]]:
+        """Each word in `missing` after its column, which is None for a word of every column."""
+        for entry in _listed(self.missing):
+            if not isinstance(entry, Mapping):
+                yield None, entry
+                continue
+            for column, words in entry.items():
+                for word in _listed(words):
+                    yield column, word
+
     def refuse(self, names: Iterable[str], what: str) -> None:
         for name in names:
             if getattr(self, name) is not None:
                 raise GaintreeError(f"`{name}` does not apply to {what}. Leave it out.")
+
+
+def _listed(given: Any) -> Iterable[Any]:
+    if given is None:
+        return ()
+    if isinstance(given, str):
+        return given.split(",")
+    if isinstance(given, Mapping) or not isinstance(given, Iterable):
+        return [given]
+    return given
 
 
 READ_OPTIONS = tuple(field.name for field in fields(ReadOptions))

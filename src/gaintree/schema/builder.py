@@ -32,8 +32,11 @@ from gaintree.schema.raw import Coded, Text, Unusable, as_coded
 from gaintree.schema.roles import RESERVED, Roles, assign_roles
 from gaintree.schema.rows import Rows, Sources, group_keys, read_rows, read_times
 from gaintree.schema.schema import UNSEEN, Column, Schema
+from gaintree.schema.sentinels import Cases, sentinel_notes
+from gaintree.schema.strays import StrayError, joined, read_columns
 from gaintree.schema.target import infer_target
-from gaintree.threads import map_threads, thread_count
+from gaintree.schema.value_labels import as_labels, label_spellings
+from gaintree.threads import thread_count
 
 if TYPE_CHECKING:
     from gaintree.schema.profile import Profile
@@ -48,7 +51,7 @@ _EXPLANATIONS = {
     ids.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
     leakage.COPY: f"is the target under other names. {_KEEP}",
     ZERO_PADDED: "has leading zeros, like an ID. To read it as numbers, name it in `numeric`",
-    WITH_UNIT: "has a unit or a sign after its numbers. To keep it, take that out of the cells",
+    WITH_UNIT: "has a unit or a sign after some of its numbers. To keep it, write them all alike",
 }
 _NOTES = {
     "consecutive": "Kept consecutive whole numbers (if they only number the rows, use `ignore`) in "
@@ -56,6 +59,10 @@ _NOTES = {
     "suspects": "The target is nearly given away by {columns}. If that is not known at the time "
     "of a prediction, name it in `ignore`.",
     "grouped": "Folds keep the rows of each {columns} together. For another column, set `group`.",
+    "file-weight": "Weighted the rows by {columns}, as the file declares. For no weights, name it "
+    "in `ignore`.",
+    "nominal": "Read as categories, as the file declares (for numbers, use `numeric`), in "
+    "{columns}.",
 }
 
 
@@ -74,9 +81,9 @@ def prepare(
     check_target_and_weight(target, options, sample_weight)
     table = open_table(data, ReadOptions.of(options), parse_numbers=options.lets_numbers_be_parsed)
     check_width(len(table.names))
-    roles = assign_roles(table, target, options)
+    roles = assign_roles(table, target, options, sample_weight)
     if "target" not in roles.reserved and _is_also_a_column(target, table, roles):
-        roles = assign_roles(table, target.name, options)
+        roles = assign_roles(table, target.name, options, sample_weight)
     if isinstance(sample_weight, int | float):
         sample_weight = np.full(table.n_rows, sample_weight)
     apart = {role: getattr(options, role) for role in RESERVED[1:]} | {"target": target}
@@ -84,9 +91,27 @@ def prepare(
     sources = {role: each for role, each in apart.items() if each is not None}
     sources |= roles.positions(table.names)
     name = roles.reserved.get("target") or name_of_labels(target, table.names)
-    parser = Parser(table, options)
-    rows = read_rows(parser, sources, partial(infer_target, name, parser, roles.task))
+    parser = Parser(table, options, labels_name=name)
+    try:
+        rows = read_rows(parser, sources, partial(infer_target, name, parser, roles.task))
+    except StrayError as error:
+        raise with_other_strays(error, parser, roles, lambda _: None) from None
     return build_dataset(parser, roles, sources, rows, options, pool)
+
+
+def with_other_strays(error: StrayError, parser: Parser, roles: Roles, cases: Cases) -> StrayError:
+    """The error of a target or a weight, joined by those of the columns to learn from."""
+    errors = [error]
+    for at, name in enumerate(parser.table.names):
+        if name in roles.reserved.values() or roles.by_name.get(name) == "ignore":
+            continue
+        try:
+            read_column(parser, roles, at, cases(name))
+        except StrayError as other:
+            errors.append(other)
+        except GaintreeError:
+            continue  # a fault of another kind waits its turn
+    return joined(errors)
 
 
 def check_target_and_weight(target: Any, options: TableOptions, sample_weight: Any) -> None:
@@ -139,6 +164,11 @@ def build_dataset(
         group = min(found.repeating, key=lambda name: ids.kind_of_name(name) != "person")
         sources = sources | {"group": table.names.index(group)}
         found.notes.append(Note("grouped", _NOTES["grouped"], (group,)))
+    if options.weight is None and "weight" in reserved:
+        found.notes.append(Note("file-weight", _NOTES["file-weight"], (reserved["weight"],)))
+    if rows.label.is_numeric:
+        target = {rows.label.name: rows.labels}
+        found.notes += sentinel_notes(target, len(rows.labels), lambda _: rows.counts)
     schema = Schema(
         tuple(each.column for each in found.kept.values()),
         rows.label,
@@ -152,6 +182,7 @@ def build_dataset(
         group,
         reserved.get("time"),
         tuple(found.suspects),
+        missing_by_column=parser.missing_by_column,
     )
     dataset = Dataset(
         schema,
@@ -178,6 +209,9 @@ def read_column(
     name = parser.table.names[at]
     role = roles.by_name.get(name)
     raw = parser.table.column(at, role in ("categorical", "ordered"))
+    variable = parser.variable(name)
+    if variable.labels and (role in ("categorical", "ordered") or (variable.kind and not role)):
+        raw = as_labels(raw, variable)
     if isinstance(raw, Coded) and raw.declared and not role:
         return raw
     unforced = role in (None, "ignore")
@@ -202,12 +236,13 @@ class _Columns:
         self.notes: list[Note] = []
         self.repeating: list[str] = []  # IDs that could group the folds
         self.suspects: list[str] = []
-        self.sparse = None if roles.by_name or parser.missing_words else table.sparse
+        has_missing_words = parser.missing_words or parser.missing_by_column
+        self.sparse = None if roles.by_name or has_missing_words else table.sparse
         if self.sparse:
             return self._keep_sparse()
         reserved = roles.reserved.values()
         positions = {name: at for at, name in enumerate(table.names) if name not in reserved}
-        read = map_threads(self._read, [*positions.items()], threads)
+        read = read_columns(self._read, [*positions.items()], threads)
         self.arrays: dict[str, np.ndarray] = {}
         n_codes: dict[str, int] = {}
         for name, each in zip(positions, read, strict=True):
@@ -231,6 +266,23 @@ class _Columns:
                 self._leave_out(name, each)
         self._judge_leaks(profiles)
         self.notes += [note for each in self.kept.values() for note in each.notes]
+        self._note_sentinels()
+        self._note_nominal_numbers()
+
+    def _note_sentinels(self) -> None:
+        numbers = {
+            name: each.values
+            for name, each in self.kept.items()
+            if each.column.kind == "number" and not each.column.binary
+        }
+        self.notes += sentinel_notes(numbers, len(self.rows.labels), self.rows.cases)
+
+    def _note_nominal_numbers(self) -> None:
+        """SPSS often calls a variable nominal without being asked."""
+        origin = self.parser.table.origin
+        for name in origin.declared:
+            if name in origin.variables and name in self.kept and self.kept[name].column.has_levels:
+                self.notes.append(Note("nominal", _NOTES["nominal"], (name,)))
 
     def _read(self, place: tuple[str, int]) -> Typed | Coded | str:
         name, at = place
@@ -261,7 +313,7 @@ class _Columns:
         binary = whole and 0 <= low <= high <= 1
         if binary or profile.missing > 0:
             typed.column = replace(column, has_missing=profile.missing > 0, binary=binary)
-        if profile.fraction > 0 or binary or not self._is_judged(name):
+        if profile.fraction > 0 or binary or column.unit or not self._is_judged(name):
             return typed
         if low > high:
             return _EMPTY
@@ -271,7 +323,8 @@ class _Columns:
             coded = as_coded(typed.values)
             cases = coded.counts(self.rows.cases(name)).tolist()
             typed = infer_category(name, coded, cases, self.parser)
-            typed.column = replace(typed.column, spellings=column.spellings)
+            labels = label_spellings(self.parser.variable(name), typed.column.codes)
+            typed.column = replace(typed.column, spellings=column.spellings | labels)
         elif verdict == ids.CONSECUTIVE:
             typed.notes += (Note(verdict, _NOTES[verdict], (name,)),)
         return typed if verdict in (ids.CATEGORY, ids.CONSECUTIVE) else verdict or typed
@@ -281,7 +334,8 @@ class _Columns:
             return infer_category(name, coded, cases, self.parser, self.roles.orders.get(name))
         near = None if coded.declared or ids.is_named_as_id(name) else near_number(coded)
         if ids.may_be_identifier(name, len(coded.distinct)):
-            pairs, blank = zip(coded.texts, cases, strict=False), self.parser.blank_words
+            pairs = zip(coded.texts, cases, strict=False)
+            blank = self.parser.missing(name).blanks
             seen = {text: n for text, n in pairs if n and text.strip() not in blank}
             if verdict := ids.judge_text(name, coded, seen, self.rows, self.arrays.values()):
                 return near[0] if near else verdict

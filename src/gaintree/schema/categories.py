@@ -95,7 +95,8 @@ def match_levels(
         if codes[index] == UNSEEN and is_blank(text):
             codes[index] = MISSING
         elif codes[index] == UNSEEN:
-            nearest = nearest or _matcher(column, by_value or column.source != "text")
+            has_numbers = column.source != "text" or column.labelled
+            nearest = nearest or _matcher(column, by_value or has_numbers)
             codes[index] = nearest(text)
     return codes
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
@@ -15,7 +16,13 @@ from gaintree.schema.categories import TRUTH, match_levels
 from gaintree.schema.dataset import Dataset, Values
 from gaintree.schema.dates import DAY, seconds_of
 from gaintree.schema.frames import open_table
-from gaintree.schema.matching import check_header, find_positions, starts_with_units
+from gaintree.schema.matching import (
+    check_header,
+    find_positions,
+    places_in_records,
+    position_notes,
+    starts_with_units,
+)
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import (
     Coded,
@@ -29,8 +36,10 @@ from gaintree.schema.raw import (
 )
 from gaintree.schema.rows import Target, group_keys, read_rows, read_times, total_row_notes
 from gaintree.schema.schema import MISSING, Column, Label, Schema
+from gaintree.schema.strays import read_columns
 from gaintree.schema.target import finite_target, match_classes
-from gaintree.threads import map_threads, thread_count
+from gaintree.schema.value_labels import as_codes, as_known, renamed
+from gaintree.threads import thread_count
 
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
 # A column that had blanks in training may well be blank in fewer rows than this.
@@ -50,17 +59,14 @@ def encode(
     data: Any, schema: Schema, columns: Sequence[int], read_options: Options = None
 ) -> Encoded:
     """The given columns of the schema, as the kernels read them. The others are None."""
-    if not read_options and not schema.missing_words and (quick := _quickly(data, schema, columns)):
+    is_plain = not (read_options or schema.missing_words or schema.own_missing_words)
+    if is_plain and (quick := _quickly(data, schema, columns)):
         return quick
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    parser, wanted = (
-        Parser(table, options, schema.missing_words),
-        [schema.columns[at] for at in columns],
-    )
-    notes = total_row_notes(parser, "Gave no prediction for {rows} of totals.")
-    if notes and any(table.last_cell() in column.codes for column in wanted):
-        notes = []
+    parser = Parser(table, options, schema)
+    wanted = [schema.columns[at] for at in columns]
+    notes = total_row_notes(parser, "Gave no prediction for {rows} of totals.", wanted)
     skipped = np.arange(table.n_rows) == table.n_rows - 1 if notes else None
     if starts_with_units(parser, schema, wanted):
         text = "Gave no prediction for {rows} under the header, with words in place of numbers."
@@ -69,7 +75,12 @@ def encode(
         skipped[0] = True
     if skipped is not None:
         parser.keep(np.where(skipped, 1, np.arange(table.n_rows)))
-    values, more = encode_table(parser, schema, columns)
+    if not table.origin.named and not table.origin.untyped:
+        notes += position_notes(schema)
+    places = None
+    if table.origin.key_sets:
+        places = places_in_records(table, schema, [column.name for column in wanted])
+    values, more = encode_table(parser, schema, columns, places)
     return Encoded(values, table.n_rows, (*table.notes, *notes, *more), skipped)
 
 
@@ -94,12 +105,15 @@ def encode_labelled(
     """
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    parser, label = Parser(table, options, schema.missing_words), schema.label
+    parser, label = Parser(table, options, schema), schema.label
     named = {role: getattr(schema, role) for role in ("count", "weight", "group", "time")}
     named = {role: name for role, name in named.items() if name} | {"target": label.name}
     found = zip(named, find_positions(table, schema, [*named.values()], False), strict=True)
     given = (*found, ("target", labels), ("weight", sample_weight))
     sources = {role: source for role, source in given if source is not None}
+    for role, name in named.items():
+        if isinstance(position := sources.get(role), int):
+            parser.match(name, position)
     if keep_all:
         sources.setdefault("target", np.full(table.n_rows, np.nan))
     if "target" not in sources:
@@ -111,8 +125,10 @@ def encode_labelled(
         for role, name in named.items()
         if role in ("count", "weight") and role not in sources
     ]
+    # A part must lose the rows that its survey did, which knew no categories yet.
+    tested = [] if part else [schema.columns[at] for at in columns]
     rows = read_rows(
-        parser, sources, lambda raw, _: _match_target(label, raw, parser), part, keep_all
+        parser, sources, lambda raw, _: _match_target(label, raw, parser), part, keep_all, tested
     )
     values, more = encode_table(parser, schema, columns)
     blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
@@ -137,8 +153,15 @@ def encode_labelled(
 def _match_target(label: Label, raw: Raw, parser: Parser) -> Target:
     if not label.is_numeric:
         return match_classes(label, raw, parser)
-    marks = {"decimal_mark": label.decimal_mark, "number_marks": label.number_marks}
-    column = Column(label.name, "number", "duration", **marks)  # type: ignore[arg-type]
+    column = Column(
+        label.name,
+        "number",
+        "duration",
+        decimal_mark=label.decimal_mark,
+        number_marks=label.number_marks,
+        unit=label.unit,
+        value_labels=label.value_labels,
+    )
     return label, finite_target(label.name, _encode_column(column, raw, parser, []), parser), []
 
 
@@ -155,7 +178,10 @@ def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | Non
                 return None
             values[index] = by_column[index]
         n_rows = by_column.shape[1]
-        return Encoded(values, n_rows, _blank_notes(values, schema, columns) if n_rows > 1 else ())
+        notes = position_notes(schema)
+        if n_rows > 1:
+            notes += _blank_notes(values, schema, columns)
+        return Encoded(values, n_rows, notes)
     if type(data) is not dict or not len(columns):
         return None
     for index in columns:
@@ -171,27 +197,37 @@ def _quickly(data: Any, schema: Schema, columns: Sequence[int]) -> Encoded | Non
 
 
 def encode_table(
-    parser: Parser, schema: Schema, columns: Sequence[int]
+    parser: Parser, schema: Schema, columns: Sequence[int], places: list[list[Any]] | None = None
 ) -> tuple[Values, list[Note]]:
+    """`places` gives the positions that hold each column, if they are known already."""
     table = parser.table
     check_header(table, schema)
     wanted = [schema.columns[index] for index in columns]
-    positions = find_positions(table, schema, [column.name for column in wanted]) if wanted else []
+    if places is None:
+        names = [column.name for column in wanted]
+        places = [[at] for at in find_positions(table, schema, names)] if wanted else []
     respelled: list[str] = []
 
-    def encode_one(job: tuple[Column, Any]) -> np.ndarray:
-        column, position = job
+    def encode_at(column: Column, position: int) -> np.ndarray:
+        parser.match(column.name, position)
         return _encode_column(column, table.column(position, column.has_levels), parser, respelled)
 
+    def encode_one(job: tuple[Column, list[int]]) -> np.ndarray:
+        column, positions = job
+        cells = encode_at(column, positions[0])
+        for position in positions[1:]:
+            cells = np.where(_are_blank(cells, column), encode_at(column, position), cells)
+        return cells
+
     threads = thread_count(None) if table.is_long else 1
-    arrays = map_threads(encode_one, list(zip(wanted, positions, strict=True)), threads)
+    arrays = read_columns(encode_one, list(zip(wanted, places, strict=True)), threads)
     values: list[np.ndarray | None] = [None] * len(schema.columns)
     for index, array in zip(columns, arrays, strict=True):
         values[index] = array
     notes = list(_blank_notes(values, schema, columns)) if table.n_rows > 1 else []
     if respelled:
         text = "Matched new spellings to known values in {columns}."
-        notes.append(Note("respelled", text, tuple(sorted(respelled))))
+        notes.append(Note("respelled", text, tuple(sorted(set(respelled)))))
     return values, notes
 
 
@@ -211,18 +247,24 @@ def _are_blank(cells: Any, column: Column) -> Any:
 
 
 def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str]) -> np.ndarray:
+    variable = parser.variable(column.name)
+    missing = parser.missing(column.name)
+    if column.has_levels:
+        raw = as_known(raw, variable, column.codes, column.levels)
+    elif column.kind == "number":
+        raw = as_codes(raw, variable)
     if isinstance(raw, Unusable):
         raise GaintreeError(f"Column {quoted(column.name)} holds {raw.holds}, not single values.")
     if column.has_levels:
         coded = as_coded(raw)
         is_text = coded.texts is coded.distinct
-        codes = match_levels(coded.texts, column, parser.is_blank, by_value=not is_text)
+        codes = match_levels(coded.texts, column, missing.is_blank, by_value=not is_text)
         pairs = zip(coded.texts, codes, strict=True)
         if is_text and any(code >= 0 and text not in column.codes for text, code in pairs):
             respelled.append(column.name)
         return coded.recoded(codes, len(column.levels))
     if column.kind == "number":
-        return kernel_numbers(parser.without_missing_numbers(_numbers(column, raw, parser)))
+        return kernel_numbers(missing.without_numbers(_numbers(column, raw, parser)))
     is_time = column.kind == "time"
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "M":
         seconds = seconds_of(raw) % DAY if is_time else seconds_of(raw)
@@ -230,12 +272,14 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
         seconds = in_seconds(raw)
     else:
         seconds = _parsed(column, as_coded(raw), parser, "times" if is_time else "dates")
+    seconds = parser.without_missing_dates(column.name, seconds)
     return np.floor(seconds / DAY) if column.kind == "date" else seconds
 
 
 def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> np.ndarray:
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "m":
-        if column.source != "duration":
+        # A statistics file stores a length of time as a number of seconds.
+        if column.source != "duration" and not parser.table.origin.variables:
             raise GaintreeError(
                 f"Column {quoted(column.name)} holds lengths of time, but held numbers in "
                 "training. Convert it to the same unit."
@@ -243,21 +287,27 @@ def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> 
         return in_seconds(raw)
     if isinstance(raw, np.ndarray) and raw.dtype.kind != "M":
         return raw
-    if isinstance(raw, Text) and (quick := parser.plain_numbers(raw, column)):
+    # The model may have been trained on the numbers that the file stores for its dates.
+    if isinstance(raw, np.ndarray) and (calendar := parser.variable(column.name).calendar):
+        return calendar.numbers(raw)
+    if isinstance(raw, Text) and (quick := parser.plain_numbers(column.name, raw, column)):
         return quick[0]
     coded = as_coded(raw)
     if column.source == "boolean":
         coded = Coded(coded.codes, [str(TRUTH.get(text.lower(), text)) for text in coded.texts])
     elif coded.distinct and isinstance(coded.distinct[0], int | float):
         return coded.spread(np.array(coded.distinct, np.float64), np.nan)
+    if column.value_labels:
+        numbers = {label: exact_number(number) for label, number in column.value_labels.items()}
+        coded = renamed(coded, lambda text: numbers.get(text.strip(), text))
     return _parsed(column, coded, parser, "numbers")
 
 
 def _parsed(column: Column, coded: Coded, parser: Parser, holds: str) -> np.ndarray:
     coded = only_used(coded)
-    reading = getattr(parser, holds)(column.name, coded.texts, column) or parser.nothing(
-        coded.texts
-    )
+    reading = getattr(parser, holds)(column.name, coded.texts, column)
+    if reading is None:
+        reading = parser.nothing(column.name, coded.texts)
     if reading.strays.any():
-        raise parser.stray_error(column.name, coded, reading.strays, holds)
+        raise parser.stray_error(column.name, coded, reading.strays, holds, unit=column.unit)
     return coded.spread(reading.values, np.nan)

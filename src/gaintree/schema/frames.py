@@ -22,6 +22,10 @@ MOST_DENSE_CELLS = 10_000_000
 _NAMED, _UNNAMED = Origin(), Origin(named=False)
 
 
+def _no_cell() -> None:
+    return None
+
+
 @dataclass
 class Table:
     names: Sequence[str]
@@ -32,7 +36,7 @@ class Table:
     notes: tuple[Note, ...] = ()
     # A bare array's columns are all features: none is taken for an ID.
     is_array: bool = False
-    last_cell: Callable[[], Any] = lambda: None  # of the first column
+    last_cell: Callable[[], Any] = _no_cell  # of the first column
     sparse: SparseColumns | None = None
     owner: object = None  # as in Dataset
 
@@ -50,6 +54,7 @@ class Table:
             self,
             n_rows=len(rows),
             column=lambda position, exact: take_rows(self.column(position, exact), rows),
+            last_cell=self.last_cell if rows[-1:].tolist() == [self.n_rows - 1] else _no_cell,
             sparse=self.sparse and self.sparse.take(rows),
             owner=None,
         )
@@ -227,14 +232,22 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
     )
 
 
+def _from_records(records: Sequence[Mapping[Any, Any]]) -> Table:
+    key_sets = dict.fromkeys(map(tuple, records))
+    keys = list(dict.fromkeys(key for each in key_sets for key in each))
+    origin = _NAMED
+    if any(len(each) < len(keys) for each in key_sets):
+        origin = Origin(key_sets=tuple(tuple(map(str, each)) for each in key_sets))
+
+    def column(position: int, exact: bool) -> Raw:
+        return from_objects([record.get(keys[position]) for record in records], exact)
+
+    return Table(list(map(str, keys)), len(records), column, origin)
+
+
 def _from_rows(rows: Sequence[Any]) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
-        keys = list(dict.fromkeys(key for row in rows for key in row))
-        return Table(
-            list(map(str, keys)),
-            len(rows),
-            lambda position, exact: from_objects([row.get(keys[position]) for row in rows], exact),
-        )
+        return _from_records(rows)
     if rows and _is_cell(rows[0]):
         rows = [rows]
     width = len(rows[0]) if rows else 0

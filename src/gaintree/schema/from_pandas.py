@@ -18,6 +18,11 @@ from gaintree.schema.raw import (
 _FEW_ROWS = 64
 
 
+def copies_on_write() -> bool:
+    """Whether pandas copies a shared column before it changes it. Version 2 must be asked to."""
+    return not pd.__version__.startswith("2.") or pd.options.mode.copy_on_write is True
+
+
 def column_array(frame: pd.DataFrame, position: int) -> Any:
     # Building a Series costs ten times as much as predicting one row.
     fetch = getattr(frame, "_get_column_array", None)
@@ -32,6 +37,8 @@ def values_of(index: Any) -> list[Any]:
 
 
 def raw_column(array: Any, exact: bool = False) -> Raw:
+    if isinstance(array, pd.arrays.SparseArray):
+        array = np.asarray(array)
     if isinstance(array, pd.Categorical):
         coded = uniform(array.codes, values_of(array.dtype.categories))
         coded.declared = "ordered" if array.dtype.ordered else "category"

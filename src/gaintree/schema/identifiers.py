@@ -10,6 +10,7 @@ from gaintree.schema.dates import DateText
 from gaintree.schema.numbers import NumberText
 from gaintree.schema.raw import Coded, Text
 from gaintree.schema.rows import Rows
+from gaintree.schema.units import shared_unit
 
 IDENTIFIER, REPEATING_ID = "an ID", "an ID that repeats"
 ROW_NUMBER, FREE_TEXT = "a row number", "free text"
@@ -21,6 +22,9 @@ _NEARLY_ALL = 0.9
 # With fewer values than these, being all different or in small groups is no evidence.
 _FEWEST_IF_NAMED, _FEWEST, _FEWEST_GROUPS = 4, 10, 20
 _LARGEST_UNNAMED_GROUP = 20
+# Serial numbers start from a large base, and cover a range that is a small share of it.
+_LEAST_SERIAL = 100_000
+_MOST_SERIAL_RANGE = 0.25
 
 _PERSON = (
     "(patient|pat|customer|cust|client|user|member|person|subject|subj|participant|respondent|"
@@ -65,6 +69,8 @@ def is_plainly_identifier(raw: Text) -> bool:
         return False
     sample = series.gather_every(len(series) // 2000).drop_nulls().to_list()
     if len(set(sample)) < 0.99 * len(sample) or _is_wordy(sample):
+        return False
+    if shared_unit(sample):
         return False
     if NumberText(sample).fitting(".").mean() > 0.1 or DateText(sample).any_date:
         return False
@@ -148,9 +154,12 @@ def judge_numbers(
         if low in (0, 1) or (in_order and (low >= 10_000 or (low % 100 == 1 and high < 1900))):
             return ROW_NUMBER
         return CONSECUTIVE if n_values >= _FEWEST else ""
-    # A sorted measurement would have ties in a range this dense, and vary more than these digits.
-    unlike_measure = n_rows**2 > 20 * span or 10_000 <= low > high / 2
-    return IDENTIFIER if in_order and n_values >= _FEWEST_GROUPS and unlike_measure else ""
+    # A measurement would have ties in a range this dense.
+    is_dense = n_rows**2 > 20 * span
+    is_serial = low >= _LEAST_SERIAL and span < _MOST_SERIAL_RANGE * low
+    if in_order and n_values >= _FEWEST_GROUPS and (is_dense or is_serial):
+        return IDENTIFIER
+    return ""
 
 
 def _judge_named(kind: str, n_values: float, n_rows: float) -> str:

@@ -12,12 +12,14 @@ from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, quoted
+from gaintree.io.variables import Variable
 from gaintree.notes import Note
 from gaintree.schema.categories import are_levels, levels_from, match_levels, number_in
 from gaintree.schema.dates import DAY, STRPTIME_FIRST_YEAR, seconds_of
 from gaintree.schema.limits import check_categories
+from gaintree.schema.missing import MissingWords, is_no_number
 from gaintree.schema.numbers import NumberText, narrowed
-from gaintree.schema.parser import Parser, Reading, is_no_number
+from gaintree.schema.parser import Parser, Reading
 from gaintree.schema.raw import (
     Coded,
     Raw,
@@ -30,6 +32,8 @@ from gaintree.schema.raw import (
     text_of,
 )
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Kind, Source
+from gaintree.schema.units import shared_unit
+from gaintree.schema.value_labels import as_codes, code_spellings, labelled_numbers
 
 ZERO_PADDED, WITH_UNIT = "codes with leading zeros", "numbers with a unit"
 _NUMBER_AND_UNIT = re.compile(r"[+-]?\d[\d.,]*+ ?(\D{0,10})")
@@ -58,21 +62,24 @@ def infer_measure(
 
     A column of numbers has yet to learn `has_missing` and `binary` from its profile.
     """
+    variable = parser.variable(name)
+    if forced or not variable.kind:
+        raw = as_codes(raw, variable)
     if isinstance(raw, np.ndarray):
         kind = raw.dtype.kind
         if kind in "fiu" or (kind == "b" and forced):
             return _numbers(name, raw, "number", parser)
         if kind == "M":
-            return _dates(name, seconds_of(raw), "temporal")
+            return _dates(name, seconds_of(raw), "temporal", parser)
         if kind == "m" and raw.dtype.metadata:
-            return _dates(name, in_seconds(raw), "temporal", kind="time")
+            return _dates(name, in_seconds(raw), "temporal", parser, kind="time")
         if kind == "m":
             return _numbers(name, in_seconds(raw), "duration", parser)
     elif isinstance(raw, Unusable):
         raise GaintreeError(f"Column {quoted(name)} holds {raw.holds}, not strings or numbers.")
     known = Column(name, "number", "text") if forced else None
     plain: Source = "number" if parser.table.origin.untyped else "text"
-    if isinstance(raw, Text) and (quick := parser.plain_numbers(raw, known)):
+    if isinstance(raw, Text) and (quick := parser.plain_numbers(name, raw, known)):
         return _numbers(name, quick[0], plain, parser, quick[1])
     coded = as_coded(raw)
     if coded.texts is not coded.distinct and forced and isinstance(coded.distinct[0], int | float):
@@ -85,11 +92,15 @@ def infer_measure(
         return coded
     if parser.rows is not None or coded.declared:
         coded = only_used(coded)
+    if known:
+        known = replace(known, unit=shared_unit(parser.filled(name, coded.texts), fewest=1))
     for holds in ("numbers", "dates", "times"):
         reading = getattr(parser, holds)(name, coded.texts, known)
         if reading is None and not forced:
             continue
-        reading = reading or parser.nothing(coded.texts)
+        reading = reading or parser.nothing(name, coded.texts)
+        if may_be_codes and not forced and reading.fields.get("unit"):
+            return coded
         if reading.strays.any():
             if forced or (not may_be_codes and _are_faults(reading, coded, cases)):
                 cure = "" if forced else ", or name the column in `categorical`"
@@ -97,8 +108,8 @@ def infer_measure(
             continue
         values, fields = coded.spread(reading.values, np.nan), reading.fields
         if holds != "numbers":
-            return _dates(name, values, "text", reading.blanks, **fields)
-        source = "text" if fields.get("number_marks") else plain
+            return _dates(name, values, "text", parser, reading.blanks, **fields)
+        source = "text" if fields.get("number_marks") or fields.get("unit") else plain
         return _numbers(name, values, source, parser, reading.blanks, **fields)
     return coded
 
@@ -128,8 +139,13 @@ def _numbers(
     blanks: Sequence[str] = (),
     **fields: Any,
 ) -> Typed:
-    if parser.missing_words:
-        values, blanks = parser.without_missing_numbers(values), [*blanks, *parser.missing_numbers]
+    missing = parser.missing(name)
+    if missing.words:
+        values = missing.without_numbers(values)
+        blanks = [*blanks, *missing.numbers]
+    if parser.table.origin.variables:
+        fields["value_labels"] = labelled_numbers(parser.variable(name))
+        fields["declared_missing"] = parser.declared_missing(name)
     if blanks:
         fields["spellings"] = {text: MISSING for text in sorted(blanks) if text}
     typed = Typed(Column(name, "number", source, **fields), kernel_numbers(values))
@@ -140,12 +156,20 @@ def _numbers(
             typed.notes = _read_as(name, how + ", and 12% as 0.12" * ("%" in marks))
     elif source == "duration":
         typed.notes = _read_as(name, "lengths of time as seconds")
+    if unit := fields.get("unit"):
+        typed.notes += _read_as(name, "as numbers with the unit {values}", unit.strip())
     return typed
 
 
 def _dates(
-    name: str, seconds: np.ndarray, source: Source, blanks: Sequence[str] = (), **fields: Any
+    name: str,
+    seconds: np.ndarray,
+    source: Source,
+    parser: Parser,
+    blanks: Sequence[str] = (),
+    **fields: Any,
 ) -> Typed:
+    seconds = parser.without_missing_dates(name, seconds)
     days = np.floor(seconds / DAY)
     kind: Kind = fields.pop("kind", None) or (
         "datetime" if (seconds > days * DAY).any() else "date"
@@ -169,25 +193,52 @@ def infer_category(
     order: Sequence[Any] | None = None,
 ) -> Typed:
     """`cases` is `coded.counts()`, weighted by the cases that each row stands for."""
+    variable = parser.variable(name)
+    if order is not None and not variable.is_ambiguous:
+        order = [variable.labels.get(text_of(each), each) for each in order]
+    typed = _infer_levels(name, coded, cases, parser, order)
+    if not variable.labels and not variable.missing:
+        return typed
+    codes = code_spellings(variable, typed.column.codes)
+    typed.column = replace(
+        typed.column,
+        spellings=typed.column.spellings | codes,
+        labelled=bool(codes),
+        declared_missing=parser.declared_missing(name),
+    )
+    typed.notes += ambiguity_notes(name, variable)
+    return typed
+
+
+def ambiguity_notes(name: str, variable: Variable) -> tuple[Note, ...]:
+    if not variable.is_ambiguous:
+        return ()
+    text = (
+        "Some value labels are the codes of other values in {columns}. "
+        "The model takes the labels only, so give it those and not the codes."
+    )
+    return (Note("ambiguous-labels", text, (name,)),)
+
+
+def _infer_levels(
+    name: str, coded: Coded, cases: Sequence[float], parser: Parser, order: Sequence[Any] | None
+) -> Typed:
     texts = coded.texts
+    missing = parser.missing(name)
     if order is None and coded.declared == "category" and texts is coded.distinct:
         # A short cut for the usual category column, whose values are its levels as they stand.
         counts = cases[:-1]
-        if (
-            all(counts)
-            and not parser.table.origin.untyped
-            and are_levels(texts, parser.blank_words)
-        ):
+        if all(counts) and not parser.table.origin.untyped and are_levels(texts, missing.blanks):
             check_categories(name, len(texts))
             column = Column(name, "category", "text", cases[-1] > 0, tuple(texts))
             return Typed(column, coded.codes, (), counts)
     seen = {text: n for text, n in zip(texts, cases, strict=False) if n}
     check_categories(name, len(seen))
-    source, notes = _source_of(coded, seen, parser), ()
+    source, notes = _source_of(name, coded, seen, parser), ()
     if order is None and coded.declared == "ordered":
-        order = [text for text in texts if not parser.is_blank(text)]
+        order = [text for text in texts if not missing.is_blank(text)]
     if order is None:
-        levels, spellings, merged = levels_from(seen, parser.blank_words)
+        levels, spellings, merged = levels_from(seen, missing.blanks)
         if merged:
             more = f", and likewise {len(merged) - 1:,} more" * (len(merged) > 1)
             notes += _read_as(name, "{values} as one value" + more, *merged[0])  # type: ignore[assignment]
@@ -197,7 +248,7 @@ def infer_category(
     else:
         levels = tuple(map(text_of, order))
         spellings = _spellings_in_order(
-            Column(name, "ordered", source, False, levels), seen, parser
+            Column(name, "ordered", source, False, levels), seen, missing
         )
     has_missing = bool(cases[-1]) or "" in seen or MISSING in spellings.values()
     kind: Kind = "category" if order is None else "ordered"
@@ -210,22 +261,24 @@ def infer_category(
     return Typed(column, coded.recoded(codes, len(levels)), notes, totals[:-1])
 
 
-def _source_of(coded: Coded, seen: dict[str, float], parser: Parser) -> Source:
+def _source_of(name: str, coded: Coded, seen: dict[str, float], parser: Parser) -> Source:
     first = coded.distinct[0] if coded.distinct else ""
     if not isinstance(first, str):
         numeric = isinstance(first, int | float)
         return "boolean" if isinstance(first, bool) else "number" if numeric else "temporal"
     if not parser.table.origin.untyped:
         return "text"
-    texts = filterfalse(parser.is_blank, seen)
+    texts = filterfalse(parser.missing(name).is_blank, seen)
     return "number" if all(text_of(number_in(t)) == t != "None" for t in texts) else "text"
 
 
-def _spellings_in_order(column: Column, seen: dict[str, float], parser: Parser) -> dict[str, int]:
+def _spellings_in_order(
+    column: Column, seen: dict[str, float], missing: MissingWords
+) -> dict[str, int]:
     if len(column.codes) < len(column.levels):
         raise GaintreeError(f"`ordered` lists a value of {quoted(column.name)} twice.")
     texts = sorted(seen.keys() - column.levels - {""})
-    spellings = dict(zip(texts, match_levels(texts, column, parser.is_blank, True), strict=True))
+    spellings = dict(zip(texts, match_levels(texts, column, missing.is_blank, True), strict=True))
     if unlisted := [text for text, code in spellings.items() if code == UNSEEN]:
         raise GaintreeError(
             f"Column {quoted(column.name)} also holds {listing(unlisted)}. "

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, loose
+from gaintree.notes import Note
 from gaintree.schema.frames import Table
+from gaintree.schema.missing import is_no_number
 from gaintree.schema.names import suggestion
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import Parser, is_no_number
+from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, Unusable, as_coded
 from gaintree.schema.schema import MISSING, Column, Schema
 
@@ -40,6 +44,32 @@ def find_positions(
             cure = f"{cure} {sheets}"
         raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
     return positions
+
+
+def places_in_records(table: Table, schema: Schema, wanted: Sequence[str]) -> list[list[int]]:
+    """The columns that hold each wanted one, in a list of records that differ in their keys.
+
+    Each record is matched as it would be alone, so one that lacks a key is an error.
+    """
+    places: list[list[int]] = [[] for _ in wanted]
+    index = {name: at for at, name in enumerate(table.names)}
+    for keys in table.origin.key_sets:
+        found: Any = find_positions(replace(table, names=keys), schema, wanted)
+        for own, at in zip(places, found, strict=True):
+            if index[keys[at]] not in own:
+                own.append(index[keys[at]])
+    return places
+
+
+def position_notes(schema: Schema) -> tuple[Note, ...]:
+    """The note for a table in memory that has no names."""
+    if not schema.named:
+        return ()
+    text = (
+        "The table has no column names, so its columns were matched by position. "
+        "Check that they are in the order of training: {columns}."
+    )
+    return (Note("by-position", text, schema.input_names),)
 
 
 def check_header(table: Table, schema: Schema) -> None:
@@ -93,11 +123,17 @@ def starts_with_units(parser: Parser, schema: Schema, wanted: Sequence[Column]) 
     if not parser.starts_at_header or table.n_rows < 3:
         return False
     names = [column.name for column in wanted if not column.has_levels]
-    places = [at for at in find_positions(table, schema, names, False) if at is not None]
-    if all(parser.is_gap(cell) or re.search(r"\d", cell) for cell in _first_row(table, places)):
+    found = zip(names, find_positions(table, schema, names, False), strict=True)
+    places = {name: at for name, at in found if at is not None}
+    tops = zip(places, _first_row(table, list(places.values())), strict=True)
+    if all(parser.missing(name).is_gap(cell) or re.search(r"\d", cell) for name, cell in tops):
         return False
     cells = _first_row(table)
-    known = (column.codes.get(cell, MISSING) >= 0 for column in wanted for cell in cells)
+    known = (
+        column.codes.get(cell, MISSING) >= 0 or cell in column.value_labels
+        for column in wanted
+        for cell in cells
+    )
     return not (re.search(r"\d|(?i:\binf)", " ".join(cells)) or any(known))
 
 

@@ -1,10 +1,11 @@
 """Reads a column as numbers or dates, with the conventions of its table settling any doubt."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
+from itertools import compress, filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,19 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
+from gaintree.io.variables import Calendar, Variable
 from gaintree.schema.categories import number_in
-from gaintree.schema.dates import DateText, times_of_day
+from gaintree.schema.dates import DateText, seconds_of, times_of_day
 from gaintree.schema.frames import Table
+from gaintree.schema.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords, blanked  # noqa: F401
+from gaintree.schema.names import find_column
 from gaintree.schema.numbers import Mark, NumberText, narrowed
 from gaintree.schema.raw import Coded, Text, as_coded, text_of
-from gaintree.schema.schema import Column
+from gaintree.schema.schema import Column, Schema
+from gaintree.schema.strays import Stray, StrayError
+from gaintree.schema.units import shared_unit, without_unit
 
-MISSING_IN_TEXT = frozenset(("", "?"))
-MISSING_AMONG_NUMBERS = frozenset((
-    "na", "n/a", "n.a.", "null", "nan", "none", "nat", "<na>", "\\n", "-", "--", "—", ".",
-    "#n/a", "#div/0!", "#value!", "#null!", "#num!", "#ref!", "#name?",
-))  # fmt: skip
+_UNDECLARED = Variable()
 # A number whose point cannot be a thousands mark.
 PLAIN_FRACTION = re.compile(r"-?(?:0?\.\d+|\d{4,}\.\d+|\d+\.(?:\d\d?|\d{4,}))")
 # Where these currencies are used, a comma marks thousands.
@@ -40,21 +42,29 @@ class Reading:
     fields: dict[str, Any] = field(default_factory=dict)  # what the Column should remember
 
 
-def is_no_number(text: str) -> bool:
-    """Whether the text stands for a missing value among numbers or dates."""
-    word = narrowed(text).strip().lower()
-    return word in MISSING_IN_TEXT or word in MISSING_AMONG_NUMBERS
-
-
 class Parser:
-    def __init__(self, table: Table, options: ReadOptions, missing: Iterable[str] = ()) -> None:
-        self.table, self.options = table, options
-        given = options.missing if options.missing is not None else ()
-        if isinstance(given, str) or not isinstance(given, Iterable):
-            given = str(given).split(",")
-        words = (*missing, *(text_of(word).strip() for word in given))
-        self.missing_words = tuple(dict.fromkeys(words))
-        self.blank_words = MISSING_IN_TEXT.union(words)
+    """`trained` is the schema of a model that reads the table.
+
+    `labels_name` is the name of labels that are given apart from the table.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        options: ReadOptions,
+        trained: Schema | None = None,
+        labels_name: str | None = None,
+    ) -> None:
+        self.table = table
+        self.options = options
+        self.trained = trained
+        self._variables = dict(table.origin.variables)
+        # The words that the options give, for every column and for single ones.
+        self.missing_words: tuple[str, ...] = trained.missing_words if trained else ()
+        self.missing_by_column: dict[str, tuple[str, ...]] = {}
+        for column, word in options.missing_words():
+            self._add_missing_word(column, text_of(word).strip(), labels_name)
+        self._missing = MissingWords(self.missing_words)
         self.starts_at_header = table.origin.untyped and table.origin.named
         self.n_source_rows = table.n_rows
         # The rows of the source that are in use, if not all.
@@ -70,24 +80,68 @@ class Parser:
     def place(self, row: int, column: str = "") -> str:
         return self.table.origin.place(row if self.rows is None else int(self.rows[row]))
 
-    def is_blank(self, text: str) -> bool:
-        return text.strip() in self.blank_words
+    def variable(self, name: str) -> Variable:
+        """What the file declares about a column."""
+        return self._variables.get(name, _UNDECLARED)
 
-    @cached_property
-    def missing_numbers(self) -> dict[str, float]:
-        """The words for a missing value that are numbers, such as -999."""
-        values = NumberText(self.missing_words).values(".").tolist()
-        return {w: v for w, v in zip(self.missing_words, values, strict=True) if v == v}
+    def match(self, name: str, position: int) -> None:
+        """Know the table's column at that position by the name that a model has for it."""
+        if variables := self.table.origin.variables:
+            self._variables[name] = variables.get(self.table.names[position], _UNDECLARED)
 
-    def without_missing_numbers(self, values: np.ndarray) -> np.ndarray:
-        if self.missing_words and self.missing_numbers:
-            marked = np.isin(values, list(self.missing_numbers.values()))
-            if marked.any():
-                return np.where(marked, np.nan, values)
-        return values
+    def missing(self, name: str) -> MissingWords:
+        """What stands for a missing value in a column."""
+        own = (*self.missing_by_column.get(name, ()), *self.declared_missing(name))
+        if self.trained:
+            own += self.trained.own_missing_words.get(name, ())
+        if own:
+            return MissingWords((*self.missing_words, *own))
+        return self._missing
+
+    def declared_missing(self, name: str) -> tuple[str, ...]:
+        """The words that are missing in a column because of what its file declares."""
+        if name not in self._variables:
+            return ()
+        words = [*self.missing_words, *self.missing_by_column.get(name, ())]
+        if self.trained:
+            words += self.trained.missing_by_column.get(name, ())
+        return self._variables[name].missing_with(words)
+
+    def calendar(self, name: str) -> Calendar | None:
+        """How the file stores a column's dates, if as numbers."""
+        return self.variable(name).calendar or self.table.origin.calendar
+
+    def without_missing_dates(self, name: str, seconds: np.ndarray) -> np.ndarray:
+        """A file that stores dates as numbers has made a date of a code such as -999."""
+        calendar = self.calendar(name)
+        numbers = self.missing(name).numbers
+        if not calendar or not numbers:
+            return seconds
+        return blanked(seconds, seconds_of(calendar.moments(np.array(list(numbers.values())))))
+
+    def _add_missing_word(self, column: Any, word: str, labels_name: str | None) -> None:
+        if column is None:
+            self.missing_words = tuple(dict.fromkeys((*self.missing_words, word)))
+            return
+        name = self._column_named(column, labels_name)
+        words = (*self.missing_by_column.get(name, ()), word)
+        self.missing_by_column[name] = tuple(dict.fromkeys(words))
+
+    def _column_named(self, typed: Any, labels_name: str | None) -> str:
+        """The model's name comes first, as columns are read under it."""
+        if self.trained:
+            with suppress(GaintreeError):
+                return find_column(typed, [*self.trained.input_names, self.trained.label.name])
+        names: Sequence[str] = self.table.names
+        if typed == labels_name:
+            names = [typed]
+        try:
+            return find_column(typed, names)
+        except GaintreeError as error:
+            raise GaintreeError(f"`missing` names a column that cannot be found. {error}") from None
 
     def plain_numbers(
-        self, text: Text, known: Column | None
+        self, name: str, text: Text, known: Column | None
     ) -> tuple[np.ndarray, list[str]] | None:
         """A short cut for columns that need no judgement: their values and their blanks.
 
@@ -96,10 +150,12 @@ class Parser:
         from gaintree.schema.from_polars import has_padded_digits, plain_numbers
 
         head = [cell for cell in text.series.head(16).to_list() if cell]
-        if self._set_mark(known) == "," or not all(map(self._is_plain, head[:2])):
+        is_gap = self.missing(name).is_gap
+        is_plain = all(number_in(cell) is not None or is_gap(cell) for cell in head[:2])
+        if self._set_mark(known) == "," or not is_plain:
             return None
         values, others = plain_numbers(text.series)
-        if not all(self.is_gap(other) for other in others) or len(others) >= 50:
+        if not all(map(is_gap, others)) or len(others) >= 50:
             return None
         if not any(map(PLAIN_FRACTION.fullmatch, head)):
             settled = self.table.origin.separator == "," and not (known and known.number_marks)
@@ -116,21 +172,26 @@ class Parser:
 
     def numbers(self, name: str, texts: list[str], known: Column | None = None) -> Reading | None:
         """None if no text is a number, or if an unknown column holds codes such as 00123."""
-        found = NumberText(texts)
+        unit = known.unit if known else shared_unit(self.filled(name, texts))
+        amounts = texts
+        if unit:
+            amounts = without_unit(texts, unit)
+        found = NumberText(amounts)
         if not found.any_number or (not known and found.are_codes):
             return None
         mark, doubt = self._decimal_mark(found, known)
-        reading = self._reading(texts, found.values(mark))
+        reading = self._reading(name, texts, found.values(mark))
         if doubt and (known or reading.strays.mean() < 0.5):
             raise GaintreeError(
                 f"In column {quoted(name)}, {quoted(doubt)} could have a mark for thousands or for "
                 "decimals. Set `decimal` to point or comma."
             )
         marks = "" if (found.marks, mark) == (".", ".") else found.marks
-        if not (read := "".join(compress(texts, found.fitting(mark)))).isascii():
+        if not (read := "".join(compress(amounts, found.fitting(mark)))).isascii():
             wide = (each for each in set(read) if narrowed(each) != each)
             marks = found.marks + "".join(sorted(wide))
         reading.fields = {"number_marks": marks, "decimal_mark": mark if marks else "."}
+        reading.fields["unit"] = unit
         return reading
 
     def dates(self, name: str, texts: list[str], known: Column | None = None) -> Reading | None:
@@ -151,7 +212,7 @@ class Parser:
             doubt = (
                 min(compress(texts, differing), default=None) if unread[0] == unread[1] else None
             )
-        reading = self._reading(texts, found.day_first if day_first else found.month_first)
+        reading = self._reading(name, texts, found.day_first if day_first else found.month_first)
         if doubt and (known or reading.strays.mean() < 0.5):
             raise GaintreeError(
                 f"In column {quoted(name)}, {quoted(doubt)} could have the day or the month first. "
@@ -165,50 +226,67 @@ class Parser:
         if not (found := times_of_day(texts)):
             return None
         return replace(
-            self._reading(texts, found[0]), fields={"kind": "time", "date_format": found[1]}
+            self._reading(name, texts, found[0]), fields={"kind": "time", "date_format": found[1]}
         )
 
-    def nothing(self, texts: list[str]) -> Reading:
+    def nothing(self, name: str, texts: list[str]) -> Reading:
         """The reading of texts among which no number or date was found."""
-        return self._reading(texts, np.full(len(texts), np.nan))
+        return self._reading(name, texts, np.full(len(texts), np.nan))
+
+    def filled(self, name: str, texts: Iterable[str]) -> Iterator[str]:
+        """The texts that do not stand for a missing number."""
+        return filterfalse(self.missing(name).is_gap, texts)
 
     def stray_error(
-        self, name: str, coded: Coded, strays: np.ndarray, holds: str, cure: str = ""
-    ) -> GaintreeError:
+        self,
+        name: str,
+        coded: Coded,
+        strays: np.ndarray,
+        holds: str,
+        cure: str = "",
+        unit: str = "",
+    ) -> StrayError:
         row = coded.first_row(strays)
         text = coded.texts[coded.codes[row]]
-        fault = (
-            f"Column {quoted(name)} holds {holds}, but {self.place(row, name)} has {quoted(text)}"
-        )
+        place = self.place(row, name)
+        cures = [cure]
+        if unit:
+            holds = f"numbers in {quoted(unit.strip())}"
+        fault = f"Column {quoted(name)} holds {holds}, but {place} has {quoted(text)}"
+        has_digit = re.search(r"\d", text)
         is_number = NumberText([text]).any_number
-        if is_number and holds != "numbers":
-            return GaintreeError(
+        if unit and has_digit:
+            message = f"{fault}. Give every number in that unit, or with none{cure}."
+        elif is_number and holds != "numbers":
+            message = (
                 f"{fault}, which is a number. Write it the way {holds} are written; "
                 f"if it means no value, add it to `missing`{cure}."
             )
-        if is_number:
-            return GaintreeError(
+        elif is_number:
+            cures.append(". For the other decimal mark, set `decimal`")
+            message = (
                 f"{fault}, with the other decimal mark. Use one mark throughout, "
                 f"set `decimal` if that is the right one{cure}."
             )
-        line = row if self.rows is None else self.rows[row]
-        if self.starts_at_header and line < 2 and not re.search(r"\d", text):
-            cure += f". If that row describes the columns, set `header_rows` to {line + 2}"
-        return GaintreeError(
-            f"{fault}. If that means no value, add it to `missing`; otherwise correct it{cure}."
-        )
+        else:
+            line = row if self.rows is None else self.rows[row]
+            if self.starts_at_header and line < 2 and not has_digit:
+                cures.append(
+                    f". If that row describes the columns, set `header_rows` to {line + 2}"
+                )
+            message = (
+                f"{fault}. If that means no value, add it to `missing`; "
+                f"otherwise correct it{''.join(cures)}."
+            )
+        return StrayError(message, [Stray(name, text, place, tuple(cures))])
 
-    def is_gap(self, text: str) -> bool:
-        return is_no_number(text) or text.strip() in self.missing_words
-
-    def _is_plain(self, text: str) -> bool:
-        return number_in(text) is not None or self.is_gap(text)
-
-    def _reading(self, texts: list[str], values: np.ndarray) -> Reading:
+    def _reading(self, name: str, texts: list[str], values: np.ndarray) -> Reading:
+        missing = self.missing(name)
         strays = np.isnan(values)
-        doubtful = range(len(texts)) if self.missing_words else np.flatnonzero(strays).tolist()
-        gaps = [index for index in doubtful if self.is_gap(texts[index])]
-        values[gaps], strays[gaps] = np.nan, False
+        doubtful = range(len(texts)) if missing.words else np.flatnonzero(strays).tolist()
+        gaps = [index for index in doubtful if missing.is_gap(texts[index])]
+        values[gaps] = np.nan
+        strays[gaps] = False
         return Reading(values, strays, [texts[index] for index in gaps])
 
     def _set_mark(self, known: Column | None) -> Mark | None:
@@ -243,12 +321,12 @@ class Parser:
     def _marks_of_table(self) -> set[Mark]:
         """The decimal marks of the columns that leave no doubt."""
         marks: set[Mark] = set()
-        for position in range(len(self.table.names)):
+        for position, name in enumerate(self.table.names):
             raw = self.table.column(position, False)
             if isinstance(raw, np.ndarray) and self.table.origin.separator:
                 marks.update(["."] if (raw % 1 > 0).any() else [])  # parsed by the reader
             elif isinstance(raw, Text | Coded) and (coded := as_coded(raw)).texts is coded.distinct:
-                found = NumberText([text for text in coded.texts if not self.is_gap(text)])
+                found = NumberText(list(self.filled(name, coded.texts)))
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)
         return marks

@@ -38,7 +38,9 @@ def is_column_name(given: Any) -> bool:
     return given is not None and isinstance(given, str | Integral)
 
 
-def assign_roles(table: Table, target: Any, options: ColumnOptions) -> Roles:
+def assign_roles(
+    table: Table, target: Any, options: ColumnOptions, sample_weight: Any = None
+) -> Roles:
     names, task = table.names, options.task
     if task not in (None, "classify", "regress"):
         raise GaintreeError(f"`task` must be classify or regress, not {task!r}.")
@@ -62,6 +64,14 @@ def assign_roles(table: Table, target: Any, options: ColumnOptions) -> Roles:
             )
         if earlier == "target" != role:
             task = task or ("regress" if role == "numeric" else "classify")
+    # The file's own weight holds unless the options name its column, or give other weights.
+    weight = table.origin.weight
+    if weight and weight not in by_name:
+        if options.weight is None and sample_weight is None:
+            reserved["weight"] = weight
+            by_name[weight] = "weight"
+        else:
+            by_name[weight] = "ignore"
     declared = {name: _DECLARED[kind] for name, kind in table.origin.declared.items()}
     declared |= dict.fromkeys(table.origin.orders, "ordered")
     orders |= {name: [*each] for name, each in table.origin.orders.items() if name not in by_name}

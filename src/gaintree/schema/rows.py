@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from gaintree.schema.frames import open_column
 from gaintree.schema.inference import Typed, infer_measure
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Raw, Unusable, as_coded, take_rows
-from gaintree.schema.schema import Label
+from gaintree.schema.schema import Column, Label
 
 NO_ROWS = "The table has no rows. At least one is needed."
 _TOTAL = re.compile(
@@ -65,15 +65,16 @@ def read_rows(
     read_target: Callable[[Raw, np.ndarray | None], Target],
     part: bool = False,
     keep_all: bool = False,
+    tested: Sequence[Column] = (),
 ) -> Rows:
     """Narrow the parser's table to the rows with a label and a weight above zero.
 
     A `part` of a table may have no such row, and its importance is not scaled.
-    `keep_all` keeps every row of a part.
+    `keep_all` keeps every row of a part. `tested` are the columns that a model reads.
     """
     if not parser.table.n_rows and not (part or keep_all):
         raise GaintreeError(NO_ROWS)
-    notes = [] if keep_all else drop_total_row(parser)
+    notes = [] if keep_all else drop_total_row(parser, tested)
     counts, weights = read_amounts(parser, sources)
     label, labels, more = read_target(fetch(parser, sources, "target", True), counts)
     if keep_all:
@@ -112,11 +113,16 @@ def fetch(parser: Parser, sources: Sources, role: str, exact: bool) -> Raw:
     return raw if parser.rows is None else take_rows(raw, parser.rows)
 
 
-def total_row_notes(parser: Parser, text: str) -> list[Note]:
-    """A note with that text, if the last row starts with a word such as Total and no other does."""
+def total_row_notes(parser: Parser, text: str, tested: Sequence[Column] = ()) -> list[Note]:
+    """A note with that text, if the last row starts with a word such as Total and no other does.
+
+    A word that is a category of a column that the model tests is no sign of totals.
+    """
     table = parser.table
     cell = table.last_cell() if table.n_rows > 2 and table.names else None
     if not (isinstance(cell, str) and _TOTAL.fullmatch(cell)):
+        return []
+    if any(cell in column.codes for column in tested):
         return []
     raw = table.column(0, True)
     if isinstance(raw, Unusable) or ((codes := as_coded(raw).codes) == codes[-1]).sum() > 1:
@@ -124,8 +130,8 @@ def total_row_notes(parser: Parser, text: str) -> list[Note]:
     return [Note("total-row", text, rows=1)]
 
 
-def drop_total_row(parser: Parser) -> list[Note]:
-    if notes := total_row_notes(parser, "Left out {rows} of totals."):
+def drop_total_row(parser: Parser, tested: Sequence[Column] = ()) -> list[Note]:
+    if notes := total_row_notes(parser, "Left out {rows} of totals.", tested):
         parser.keep(np.arange(parser.table.n_rows - 1))
     return notes
 
@@ -200,7 +206,8 @@ def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
     raw = fetch(parser, sources, "group", True)
     if isinstance(raw, Unusable):
         raise GaintreeError(f"`group` must name a column of single values, not of {raw.holds}.")
-    if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and not parser.missing_words:
+    missing = parser.missing(_name_of(parser, sources, "group"))
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and not missing.words:
         return raw.astype(np.int64)
     coded, blank = as_coded(raw), -(2**62)
 
@@ -209,7 +216,7 @@ def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
             return int(text)
         return zlib.crc32(text.strip().encode(errors="replace"))
 
-    keys = [blank if parser.is_blank(text) else key(text) for text in coded.texts]
+    keys = [blank if missing.is_blank(text) else key(text) for text in coded.texts]
     groups = coded.spread(np.array(keys, np.int64), blank)
     # A row with no group is a group of its own.
     return np.where(groups == blank, blank - np.arange(len(groups)), groups)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 Kind = Literal["number", "date", "datetime", "time", "category", "ordered"]
 Source = Literal["text", "number", "boolean", "temporal", "duration"]
@@ -41,6 +42,14 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     binary: bool = False
     # Two-digit years are the hundred that start here.
     first_year: int = 1969
+    # What followed every number, such as "K" or " kg". It does not scale the number.
+    unit: str = ""
+    # The levels are value labels, whose codes are among `spellings`.
+    labelled: bool = False
+    # For a column of numbers: each value label, with the number that it stands for.
+    value_labels: dict[str, float] = {}
+    # The codes and labels that the training file made missing.
+    declared_missing: tuple[str, ...] = ()
 
     @property
     def has_levels(self) -> bool:
@@ -51,6 +60,10 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """The code of every spelling seen in training."""
         return {level: code for code, level in enumerate(self.levels)} | self.spellings
 
+    def without_values(self) -> "Column":
+        """The column without any category, code or label."""
+        return replace(self, levels=(), spellings={}, value_labels={}, declared_missing=())
+
 
 class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     """The target column. Classes are sorted and keep the label's own type."""
@@ -60,13 +73,19 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     # What a numeric target held as text had besides digits, as in `Column.number_marks`.
     number_marks: str = ""
     decimal_mark: Literal[".", ","] = "."
+    unit: str = ""
+    # For a variable with value labels: the other name of each class, with the index of that class.
+    spellings: dict[str, int] = {}
+    # As in `Column`.
+    value_labels: dict[str, float] = {}
+    declared_missing: tuple[str, ...] = ()
 
     @property
     def is_numeric(self) -> bool:
         return not self.classes
 
 
-class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
+class Schema(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     columns: tuple[Column, ...]
     label: Label
     count: str | None = None
@@ -85,3 +104,18 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True):
     time: str | None = None
     # Columns that were kept although each alone nearly gives the label away.
     suspects: tuple[str, ...] = ()
+    # The words given in `missing` for single columns.
+    missing_by_column: dict[str, tuple[str, ...]] = {}
+
+    @cached_property
+    def own_missing_words(self) -> dict[str, tuple[str, ...]]:
+        """For each column that has any, the words that are missing in it alone."""
+        words = dict(self.missing_by_column)
+        described: tuple[Column | Label, ...] = (*self.columns, self.label)
+        for each in described:
+            if each.declared_missing:
+                words[each.name] = (*words.get(each.name, ()), *each.declared_missing)
+        return words
+
+    def missing_words_of(self, name: str) -> tuple[str, ...]:
+        return (*self.missing_words, *self.own_missing_words.get(name, ()))

@@ -4,18 +4,28 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.notes import Note
 from gaintree.schema.categories import TRUTH, levels_from, match_levels
-from gaintree.schema.inference import Typed, infer_measure
+from gaintree.schema.inference import Typed, ambiguity_notes, infer_measure
 from gaintree.schema.limits import MAX_CLASSES, check_classes
+from gaintree.schema.missing import is_no_number
 from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import Parser, is_no_number
+from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, only_used, text_of
 from gaintree.schema.rows import Target, check_counted
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
+from gaintree.schema.units import shared_unit, without_unit
+from gaintree.schema.value_labels import (
+    as_codes,
+    as_known,
+    as_labels,
+    code_spellings,
+    label_spellings,
+)
 
 # Unless `task` says otherwise, more whole numbers than this are a measurement.
 _LARGEST_TARGET = 1e90
@@ -28,16 +38,45 @@ _AS_NUMBER = "Took the target {columns} as a number. For classes, set `task` to 
 def infer_target(
     name: str, parser: Parser, task: str | None, raw: Raw, cases: np.ndarray | None
 ) -> Target:
+    variable = parser.variable(name)
+    if variable.kind and task != "regress":
+        raw = as_labels(raw, variable)
+    else:
+        raw = as_codes(raw, variable)
     if task != "regress" and (task or not _is_plainly_measurement(raw)):
         coded = label_cells(name, raw)
-        if task or not _is_measurement(coded, parser):
-            return _infer_classes(name, read_labels(name, coded, parser), cases, parser)
+        if task or not _is_measurement(name, coded, parser):
+            classes = _infer_classes(name, read_labels(name, coded, parser), cases, parser)
+            return _with_codes(classes, parser)
     typed = infer_measure(name, raw, parser, None, forced=True)
     if not isinstance(typed, Typed) or typed.column.kind != "number":
         raise GaintreeError(f"The target {quoted(name)} must hold numbers for `task` regress.")
-    label = Label(name, (), typed.column.number_marks, typed.column.decimal_mark)
+    column = typed.column
+    label = Label(
+        name,
+        classes=(),
+        number_marks=column.number_marks,
+        decimal_mark=column.decimal_mark,
+        unit=column.unit,
+        value_labels=column.value_labels,
+        declared_missing=column.declared_missing,
+    )
     notes = [] if task else [Note("numeric-target", _AS_NUMBER, (name,))]
     return label, finite_target(name, typed.values, parser), [*notes, *typed.notes]
+
+
+def _with_codes(target: Target, parser: Parser) -> Target:
+    """The target, with the other way that a labelled variable writes each class."""
+    label, labels, notes = target
+    variable = parser.variable(label.name)
+    classes = {text_of(each): index for index, each in enumerate(label.classes)}
+    if variable.kind:
+        spellings = code_spellings(variable, classes)
+        notes = [*notes, *ambiguity_notes(label.name, variable)]
+    else:
+        spellings = label_spellings(variable, classes)
+    declared_missing = parser.declared_missing(label.name)
+    return replace(label, spellings=spellings, declared_missing=declared_missing), labels, notes
 
 
 def label_cells(name: str, raw: Raw) -> Coded:
@@ -67,13 +106,15 @@ def _is_plainly_measurement(raw: Raw) -> bool:
     return raw.dtype.kind == "m" or (next(varied) > 2 and next(varied) > _MOST_WHOLE_CLASSES + 5)
 
 
-def _is_measurement(coded: Coded, parser: Parser) -> bool:
+def _is_measurement(name: str, coded: Coded, parser: Parser) -> bool:
     """Fractions, money, and whole numbers with many values. Any two values are classes."""
     if coded.declared or len(coded.distinct) <= 2:
         return False
     if not isinstance(coded.distinct[0], str) and len(coded.distinct) > 1000:
         return isinstance(coded.distinct[0], int | float)
-    words = [text for text in only_used(coded).texts if not parser.is_gap(text)]
+    words = list(parser.filled(name, only_used(coded).texts))
+    if unit := shared_unit(words):
+        words = without_unit(words, unit)
     found = NumberText(words)
     values = found.values(found.own_mark or ".")
     numbers = np.unique(values[values == values])
@@ -94,8 +135,9 @@ def _is_untyped(name: str, parser: Parser) -> bool:
 
 def is_blank_label(name: str, parser: Parser, text: str) -> bool:
     """A label given in memory is a class whatever it is, even a question mark."""
-    return parser.is_blank(text) and (
-        text.strip() != "?" or "?" in parser.missing_words or _is_untyped(name, parser)
+    missing = parser.missing(name)
+    return missing.is_blank(text) and (
+        text.strip() != "?" or "?" in missing.words or _is_untyped(name, parser)
     )
 
 
@@ -106,7 +148,7 @@ def read_labels(
     values: list[Any] = coded.distinct
     if values and not isinstance(values[0], str | int | float):
         values = coded.texts
-    if values and (isinstance(values[0], str) or parser.missing_words):
+    if values and (isinstance(values[0], str) or parser.missing(name).words):
         values = [None if is_blank_label(name, parser, text_of(each)) else each for each in values]
     if _is_untyped(name, parser):
         if coded.texts is coded.distinct:
@@ -182,10 +224,19 @@ def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
 
 def match_classes(label: Label, raw: Raw, parser: Parser) -> Target:
     """Each row's class under a trained label. Classes that it lacks are added after its own."""
-    coded = only_used(read_labels(label.name, label_cells(label.name, raw), parser, label.classes))
     is_text = isinstance(label.classes[0], str)
     levels = tuple(map(text_of, label.classes))
-    known = Column(label.name, "category", "text" if is_text else "number", levels=levels)
+    known = Column(
+        label.name,
+        "category",
+        "text" if is_text else "number",
+        levels=levels,
+        spellings=label.spellings,
+        labelled=bool(label.spellings),
+    )
+    variable = parser.variable(label.name)
+    raw = as_known(raw, variable, known.codes, levels) if is_text else as_codes(raw, variable)
+    coded = only_used(read_labels(label.name, label_cells(label.name, raw), parser, label.classes))
     codes = match_levels(coded.texts, known, lambda _: False, coded.texts is not coded.distinct)
     values = coded.texts if is_text else coded.distinct
     new = sorted(value for value, code in zip(values, codes, strict=True) if code == UNSEEN)
@@ -193,4 +244,4 @@ def match_classes(label: Label, raw: Raw, parser: Parser) -> Target:
     added = {value: code for code, value in enumerate(new, len(levels))}
     codes = [added.get(value, code) for value, code in zip(values, codes, strict=True)]
     classes = (*label.classes, *new)
-    return Label(label.name, classes), coded.recoded(codes, len(classes)), []
+    return replace(label, classes=classes), coded.recoded(codes, len(classes)), []

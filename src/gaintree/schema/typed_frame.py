@@ -12,7 +12,10 @@ from gaintree.schema.options import TableOptions
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded
 from gaintree.schema.roles import RESERVED, assign_roles
-from gaintree.threads import map_threads, thread_count
+from gaintree.schema.strays import read_columns
+from gaintree.threads import thread_count
+
+_DATES = (pl.Date, pl.Datetime)
 
 
 def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list[Note]]:
@@ -25,7 +28,10 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
     def view(at: int) -> tuple[pl.Series, Typed | None]:
         series = cells.frame.to_series(at)
         role, is_text = roles.by_name.get(series.name), series.dtype == pl.String
-        marked = parser.missing_words and series.dtype.is_numeric()
+        is_labelled = bool(parser.variable(series.name).kind)
+        is_stored_date = series.dtype in _DATES and parser.calendar(series.name) is not None
+        holds_codes = is_labelled or series.dtype.is_numeric() or is_stored_date
+        marked = holds_codes and bool(parser.missing(series.name).words)
         if not (role or marked or is_text):
             parsed = table.origin.untyped and series.dtype.is_numeric()
             return _plain_numbers(nameless(series)).alias(series.name) if parsed else series, None
@@ -41,10 +47,10 @@ def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list
         as_typed = is_text and not role and column.has_levels and not column.spellings
         if as_typed and not column.has_missing:
             return series, read
-        return _series(read, role == "categorical").alias(series.name), read
+        return _series(read, role == "categorical" or is_labelled).alias(series.name), read
 
     wanted = [at for at, name in enumerate(table.names) if roles.by_name.get(name) != "ignore"]
-    views = map_threads(view, wanted, thread_count(None) if table.is_long else 1)
+    views = read_columns(view, wanted, thread_count(None) if table.is_long else 1)
     notes = [*table.notes, *shared_notes(n for _, typed in views if typed for n in typed.notes)]
     return pl.DataFrame([series for series, _ in views]), notes
 

@@ -28,7 +28,11 @@ def target_format(label: Label, scale: float) -> Callable[[float], str]:
     """Writes a numeric target in its own units, to the third significant digit of `scale`."""
     marks = label.number_marks
     currency = next((mark for mark in marks if unicodedata.category(mark) == "Sc"), "")
-    factor, unit = (100, "%") if "%" in marks else (1, "")
+    factor = 1
+    unit = label.unit
+    if "%" in marks:
+        factor = 100
+        unit = f"%{unit}"
     digit = math.floor(math.log10(scale * factor)) - 2 if 0 < scale < 1e300 else -2
     decimals = 2 if currency and digit == -1 else max(0, -digit)
 
