@@ -74,7 +74,13 @@ class Dataset:
         """
         arrays = {name: each for name in _BY_ROW if (each := getattr(self, name)) is not None}
         kept = replace(self, **{name: each.copy() for name, each in arrays.items()})
-        if isinstance(self.values, list) and self.n_rows * len(self.values) <= MOST_COPIED_CELLS:
+        copies = self.n_rows * len(self.values) <= MOST_COPIED_CELLS
+        if self.owner is not None:
+            from gaintree.schema.from_pandas import copies_on_write
+
+            # Without that, holding the frame does not keep an edit from reaching its columns.
+            copies = copies or not copies_on_write()
+        if isinstance(self.values, list) and copies:
             return partial(_unchanged, replace(kept, values=[v.copy() for v in self.values]), None)
         return partial(_unchanged, kept, _checksum(kept))
 
