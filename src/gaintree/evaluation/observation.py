@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column, loose
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, as_coded
-from gaintree.schema.rows import NO_ROWS
+from gaintree.schema.rows import NO_ROWS, drop_total_row
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.conditions import branch_condition
 from gaintree.tree.fitted import Fitted
@@ -74,10 +74,13 @@ def observe(
 ) -> Observation:
     """Route a table, or one part of it, and sum its rows."""
     table, figures, router = open_table(data, options), Figures(model), model.router()
-    parser = Parser(table, options, model.schema.missing_words)
+    parser = Parser(table, options, model.schema)
     if not table.n_rows:
         raise GaintreeError(NO_ROWS)
-    rows = encode_labelled(data, model.schema, model.used_columns, options, keep_all=True)
+    notes = drop_total_row(parser, [model.schema.columns[at] for at in model.used_columns])
+    table = parser.table
+    rows = encode_labelled(table, model.schema, model.used_columns, options, keep_all=True)
+    rows = replace(rows, notes=(*notes, *rows.notes))
 
     def summed(some: Dataset, chosen: Any) -> Observation:
         routes = router.route(some.values, some.n_rows, options.threads)
@@ -189,7 +192,7 @@ def _periods(parser: Parser, by: str, time: str | None) -> Coded:
     """Each row's value of the column `by`, or that period of its date. Dates go by month."""
     table, unit = parser.table, "month"
     if by in PERIODS and loose(by) not in map(loose, table.names):
-        head = Parser(table.take(np.arange(min(table.n_rows, 100))), parser.options)
+        head = Parser(table.take(np.arange(min(table.n_rows, 100))), parser.options, parser.trained)
         dates = [time] if time else [name for name in table.names if _holds_dates(head, name)]
         if len(dates) != 1:
             found = f"several ({first_few(dates)})" if dates else "none"

@@ -67,7 +67,7 @@ def read_batch(
         name = find_column(value, names)
         known = (each for each in schema.columns if (each.name, each.kind) == (name, "number"))
         column = next(known, Column(name, "number", "text"))
-        alone = Schema((column,), schema.label, missing_words=schema.missing_words)
+        alone = Schema((column,), schema.label, missing_words=schema.missing_words_of(name))
         amounts = np.asarray(encode(table, alone, [0], read_options).values[0], np.float64)
     encoded = encode(table, schema, fitted.used_columns, read_options)
     skipped = np.zeros(encoded.n_rows, bool) if encoded.skipped is None else encoded.skipped

@@ -22,7 +22,9 @@ from gaintree.schema.names import find_column
 from gaintree.schema.parser import Parser
 from gaintree.schema.pooling import pool_counted
 from gaintree.schema.raw import Coded, Unusable, as_coded
+from gaintree.schema.rows import drop_total_row
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.schema.value_labels import as_known
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import Edges, Tree
 from gaintree.tree.wording import class_name
@@ -51,7 +53,8 @@ def read_rows(
     schema = fitted.schema
     reading = ReadOptions.of(options)
     table = open_table(data, reading)
-    parser = Parser(table, reading, schema.missing_words)
+    parser = Parser(table, reading, schema)
+    drop_total_row(parser, [schema.columns[index] for index in fitted.used_columns])
     names = [column.name for column in schema.columns]
     orders = {find_column(typed, names): order for typed, order in (ordered or {}).items()}
     if isinstance(target, str):
@@ -97,7 +100,9 @@ def _with_new_values(
     """The column with the table's values too. A saved model has none of an untested column."""
     [position] = find_positions(parser.table, schema, [column.name])
     assert position is not None
-    raw = parser.table.column(position, True)
+    parser.match(column.name, position)
+    variable = parser.variable(column.name)
+    raw = as_known(parser.table.column(position, True), variable, column.codes, column.levels)
     if isinstance(raw, Unusable):
         return column  # encoding refuses it
     coded = as_coded(raw)
@@ -106,7 +111,8 @@ def _with_new_values(
         lacks_order = column.kind == "ordered" and found.kind != "ordered"
         return column if lacks_order else found
 
-    codes = match_levels(found.levels, column, parser.is_blank, found.source != "text")
+    is_blank = parser.missing(column.name).is_blank
+    codes = match_levels(found.levels, column, is_blank, found.source != "text")
     new = [level for level, code in zip(found.levels, codes, strict=True) if code == UNSEEN]
     if not new:
         return column
