@@ -58,6 +58,8 @@ def check_schema(schema: Schema) -> None:
     require(len(set(names)) == len(names), "two columns have one name")
     require(len(inputs) == len(schema.input_names), "input_names lists a name twice")
     require(not inputs or inputs.issuperset(names), "a column is not among input_names")
+    known = all(0 <= index < len(classes) for index in schema.label.spellings.values())
+    require(known, "the label has a spelling of a class that does not exist")
     for column in schema.columns:
         n_levels, codes = len(column.levels), column.spellings.values()
         if len(set(column.levels)) < n_levels or (n_levels and not column.has_levels):

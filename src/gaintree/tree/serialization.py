@@ -205,7 +205,7 @@ def _redacted(schema: Schema, tested: set[int]) -> Schema:
     columns = (
         replace(column, spellings={k: v for k, v in column.spellings.items() if v != UNSEEN})
         if index in tested
-        else replace(column, levels=(), spellings={})
+        else column.without_values()
         for index, column in enumerate(schema.columns)
     )
     return replace(schema, columns=tuple(columns))
