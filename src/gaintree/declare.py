@@ -7,7 +7,10 @@ from typing import Any, Literal
 from gaintree.errors import GaintreeError
 
 # How the command reads the option's text: "names" is a,b,c and "mapping" is name=a,b,c.
-Form = Literal["text", "column", "class", "integer", "number", "names", "mapping", "switch"]
+# "words" takes either.
+Form = Literal[
+    "text", "column", "class", "integer", "number", "names", "mapping", "words", "switch"
+]
 
 
 def option(

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from gaintree.api.tables import training_table
 from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
-from gaintree.io.options import FILE_OPTIONS
+from gaintree.io.options import FILE_OPTIONS, Missing
 from gaintree.learn.fit import pruning_path
 from gaintree.learn.settings import resolve_positive
 from gaintree.model import Model
@@ -42,7 +42,7 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
     """The parameters and methods that the classifier and the regressor share."""
 
     # These reading options apply to text in a frame too.
-    missing: list[str] | None = None
+    missing: Missing | None = None
     decimal: str | None = None
     date_order: str | None = None
     max_leaf_nodes: int | None = None

@@ -20,6 +20,7 @@ from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
 from gaintree.io.series import narrowest
 from gaintree.io.sheet_columns import load_columns
+from gaintree.io.variables import SPREADSHEET_CALENDAR
 from gaintree.notes import Note
 
 # It would otherwise print a line for each empty column.
@@ -60,6 +61,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions, by_column: bool = F
         named=top.header is not None,
         guessed_header=top.guessed_header,
         untyped=True,
+        calendar=SPREADSHEET_CALENDAR,
         locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
     )
     return Cells(frame, (*top.notes, *notes, *column_notes), origin)

@@ -109,10 +109,7 @@ def _count_above(rows: Sequence[Row], options: ReadOptions) -> int:
 
 
 def missing_words(options: ReadOptions) -> list[str]:
-    given = options.missing or ()
-    if isinstance(given, str | int | float):
-        return str(given).split(",")
-    return [str(word) for word in given]
+    return [str(word) for _, word in options.missing_words()]
 
 
 def _count_descriptions(body: Sequence[Row], missing: Sequence[str]) -> int:
