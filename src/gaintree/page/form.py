@@ -38,8 +38,9 @@ def fields(fitted: Fitted) -> list[Field]:
         column = fitted.schema.columns[index]
         levels = {level: column.levels[level] for level in _offered_levels(fitted, index)}
         units = (c for c in column.number_marks if c == "%" or unicodedata.category(c) == "Sc")
+        unit = column.unit.strip() or next(units, "")
         kind = _INPUT_TYPES.get(column.kind)
-        result.append(Field(index, column.name, kind, levels, next(units, ""), column.decimal_mark))
+        result.append(Field(index, column.name, kind, levels, unit, column.decimal_mark))
     return result
 
 
@@ -64,7 +65,6 @@ def routing_data(captions: Captions) -> dict[str, Any]:
     withheld = np.flatnonzero(tree.rows < fewest_rows(fitted.recipe))
     outputs[withheld] = 0
     outputs[withheld, fitted.node_classes[withheld]] = 1
-    missing_numbers = NumberText(fitted.schema.missing_words).values(".")
     return {
         "column": tree.column.tolist(),
         "firstChild": tree.first_child.tolist(),
@@ -78,11 +78,17 @@ def routing_data(captions: Captions) -> dict[str, Any]:
         "outputs": outputs.tolist(),
         "amounts": list(map(captions.prediction, nodes)) if captions.is_numeric else None,
         "withheld": withheld.tolist(),
-        "missingNumbers": missing_numbers[np.isfinite(missing_numbers)].tolist(),
+        "missingNumbers": {at: _missing_numbers(fitted, at) for at in fitted.used_columns},
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "blend": BLEND,
         "tie": TIE,
     }
+
+
+def _missing_numbers(fitted: Fitted, column: int) -> list[float]:
+    words = fitted.schema.missing_words_of(fitted.schema.columns[column].name)
+    numbers = NumberText(words).values(".")
+    return numbers[np.isfinite(numbers)].tolist()
 
 
 def _bound(value: float) -> float | str:

@@ -19,8 +19,11 @@ function valueOf(field) {
   if (field.value.trim() === "") return NaN;
   if (field.tagName === "SELECT") return Number(field.value);
   if (field.type !== "text") return field.valueAsNumber / (field.type === "date" ? 86400000 : 1000);
-  const value = readNumber(field.value, field.dataset.mark);
-  return value !== null && data.routing.missingNumbers.includes(value) ? NaN : value;
+  const { column, unit, mark } = field.dataset;
+  const typed = field.value.trim();
+  const hasUnit = unit && unit !== "%" && typed.endsWith(unit);
+  const value = readNumber(hasUnit ? typed.slice(0, -unit.length) : typed, mark);
+  return value !== null && data.routing.missingNumbers[column].includes(value) ? NaN : value;
 }
 
 const nameOf = (field) => field.labels[0].querySelector("b").textContent;
