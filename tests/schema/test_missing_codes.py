@@ -33,6 +33,9 @@ def dates_with_a_code(kind, folder):
     path = folder / f"visits.{kind.partition(' ')[0]}"
     if kind == "csv":
         path.write_text("day,n\n" + "".join(f"{cell},1\n" for cell in [*DAYS, "-999.0"]))
+    elif kind == "arff":
+        head = '@relation visits\n@attribute day date "dd.MM.yy"\n@attribute n numeric\n@data\n'
+        path.write_text(head + "".join(f"{day:%d.%m.%y},1\n" for day in DAYS) + "-999,1\n")
     elif kind == "dta":
         days = [float((day - date(1960, 1, 1)).days) for day in DAYS]
         frame = pd.DataFrame({"day": [*days, -999.0], "n": 1})
@@ -48,7 +51,7 @@ def dates_with_a_code(kind, folder):
     return path
 
 
-@pytest.mark.parametrize("kind", ["csv", "dta", "xlsx", "xlsx as a date"])
+@pytest.mark.parametrize("kind", ["csv", "arff", "dta", "xlsx", "xlsx as a date"])
 @pytest.mark.parametrize("missing", [-999, {"day": [-999]}])
 def test_a_code_among_dates_is_missing(kind, missing, tmp_path, reloaded):
     path = dates_with_a_code(kind, tmp_path)

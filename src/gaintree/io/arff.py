@@ -123,6 +123,10 @@ def _as_declared(texts: pl.Series, attribute: Attribute, lines: list[int]) -> pl
         column, fits, what = texts, texts.is_in(attribute.values), "a declared value"
     elif attribute.date_format:
         column = _dates(texts, attribute.date_format)
+        # A number may be a code such as -999, so the column stays text for `missing` to judge.
+        is_code = column.is_null() & texts.str.contains(r"^-?\d+$")
+        if is_code.any() and column.is_not_null().any():
+            column = texts.zip_with(is_code, column.cast(pl.String))
         fits, what = column.is_not_null(), f"in the format {quoted(attribute.date_format)}"
     else:
         return texts
