@@ -87,6 +87,11 @@ def test_options_give_the_codes_as_numbers_or_put_them_in_order(survey):
     assert reversed_scale["rating"].dtype == pl.Enum(WORDS[::-1])
 
 
+def test_labelled_waves_are_times_in_the_order_of_their_codes(sav):
+    path = sav({"wave": RATINGS, "x": RATINGS % 2, "y": np.arange(300) % 2}, {"wave": LABELS})
+    assert gaintree.train(path, "y", time="wave").training.times.tolist() == RATINGS.tolist()
+
+
 def test_a_measurement_with_a_labelled_value_stays_a_number(sav, reloaded):
     ages = np.tile(np.arange(20, 91), 5)
     path = sav({"age": ages, "old": ages > 60}, {"age": {90: "Ninety or more"}})

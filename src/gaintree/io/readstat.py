@@ -52,7 +52,7 @@ def read_statistics_file(kind: str, data: bytes, encoding: str | None) -> Cells:
             labels = {}
         column, variable = labelled_column(column, labels, measure, ranges.get(name, ()))
         variables[name] = replace(variable, calendar=calendar_of(kind, form))
-        if name == weight:
+        if name == weight and column.dtype.is_numeric():
             # SPSS leaves out a case whose weight is missing or negative.
             column = column.fill_null(0).clip(lower_bound=0)
         elif measure == "nominal" and column.dtype.is_numeric():

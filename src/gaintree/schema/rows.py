@@ -18,6 +18,7 @@ from gaintree.schema.inference import Typed, infer_measure
 from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Raw, Unusable, as_coded, take_rows
 from gaintree.schema.schema import Column, Label
+from gaintree.schema.value_labels import as_codes
 
 NO_ROWS = "The table has no rows. At least one is needed."
 _TOTAL = re.compile(
@@ -224,7 +225,8 @@ def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
 
 def read_times(parser: Parser, sources: Sources) -> Typed:
     name = _name_of(parser, sources, "time")
-    typed = infer_measure(name, fetch(parser, sources, "time", False), parser, None)
+    raw = as_codes(fetch(parser, sources, "time", False), parser.variable(name))
+    typed = infer_measure(name, raw, parser, None)
     if not isinstance(typed, Typed):
         raise GaintreeError(
             f"`time` must name a column of dates or numbers, but {quoted(name)} is not."
