@@ -114,6 +114,11 @@ def test_a_code_for_one_column(saved, reloaded):
     assert model.predict({"score": -1, "balance": 5}, missing={"score": -1}).tolist() == ["none"]
 
 
+def test_a_fraction_is_the_same_code_in_32_bits():
+    frame = pl.DataFrame({"x": [1.5, -99.9]}, {"x": pl.Float32})
+    assert gaintree.read_table(frame, missing={"x": -99.9})["x"].to_list() == [1.5, None]
+
+
 def test_the_estimators_take_codes_for_a_column_and_for_the_target():
     frame = ACCOUNTS.to_pandas()
     tree = gaintree.TreeClassifier(missing={"score": [-9]})

@@ -177,3 +177,12 @@ def test_an_edit_of_a_saved_model_learns_the_codes_of_a_new_column(sav, reloaded
     model = reloaded(gaintree.train(path, "y", task="regress", max_leaves=2))
     edited = reloaded(model.edit(path, node=1, split="rating is Great"))
     assert spends(edited, {"x": 0, "rating": 5}) == [50]
+
+
+def test_an_edit_takes_codes_for_the_labels_that_the_model_knows(survey, sav):
+    model = gaintree.train(survey, "spend", task="regress", max_leaves=2)
+    codes = {"rating": RATINGS, "spend": RATINGS * 10.0}
+    for table in (codes, sav(codes, {"rating": LABELS | {4: "Good"}}, "later.sav")):
+        edited = model.edit(table, node=0, split="rating is Great")
+        assert edited.fitted.schema.columns[0].levels == tuple(WORDS)
+        assert spends(edited, {"rating": 5}) == [50]

@@ -9,13 +9,19 @@ import numpy as np
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
 from gaintree.schema.categories import TRUTH, match_levels, number_in
-from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import MISSING_IN_TEXT
+from gaintree.schema.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords
 from gaintree.schema.schema import MISSING, Column, Schema
 from gaintree.tree.conditions import Interval, Membership
 from gaintree.tree.rule_list import Classifier, DecisionList
 
 _EPOCH = datetime(1970, 1, 1)
+# `predict` knows these by their form, which SQL has no portable way to test.
+_SPREADSHEET_ERRORS = (
+    "#n/a #div/0! #value! #null! #num! #ref! #name? #spill! #calc! #field! #blocked! #connect! "
+    "#busy! #unknown! #external! #python! #timeout! #error! #getting_data"
+)
+# What is missing among any numbers or dates, in lower case.
+NO_NUMBER_WORDS = MISSING_AMONG_NUMBERS.union(_SPREADSHEET_ERRORS.split())
 TRUTH_WORDS = tuple(
     (*(word for word in TRUTH if TRUTH[word] == value), str(value), str(float(value)))
     for value in (0, 1)
@@ -26,13 +32,22 @@ def blank_words(column: Column, schema: Schema) -> list[str]:
     seen = (text.strip(" ") for text, code in column.spellings.items() if code == MISSING)
     # How engines write a float NaN.
     not_numbers = ("nan", "NaN") if column.source == "number" else ()
-    return sorted({*MISSING_IN_TEXT, *schema.missing_words, *seen, *not_numbers} - {*column.levels})
+    words = {*MISSING_IN_TEXT, *schema.missing_words_of(column.name), *seen, *not_numbers}
+    if has_codes(column):
+        # How engines write the code 9 as a float.
+        words.update(map(repr, missing_numbers(column, schema)))
+    return sorted(words - {*column.levels})
+
+
+def has_codes(column: Column) -> bool:
+    """Whether a table may hold the column's categories as numbers."""
+    return column.has_levels and (column.source == "number" or column.labelled)
 
 
 def missing_numbers(column: Column, schema: Schema) -> list[float]:
     """Numbers that stand for a missing value, such as -999."""
     is_moment = column.kind in ("date", "datetime", "time")
-    values = NumberText(schema.missing_words).values(".").tolist()
+    values = MissingWords(schema.missing_words_of(column.name)).values
     return [value for value in values if math.isfinite(value) and not is_moment]
 
 
@@ -86,6 +101,17 @@ def level_numbers(column: Column) -> dict[str, float]:
     """For a category that is held as numbers, the levels that a float64 holds exactly."""
     values = {level: number_in(level) for level in column.levels if column.source == "number"}
     return {level: at for level, at in values.items() if at is not None and abs(at) <= 2**53}
+
+
+def level_codes(column: Column) -> dict[str, float]:
+    """For a category that may be held as numbers, the number of each level that has one."""
+    if not column.labelled:
+        return level_numbers(column)
+    codes = {}
+    for text, level in column.codes.items():
+        if level >= 0 and (number := number_in(text)) is not None:
+            codes[column.levels[level]] = number
+    return codes
 
 
 def comparisons(interval: Interval) -> list[tuple[str, float]]:

@@ -1,4 +1,4 @@
-"""How exported code reads numbers that training saw with marks: $1,200, 1.234,5, 12% or (40)."""
+"""How exported code reads numbers that training saw with marks: $1,200, 1.234,5, 12% or 9K."""
 
 from itertools import permutations, product
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from gaintree.schema.schema import Column
 
 _PUNCTUATION = "0123456789+-.,' ()%"
 _LONGEST_CURRENCY = 3
+# Stands for the column's unit, whose letters and case a shape would not keep.
+_UNIT = "~"
 _INFINITIES = ["inf", "-inf", "infinity", "-infinity"]
 # Each pass halves the two-digit groups of 1,00,00,000.
 _LAKH_PASSES = 3
@@ -22,7 +24,7 @@ class NumberForm(NamedTuple):
 
 def number_form(column: Column) -> NumberForm | None:
     """None for a column of plain numbers."""
-    if not column.number_marks:
+    if not column.number_marks and not column.unit:
         return None
     marks = set(narrowed(column.number_marks))
     decimal = "."
@@ -35,7 +37,7 @@ def number_form(column: Column) -> NumberForm | None:
     replacements += _thousands(separators)
     replacements += _digits(decimal)
     replacements += [(" E", REFUSED), (" ", "")]
-    shapes = Shapes(replacements, _accepted(marks, bool(currencies)))
+    accepted = _accepted(marks, bool(currencies))
 
     repairs = [(mark, "") for mark in dict.fromkeys([*currencies, *separators, " "])]
     if decimal != ".":
@@ -46,7 +48,14 @@ def number_form(column: Column) -> NumberForm | None:
         repairs.append(("%", "e-2"))
 
     narrowing = [(mark, narrowed(mark)) for mark in column.number_marks if narrowed(mark) != mark]
-    return NumberForm(narrowing, shapes, repairs)
+    if column.unit:
+        narrowing = [(_UNIT, REFUSED), (column.unit.strip(), _UNIT), *narrowing]
+        # Without the unit, only a bare number is read.
+        accepted = [shape + _UNIT for shape in accepted] + _accepted(set(), has_currency=False)
+        repairs.append((_UNIT, ""))
+    else:
+        accepted += _INFINITIES
+    return NumberForm(narrowing, Shapes(replacements, accepted), repairs)
 
 
 def _currencies(marks: set[str]) -> list[str]:
@@ -99,4 +108,4 @@ def _accepted(marks: set[str], has_currency: bool) -> list[str]:
     accepted = [signing.format(amount) for amount, signing in product(amounts, signings)]
     if has_currency:
         accepted += ["C" + signing.format("N") for signing in signings[1:]]
-    return accepted + _INFINITIES
+    return accepted

@@ -10,7 +10,6 @@ from gaintree.export import cells, python_readers
 from gaintree.export.date_forms import moment_shapes
 from gaintree.export.number_forms import number_form
 from gaintree.export.twins import column_twins
-from gaintree.schema.parser import MISSING_AMONG_NUMBERS
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.rule_list import Classifier
 
@@ -36,7 +35,10 @@ def reading_parts(fitted: Classifier) -> list[list[str]]:
     for place, levels in cells.tested_levels(fitted).items():
         column = schema.columns[place]
         name = repr(column.name)
-        arguments = [f"row[{name}]", repr(_blanks(column, schema))]
+        cell = f"row[{name}]"
+        if column.value_labels:
+            cell = f"_code({cell}, {column.value_labels})"
+        arguments = [cell, repr(_blanks(column, schema))]
         if form := _form(column):
             forms.append(f"    {name}:")
             forms.append(indent(pformat(form, width=_LINE_WIDTH, compact=True), "    ") + ",")
@@ -51,7 +53,7 @@ def reading_parts(fitted: Classifier) -> list[list[str]]:
     parts = [["def _read(row):", f'    """{docstring}"""', "    return {", *calls, "    }"]]
     readers = _readers(fitted)
     if "_is_no_number" in readers:
-        parts.append([f"NO_NUMBER = {{{', '.join(map(repr, sorted(MISSING_AMONG_NUMBERS)))}}}"])
+        parts.append([f"NO_NUMBER = {{{', '.join(map(repr, sorted(cells.NO_NUMBER_WORDS)))}}}"])
     if forms:
         parts.append(["# How text may be written in each column.", "FORMS = {", *forms, "}"])
     for reader in readers:
@@ -74,6 +76,8 @@ def _readers(fitted: Classifier) -> list[str]:
     names = sorted({_reader_of(fitted.schema.columns[place]) for place in fitted.used_columns})
     if column_twins(fitted):
         names.append("_without_twins")
+    if any(fitted.schema.columns[place].value_labels for place in fitted.used_columns):
+        names.append("_code")
     for name in names:
         reader: Callable[..., Any] = getattr(python_readers, name)
         for used in reader.__code__.co_names:

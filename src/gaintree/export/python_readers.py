@@ -65,6 +65,11 @@ def _number(cell, blanks, form=None):
     return None if float(cell) in blanks else float(cell)
 
 
+def _code(cell, value_labels):
+    """The number that a value label stands for, or else the cell itself."""
+    return value_labels.get(str(cell).strip(), cell)
+
+
 def _without_twins(number, twins):
     """A threshold that was stored in 32 bits still meets itself."""
     return twins.get(number, number)

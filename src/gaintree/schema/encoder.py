@@ -258,7 +258,8 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
     if column.has_levels:
         coded = as_coded(raw)
         is_text = coded.texts is coded.distinct
-        codes = match_levels(coded.texts, column, missing.is_blank, by_value=not is_text)
+        is_blank = missing.is_blank_code if column.labelled else missing.is_blank
+        codes = match_levels(coded.texts, column, is_blank, by_value=not is_text)
         pairs = zip(coded.texts, codes, strict=True)
         if is_text and any(code >= 0 and text not in column.codes for text, code in pairs):
             respelled.append(column.name)

@@ -40,26 +40,30 @@ class MissingWords:
         pairs = zip(self.words, NumberText(self.words).values(".").tolist(), strict=True)
         return {word: value for word, value in pairs if value == value}
 
+    @cached_property
+    def values(self) -> list[float]:
+        """The numbers that are missing. A fraction such as -99.9 is another number in 32 bits."""
+        values = list(self.numbers.values())
+        values += [float(np.float32(value)) for value in values if value % 1 > 0]
+        return list(dict.fromkeys(values))
+
     def is_blank(self, text: str) -> bool:
         """Whether the text is missing among categories."""
         return text.strip() in self.blanks
 
+    def is_blank_code(self, text: str) -> bool:
+        """Whether the text is missing among codes, where 9.0 is 9."""
+        return self.is_blank(text) or (bool(self.values) and number_in(text.strip()) in self.values)
+
     def is_gap(self, text: str) -> bool:
-        """Whether the text is missing among numbers or dates, where -999.0 is -999."""
-        if is_no_number(text) or text.strip() in self.blanks:
-            return True
-        return bool(self.numbers) and number_in(text.strip()) in self.numbers.values()
+        """Whether the text is missing among numbers or dates."""
+        return is_no_number(text) or self.is_blank_code(text)
 
     def without_numbers(self, values: np.ndarray) -> np.ndarray:
         """The values, with NaN for those that stand for a missing one."""
-        if not self.numbers:
+        if not self.values:
             return values
-        codes = np.array(list(self.numbers.values()))
-        if values.dtype == np.float32:
-            # A code such as -99.9 is another number at each width.
-            with np.errstate(over="ignore"):
-                codes = codes.astype(np.float32)
-        return blanked(values, codes)
+        return blanked(values, np.array(self.values))
 
 
 def blanked(values: np.ndarray, unwanted: np.ndarray) -> np.ndarray:

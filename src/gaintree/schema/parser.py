@@ -17,7 +17,7 @@ from gaintree.io.variables import Calendar, Variable
 from gaintree.schema.categories import number_in
 from gaintree.schema.dates import DateText, seconds_of, times_of_day
 from gaintree.schema.frames import Table
-from gaintree.schema.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords, blanked  # noqa: F401
+from gaintree.schema.missing import MissingWords, blanked
 from gaintree.schema.names import find_column
 from gaintree.schema.numbers import Mark, NumberText, narrowed
 from gaintree.schema.raw import Coded, Text, as_coded, text_of

@@ -15,7 +15,8 @@ def renamed(coded: Coded, rename: Callable[[str], str]) -> Coded:
     """The column with each value under a new text. Values that get the same one are merged."""
     texts = list(map(rename, coded.texts))
     index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    return Coded(coded.recoded([index[text] for text in texts], len(index)), list(index))
+    codes = coded.recoded([index[text] for text in texts], len(index))
+    return Coded(codes, list(index), coded.declared)
 
 
 def as_labels(raw: Raw, variable: Variable) -> Raw:

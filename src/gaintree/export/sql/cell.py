@@ -6,12 +6,12 @@ from gaintree.export import cells
 from gaintree.export.shapes import Replacements, Shapes
 from gaintree.export.sql.dialects import Dialect
 from gaintree.export.sql.query import SOURCE, Lines
-from gaintree.schema.parser import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT
+from gaintree.schema.missing import MISSING_IN_TEXT
 from gaintree.schema.schema import Column, Schema
 
 # SQLite's parser allows little nesting, so longer runs of REPLACE take several steps.
 _REPLACEMENTS_PER_STEP = 12
-_NO_NUMBER = sorted(MISSING_IN_TEXT | MISSING_AMONG_NUMBERS)
+_NO_NUMBER = sorted(MISSING_IN_TEXT | cells.NO_NUMBER_WORDS)
 
 
 class Cell:

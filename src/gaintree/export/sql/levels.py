@@ -10,9 +10,13 @@ from gaintree.schema.categories import number_in
 
 def read_level(cell: Cell, levels: set[int]) -> Lines:
     dialect = cell.dialect
-    numbers = cells.level_numbers(cell.column)
+    numbers = cells.level_codes(cell.column)
     spellings = cells.spellings(cell.column, levels)
     tests = [(cell.among(cell.text, cell.blanks), "NULL")]
+    if cell.column.labelled:
+        for code in cells.missing_numbers(cell.column, cell.schema):
+            if code not in numbers.values():
+                tests += [(test, "NULL") for test in _number_tests(cell, code, [])]
     for level, group in groupby(spellings, spellings.get):
         texts = list(group)
         constant = dialect.constant(level)

@@ -9,6 +9,8 @@ from gaintree.export.sql.query import WRAP, Lines, case
 def read_number(cell: Cell) -> Lines:
     column = cell.column
     tests = cell.own_blanks()
+    for label, code in column.value_labels.items():
+        tests.append((cell.among(cell.text, [label]), cell.dialect.double(code)))
     operand = cell.raw
     if column.source == "boolean" or column.binary:
         operand = cell.text  # some engines cannot cast a boolean to a float
