@@ -173,6 +173,19 @@ def test_numbers_are_read_as_predict_reads_them(visit, written, unit, texts):
         assert page.text_content("#case-form small") == "Read as 10, which is 1,000%"
 
 
+def test_a_unit_and_a_code_for_one_column_are_read_as_predict_reads_them(visit):
+    table = {"x": [f"{n}K" for n in range(400)] + ["-9"] * 50, "y": np.arange(450) > 200}
+    model = gaintree.train(table, "y", missing={"x": [-9]})
+    page = visit(gaintree.Model(model.fitted).report().html)
+    page.click("#try")
+    assert page.text_content("#case-form label > span") == "x (K)"
+    page.fill("#case-form input", "100K")
+    assert page.text_content("#prediction") == "false"
+    cases = [{"x": text} for text in ("300K", "100", "-9", "-8")]
+    answers = [each["prediction"] for each in page.evaluate(FILL_IN, cases)]
+    assert answers == ["true", "false", "true", "false"]
+
+
 def test_an_empty_form_has_no_answer_and_blanks_and_smoothing_are_explained(visit):
     plan, region = (
         np.repeat(["a", "b", "b"], [12, 300, 300]),

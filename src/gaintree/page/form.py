@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.redaction import withheld_nodes
-from gaintree.schema.numbers import NumberText
+from gaintree.schema.missing import MissingWords
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.privacy import fewest_rows
 from gaintree.tree.tree import BLEND, LEAF
@@ -87,8 +87,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
 
 def _missing_numbers(fitted: Fitted, column: int) -> list[float]:
     words = fitted.schema.missing_words_of(fitted.schema.columns[column].name)
-    numbers = NumberText(words).values(".")
-    return numbers[np.isfinite(numbers)].tolist()
+    return list(filter(math.isfinite, MissingWords(words).values))
 
 
 def _bound(value: float) -> float | str:
