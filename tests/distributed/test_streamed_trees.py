@@ -165,3 +165,8 @@ def test_a_sampled_table_gets_the_bins_that_it_gets_in_memory(tmp_path, monkeypa
         label=cells.sum(axis=1) + rng.logistic(size=150_000) > 0
     )
     assert check(table, tmp_path / "t.parquet").n_leaves > 10
+
+
+def test_class_weights_beside_row_weights(tmp_path):
+    table = random_table(0, 3000).drop("real").with_columns(w=1.0 + 2 * pl.col("label"))
+    check(table, tmp_path / "t.parquet", weight="w", class_weight="balanced")

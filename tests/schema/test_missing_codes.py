@@ -41,17 +41,19 @@ def dates_with_a_code(kind, folder):
         frame = pd.DataFrame({"day": [*days, -999.0], "n": 1})
         pyreadstat.write_dta(frame, path, variable_format={"day": "%td"})
     else:
-        with xlsxwriter.Workbook(path) as book:
+        with xlsxwriter.Workbook(path, {"date_1904": "1904" in kind}) as book:
             sheet = book.add_worksheet()
             as_date = book.add_format({"num_format": "yyyy-mm-dd"})
             sheet.write_row(0, 0, ["day", "n"])
             sheet.write_column(1, 0, DAYS, as_date)
-            sheet.write_number(61, 0, -999, as_date if kind == "xlsx as a date" else None)
+            sheet.write_number(61, 0, -999, as_date if "as a date" in kind else None)
             sheet.write_column(1, 1, [1] * 61)
     return path
 
 
-@pytest.mark.parametrize("kind", ["csv", "arff", "dta", "xlsx", "xlsx as a date"])
+@pytest.mark.parametrize(
+    "kind", ["csv", "arff", "dta", "xlsx", "xlsx as a date", "xlsx as a date of 1904"]
+)
 @pytest.mark.parametrize("missing", [-999, {"day": [-999]}])
 def test_a_code_among_dates_is_missing(kind, missing, tmp_path, reloaded):
     path = dates_with_a_code(kind, tmp_path)

@@ -60,7 +60,7 @@ class Streamed:
             self.options, schema, weights, resolve_positive(self.options.positive, schema, weights)
         )
         self.class_weight = resolve_class_weight(
-            self.options.class_weight, schema, weights, weights
+            self.options.class_weight, schema, table.class_cases, weights
         )
 
     @cached_property

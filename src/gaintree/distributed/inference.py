@@ -79,6 +79,7 @@ class TypedTable:
     tallies: list[Tallied]
     part_rows: list[int]
     weight: float
+    class_cases: np.ndarray
     class_weights: np.ndarray
 
 
@@ -174,12 +175,25 @@ class _SurveyedRows(Rows):
             None if self.importance is None else self.mean_weight,
             read_times(parser, sources).column if "time" in sources else None,
         )  # fmt: skip
-        by_class: np.ndarray = np.zeros(0)
+        class_cases: np.ndarray = np.zeros(0)
+        class_weights: np.ndarray = np.zeros(0)
         if self.label.classes:
-            weights = self.survey.digests[target].values["weight"] / self.mean_weight
-            by_class = np.bincount(self.all_labels[n_sampled:], weights, whole.n_classes)
+            digest = self.survey.digests[target].values
+            labels = self.all_labels[n_sampled:]
+            class_cases = np.bincount(labels, digest["cases"], whole.n_classes)
+            class_weights = np.bincount(
+                labels, digest["weight"] / self.mean_weight, whole.n_classes
+            )
         sample = whole.take(np.arange(n_sampled))
-        return TypedTable(reading, sample, tallies, self.survey.part_rows, self.n_cases, by_class)
+        return TypedTable(
+            reading,
+            sample,
+            tallies,
+            self.survey.part_rows,
+            self.n_cases,
+            class_cases,
+            class_weights,
+        )
 
 
 class _SearchingParser(Parser):

@@ -20,7 +20,7 @@ from gaintree.io.names import listing, loose, quoted
 from gaintree.io.options import ReadOptions
 from gaintree.io.series import narrowest
 from gaintree.io.sheet_columns import load_columns
-from gaintree.io.variables import SPREADSHEET_CALENDAR
+from gaintree.io.variables import CALENDAR_1900
 from gaintree.notes import Note
 
 # It would otherwise print a line for each empty column.
@@ -50,9 +50,12 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions, by_column: bool = F
         notes.append(Note("sheet", told, values=tuple(n for n in book.sheet_names if n != sheet)))
     top = find_top(rows, options)
     if top.first_row < len(rows):
-        frame = load_columns(book, sheet, top.first_row, missing_words(options), by_column)
+        frame, calendar = load_columns(
+            book, sheet, top.first_row, missing_words(options), by_column
+        )
     else:
         frame = pl.DataFrame(schema={str(at): pl.String for at in range(len(rows[0]))})
+        calendar = CALENDAR_1900
     kept = (~blank_rows(frame)).arg_true()
     notes += empty_rows_note(kept[-1] + 1 - len(kept) if len(kept) else 0)
     frame = pl.DataFrame([narrowest(column) for column in frame[kept].iter_columns()])
@@ -61,7 +64,7 @@ def _read(book: fastexcel.ExcelReader, options: ReadOptions, by_column: bool = F
         named=top.header is not None,
         guessed_header=top.guessed_header,
         untyped=True,
-        calendar=SPREADSHEET_CALENDAR,
+        calendar=calendar,
         locate=lambda row: f"sheet row {top.first_row + kept[row] + 1}",
     )
     return Cells(frame, (*top.notes, *notes, *column_notes), origin)

@@ -7,12 +7,16 @@ from typing import Any
 import fastexcel
 import polars as pl
 
+from gaintree.io.variables import CALENDAR_1900, CALENDAR_1904, Calendar
+
 # The two date systems count from these days. A time of day is stored as a moment of that day.
 _DAY_ZERO_1900 = datetime(1899, 12, 31)
 _DAY_ZERO_1904 = datetime(1904, 1, 1)
 _MILLISECONDS_A_DAY = 86_400_000
 # A plain number further than this from its column's dates is a code, such as 99999.
 _NEAR_DATES = timedelta(days=10 * 365)
+# As dates, codes of up to four digits fall before these years, and 99999 after them.
+_USUAL_YEARS = (1932, 2100)
 _DATE = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
 _NUMBER = r"^-?\d+(\.\d+)?$"
 
@@ -70,20 +74,31 @@ def load_columns(
     first_row: int,
     missing: Collection[str],
     by_column: bool,
-) -> pl.DataFrame:
-    """fastexcel finds no type for a column that holds #NAME?, and raises CalamineCellError.
+) -> tuple[pl.DataFrame, Calendar]:
+    """The cells, and the calendar by which a code such as -999 has become a date.
+
+    fastexcel finds no type for a column that holds #NAME?, and raises CalamineCellError.
 
     `by_column` then gives that column as text. It is slow, so it is for files such as .xls,
     whose error cells cannot be rewritten.
     """
     sheet = _Sheet(book, name, first_row)
     columns = sheet.typed_columns(by_column)
+    calendar = _calendar(sheet, columns)
     for at, column in enumerate(columns):
         if column.dtype == pl.Datetime and _holds_times_of_day(sheet, at, column):
             columns[at] = column.dt.time()
         elif column.dtype == pl.String:
             columns[at] = _mixed_column(sheet, at, column, missing)
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns), calendar
+
+
+def _calendar(sheet: _Sheet, columns: list[pl.Series]) -> Calendar:
+    """Finding the date system loads the sheet again, so only a date that may be a code asks."""
+    for at, column in enumerate(columns):
+        if column.dtype == pl.Datetime and not column.dt.year().is_between(*_USUAL_YEARS).all():
+            return CALENDAR_1904 if sheet.day_zero(at) == _DAY_ZERO_1904 else CALENDAR_1900
+    return CALENDAR_1900
 
 
 def _holds_times_of_day(sheet: _Sheet, at: int, moments: pl.Series) -> bool:

@@ -45,7 +45,8 @@ class Calendar:
         return (moments - np.datetime64(self.epoch, self.unit)) / np.timedelta64(1, self.unit)
 
 
-SPREADSHEET_CALENDAR = Calendar("1899-12-31", "D", skips_leap_day=True)
+CALENDAR_1900 = Calendar("1899-12-31", "D", skips_leap_day=True)
+CALENDAR_1904 = Calendar("1904-01-01", "D")
 
 
 @dataclass(frozen=True)
