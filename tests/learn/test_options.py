@@ -77,7 +77,7 @@ def test_a_leaf_predicts_its_majority(seed):
         ({"positive": 7}, "not a class"),
         ({"costs": "0,1"}, "2 rows of 2"),
         ({"costs": -1}, "nothing below 0"),
-        ({"class_weight": {"yes": 0, "no": 0}}, "no row counts"),
+        ({"class_weight": {0: 0, 1: 0}}, "no row counts"),
         ({"class_weight": "even"}, "give balanced"),
         ({"split_first": ["kynd"]}, "kind"),
         ({"max_leafs": 3}, "max_leaves"),
