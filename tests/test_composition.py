@@ -68,7 +68,9 @@ def assert_totals_add_up(model, table):
     assert fitted.total_rows == pytest.approx(cases.sum())
     if len(model.classes):
         real = [weights[table["y"] == each].sum() for each in model.classes]
-        assert fitted.totals / fitted.totals.sum() == pytest.approx(real / weights.sum())
+        left_out = 0 if fitted.withheld is None else 5 * np.max(weights / cases) / weights.sum()
+        shares = fitted.totals / fitted.totals.sum()
+        assert shares == pytest.approx(real / weights.sum(), abs=left_out + 1e-6)
     elif fitted.withheld is None:
         assert weights @ model.predict(table) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3

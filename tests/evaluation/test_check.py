@@ -103,6 +103,13 @@ def test_a_doubled_mean_is_flagged():
     assert "mean then" in str(result)
 
 
+def test_a_halved_amount_is_flagged_though_outliers_widen_its_deviation():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"x": rng.random(200_000), "cost": rng.lognormal(5, 2.2, 200_000)})
+    halved = table.with_columns(pl.col("cost") / 2)
+    assert gaintree.check(gaintree.train(table, "cost"), halved).rules[0].changed
+
+
 def test_random_halves_of_real_tables_are_seldom_flagged(shared):
     flags = []
     for name in ("credit_g", "telco_churn", "vehicle", "titanic", "spambase", "soybean"):

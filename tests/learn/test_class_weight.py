@@ -83,3 +83,9 @@ def test_balanced_costs_change_decisions_and_leave_probabilities_real():
     model = gaintree.train(cells, labels, costs="balanced")
     assert recall_score(labels, model.predict(cells)) > 0.55
     assert model.predict_proba(cells)[:, 1].mean() == pytest.approx(labels.mean(), 0.1)
+
+
+def test_a_class_of_no_weight_keeps_its_count_in_a_large_table():
+    labels = np.arange(600_000) % 5 == 0
+    model = gaintree.train(np.arange(600_000)[:, None] % 3, labels, class_weight={True: 0})
+    assert model.fitted.totals.tolist() == [480_000, 120_000]

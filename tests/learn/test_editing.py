@@ -11,7 +11,6 @@ from running import refusal, run
 
 import gaintree
 from gaintree import GaintreeError, GaintreeNote, Model
-from gaintree.tree.privacy import hosts_in_tree
 from gaintree.tree.serialization import dumps, loads
 from gaintree.tree.tree import BLEND, MEAN, MEDIAN
 
@@ -98,8 +97,7 @@ def assert_counts_are_true(model, table):
     exact = np.ones(tree.n_nodes, bool)
     if tree.withheld is not None:
         assert (tree.rows[tree.withheld] < 5).all()
-        for node, host in hosts_in_tree(tree, tree.rows, tree.withheld).items():
-            exact[list({*tree.path(node)} ^ {*tree.path(host)})] = False
+        exact = tree.count_below(tree.withheld) == 0
     if tree.distribution is None:
         counts = (reached * weights) @ np.eye(3)[y]
         np.testing.assert_allclose(tree.counts[exact], counts[exact], atol=1e-6)
@@ -316,3 +314,21 @@ def test_the_command(examples, model, tmp_path):
     for words in ("Before", "After", age["first_branch"], "AUC", "4,454 training rows"):
         assert words in printed
     assert f"imposed the split {age['first_branch']}" in run("show", out).out
+
+
+def test_a_refit_on_few_rows_of_a_leaf_changes_no_other_leaf():
+    def homes(n_houses, n_mansions):
+        area = np.append(np.full(n_houses, 80), np.full(n_mansions, 900))
+        price = np.where(area > 100, 1000, 100) + np.arange(len(area)) % 3 - 0.5
+        return pl.DataFrame({"area": area, "price": price})
+
+    later = homes(96, 4)
+    refitted = gaintree.train(homes(200, 50), "price").refit(later)
+    assert refitted.predict(later) == pytest.approx(later["price"].to_numpy(), rel=0.02)
+
+
+def test_naming_a_node_changes_no_prediction():
+    table = pl.DataFrame({"vip": [1] * 4 + [0] * 396, "y": ["yes"] * 30 + ["no"] * 370})
+    model = gaintree.train(table, "y", split_first=["vip"])
+    for edited in (model.edit(table, node=0, name="All"), model.refit(table)):
+        assert edited.predict(table).tolist() == model.predict(table).tolist()

@@ -53,3 +53,17 @@ def test_a_column_of_0_and_1_that_now_holds_2():
     then = pl.DataFrame({"calls": [0, 1] * 40, "churn": ["stay", "leave"] * 40})
     now = pl.DataFrame({"calls": [0, 2] * 40, "churn": ["stay", "leave"] * 40})
     assert "calls > 0" in str(gaintree.train(then, "churn").refit(now))
+
+
+def test_a_new_value_is_listed_only_where_its_rows_go_and_leaves_with_its_split(tmp_path):
+    def table(*groups):
+        rows = [group for group in groups for _ in range(40)]
+        return pl.DataFrame(rows, ["age", "city", "churn"], orient="row")
+
+    then = [(20, "Bath", "stay"), (20, "York", "leave")] + [(60, "York", "stay")] * 4
+    now = table(*then, (60, "Hull", "leave"))
+    model = gaintree.train(table(*then), "churn", split_first=["age"])
+    imposed = model.edit(now, node=2, split="city is Hull")
+    assert str(imposed.rules()).count("is Hull") == 1
+    imposed.edit(now, node=2, prune=True).save(tmp_path / "m.json")
+    assert "Hull" not in (tmp_path / "m.json").read_text()

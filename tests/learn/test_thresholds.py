@@ -92,3 +92,13 @@ def test_rules_use_the_shorter_positive_wording(trained):
     rules = run("rules", trained(table)[1]).out
     assert "support is No" in rules
     assert "support is None or Yes" in rules
+
+
+def test_rows_that_agree_in_their_first_columns_are_sampled_too():
+    rng = np.random.default_rng(0)
+    cells = rng.random((150_000, 4))
+    is_blank = np.arange(len(cells)) % 5 < 2
+    cells[is_blank, :3] = np.nan
+    labels = cells[:, 3] > 0.5
+    cells[is_blank, 3] += 10
+    assert (gaintree.train(cells, labels).predict(cells) == labels).mean() > 0.999

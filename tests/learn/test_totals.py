@@ -63,3 +63,12 @@ def test_outliers_that_a_column_explains_stay_in_their_leaf():
     predictions = gaintree.train(table, "y").predict(table)
     assert predictions[is_firm] == pytest.approx(1e9, 1e-3)
     assert predictions[~is_firm] == pytest.approx(50, 0.02)
+
+
+def test_a_large_leaf_of_zeros_predicts_nearly_zero():
+    rng = np.random.default_rng(0)
+    pays = np.arange(5000) % 2 == 0
+    table = pl.DataFrame({"pays": pays, "y": pays * rng.lognormal(5, 1.2, 5000)})
+    predictions = gaintree.train(table, "y").predict(table)
+    assert predictions[~pays].max() < 0.002 * table["y"].mean() * 5
+    assert predictions.sum() == pytest.approx(table["y"].sum())

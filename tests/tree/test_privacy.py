@@ -73,7 +73,6 @@ def test_one_row_does_not_show_its_class():
     table = patients().with_columns(pay=pl.col("pay") > 50_000)
     flipped = table.clone()
     flipped[399, "pay"] = False
-    flipped[int(table["pay"].arg_min()), "pay"] = True
     model = gaintree.train(table, "pay")
     one, other = (model.edit(each, node=0, split="age <= 100") for each in (table, flipped))
     np.testing.assert_allclose(one.fitted.counts, other.fitted.counts)

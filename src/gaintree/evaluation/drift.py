@@ -94,7 +94,11 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
         variance = np.maximum(scatter, model.distribution[:, DEVIATION] ** 2)
         error = variance * (1 / n_then + 1 / n_now) + gap**2 / (n_then + n_now)
         changed = gap**2 > _limit(_RATE_ALPHA / n_tests) * error
-        changed &= np.abs(gap) > _LEAST_CHANGE * model.distribution[:, DEVIATION]
+        size = model.distribution[:, DEVIATION]
+        if then.has_ratio:
+            # Outliers can make the deviation of an amount many times its mean.
+            size = np.minimum(size, then.value)
+        changed &= np.abs(gap) > _LEAST_CHANGE * size
         changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
         reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
         low, high = value - reach, value + reach

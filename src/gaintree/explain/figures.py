@@ -115,8 +115,8 @@ class Figures:
             found.append("Predictions follow the class weights; the rates are those of the rows.")
         if fitted.withheld is not None:
             found.append(
-                f"A group of under {FEWEST_ROWS} rows has no figures of its own: its rows are "
-                "pooled with those of the largest group beside it."
+                f"A group of under {FEWEST_ROWS} rows has no figures, and its rows set no "
+                "prediction. The figures above it may leave them out."
             )
         if fitted.recipe.monotone:
             pools: dict[bytes, list[int]] = {}

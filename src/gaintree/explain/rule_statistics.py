@@ -68,7 +68,7 @@ def recounted(
     data: Dataset,
     threads: int | None,
 ) -> RuleStatistics:
-    """From the rows that each rule takes. A rule of few rows is pooled with the largest."""
+    """From the rows that each rule takes. Rules of few rows are pooled."""
     from gaintree.learn.distribution import distribution
     from gaintree.tree.matching import first_matches
 
@@ -76,8 +76,8 @@ def recounted(
     taken = first_matches(data.schema, rules, data.values, data.n_rows, threads)
     rows = np.bincount(taken, data.counts, n_rules).astype(np.float64)
     withheld = privacy.too_small(rows, fitted.recipe, before.withheld)
-    hosts = dict.fromkeys(np.flatnonzero(withheld).tolist(), int(rows.argmax()))
-    data, taken = privacy.pooled(data, taken, hosts)
+    if withheld.any():
+        data, taken = privacy.pooled(data, taken, [np.flatnonzero(withheld).tolist()])
 
     width = data.n_classes or 1
     cells = taken.astype(np.intp) * width + (data.labels if data.n_classes else 0)
@@ -104,27 +104,20 @@ def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np
         changed = ~np.isclose(counts, before).all(axis=1, keepdims=True)
         # A rule that now takes other rows is less sure to be like its leaf.
         smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
+        smoothed[statistics.withheld] = tree.outputs[nodes[statistics.withheld]]
         return smoothed / smoothed.sum(axis=1, keepdims=True)
+
+    from gaintree.learn.smoothing import adding_up
 
     weight = counts[:, 0]
     means = np.nan_to_num(statistics.distribution[:, MEAN])
     outputs = tree.outputs[nodes, 0]
     changed = ~np.isclose(weight, tree.weight[nodes])
     changed |= ~np.isclose(means, tree.distribution[nodes, MEAN], 1e-9, 0)
+    changed &= ~statistics.withheld
     pull = changed * weight / (weight + _LEAST_PRIOR_ROWS)
     outputs = outputs + pull * (means - outputs)
-    return _adding_up(outputs, means, weight)[:, None]
-
-
-def _adding_up(outputs: np.ndarray, means: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Moves the outputs on one side of their means back, until they total as the means do."""
-    gaps = np.where(weight > 0, outputs - means, 0)
-    above = weight @ gaps.clip(0)
-    below = weight @ (-gaps).clip(0)
-    if np.isclose(above, below, 1e-9, 0):
-        return outputs
-    in_excess = gaps > 0 if above > below else gaps < 0
-    return np.where(in_excess, means + gaps * min(above, below) / max(above, below), outputs)
+    return adding_up(outputs, means, weight * ~statistics.withheld)[:, None]
 
 
 def _prior_counts(tree: Tree, nodes: np.ndarray) -> np.ndarray:

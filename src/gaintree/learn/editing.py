@@ -20,7 +20,7 @@ from gaintree.learn.graft import NO_VALUES, Branch, graft, stump
 from gaintree.learn.learner import Learner
 from gaintree.learn.refit import blanks, refit, route
 from gaintree.learn.table import LocalTable
-from gaintree.learn.table_values import read_rows
+from gaintree.learn.table_values import read_rows, without_unlisted_levels
 from gaintree.notes import Note, tell
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -69,7 +69,10 @@ def edit(
         subtrees[node] = stump(fitted.tree)
     elif regrow:
         subtrees = _regrown(edited, rows, node)
-    edited, same = refit(edited, rows, subtrees)
+    refitted, same = refit(edited, rows, subtrees)
+    only_names = same and node is not None and not subtrees
+    if not only_names:
+        edited = refitted
 
     # Breadth-first numbering leaves the edited node its number.
     notes = []
@@ -98,6 +101,8 @@ def edit(
         edits.append(Edit("name", int(node)))
     tell(Note(kind, _NOTES[kind], values=lost) for kind in notes)
     kept = [n for n in fitted.notes if n.kind not in _NOTES_ON_SIZE or not subtrees]
+    if subtrees:
+        edited = without_unlisted_levels(edited)
     edited = replace(
         edited, names=names, edits=reduce(logged, edits, edited.edits), notes=tuple(kept)
     )

@@ -100,6 +100,8 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
     # Where small groups are pooled, an edit nearby moves the counts though the table is the same.
     comparable = (origins >= 0) & ~_is_pooled(tree) & ~_is_pooled(fitted.tree)[origins.clip(0)]
     same = not fitted.stale and _is_same(counted, fitted, origins, comparable)
+    if p["numeric"] and fitted.tree.withheld is None:
+        same = same and _adds_up(fitted.tree)
 
     weight = tree.weight
     divisor = np.maximum(weight, 1e-300)
@@ -131,11 +133,16 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Tree] = {}) -> t
         if same and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):
             keeps_output = comparable
     if p["numeric"]:
-        outputs = _numbers(counted, trust, keeps_output & _adds_up(fitted.tree))
+        outputs = _numbers(counted, trust, keeps_output)
     else:
         outputs = _probabilities(tree, trust, keeps_output)
         if recipe.pruning == "errors-and-bits" and not same:
             allow_for_unseen(outputs, tree.counts)
+    if tree.withheld is not None:
+        # Pooled statistics say nothing of a node, so it predicts as before, or as its parent.
+        for node in np.flatnonzero(tree.withheld):
+            is_new = origins[node] < 0
+            outputs[node] = outputs[tree.parent[node]] if is_new else tree.outputs[node]
 
     others = select_runners_up([tree.runners_up], np.flatnonzero(searched[tree.runners_up.node]))
     if others.score is not None and np.isnan(others.score).any():  # as in a file of format 1
@@ -170,6 +177,8 @@ def _is_same(counted: _Counted, old: Fitted, origins: np.ndarray, nodes: np.ndar
     tree = counted.tree
     # Training sends very small pieces of rows down one branch by lot.
     slack = 0.5 if old.blends else 1e-6
+    if not np.allclose(tree.rows[origins >= 0], old.rows[origins[origins >= 0]], 1e-8, slack):
+        return False
     if not np.allclose(tree.counts[nodes], old.counts[origins[nodes]], 1e-8, slack):
         return False
     if tree.distribution is None or old.distribution is None:
@@ -180,12 +189,10 @@ def _is_same(counted: _Counted, old: Fitted, origins: np.ndarray, nodes: np.ndar
 
 
 def _is_pooled(tree: Tree) -> np.ndarray:
-    """Marks the withheld nodes, and the nodes whose statistics hide theirs."""
-    marked = np.zeros(tree.n_nodes, bool)
-    if tree.withheld is not None:
-        for node, host in privacy.hosts_in_tree(tree, tree.rows, tree.withheld).items():
-            marked[list({*tree.path(node)} ^ {*tree.path(host)})] = True
-    return marked
+    """Marks the withheld nodes and those above them."""
+    if tree.withheld is None:
+        return np.zeros(tree.n_nodes, bool)
+    return tree.count_below(tree.withheld) > 0
 
 
 def _adds_up(tree: Tree) -> bool:
@@ -224,7 +231,7 @@ def _probabilities(tree: Tree, trust: np.ndarray, keeps_output: np.ndarray) -> n
 
 
 def _counted_privately(fitted: Fitted, data: Dataset) -> _Counted:
-    """As `_counted`, with each group of few rows pooled with a larger one."""
+    """As `_counted`, with the groups of few rows pooled."""
     tree = fitted.tree
     routed = route(fitted, data)
     ending = np.bincount(routed.ends, routed.rows.counts, tree.n_nodes)
@@ -236,8 +243,8 @@ def _counted_privately(fitted: Fitted, data: Dataset) -> _Counted:
         withheld[layer] |= withheld[tree.parent[layer]] & (rows[layer] > 0)
     if not withheld.any():
         return _counted(fitted, routed)
-    hosts = privacy.hosts_in_tree(tree, rows, withheld)
-    pieces, ends = privacy.pooled(routed.rows, routed.ends, hosts)
+    groups = privacy.groups_in_tree(tree, ending, withheld)
+    pieces, ends = privacy.pooled(routed.rows, routed.ends, groups)
     counted = _counted(fitted, Routed(pieces, ends, routed.shared))
     return counted._replace(tree=replace(counted.tree, real_rows=rows, withheld=withheld))
 

@@ -122,7 +122,7 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
             "one-leaf",
             "id3 or c45" if tree.distribution is None else "cart and `pruning=none`",
         )
-        why = f"for a classroom table, set `algorithm` to {choices}. auto needs more than {rows}."
+        why = f"{rows} tell auto too little. For a classroom table, set `algorithm` to {choices}."
     elif recipe.pruning == "errors-and-bits":
         why = f"no split of {rows} did better than chance would. Add rows or more telling columns."
     else:

@@ -1,9 +1,10 @@
 """The sample that a large table's bins come from.
 
-A row's lot is a hash of its numbers. So the sample depends on neither the order of the rows nor
+A row's lot is a hash of its cells. So the sample depends on neither the order of the rows nor
 how the table is divided into parts.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +21,7 @@ _SAMPLE_CELLS = 25_000_000
 _FEWEST_SAMPLE_ROWS = 5_000
 # So many columns usually tell the rows apart, and hashing them all would slow a fit by a tenth.
 _FEW_COLUMNS = 3
+_MOST_STANDARD_ERRORS = 4
 _BLOCK_ROWS = 512
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -38,21 +40,22 @@ def sample_rows(dataset: Dataset, share: float, n_rows: int) -> np.ndarray:
     """About that share of a table of `n_rows`, which the dataset holds or has the candidates of."""
     if share >= 1:
         return np.arange(dataset.n_rows)
-    columns = _numeric_columns(dataset.schema)
-    lots = _lots(dataset, columns[:_FEW_COLUMNS])
+    lots = _quick_lots(dataset)
     rows = np.flatnonzero(lots < _limit(share))
+    # Rows that share a lot are drawn together or not at all, which shows in these two numbers.
     n_distinct = np.count_nonzero(np.diff(np.sort(lots[rows])))
-    if len(columns) > _FEW_COLUMNS and n_distinct < share * n_rows / 2:
-        rows = np.flatnonzero(_lots(dataset, columns) < _limit(share))
-    return rows
+    expected = share * n_rows
+    slack = _MOST_STANDARD_ERRORS * math.sqrt(expected)
+    if abs(len(rows) - expected) < slack and len(rows) - n_distinct < slack:
+        return rows
+    return np.flatnonzero(_full_lots(dataset) < _limit(share))
 
 
 def candidate_rows(part: Dataset, share: float) -> np.ndarray:
     """The rows of one part that `sample_rows` could draw, at this share or a smaller one."""
     if share >= 1:
         return np.arange(part.n_rows)
-    columns = _numeric_columns(part.schema)
-    least = np.minimum(_lots(part, columns[:_FEW_COLUMNS]), _lots(part, columns))
+    least = np.minimum(_quick_lots(part), _full_lots(part))
     return np.flatnonzero(least < _limit(share))
 
 
@@ -62,6 +65,14 @@ def _numeric_columns(schema: Schema) -> list[int]:
 
 def _limit(share: float) -> np.uint64:
     return np.uint64(share * 2.0**64)
+
+
+def _quick_lots(dataset: Dataset) -> np.ndarray:
+    return _lots(dataset, _numeric_columns(dataset.schema)[:_FEW_COLUMNS])
+
+
+def _full_lots(dataset: Dataset) -> np.ndarray:
+    return _lots(dataset, range(len(dataset.schema.columns)))
 
 
 def _lots(dataset: Dataset, columns: Sequence[int]) -> np.ndarray:

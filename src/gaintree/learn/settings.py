@@ -224,6 +224,8 @@ def _class_index(value: Any, schema: Schema, option: str) -> int:
     classes, names = schema.label.classes, class_names(schema)
     if value in classes:
         return classes.index(value)
+    if str(value) in schema.label.spellings:
+        return schema.label.spellings[str(value)]
     typed = str(value).strip().casefold()
     close = [index for index, name in enumerate(names) if name.casefold() == typed]
     if len(close) == 1:

@@ -13,6 +13,7 @@ _LEAD = 0.1
 _USUAL_SINGLETONS = 4
 # Means from rounded sums differ from the real ones by less than this share of the deviation.
 _ROUNDING = 1e-5
+_MOST_STANDARD_ERRORS = 2.0
 # Outliers may gather in a node by chance, up to two standard errors.
 _CHANCE_SQUARED_Z = 4.0
 
@@ -53,9 +54,48 @@ def smoothed_means(
     _shrink(n_children.copy(), weight, means, trust.copy(), np.empty((3, len(means))), outputs)
     # Rounding must not give a prediction just below a least mean of 0.
     outputs = outputs.clip(means[held].min(), means[held].max())
+    outputs = _near_own_means(n_children, weight, means, distribution[:, DEVIATION], outputs)
     if has_outliers:
         outputs += _loadings(n_children, weight, distribution, excess, outputs)
     return outputs[:, None]
+
+
+def _near_own_means(
+    n_children: np.ndarray,
+    weight: np.ndarray,
+    means: np.ndarray,
+    deviation: np.ndarray,
+    outputs: np.ndarray,
+) -> np.ndarray:
+    """Keeps each leaf within a few standard errors of its own mean, and the total as it is."""
+    parents = np.repeat(np.arange(-1, len(weight)), np.append(1, n_children))
+    rows = np.maximum(weight, 1e-300)
+    # A leaf's variance is judged as if it held one more row, with its parent's variance.
+    variance = (rows * deviation**2 + deviation[parents] ** 2) / (rows + 1)
+    reach = _MOST_STANDARD_ERRORS * np.sqrt(variance) / np.sqrt(rows)
+    is_leaf = (n_children == 0) & (weight > 0)
+    if not (is_leaf & (np.abs(outputs - means) > reach)).any():
+        return outputs
+    near = adding_up(outputs.clip(means - reach, means + reach), means, weight * is_leaf)
+    totals = np.where(is_leaf, near * weight, 0)
+    layers = list(layers_of(n_children))[1:]
+    for layer in layers[::-1]:
+        np.add.at(totals, parents[layer], totals[layer].copy())
+    result = np.where(is_leaf, near, totals / rows)
+    for layer in layers:
+        result[layer] = np.where(weight[layer] > 0, result[layer], result[parents[layer]])
+    return result
+
+
+def adding_up(outputs: np.ndarray, means: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Moves the outputs on one side of their means back, until they total as the means do."""
+    gaps = np.where(weight > 0, outputs - means, 0)
+    above = weight @ gaps.clip(0)
+    below = weight @ (-gaps).clip(0)
+    if abs(above - below) <= 1e-9 * below:
+        return outputs
+    in_excess = gaps > 0 if above > below else gaps < 0
+    return np.where(in_excess, means + gaps * min(above, below) / max(above, below), outputs)
 
 
 @np.errstate(all="ignore")

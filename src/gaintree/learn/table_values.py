@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,10 @@ from gaintree.schema.parser import Parser
 from gaintree.schema.pooling import pool_counted
 from gaintree.schema.raw import Coded, Unusable, as_coded
 from gaintree.schema.rows import drop_total_row
-from gaintree.schema.schema import MISSING, UNSEEN, Column, Schema
+from gaintree.schema.schema import UNSEEN, Column, Schema
 from gaintree.schema.value_labels import as_known
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.tree import Edges, Tree
+from gaintree.tree.tree import Edges
 from gaintree.tree.wording import class_name
 
 _NO_ORDER = (
@@ -80,8 +81,21 @@ def read_rows(
     if fitted.recipe.algorithm in POOLING:
         rows = _with_rare_values_pooled(rows, schema)
     rows = _with_binary_checked(rows, read)
-    tree = _under_new_levels(fitted.tree, schema, rows.schema)
-    return replace(fitted, schema=rows.schema, tree=tree), rows
+    return _with_new_levels_listed(_under_schema(fitted, rows.schema), schema, rows), rows
+
+
+def without_unlisted_levels(fitted: Fitted) -> Fitted:
+    """Forgets the categories that no branch lists, such as one that only a removed split did."""
+    tree = fitted.tree
+    edge_of_level = np.repeat(np.arange(tree.n_nodes), np.diff(tree.edges.level_start))
+    tested = tree.column[tree.parent[edge_of_level]]
+    columns = list(fitted.schema.columns)
+    for index in tree.used_columns:
+        column = columns[index]
+        if column.kind == "category":
+            listed = np.unique(tree.edges.levels[tested == index]).tolist()
+            columns[index] = _with_levels(column, tuple(column.levels[at] for at in listed))
+    return _under_schema(fitted, structs.replace(fitted.schema, columns=tuple(columns)))
 
 
 def _check_classes(found: Schema, known: Schema) -> None:
@@ -130,13 +144,23 @@ def _with_new_values(
                 f"The ordered column {column.name!r} has new values: {first_few(new, shown=repr)}. "
                 f"List them in `ordered`, in their places among {first_few(column.levels, 10)}."
             )
-    places = {level: place for place, level in enumerate(levels)}
+    extended = _with_levels(column, levels)
     spellings = {}
     for text, code in found.spellings.items():
         if code >= 0 and found.levels[code] in new:
-            spellings[text] = places[found.levels[code]]
+            spellings[text] = extended.codes[found.levels[code]]
+    return structs.replace(extended, spellings=spellings | extended.spellings)
+
+
+def _with_levels(column: Column, levels: tuple[str, ...]) -> Column:
+    """The column with these levels, and with the spellings that it has of them."""
+    places = {level: place for place, level in enumerate(levels)}
+    spellings = {}
     for text, code in column.spellings.items():
-        spellings[text] = code if code == MISSING else places[column.levels[code]]
+        if code < 0:
+            spellings[text] = code
+        elif column.levels[code] in places:
+            spellings[text] = places[column.levels[code]]
     return structs.replace(column, levels=levels, spellings=spellings)
 
 
@@ -161,44 +185,68 @@ def _with_binary_checked(rows: Dataset, read: set[int]) -> Dataset:
     return replace(rows, schema=structs.replace(rows.schema, columns=tuple(columns)))
 
 
-def _under_new_levels(tree: Tree, old: Schema, new: Schema) -> Tree:
-    """The tree with each new level listed in the branch that takes it."""
-    origins = {
-        index: _origins(old.columns[index], column)
-        for index, column in enumerate(new.columns)
-        if old.columns[index].levels and column.levels != old.columns[index].levels
-    }
-    if not origins:
-        return tree
-    parents = tree.parent
-    branches = np.arange(tree.n_nodes) - tree.first_child[parents]
-    tested = np.append(-1, tree.column[parents[1:]])
-    edges = _relisted(tree.edges, tested, branches == tree.other[parents], origins)
-    others = tree.runners_up
-    takes_none = np.zeros(len(others.column), bool)
-    first_branch = _relisted(others.first_branch, others.column, takes_none, origins)
-    return replace(tree, edges=edges, runners_up=replace(others, first_branch=first_branch))
+def _under_schema(fitted: Fitted, schema: Schema) -> Fitted:
+    """The same tree, with its levels numbered as in this schema."""
+    origins = {}
+    for index, (old, new) in enumerate(zip(fitted.schema.columns, schema.columns, strict=True)):
+        if old.levels and new.levels != old.levels:
+            origins[index] = _origins(old, new)
+    tree = fitted.tree
+    if origins:
+        tested = np.append(-1, tree.column[tree.parent[1:]])
+        others = tree.runners_up
+        first_branch = _renumbered(others.first_branch, others.column, origins)
+        tree = replace(
+            tree,
+            edges=_renumbered(tree.edges, tested, origins),
+            runners_up=replace(others, first_branch=first_branch),
+        )
+    return replace(fitted, schema=schema, tree=tree)
+
+
+def _with_new_levels_listed(fitted: Fitted, old: Schema, rows: Dataset) -> Fitted:
+    """Lists each new category in the branches that its rows take."""
+    tree = fitted.tree
+    extended = [
+        index
+        for index in tree.used_columns
+        if old.columns[index].kind == "category"
+        and len(rows.schema.columns[index].levels) > len(old.columns[index].levels)
+    ]
+    if not extended:
+        return fitted
+    ends = fitted.router().route(rows.values, rows.n_rows).nodes
+    lists = [set(tree.edges.levels_of(node).tolist()) for node in range(tree.n_nodes)]
+    for index in extended:
+        is_new = rows.values[index] >= len(old.columns[index].levels)
+        pairs = zip(ends[is_new].tolist(), rows.values[index][is_new].tolist(), strict=True)
+        for end, level in set(pairs):
+            for node in tree.path(end):
+                if tree.column[tree.parent[node]] == index:
+                    lists[node].add(level)
+    edges = _with_lists(tree.edges, [sorted(each) for each in lists])
+    return replace(fitted, tree=replace(tree, edges=edges))
 
 
 def _origins(old: Column, new: Column) -> np.ndarray:
     """For each level, the old one that it goes with: itself, its neighbour in order, or UNSEEN."""
     places = {level: place for place, level in enumerate(old.levels)}
-    origins = np.array([places.get(level, UNSEEN) for level in new.levels])
+    origins = np.array([places.get(level, UNSEEN) for level in new.levels], np.int64)
     if new.kind == "ordered":
         return np.maximum.accumulate(origins).clip(0)
     return origins
 
 
-def _relisted(
-    edges: Edges, columns: np.ndarray, takes_other: np.ndarray, origins: dict[int, np.ndarray]
-) -> Edges:
+def _renumbered(edges: Edges, columns: np.ndarray, origins: dict[int, np.ndarray]) -> Edges:
     lists = []
     for edge, column in enumerate(columns.tolist()):
         levels = edges.levels_of(edge)
         if column in origins:
-            is_new = origins[column] == UNSEEN
-            levels = np.flatnonzero(np.isin(origins[column], levels) | (is_new & takes_other[edge]))
-        lists.append(levels)
+            levels = np.flatnonzero(np.isin(origins[column], levels))
+        lists.append(levels.tolist())
+    return _with_lists(edges, lists)
+
+
+def _with_lists(edges: Edges, lists: list[list[int]]) -> Edges:
     starts = np.cumsum([0, *map(len, lists)])
-    listed = np.concatenate([edges.levels[:0], *lists]).astype(np.int32)
-    return Edges(edges.low, edges.high, starts, listed)
+    return Edges(edges.low, edges.high, starts, np.fromiter(chain(*lists), np.int32))

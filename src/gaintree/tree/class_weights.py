@@ -18,8 +18,10 @@ from gaintree.tree.rule_list import DecisionList
 
 AnyModel = TypeVar("AnyModel", Fitted, DecisionList)
 
+# The learner sums weights in steps of at most this share of their total.
+_GRID_SHARE = 2.0**-49
 # A class of no weight keeps a trace, from which its counts are recovered.
-_LEAST_WEIGHT = 2.0**-30
+_LEAST_STEPS = 1024
 # A factor of this many bits keeps whole ratios, such as 5 to 1, exact.
 _FACTOR_BITS = 20
 # A weight is rounded before it is summed, so dividing by it leaves about this error.
@@ -30,10 +32,13 @@ def averaging_one(weights: Sequence[float], class_totals: np.ndarray) -> tuple[f
     """The same ratios, scaled so that a table with these classes keeps its total weight."""
     if not len(weights):
         return ()
-    relative = np.maximum(weights, max(weights) * _LEAST_WEIGHT)
+    relative = np.array(weights) / 2.0 ** math.frexp(max(weights))[1]
     mantissa, exponent = math.frexp(class_totals.sum() / (class_totals @ relative))
     factor = math.ldexp(round(mantissa * 2**_FACTOR_BITS), exponent - _FACTOR_BITS)
-    return tuple((relative * factor).tolist())
+    # Weights on the grid of the sums are summed without rounding.
+    step = _GRID_SHARE * 2.0 ** math.frexp(class_totals.sum())[1]
+    on_grid = np.round(relative * factor / step) * step
+    return tuple(np.maximum(on_grid, _LEAST_STEPS * step).tolist())
 
 
 def weighted_rows(rows: Dataset, weights: Sequence[float]) -> Dataset:
@@ -71,7 +76,11 @@ def unweighted_model(fitted: AnyModel, weights: Sequence[float]) -> AnyModel:
     assert fitted.squares is not None
     counts = _whole_where_close(fitted.counts / weights)
     rows = _whole_where_close(fitted.rows)
-    statistics: dict[str, Any] = {"counts": counts, "squares": fitted.squares / np.square(weights)}
+    # The square of a trace is lost in rounding. Equal weights have the least sum of squares.
+    least_squares = counts * counts.sum(axis=1, keepdims=True) / np.maximum(rows, 1e-300)[:, None]
+    is_trace = np.array(weights) < _ROUNDING * max(weights)
+    squares = np.where(is_trace, least_squares, fitted.squares / np.square(weights))
+    statistics: dict[str, Any] = {"counts": counts, "squares": squares}
     if np.allclose(counts.sum(axis=1), rows, _ROUNDING):
         statistics["squares"] = None
         rows = counts.sum(axis=1)

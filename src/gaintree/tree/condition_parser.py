@@ -128,8 +128,9 @@ def _threshold(text: str, column: Column) -> float:
 def _levels(text: str, column: Column) -> frozenset[int]:
     if (levels := _segmented(text, column)) is None:
         known = first_few(column.levels, 10, repr) or "none that can be named"
+        rare = " A value that few rows hold is pooled, and has no name." if column.pooled else ""
         raise GaintreeError(
-            f"Cannot read {text!r} as values of {column.name!r}, which has {known}."
+            f"Cannot read {text!r} as values of {column.name!r}, which has {known}.{rare}"
         )
     return levels
 

@@ -1,6 +1,6 @@
 """Keeps the figures of a few rows, which may be one person's, out of a model."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,42 +25,53 @@ def too_small(rows: np.ndarray, recipe: Recipe, imposed: np.ndarray | bool = Fal
     return (rows > 0) & (rows < limit)
 
 
-def hosts_in_tree(tree: Tree, rows: np.ndarray, withheld: np.ndarray) -> dict[int, int]:
-    """For each withheld node, the leaf along the largest branches from its nearest shown node."""
-    hosts = {}
+def groups_in_tree(tree: Tree, rows: np.ndarray, withheld: np.ndarray) -> list[list[int]]:
+    """The withheld nodes, grouped by their nearest shown ancestor. Small groups are joined."""
+    by_ancestor: dict[int, list[int]] = {}
     for node in np.flatnonzero(withheld).tolist():
-        host = node
-        while host and withheld[host]:
-            host = int(tree.parent[host])
-        while tree.n_children[host]:
-            host = max(tree.children(host), key=rows.item)
-        hosts[node] = host
-    return hosts
+        ancestor = node
+        while withheld[ancestor]:
+            ancestor = int(tree.parent[ancestor])
+        by_ancestor.setdefault(ancestor, []).append(node)
+    groups = []
+    rest: list[int] = []
+    for members in by_ancestor.values():
+        if rows[members].sum() >= FEWEST_ROWS - _SLACK:
+            groups.append(members)
+        else:
+            rest += members
+    if rest:
+        groups.append(rest)
+    return groups
 
 
-def pooled(data: Dataset, ends: np.ndarray, hosts: Mapping[int, int]) -> tuple[Dataset, np.ndarray]:
-    """Shares the rows of each host, and of the ends that it hides, among all of them.
+def pooled(
+    data: Dataset, ends: np.ndarray, groups: Sequence[Sequence[int]]
+) -> tuple[Dataset, np.ndarray]:
+    """Gives each end in a group the statistics of the whole group. It keeps its number of cases.
 
-    Each end keeps its number of cases, and gets the statistics of the whole pool. So a withheld
-    end's own cannot be found by subtraction either. Returns the pieces of rows, and their ends.
+    So an end's own statistics cannot be found by subtraction. A group that is itself too small
+    is left out, and the rows of all other ends stand in for it. Returns pieces of rows, and their
+    ends.
     """
-    if not hosts:
+    if not groups:
         return data, ends
     counts = np.ones(data.n_rows) if data.counts is None else data.counts
-    sizes = np.bincount(ends, counts, 1 + max(*hosts, *hosts.values()))
-    host_of = np.arange(len(sizes))
-    host_of[list(hosts)] = list(hosts.values())
-    is_pooled = np.isin(host_of, list(hosts.values()))
-
-    rows = [np.flatnonzero(~is_pooled[ends])]
-    new_ends = [ends[rows[0]]]
-    new_counts = [counts[rows[0]]]
-    for host in set(hosts.values()):
-        members = np.flatnonzero((host_of == host) & (sizes > 0))
-        pool = np.flatnonzero(host_of[ends] == host)
+    is_shown = ~np.isin(ends, np.concatenate(groups))
+    rows = [np.flatnonzero(is_shown)]
+    new_ends = [ends[is_shown]]
+    new_counts = [counts[is_shown]]
+    for members in groups:
+        in_pool = np.isin(ends, members)
+        if counts[in_pool].sum() < FEWEST_ROWS - _SLACK and not in_pool.all():
+            in_pool = ~in_pool
+        pool = np.flatnonzero(in_pool)
+        shares = counts[pool] / counts[pool].sum()
         for member in members:
-            rows.append(pool)
-            new_ends.append(np.full(len(pool), member, ends.dtype))
-            new_counts.append(counts[pool] * (sizes[member] / sizes[members].sum()))
+            size = counts[ends == member].sum()
+            if size:
+                rows.append(pool)
+                new_ends.append(np.full(len(pool), member, ends.dtype))
+                new_counts.append(shares * size)
     pieces = data.take(np.concatenate(rows), np.concatenate(new_counts))
     return pieces, np.concatenate(new_ends)

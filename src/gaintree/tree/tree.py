@@ -80,7 +80,7 @@ class Tree:
     distribution: np.ndarray | None = None
     score: np.ndarray | None = None  # float64: what ranked the node's split among the columns
     imposed: np.ndarray | None = None  # bool: the user asked for the node's split
-    # bool: the node holds so few rows that its statistics are those of a larger pool.
+    # bool: the node holds so few rows that its statistics are those of other rows.
     withheld: np.ndarray | None = None
     class_weights: np.ndarray | None = None  # what learning multiplied each class's counts by
 

@@ -10,7 +10,6 @@ from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.privacy import FEWEST_ROWS
 from gaintree.tree.tree import LEAF
 from gaintree.tree.wording import describe
 
@@ -162,10 +161,6 @@ def _footnotes(fitted: Fitted, marks: set[str]) -> str:
         sentences.append("A blank is shared among the branches by their weights.")
     if not fitted.tree.weight.all():
         sentences.append("A branch with no rows predicts as its parent does.")
-    if fitted.withheld is not None:
-        sentences.append(f"A group of under {FEWEST_ROWS} rows is pooled with a larger one.")
-    if fitted.recipe.class_weight:
-        sentences.append("Predictions follow the class weights.")
     if fitted.costs is not None:
         sentences.append("A leaf predicts the class of least cost.")
     return " ".join(sentences)
