@@ -4,6 +4,32 @@ from pathlib import Path
 import pytest
 from running import run
 
+from gaintree.jit import kernels
+from gaintree.precompile import precompile
+
+# With the JIT off, a test that reaches a larger table is skipped.
+MOST_INTERPRETED_CELLS = 6_000
+
+
+class SmallWorkOnly:
+    interpreted_seconds = 0.0
+
+    @property
+    def most_cells(self):
+        return 0
+
+    @most_cells.setter
+    def most_cells(self, n_cells):
+        if n_cells > MOST_INTERPRETED_CELLS:
+            pytest.skip("too large to run as plain Python")
+
+
+def pytest_sessionstart():
+    if os.environ.get("NUMBA_DISABLE_JIT"):
+        kernels._work = SmallWorkOnly()
+    else:
+        precompile()
+
 
 @pytest.fixture(scope="session")
 def examples():

@@ -15,7 +15,7 @@ from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
 from gaintree.io.options import FILE_OPTIONS, Missing
 from gaintree.learn.fit import pruning_path
-from gaintree.learn.settings import resolve_positive
+from gaintree.learn.stakes import resolve_positive
 from gaintree.model import Model
 from gaintree.notes import tell
 from gaintree.options import LearnOptions, Options

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from gaintree.io.options import Missing
+Word = str | float
+WordsByColumn = Mapping[str, Word | Sequence[Word]]
+# Words for every column, words for some, or a list that mixes the two.
+Missing = Word | WordsByColumn | Sequence[Word | WordsByColumn]
 
 
 class ReadKeywords(TypedDict, total=False):

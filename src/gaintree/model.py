@@ -259,9 +259,10 @@ class Model(Predictor):
         >>> model.edit("examples/credit.csv", node=0, split="Income <= 100").n_leaves
         2
         """
-        from gaintree.learn.editing import edit
+        from gaintree.learn.editing.edit import Request, edit
 
-        fitted, rows = edit(self.fitted, data, node, split, prune, regrow, name, **reading)
+        request = Request(node, split, prune, regrow, name)
+        fitted, rows = edit(self.fitted, data, request, **reading)
         return Model(fitted, training=rows, threads=self._threads)
 
     def refit(self, data: Any, **reading: Any) -> "Model":
@@ -283,9 +284,9 @@ class Model(Predictor):
         >>> model.refit(latest).fitted.total_rows
         1000.0
         """
-        from gaintree.learn.editing import edit
+        from gaintree.learn.editing.edit import Request, edit
 
-        fitted, rows = edit(self.fitted, data, **reading)
+        fitted, rows = edit(self.fitted, data, Request(), **reading)
         return Model(fitted, training=rows, threads=self._threads)
 
     def report(

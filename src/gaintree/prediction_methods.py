@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 
     from gaintree.explain.reasons import Reasons
     from gaintree.schema.encoder import Encoded
-    from gaintree.tree.matching import ListRouter
-    from gaintree.tree.predictor import Router, Routes
+    from gaintree.tree.predictor import ListRouter, Router, Routes
 
 # Methods import what they need, so that showing a model never loads Numba.
 
@@ -261,7 +260,9 @@ class PredictionMethods:
 
     @cached_property
     def _router(self) -> "Router | ListRouter":
-        return self.fitted.router()
+        from gaintree.tree.predictor import router_of
+
+        return router_of(self.fitted)
 
     @cached_property
     def _reasons(self) -> "Reasons":

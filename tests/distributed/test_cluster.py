@@ -12,7 +12,6 @@ from large_tables import (
     assert_same_model,
     in_memory,
     numeric_table,
-    planted_table,
     tail_table,
     uneven_table,
     xor_table,
@@ -48,15 +47,12 @@ def test_sorted_partitions_with_a_late_category_and_class(algorithm, on_cluster,
     assert "Workers finish" in caplog.text or algorithm != "auto"
 
 
-@pytest.mark.parametrize(
-    "table", [xor_table(), planted_table()], ids=["look-ahead", "restructuring"]
-)
-def test_autos_searches(table, on_cluster):
-    assert 4 <= check(table).n_leaves <= 10
+def test_look_ahead(on_cluster):
+    assert 4 <= check(xor_table()).n_leaves <= 10
 
 
 def test_many_partitions_and_levels_wider_than_a_round(on_cluster, monkeypatch):
-    monkeypatch.setattr("gaintree.distributed.dask.table.ROUND_VALUES", 1500)
+    monkeypatch.setattr("gaintree.distributed.dask.rows.ROUND_VALUES", 1500)
     table = uneven_table().with_columns(w=np.random.default_rng(0).choice([0, 0.5, 3], 4000))
     check(table, 11, count="w", algorithm="c45", pruning="error-bound", max_depth=7)
 

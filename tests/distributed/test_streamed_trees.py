@@ -43,9 +43,8 @@ def test_the_textbook_algorithms_see_values_that_the_sample_lacks(algorithm, tmp
     check(random_table(2, 6000), tmp_path / "t.csv", algorithm=algorithm)
 
 
-@pytest.mark.parametrize("table", [xor_table(), planted_table()], ids=["look-ahead", "hindsight"])
-def test_autos_searches(table, tmp_path):
-    assert 4 <= check(table, tmp_path / "t.parquet").n_leaves <= 10
+def test_look_ahead(tmp_path):
+    assert 4 <= check(xor_table(), tmp_path / "t.parquet").n_leaves <= 10
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import gaintree
-from gaintree.learn import cost_complexity
 from gaintree.learn.fit import learner_for, pruning_path
+from gaintree.learn.pruning.cross_validation import folds
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
 
@@ -140,7 +140,7 @@ def test_alpha_is_chosen_by_one_standard_error(task):
     )
     alphas, _ = pruning_path(dataset, options)
     middles, errors = [*np.sqrt(alphas[1:] * alphas[:-1]), 1e9], []
-    for training, held in cost_complexity.folds(learner_for(dataset, options).table, 10):
+    for training, held in folds(learner_for(dataset, options).rows, 10):
         assert (len(training.kept), len(held.kept)) == (270, 30)
         models = (
             gaintree.train(table[training.kept], "y", ccp_alpha=a, **settings) for a in middles
@@ -227,12 +227,10 @@ def test_the_standard_error_is_that_of_the_rows_errors(task):
     options = Options(algorithm="cart", task=task)
     dataset = prepare({"flag": flag}, labels, options)
     learner = learner_for(dataset, options)
-    scores = cost_complexity.cross_validate(
-        learner.table, learner.setup, learner.grow(learner.table), None, learner.grow
-    )
+    scores = learner.cross_validate(learner.grow())
     if task == "regress":
         errors = (labels - np.where(flag, labels[1::2].mean(), labels[::2].mean())) ** 2
     else:
         errors = labels != flag
-    found = scores.standard_errors[0] * learner.setup.p["scale"] ** 2
+    found = scores.standard_errors[0] * learner.loss_unit
     assert found == pytest.approx(errors.std() / np.sqrt(1000), 0.01)

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import gaintree
 from gaintree import GaintreeNote
-from gaintree.learn.monotone import with_monotone_outputs
+from gaintree.learn.finishing.monotone import with_monotone_outputs
 
 GRADES = pl.Enum(list("EDCBA"))
 SWEEPS = {

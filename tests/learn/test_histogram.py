@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from random_tables import random_table
 
-from gaintree.learn.bins import EXACT, QUANTILES
+from gaintree.learn.binning.bins import EXACT, QUANTILES
 from gaintree.learn.fit import learner_for
-from gaintree.learn.grower import rows_at
-from gaintree.learn.table import Span
+from gaintree.learn.growing.grower import span_at
+from gaintree.learn.growing.local_rows import Span
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
 
@@ -20,7 +20,7 @@ def prepared(table, **options):
 
 
 def codes_of(learner):
-    return learner.table.data.columns(learner.setup.bins.code_bytes)
+    return learner.rows.data.columns
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "id3", "c45"])
@@ -72,11 +72,12 @@ def weighted_table(seed, numeric):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_histogram_holds_each_bins_sums(seed, numeric):
     dataset, learner = prepared(weighted_table(seed, numeric), count="n", weight="w")
-    bins, p = learner.setup
-    [histogram] = learner.table.histograms(learner.setup, [learner.table.root(learner.setup)])
+    bins = learner.setup.bins
+    target = learner.setup.target
+    [histogram] = learner.rows.histograms(bins, target, [learner.rows.root(False)])
     weights, squares = dataset.weights, dataset.weights**2 / dataset.counts
     if numeric:
-        y = (dataset.labels - p["centre"]) / p["scale"]
+        y = (dataset.labels - target.centre) / target.scale
         rows = np.column_stack([weights, weights * y, weights * y * y, dataset.counts, squares])
     else:
         one_hot = np.eye(dataset.n_classes)[dataset.labels]
@@ -93,8 +94,8 @@ def test_a_histogram_holds_each_bins_sums(seed, numeric):
 def test_histograms_subtract_exactly_in_any_order(numeric):
     _, learner = prepared(weighted_table(0, numeric), count="n", weight="w")
     rows, none = np.random.default_rng(0).permutation(700).astype(np.uint32), np.empty(0)
-    spans = [learner.table.root(learner.setup), Span(rows[:250], none), Span(rows[250:], none)]
-    whole, one, other = learner.table.histograms(learner.setup, spans)
+    spans = [learner.rows.root(False), Span(rows[:250], none), Span(rows[250:], none)]
+    whole, one, other = learner.rows.histograms(learner.setup.bins, learner.setup.target, spans)
     np.testing.assert_array_equal(whole - one, other)
 
 
@@ -102,11 +103,11 @@ def test_histograms_subtract_exactly_in_any_order(numeric):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_partition_gives_each_node_the_rows_that_its_statistics_count(seed, algorithm):
     dataset, learner = prepared(random_table(seed, 900), algorithm=algorithm, max_depth=4)
-    tree = learner.grow(learner.table)
+    tree = learner.grow()
     order = tree.breadth_first()
     assert len(order) > 4
     for node in order.tolist():
-        rows, fractions = rows_at(learner.table, learner.setup, tree, node)
+        rows, fractions = span_at(learner.rows, learner.setup, tree, node)
         assert len(set(rows.tolist())) == len(rows)
         found = np.bincount(
             dataset.labels[rows], fractions if len(fractions) else None, dataset.n_classes

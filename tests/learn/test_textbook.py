@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import gaintree
-from gaintree.learn.error_bound import Bound, error_bounds
-from gaintree.learn.nodes import Nodes
-from gaintree.learn.parameters import parameters
+from gaintree.learn.pruning.error_bound import Bound, error_bounds
+from gaintree.learn.pruning.errors import NO_COSTS
+from gaintree.learn.targets import classes
+from gaintree.learn.targets.statistics import Summary
 from gaintree.tree.conditions import path_conditions
+from gaintree.tree.recipe import RECIPES
 from gaintree.tree.wording import describe
 
 
@@ -66,7 +68,7 @@ def test_id3_splits_at_zero_gain_and_so_learns_xor():
     ("errors", "weight", "rate"), [(0, 6, 0.2063), (1, 16, 0.1547), (5, 14, 0.4829)]
 )
 def test_upper_error_bound(errors, weight, rate):
-    leaf = Nodes.empty(1, 0, 2)
-    leaf.stats[0] = weight - errors, errors
-    [bound] = error_bounds(leaf, parameters(n_classes=2, n_channels=2), Bound.at(0.25, None))
+    target = classes.target_for(2, RECIPES["c45"], Summary(weight, weight, weight, 0, np.empty(0)))
+    stats = np.array([[weight - errors, errors]], float)
+    [bound] = error_bounds(stats, target, Bound.at(0.25, NO_COSTS))
     assert bound / weight == pytest.approx(rate, abs=5e-5)

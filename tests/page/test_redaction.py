@@ -75,7 +75,7 @@ def with_small_leaf(target, algorithm):
     table = {"x": [0.5] * 3 + [1.5] * 437, "y": target}
     fitted = gaintree.train(table, "y", criterion="gain", pruning="none", min_leaf=1).fitted
     assert fitted.tree.rows.tolist() == [440, 3, 437]
-    recipe = structs.replace(fitted.recipe, algorithm=algorithm)
+    recipe = structs.replace(fitted.recipe, redaction=algorithm == "auto")
     return gaintree.Model(replace(fitted, recipe=recipe))
 
 

@@ -62,7 +62,7 @@ def training_table(
     apart = Apart.of(data, target, options, sample_weight)
     with source_of(data, options, apart.series, scheduler, workers) as source:
         if getattr(source, "client", None):
-            from gaintree.distributed.dask.table import Clustered
+            from gaintree.distributed.dask.rows import Clustered
 
             yield Clustered(source, apart)
         else:

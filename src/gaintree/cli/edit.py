@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> None:
     from gaintree.cli.paths import check_outputs
     from gaintree.export.folding import view_of
     from gaintree.export.text.tree import to_text
-    from gaintree.learn.editing import edit
+    from gaintree.learn.editing.edit import Request, edit
     from gaintree.tree import serialization
     from gaintree.tree.edit_wording import edit_lines
     from gaintree.tree.fitted import Fitted
@@ -49,9 +49,9 @@ def run(arguments: argparse.Namespace) -> None:
     before = serialization.load(arguments.model)
     if not isinstance(before, Fitted):
         raise GaintreeError(f"{arguments.model} is a rule list. Edit the tree that it came from.")
-    asked = {name: getattr(arguments, name) for name in ("split", "prune", "regrow", "name")}
+    request = Request(*(getattr(arguments, name) for name in Request._fields))
     reading = given_options(arguments, TableOptions)
-    after, rows = edit(before, arguments.data, arguments.node, **asked, **reading)
+    after, rows = edit(before, arguments.data, request, **reading)
     parts = [printable(line) for line in edit_lines(after)[len(before.edits) :]]
     for title, fitted in (("Before", before), ("After", after)):
         view = view_of(fitted.tree, arguments.node or 0)

@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     view = view_of(fitted.tree, arguments.node or 0, arguments.depth, whole)
     splits = {}
     if arguments.data:
-        from gaintree.learn.editing import best_splits
+        from gaintree.learn.editing.edit import best_splits
 
         splits["best_splits"] = best_splits(fitted, arguments.data, view.root, **reading)
     if arguments.json:

@@ -18,17 +18,14 @@ from gaintree.evaluation.copies import Copies, find_copies
 from gaintree.evaluation.folds import Fold
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.tally import Tally, tally_rows
-from gaintree.learn.bins import Bins
-from gaintree.learn.fit import finished
+from gaintree.learn.binning.bins import Bins
+from gaintree.learn.binning.rows import BinnedRows
+from gaintree.learn.fit import fit_with
+from gaintree.learn.growing.local_rows import LocalRows
+from gaintree.learn.growing.row_store import RowStore
 from gaintree.learn.learner import Learner
-from gaintree.learn.settings import (
-    resolve_class_weight,
-    resolve_costs,
-    resolve_positive,
-    resolve_recipe,
-)
-from gaintree.learn.statistics import BinnedRows
-from gaintree.learn.table import LocalTable, Table
+from gaintree.learn.settings import resolve_recipe
+from gaintree.learn.stakes import resolve_class_weight, resolve_stakes
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.threads import thread_count
@@ -56,9 +53,7 @@ class Streamed:
         self.schema = schema = table.reading.schema
         # Mistakes in the options should not wait for the second reading.
         self.recipe, weights = resolve_recipe(self.options, schema), table.class_weights
-        resolve_costs(
-            self.options, schema, weights, resolve_positive(self.options.positive, schema, weights)
-        )
+        resolve_stakes(self.options, schema, weights)
         self.class_weight = resolve_class_weight(
             self.options.class_weight, schema, table.class_cases, weights
         )
@@ -103,28 +98,24 @@ class Streamed:
         )
 
     def _fit(self, fold: Fold | None, options: Options) -> Fitted:
-        return finished(
+        return fit_with(
             Learner.of(
                 self.rows_of(fold), self.bins, self.schema, self.recipe, options, self.class_weight
             )
         )
 
-    def rows_of(self, fold: Fold | None) -> Table:
+    def rows_of(self, fold: Fold | None) -> RowStore:
         """All the rows, or those that a fold trains on, without a copy of their codes."""
-        (rows, parts), kept = self._binned, None
-        if fold:
-            found = np.concatenate(
-                [
-                    shares(fold, part, len(part.rows.codes), at)[0]
-                    for at, part in enumerate(parts)
-                    if len(part.rows.codes)
-                ]
-            )
-            rows, kept = (
-                parts[0]._replace(rows=rows).shared(found),
-                np.arange(self.n_rows, dtype="u4")[found > 0],
-            )
-        return LocalTable(rows, parts[0].weighted, thread_count(self.options.threads), kept)
+        data, parts = self._binned
+        rows = LocalRows(data, thread_count(self.options.threads))
+        if fold is None:
+            return rows
+        by_part = [
+            shares(fold, part, len(part.rows.codes), number)[0]
+            for number, part in enumerate(parts)
+            if len(part.rows.codes)
+        ]
+        return rows.sharing(np.concatenate(by_part))
 
     def map_binned(self, work: Callable[[BinnedPart, int], Result], stage: str) -> Iterator[Result]:
         return self.source.map_over(self._binned[1], work, stage)
@@ -142,22 +133,30 @@ class Streamed:
         """All the rows in one set of arrays, and each part as a view of them."""
         if self.n_rows >= 2**32:
             raise GaintreeError("One process holds up to 4,294,967,295 rows. Give a `scheduler`.")
-        whole, parts, start = None, [], 0
+        whole = None
+        parts = []
+        start = 0
         for number, part in enumerate(self.source.map(self.binner, "Binning the rows")):
-            self.check_size(number, size := len(part.rows.codes))
+            size = len(part.rows.codes)
+            self.check_size(number, size)
             if size:
-                sized = (
-                    np.empty((self.n_rows, *a.shape[1:]), a.dtype) if len(a) else a
-                    for a in part.rows
-                )
-                whole = whole or BinnedRows(*sized)
-                view = whole.take(slice(start, start := start + size))
-                for target, values in zip(view, part.rows, strict=True):
+                whole = whole or _with_room(part.rows, self.n_rows)
+                view = whole.take(slice(start, start + size))
+                for target, values in zip(view.arrays(), part.rows.arrays(), strict=True):
                     target[:] = values
                 part = part._replace(rows=view)
+                start += size
             parts.append(part)
         assert whole
         return whole, parts
+
+
+def _with_room(like: BinnedRows, n_rows: int) -> BinnedRows:
+    arrays = [
+        np.empty((n_rows, *each.shape[1:]), each.dtype) if len(each) else each
+        for each in like.arrays()
+    ]
+    return like.with_arrays(arrays)
 
 
 def _tally_part(
@@ -166,8 +165,8 @@ def _tally_part(
     held = shares(fold, part, len(part.rows.codes), number)[1]
     if not held.any():
         return None
-    rows = part.shared(held).take(held.nonzero()[0])
-    test = decoded(model.schema, bins, rows, part.weighted, model.used_columns)
+    rows = part.rows.scaled(held).take(held.nonzero()[0])
+    test = decoded(model.schema, bins, rows, model.used_columns)
     # Class weights are for learning. Scores are of the rows as they are.
     test = weighted_rows(test, [1 / each for each in model.recipe.class_weight])
     return tally_rows(model, test, 1)

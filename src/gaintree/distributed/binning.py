@@ -11,15 +11,22 @@ from gaintree.distributed.inference import Reading, TypedTable
 from gaintree.distributed.source import Source
 from gaintree.evaluation.copies import Copies
 from gaintree.io.parts import Part
-from gaintree.jit import addresses
-from gaintree.learn import binning
-from gaintree.learn.bin_mapper import bin_rows, plan_columns
-from gaintree.learn.binning import MOST_EXACT, Edges
-from gaintree.learn.bins import EXACT, LEVELS, QUANTILES, Bins
+from gaintree.jit.columns import NO_COLUMNS, Columns
+from gaintree.learn.binning.bins import EXACT, LEVELS, QUANTILES, Bins, Edges, lay_out
+from gaintree.learn.binning.decimals import PLAIN
+from gaintree.learn.binning.edges import (
+    MOST_EXACT,
+    class_ranges,
+    plan_edges,
+    separating_cuts,
+    with_cuts,
+)
+from gaintree.learn.binning.mapper import bin_rows
+from gaintree.learn.binning.planning import plan_columns
+from gaintree.learn.binning.rows import LABEL_BYTES, BinnedRows
+from gaintree.learn.binning.sampling import candidate_rows, sample_rows, sample_share
+from gaintree.learn.growing.local_rows import LocalRows
 from gaintree.learn.learner import Learner
-from gaintree.learn.sampling import candidate_rows, sample_rows, sample_share
-from gaintree.learn.statistics import LABEL_BYTES, NO_SOURCES, BinnedRows
-from gaintree.learn.table import LocalTable
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import UNSEEN, Schema
@@ -33,21 +40,17 @@ _FEWEST_SAMPLED = 200
 
 class BinnedPart(NamedTuple):
     rows: BinnedRows
-    weighted: bool
     groups: np.ndarray | None
     times: np.ndarray | None
 
     @property
     def counts(self) -> np.ndarray | None:
-        found = self.rows.counts if self.weighted else self.rows.weights
-        return found if len(found) else None
+        return self.rows.cases if len(self.rows.cases) else None
 
-    def shared(self, shares: np.ndarray) -> BinnedRows:
-        """With each row's cases multiplied by its share, where those are fractions."""
-        if shares.dtype == bool:
-            return self.rows
-        counts = self.rows.counts * shares if self.weighted else self.rows.counts
-        return self.rows._replace(weights=self.rows.weights * shares, counts=counts)
+
+def no_rows(bins: Bins) -> BinnedRows:
+    width = len(bins.columns) * bins.code_bytes + LABEL_BYTES
+    return BinnedRows(np.empty((0, width), np.uint8), bins.code_bytes)
 
 
 def bin_part(
@@ -58,32 +61,29 @@ def bin_part(
     part: Part,
     _number: int,
 ) -> BinnedPart:
-    weighted = reading.mean_weight is not None or bool(class_weight)
     rows = reading.dataset(part)
     if rows is None:
-        width = len(bins.columns) * bins.code_bytes + LABEL_BYTES
-        return BinnedPart(BinnedRows(np.empty((0, width), np.uint8)), weighted, None, None)
+        return BinnedPart(no_rows(bins), None, None)
     rows = weighted_rows(copies.grouped(rows), class_weight)
-    return BinnedPart(bin_rows(rows, bins, 1), weighted, rows.groups, rows.times)
+    return BinnedPart(bin_rows(rows, bins, 1), rows.groups, rows.times)
 
 
-def decoded(
-    schema: Schema, bins: Bins, rows: BinnedRows, weighted: bool, columns: list[int]
-) -> Dataset:
+def decoded(schema: Schema, bins: Bins, rows: BinnedRows, columns: list[int]) -> Dataset:
     """Rows that every tree on these bins treats as it would the real ones."""
-    values: list[np.ndarray | None] = [None] * len(bins.columns)
+    values: list[Any] = [None] * len(bins.columns)
     for index in columns:
         by_code = np.append(np.nan, bins.tops_of(index))
-        if bins.columns["kind"][index] == LEVELS:
+        if bins.columns[index].kind == LEVELS:
             by_code = np.arange(-1, len(by_code) - 1, dtype=np.int32)
-            by_code[-1] = UNSEEN if schema.columns[index].pooled else by_code[-1]
-        values[index] = by_code[rows.columns(bins.code_bytes)[:, index]]
-    labels = rows.targets if schema.label.is_numeric else rows.labels.astype(np.int32)
-    weights, counts = (each if len(each) else None for each in (rows.weights, rows.counts))
-    if not weighted:
-        return Dataset(schema, values, labels, weights)  # type: ignore[arg-type]
-    importance = rows.weights if counts is None else rows.weights / counts
-    return Dataset(schema, values, labels, counts, importance=importance)  # type: ignore[arg-type]
+            if schema.columns[index].pooled:
+                by_code[-1] = UNSEEN
+        values[index] = by_code[rows.columns[:, index]]
+    labels = rows.labels.astype(np.int32) if schema.label.classes else rows.targets
+    counts = rows.cases if len(rows.cases) else None
+    importance = None
+    if rows.weighted:
+        importance = rows.weights if counts is None else rows.weights / counts
+    return Dataset(schema, values, labels, counts, importance=importance)
 
 
 def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Options) -> Bins:
@@ -93,7 +93,7 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
 
     def planned(index: int, values: np.ndarray, cases: np.ndarray) -> Edges:
         block, cases = values[cases > 0].astype(np.float64)[None], cases[cases > 0]
-        return binning.plan_edges(block, cases, [index], schema, recipe)[0]
+        return plan_edges(block, cases, [index], schema, recipe)[0]
 
     numeric = {
         at: table.tallies[at] for at, each in enumerate(schema.columns) if not each.has_levels
@@ -129,24 +129,24 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
         drawn = _joined(candidates)
         inexact = [at for at in edges if edges[at].kind != EXACT]
         rows = sample_rows(drawn, share, n_rows)
-        for at, sampled in plan_columns(drawn, NO_SOURCES, inexact, rows, recipe, 1).items():
+        for at, sampled in plan_columns(drawn, NO_COLUMNS, inexact, rows, recipe, 1).items():
             if sampled.kind != EXACT:
                 edges[at] = sampled
     for at, spans in ranges.items():
-        edges[at] = binning.with_cuts(edges[at], binning.separating_cuts(spans, edges[at].style))
-    bins = binning.lay_out(edges, schema, recipe, table.weight)
+        edges[at] = with_cuts(edges[at], separating_cuts(spans, edges[at].style))
+    bins = lay_out(edges, schema)
     if drawn_share and len(rows := sample_rows(drawn, drawn_share, n_rows)):
         _add_sharp_cuts(edges, bins, drawn.take(rows), len(rows) / n_rows, recipe, options)
-        bins = binning.lay_out(edges, schema, recipe, table.weight)
+        bins = lay_out(edges, schema)
     return bins
 
 
 def _may_separate(sample: Dataset, index: int) -> bool:
     if sample.schema.label.is_numeric:
         return False
-    ranges = binning.class_ranges(sample.values[index], sample.labels, sample.n_classes)
+    ranges = class_ranges(sample.values[index], sample.labels, sample.n_classes)
     is_rare = np.bincount(sample.labels, minlength=sample.n_classes).min() < _FEWEST_SAMPLED
-    return bool(is_rare or len(binning.separating_cuts(ranges, 0)))
+    return bool(is_rare or len(separating_cuts(ranges, PLAIN)))
 
 
 class _Measures(NamedTuple):
@@ -170,9 +170,7 @@ def _measure(
     if rows is None:
         return None
     distinct = {at: _thinned(np.unique(rows.values[at]).astype(np.float64), most) for at in unsure}
-    ranges = {
-        at: binning.class_ranges(rows.values[at], rows.labels, rows.n_classes) for at in separating
-    }
+    ranges = {at: class_ranges(rows.values[at], rows.labels, rows.n_classes) for at in separating}
     drawn = candidate_rows(rows, share) if share else np.empty(0, np.intp)
     return _Measures(distinct, ranges, rows.take(drawn))
 
@@ -214,16 +212,14 @@ def _add_sharp_cuts(
     """
     if recipe.min_leaf >= 1:
         recipe = msgspec.structs.replace(recipe, min_leaf=max(1.0, recipe.min_leaf * share))
-    rows = bin_rows(sample, bins, 1, addresses(sample.values))
-    table = LocalTable(rows, sample.importance is not None, thread_count(options.threads))
-    learner = Learner.of(table, bins, sample.schema, recipe, replace(options, costs=None))
-    tree = learner.assemble(learner.learn())[0]
+    data = bin_rows(sample, bins, 1)._replace(raw=Columns(sample.values))
+    rows = LocalRows(data, thread_count(options.threads))
+    learner = Learner.of(rows, bins, sample.schema, recipe, replace(options, costs=None))
+    tree = learner.structure(learner.learn().nodes)[0]
     nodes = 1 + np.flatnonzero(np.isfinite(tree.edges.high[1:]))
     nodes = nodes[np.argsort(-tree.weight[tree.parent[nodes]], kind="stable")]
     columns, cuts = tree.column[tree.parent[nodes]], tree.edges.high[nodes]
     for index, each in edges.items():
         if each.kind == QUANTILES:
             new = cuts[(columns == index) & ~np.isin(cuts, each.tops)]
-            edges[index] = binning.with_cuts(
-                each, new[: max(0, MOST_EXACT["coarse"] - len(each.tops))]
-            )
+            edges[index] = with_cuts(each, new[: max(0, MOST_EXACT["coarse"] - len(each.tops))])

@@ -16,7 +16,7 @@ from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation, Recurrence
 from gaintree.evaluation.tally import Tally, tally_rows
 from gaintree.learn.fit import fit
-from gaintree.learn.settings import resolve_positive
+from gaintree.learn.stakes import resolve_positive
 from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset

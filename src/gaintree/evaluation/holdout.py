@@ -21,7 +21,7 @@ from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.limits import check_classes
 from gaintree.schema.names import find_column
 from gaintree.schema.schema import ClassValue
-from gaintree.tree.predictor import Routes
+from gaintree.tree.predictor import Routes, router_of
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.wording import class_name
 
@@ -89,7 +89,7 @@ def score_rows(
     """Tally labelled rows, of which there may be none. `routes` saves routing them again."""
     if not rows.n_rows:
         return Scored(rows.schema.label.classes, None, rows.notes)
-    routes = routes or model.router().route(rows.values, rows.n_rows, threads)
+    routes = routes or router_of(model).route(rows.values, rows.n_rows, threads)
     notes = (*rows.notes, *routes.notes())
     return Scored(rows.schema.label.classes, tally_routes(routes, rows), notes)
 

@@ -1,7 +1,6 @@
 """Sums of a new table by node and period, which add across parts and are all that `check` needs."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -22,12 +21,10 @@ from gaintree.schema.parser import Parser
 from gaintree.schema.raw import Coded, as_coded
 from gaintree.schema.rows import NO_ROWS, drop_total_row
 from gaintree.schema.schema import MISSING, UNSEEN
-from gaintree.tree.conditions import branch_condition
+from gaintree.tree.blending import Pieces, visits
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.matching import RowSets, rows_in
-from gaintree.tree.predictor import Routes
+from gaintree.tree.predictor import Routes, router_of
 from gaintree.tree.rule_list import Classifier
-from gaintree.tree.tree import BLEND
 
 PERIODS = ("day", "week", "month", "quarter", "year")
 _MOST_PERIODS = 1000
@@ -73,7 +70,7 @@ def observe(
     model: Classifier, options: Options, by: str | None, time: str | None, data: Any
 ) -> Observation:
     """Route a table, or one part of it, and sum its rows."""
-    table, figures, router = open_table(data, options), Figures(model), model.router()
+    table, figures, router = open_table(data, options), Figures(model), router_of(model)
     parser = Parser(table, options, model.schema)
     if not table.n_rows:
         raise GaintreeError(NO_ROWS)
@@ -113,13 +110,10 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
     ends, model, n_nodes = routes.nodes, routes.fitted, len(figures.rows)
     if routes.blends and isinstance(model, Fitted):
         whole = np.delete(np.arange(rows.n_rows), routes.blends.rows)
-        pieces = [
-            (whole, ends[whole], np.ones(len(whole))),
-            *_shared(model, rows, routes.blends.rows),
-        ]
-        chosen, ends, shares = map(np.concatenate, zip(*pieces, strict=True))
-        counts = shares if rows.counts is None else shares * rows.counts[chosen]
-        rows = rows.take(chosen, counts)
+        blended = Pieces.of(visits(model, rows, routes.blends.rows))
+        pieces = Pieces.joined([Pieces(whole, ends[whole], np.ones(len(whole))), blended])
+        rows = pieces.taken_from(rows)
+        ends = pieces.ends
     # A node has three cells: rows with no label, other labelled rows, and rows of the class.
     labelled = _has_label(rows)
     cells = np.multiply(ends, 3, dtype=np.intp)
@@ -141,27 +135,6 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
     of_all = [each.sum(axis=0) for each in (cases, weight, squared)]
     of_labelled = [each[1:].sum(axis=0) for each in (cases, weight, squared)]
     return NodeSums(*np.array([*of_all, *of_labelled, *outcomes], np.float64))
-
-
-def _shared(model: Fitted, rows: Dataset, blended: np.ndarray) -> Iterator[tuple[Any, Any, Any]]:
-    """Rows, a leaf and their shares of it. `Routes` keeps only a blended row's largest shares."""
-    tree, waiting = model.tree, [(0, blended, np.ones(len(blended)))]
-    while waiting:
-        node, chosen, shares = waiting.pop()
-        if not tree.n_children[node]:
-            yield chosen, np.full(len(chosen), node), shares
-        elif len(chosen):
-            sets = RowSets(model.schema, rows.values, chosen, len(chosen))
-            cells = rows.values[tree.column[node]][chosen]
-            blank = (
-                cells == MISSING
-                if model.schema.columns[tree.column[node]].has_levels
-                else cells != cells
-            )
-            for child in tree.children(node):
-                part = blank * (tree.missing[node] == BLEND) * tree.share[child]
-                part[rows_in(sets.meeting([branch_condition(tree, child)]))] = 1
-                waiting.append((child, chosen[part > 0], (shares * part)[part > 0]))
 
 
 def _unknown_cells(

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import FittedModel, decide
-from gaintree.tree.predictor import Routes
+from gaintree.tree.predictor import Routes, router_of
 
 LEAST_PROBABILITY = 1e-6
 
@@ -117,7 +117,7 @@ def mean_of(values: list[float | None]) -> float | None:
 
 def tally_rows(model: FittedModel, test: Dataset, threads: int | None = None) -> Tally:
     """Predict labelled rows, and tally the result."""
-    return tally_routes(model.router().route(test.values, test.n_rows, threads), test)
+    return tally_routes(router_of(model).route(test.values, test.n_rows, threads), test)
 
 
 def tally_routes(routes: Routes, test: Dataset) -> Tally:

@@ -107,7 +107,7 @@ class Figures:
         """Why predictions differ from the figures that stand beside them, if they do."""
         fitted, found = self.fitted, []
         ends = [int(node) for node in fitted.ends if self.has_figures[node]]
-        if self.is_numeric and fitted.recipe.algorithm == "auto":
+        if self.is_numeric and fitted.recipe.smoothing:
             gaps = np.abs(fitted.outputs[ends, 0] - self.value[ends])
             if np.any(gaps > 0.01 * np.ptp(self.value[ends])) and len(ends) > 1:
                 found.append("Predictions are smoothed, so they differ from the means.")

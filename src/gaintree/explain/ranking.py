@@ -22,7 +22,7 @@ def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
     if positive is None:
         return fitted
     require_classes(fitted, "`positive`", "Leave it out.")
-    from gaintree.learn.settings import resolve_positive
+    from gaintree.learn.stakes import resolve_positive
 
     place = resolve_positive(positive, fitted.schema, fitted.totals)
     recipe = fitted.recipe

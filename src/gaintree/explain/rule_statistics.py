@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.jit.arrays import floats_or_none
+from gaintree.learn.targets.distribution import distribution
+from gaintree.learn.targets.shrinkage import adding_up
 from gaintree.schema.dataset import Dataset
 from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.matching import first_matches
 from gaintree.tree.tree import MEAN, Tree
 
 _LEAST_PRIOR_ROWS = 2
@@ -69,9 +73,6 @@ def recounted(
     threads: int | None,
 ) -> RuleStatistics:
     """From the rows that each rule takes. Rules of few rows are pooled."""
-    from gaintree.learn.distribution import distribution
-    from gaintree.tree.matching import first_matches
-
     n_rules = len(rules)
     taken = first_matches(data.schema, rules, data.values, data.n_rows, threads)
     rows = np.bincount(taken, data.counts, n_rules).astype(np.float64)
@@ -90,7 +91,7 @@ def recounted(
         squares = summed(data.weights * data.importance)
     spread = None
     if not data.n_classes:
-        weights = np.empty(0) if data.weights is None else data.weights
+        weights = floats_or_none(data.weights)
         spread = distribution(np.full(n_rules, -1, np.int32), taken, data.labels, weights)
     return RuleStatistics(summed(data.weights), rows, squares, spread, withheld)
 
@@ -106,8 +107,6 @@ def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np
         smoothed = counts + _prior_counts(tree, nodes) + changed * tree.outputs[0]
         smoothed[statistics.withheld] = tree.outputs[nodes[statistics.withheld]]
         return smoothed / smoothed.sum(axis=1, keepdims=True)
-
-    from gaintree.learn.smoothing import adding_up
 
     weight = counts[:, 0]
     means = np.nan_to_num(statistics.distribution[:, MEAN])

@@ -13,7 +13,7 @@ from gaintree import progress
 from gaintree.errors import GaintreeError
 from gaintree.explain.rule_cost import RuleCost
 from gaintree.explain.rule_statistics import of_leaves, recounted, rule_outputs
-from gaintree.learn.monotone import monotone_outputs
+from gaintree.learn.finishing.monotone import monotone_outputs
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.class_weights import unweighted_model, weighted_model, weighted_rows

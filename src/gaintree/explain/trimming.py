@@ -10,6 +10,7 @@ from gaintree.schema.dataset import Dataset
 from gaintree.tree.conditions import Condition, Conditions
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import RowSets, first_matches, rows_in
+from gaintree.tree.predictor import router_of
 
 _SAMPLED_ROWS = 50_000
 _LEAST_SAMPLED_PER_STRATUM = 100
@@ -21,7 +22,7 @@ def stratified_sample(fitted: Fitted, rows: Dataset, threads: int | None) -> Dat
     """Of a large table, a sample in which each class of each leaf keeps its total weight."""
     if rows.n_rows < 2 * _SAMPLED_ROWS:
         return rows
-    strata = fitted.router().route(rows.values, rows.n_rows, threads).nodes.astype(np.intp)
+    strata = router_of(fitted).route(rows.values, rows.n_rows, threads).nodes.astype(np.intp)
     if rows.n_classes:
         strata = strata * rows.n_classes + rows.labels.astype(np.intp)
     sizes = np.bincount(strata)

@@ -1,17 +1,13 @@
 """Options for reading a file."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 from gaintree.declare import check_whole, option
 from gaintree.errors import GaintreeError
-
-Word = str | float
-WordsByColumn = Mapping[str, Word | Sequence[Word]]
-# Words for every column, words for some, or a list that mixes the two.
-Missing = Word | WordsByColumn | Sequence[Word | WordsByColumn]
+from gaintree.keywords import Missing
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

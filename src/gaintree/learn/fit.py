@@ -5,12 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaintree.learn.bin_mapper import bin_dataset
-from gaintree.learn.learner import Learner
-from gaintree.learn.nodes import Nodes
+from gaintree.learn.binned_table import BinnedTable
+from gaintree.learn.constraining import constrained
+from gaintree.learn.distillation import distil
+from gaintree.learn.growing.nodes import Nodes
+from gaintree.learn.learner import Learned, Learner
+from gaintree.learn.pruning import cost_complexity
 from gaintree.learn.remarks import remarks_on
-from gaintree.learn.settings import resolve_class_weight, resolve_recipe
-from gaintree.learn.table import LocalTable
+from gaintree.learn.settings import resolve_recipe
+from gaintree.learn.stakes import resolve_class_weight
 from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -18,43 +21,46 @@ from gaintree.threads import thread_count
 from gaintree.tree.class_weights import unweighted_model, weighted_rows
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
+from gaintree.tree.tree import Tree
+
+# Trees of every size come from one that is grown with the leaf penalty divided by this.
+_LENIENCE_FOR_SIZES = 10
 
 
-def learner_for(dataset: Dataset, options: Options, recipe: Recipe | None = None) -> Learner:
-    recipe, threads = (
-        recipe or resolve_recipe(options, dataset.schema),
-        thread_count(options.threads),
-    )
+def learner_for(dataset: Dataset, options: Options) -> Learner:
+    schema = dataset.schema
+    recipe = resolve_recipe(options, schema)
     class_weight: tuple[float, ...] = ()
     if options.class_weight is not None:
         class_weight = resolve_class_weight(
-            options.class_weight, dataset.schema, dataset.class_cases(), dataset.class_weights()
+            options.class_weight, schema, dataset.class_cases(), dataset.class_weights()
         )
-    dataset = weighted_rows(dataset, class_weight)
-    bins, rows = bin_dataset(dataset, recipe, threads)
-    table = LocalTable(rows, dataset.importance is not None, threads)
-    return Learner.of(table, bins, dataset.schema, recipe, options, class_weight)
+    table = BinnedTable(weighted_rows(dataset, class_weight), recipe, thread_count(options.threads))
+    return Learner.of(table.rows, table.bins, schema, recipe, options, class_weight)
 
 
 def fit(dataset: Dataset, options: Options) -> Fitted:
-    return finished(learner_for(dataset, options), dataset.notes)
+    return fit_with(learner_for(dataset, options), dataset.notes)
 
 
-def finished(learner: Learner, notes: tuple[Note, ...] = (), nodes: Nodes | None = None) -> Fitted:
-    """The model of these nodes, or of those that the learner now learns."""
-    if learner.recipe.effort == "thorough" and nodes is None:
-        from gaintree.learn.distillation import distil
-
+def fit_with(learner: Learner, notes: tuple[Note, ...] = ()) -> Fitted:
+    if learner.recipe.effort == "thorough":
         nodes, tree = distil(learner)
-    else:
-        nodes = nodes or learner.learn()
-        tree, _ = learner.assemble(nodes)
-    fitted = Fitted(
-        learner.schema, learner.recipe, tree, learner.positive, learner.user_costs, notes
-    )
-    if learner.recipe.monotone:
-        from gaintree.learn.monotone import constrained
+        return _model(learner, learner.recipe, nodes, tree, notes)
+    return finished(learner, learner.learn(), notes)
 
+
+def finished(learner: Learner, learned: Learned, notes: tuple[Note, ...] = ()) -> Fitted:
+    tree, _ = learner.assemble(learned.nodes)
+    return _model(learner, learned.recipe, learned.nodes, tree, notes)
+
+
+def _model(
+    learner: Learner, recipe: Recipe, nodes: Nodes, tree: Tree, notes: tuple[Note, ...]
+) -> Fitted:
+    stakes = learner.stakes
+    fitted = Fitted(learner.schema, recipe, tree, stakes.positive, stakes.costs, notes)
+    if recipe.monotone:
         fitted = constrained(fitted, learner, nodes)
     fitted = unweighted_model(fitted, learner.class_weight)
     remarks = remarks_on(fitted, learner, nodes)
@@ -64,22 +70,23 @@ def finished(learner: Learner, notes: tuple[Note, ...] = (), nodes: Nodes | None
 def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[Fitted]:
     """From one growth, the best tree of at most each size, whether or not it would pay."""
     learner = learner_for(dataset, replace(options, max_leaves=max(sizes)))
-    learner.setup.p["leaf_bits"] /= 10
-    learner.setup.p["least_loss"] /= 10
-    nodes, results = learner.grow(learner.table), []
+    penalties = learner.setup.penalties
+    learner = learner.with_penalties(
+        leaf_bits=penalties.leaf_bits / _LENIENCE_FOR_SIZES,
+        least_loss=penalties.least_loss / _LENIENCE_FOR_SIZES,
+    )
+    nodes = learner.grow()
     grown = nodes.records["is_split"].copy()
+    results = []
     for size in sizes:
         nodes.records["is_split"] = grown
         learner.limit(nodes, size)
-        results.append(finished(learner, (), nodes))
+        results.append(finished(learner, Learned(nodes, learner.recipe)))
     return results
 
 
 def pruning_path(dataset: Dataset, options: Options) -> tuple[np.ndarray, np.ndarray]:
     """Each `ccp_alpha` at which the unpruned tree shrinks, and its leaves' impurity then."""
-    from gaintree.learn import cost_complexity
-
     learner = learner_for(dataset, replace(options, pruning="cost-complexity", ccp_alpha=0.0))
-    alphas, impurities = cost_complexity.pruning_path(learner.learn(), learner.setup)
-    unit = learner.setup.p["scale"] ** 2
-    return alphas * unit, impurities * unit
+    alphas, impurities = cost_complexity.pruning_path(learner.learn().nodes, learner.setup.target)
+    return alphas * learner.loss_unit, impurities * learner.loss_unit

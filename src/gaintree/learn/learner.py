@@ -1,260 +1,277 @@
-"""One task of learning on a binned table: grow, prune, revise and assemble."""
+"""One task of learning from binned rows: grow, prune, revise and assemble."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
+from msgspec import structs
 
 from gaintree.errors import GaintreeError
-from gaintree.learn import assembly, penalties, pruning
-from gaintree.learn.bins import Bins
-from gaintree.learn.criteria import errors, losses
-from gaintree.learn.grower import grow_from
-from gaintree.learn.nodes import Nodes
-from gaintree.learn.pruning import Log, Penalised
-from gaintree.learn.revision import Reviser
-from gaintree.learn.settings import resolve_costs, resolve_positive
-from gaintree.learn.setup import CLASSROOM_ROWS, setup_for
-from gaintree.learn.smoothing import allow_for_unseen, draw_towards, smoothed_means, trust_in
-from gaintree.learn.statistics import SUM
-from gaintree.learn.table import LocalTable, Setup, Table, Task
+from gaintree.learn import setup as setups
+from gaintree.learn.binning.bins import Bins
+from gaintree.learn.finishing.assembly import structure
+from gaintree.learn.finishing.outputs import trust_in, with_statistics
+from gaintree.learn.growing.grower import grow_from, root_span
+from gaintree.learn.growing.local_rows import LocalRows
+from gaintree.learn.growing.nodes import Nodes
+from gaintree.learn.growing.row_store import RowStore, Task
+from gaintree.learn.parameters import Setup
+from gaintree.learn.pruning import cost_complexity
+from gaintree.learn.pruning.bottom_up import cut_back
+from gaintree.learn.pruning.cross_validation import CrossValidation, cross_validate
+from gaintree.learn.pruning.error_bound import Bound, error_bounds
+from gaintree.learn.pruning.errors import errors_in
+from gaintree.learn.pruning.log import Log
+from gaintree.learn.pruning.penalised import Penalised, prune_penalised
+from gaintree.learn.pruning.raising import prune_with_raising
+from gaintree.learn.pruning.size_limit import limit_leaves
+from gaintree.learn.pruning.validation import prune_on_validation
+from gaintree.learn.revision import revised
+from gaintree.learn.stakes import Stakes, resolve_stakes
+from gaintree.learn.targets.kinds import Kind, kind_of, losses
+from gaintree.learn.targets.statistics import rows_in
 from gaintree.options import Options
+from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.schema import Schema
+from gaintree.tree.class_weights import weighted_rows
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import RunnersUp, Tree
+from gaintree.tree.tree import Tree
 
+# Estimated errors this close are equal.
+_ERRORS_TIE = 1e-9
+# Before raising, C4.5 undoes each split that saves no more training errors than this.
 _COLLAPSE_SLACK = 0.001
+# When a textbook tree is cut to `max_leaves`, its loss counts this much beside its errors.
+_LOSS_BESIDE_ERRORS = 0.25
 
 
-@dataclass
+class Learned(NamedTuple):
+    nodes: Nodes
+    recipe: Recipe  # with the `ccp_alpha` that cross-validation chose
+
+
+@dataclass(frozen=True)
 class Learner:
-    table: Table
+    rows: RowStore
     setup: Setup
     schema: Schema
     recipe: Recipe
-    root: np.ndarray  # the statistics of all rows
     options: Options
-    positive: int | None
-    user_costs: np.ndarray | None  # [true, predicted], with the largest 1
-    costs: np.ndarray | None  # scaled so that the average row's worst error costs 1
+    stakes: Stakes
+    root: np.ndarray  # the statistics of all rows
     histogram: np.ndarray | None  # the root's, if the table is large
-    class_weight: tuple[float, ...] = ()  # already in the table's weights
-    log: Log | None = None
+    class_weight: tuple[float, ...] = ()  # already in the rows' weights
 
     @classmethod
     def of(
         cls,
-        table: Table,
+        rows: RowStore,
         bins: Bins,
         schema: Schema,
         recipe: Recipe,
         options: Options,
         class_weight: tuple[float, ...] = (),
+        stakes: Stakes | None = None,
     ) -> "Learner":
-        summary = table.summary()
+        summary = rows.summary()
         if 0 < recipe.min_leaf < 1:
-            rows = float(math.ceil(recipe.min_leaf * summary.cases - 1e-9))
-            recipe = msgspec.structs.replace(recipe, min_leaf=rows)
-        setup = setup_for(bins, schema, recipe, summary)
-        span, histogram = table.root(setup), None
-        if schema.columns and table.is_large(setup, span, setup.p["max_depth"]):
-            [histogram] = table.histograms(setup, [span])
-        root = table.totals(setup, span) if histogram is None else histogram[: bins.start[1]].sum(0)
-        weights = root[: len(schema.label.classes)]
-        if recipe.pruning == "errors-and-bits":
-            penalties.scale_to(setup.p, summary.cases, weights.tolist(), bool(recipe.max_leaves))
-        real_weights = (weights / class_weight).round(3) if class_weight else weights
-        positive = resolve_positive(options.positive, schema, real_weights)
-        costs = scaled = resolve_costs(options, schema, weights, positive)
-        if costs is not None:
-            scaled = costs * (weights.sum() / max(weights @ costs.max(axis=1), 1e-300))
-        if recipe.monotone and positive == 0:  # the splitter's directions are about class 1
-            setup = Setup(bins._replace(columns=bins.columns.copy()), setup.p)
-            setup.bins.columns["direction"] = [-way for way in bins.columns["direction"]]
-        return cls(
-            table,
-            setup,
-            schema,
-            recipe,
-            root,
-            options,
-            positive,
-            costs,
-            scaled,
-            histogram,
-            class_weight,
-        )
+            fewest = math.ceil(recipe.min_leaf * summary.cases - 1e-9)
+            recipe = structs.replace(recipe, min_leaf=float(fewest))
+        target = setups.target_for(schema, recipe, summary)
+        setups.check_size(bins, schema, target)
+        limits = setups.limits_for(recipe, target)
 
-    def on(self, table: Table, recipe: Recipe) -> "Learner":
-        """A learner of other rows in the same bins."""
-        other = Learner.of(table, self.setup.bins, self.schema, recipe, self.options)
-        return replace(other, setup=Setup(self.setup.bins, other.setup.p), costs=self.costs)
-
-    def learn(self) -> Nodes:
-        tree = self.grow(self.table)
-        if self.recipe.pruning == "errors-and-bits":
-            return self.revised(tree)
-        tree = self._pruned(tree)
-        if self.recipe.max_leaves:
-            self.limit(tree, self.recipe.max_leaves)
-        return tree
-
-    def grow(self, table: Table) -> Nodes:
-        tree, span = Nodes.empty(1, 0, len(self.root)), table.root(self.setup)
-        tree.stats[0] = self.root if table is self.table else table.totals(self.setup, span)
-        if not self.schema.columns:
-            return tree
-        tree.records["remaining"] = losses(tree.stats, self.setup.p)
-        histogram = self.histogram if table is self.table else None
-        return grow_from(table, self.setup, tree, [Task(0, span, histogram)])
-
-    def limit(self, tree: Nodes, most: int) -> None:
-        """Outside errors-and-bits pruning, the size limit keeps the least loss and errors."""
-        p, stats = self.setup.p, tree.stats[: tree.size]
-        as_leaf = losses(stats, p)
-        if not p["numeric"] and self.recipe.pruning != "cost-complexity":
-            as_leaf = as_leaf / 4 + errors(stats[:, : p["n_classes"]], self.costs)
-        pruning.limit_leaves(tree, most, as_leaf, np.zeros(tree.size), p["n_classes"], self.log)
-
-    def _pruned(self, tree: Nodes) -> Nodes:
-        (_, p), rule, log = self.setup, self.recipe.pruning, self.log
-        stats = tree.stats[: tree.size]
-        if not self.schema.columns:
-            return tree
-        if rule in ("error-bound", "raising"):
-            from gaintree.learn import error_bound
-
-            bound = error_bound.Bound.at(self.recipe.confidence, self.costs)
-            if rule == "error-bound":
-                bounds = error_bound.error_bounds(tree, p, bound)
-                pruning.cut_back(tree, rule, bounds, 0.0, pruning.TIE, log)
-                return tree
-            wrong = errors(stats[:, : p["n_classes"]], self.costs)
-            pruning.cut_back(tree, "collapse", wrong, 0.0, _COLLAPSE_SLACK, log)
-            raised, compared = error_bound.prune_with_raising(
-                self.local_table(), self.setup, tree, bound
-            )
-            if log:
-                log.grown, log.raisings = tree, compared
-            return raised
-        if rule == "cost-complexity" and self.recipe.ccp_alpha != 0:
-            from gaintree.learn import cost_complexity
-
-            alpha = (self.recipe.ccp_alpha or 0) / p["scale"] / p["scale"]
-            if self.recipe.ccp_alpha is None:
-                alpha = cost_complexity.cross_validated_alpha(
-                    self.local_table(), self.setup, tree, self.costs, self.grow
-                )
-                chosen = float(alpha * p["scale"] ** 2)
-                self.recipe = msgspec.structs.replace(self.recipe, ccp_alpha=chosen)
-            held = np.bincount(
-                tree.records["parent"][1 : tree.size], self._holds_rows(tree)[1:], tree.size
-            )
-            penalty = alpha * p["total"] * (held - 1)
-            slack = p["total"] * (p["tie"] / 100 + 1e-9 * alpha)  # a chosen alpha is an exact tie
-            pruning.cut_back(tree, rule, losses(stats, p), penalty, slack, log)
-        elif rule in ("reduced-error", "early-stop"):
-            from gaintree.learn.validation import prune_on_validation
-
-            whole, order = self.assemble(tree)
-            unpruned = Fitted(self.schema, self.recipe, whole, None, self.user_costs)
-            prune_on_validation(tree, order, unpruned, self.options, self.class_weight, log)
-        return tree
-
-    def _holds_rows(self, tree: Nodes) -> np.ndarray:
-        """By record. Empty branches and runner-up splits do not."""
-        parents = tree.records[tree.records["parent"][: tree.size]]
-        is_child = np.arange(tree.size) < parents["first_child"] + parents["n_children"]
-        return is_child & tree.stats[: tree.size].any(axis=1)
-
-    def local_table(self) -> LocalTable:
-        if not isinstance(self.table, LocalTable):
-            cure = (
-                "Set `pruning=error-bound`"
-                if self.recipe.pruning == "raising"
-                else "Give `ccp_alpha`"
-            )
-            raise GaintreeError(
-                f"Pruning by {self.recipe.pruning} needs all rows on one machine. {cure}, or train "
-                "from the files without a cluster."
-            )
-        return self.table
-
-    def prune(self, tree: Nodes, remaining: float = -1.0, log: Log | None = None) -> Penalised:
-        """By errors and bits, and then to `max_leaves`."""
-        p, most = self.setup.p, self.recipe.max_leaves
-        found = pruning.prune_penalised(
-            tree, p, self.costs, len(self.schema.columns), remaining, log
-        )
-        if most and (
-            cost := pruning.limit_leaves(
-                tree, most, found.as_leaf, found.as_split, p["n_classes"], log
-            )
-        ):
-            return found._replace(cost=cost)
-        return found
-
-    def revised(self, tree: Nodes) -> Nodes:
-        tree = Reviser(self.table, self.setup, self.recipe, self.prune).revised(tree)
-        if self.log:
-            self.prune(tree, log=self.log)
-        return tree
-
-    def assemble(self, tree: Nodes) -> tuple[Tree, np.ndarray]:
-        """The Tree, and the place of each of its nodes among the grown ones."""
-        bins, p = self.setup
-        rows_at, n_classes, scale = int(p["rows_at"]), int(p["n_classes"]), float(p["scale"])
-        cases = self.root[rows_at] if rows_at else p["total"]
-        flat, n = assembly.flatten(tree, bins, p, bool(cases <= CLASSROOM_ROWS))
-        order, integers, floats = flat.order[:n], flat.integers[:, :n], flat.floats[:, :n]
-        stats, parents, spread = tree.stats.take(order, 0), integers[assembly.PARENT], None
-        counts = np.ascontiguousarray(stats[:, :n_classes])
-        weight = counts.sum(axis=1)
-        divisor = np.maximum(weight, 1e-300)
-        trust = np.ones(n)
-        if self.recipe.pruning == "errors-and-bits":
-            evidence = floats[assembly.GAIN] * weight / np.maximum(floats[assembly.UNIT], 1e-30)
-            trust = trust_in(evidence, floats[assembly.SEARCH_BITS])
-        if p["numeric"]:
-            from gaintree.learn.distribution import distribution
-
-            ends, *rest = self.table.ends(self.setup, tree)
-            place = np.zeros(tree.size, np.int32)
-            place[order] = np.arange(n)
-            spread = distribution(parents.copy(), place[ends], *rest)
-            clipped = stats[:, SUM] / divisor * scale + p["centre"]
-            n_children = integers[assembly.N_CHILDREN]
-            outputs = smoothed_means(n_children, weight, spread, clipped, trust)
-            flat.floats[assembly.GAIN : assembly.SCORE + 1] *= scale * scale
+        span = rows.root(in_fractions=False)
+        histogram = None
+        if schema.columns and rows.is_large(bins, target, span, limits.max_depth):
+            [histogram] = rows.histograms(bins, target, [span])
+            root = histogram[: bins.start[1]].sum(axis=0)
         else:
-            outputs = counts / divisor[:, None]
-            trust = trust[parents] * np.sign(weight)
-            draw_towards(outputs[1:], trust[1:], outputs, parents[1:].copy())
-            if self.recipe.pruning == "errors-and-bits":
-                allow_for_unseen(outputs, counts)
-        others = flat.integers[:, n:]
-        runners_up = RunnersUp(
-            others[assembly.PARENT], others[assembly.COLUMN], flat.floats[assembly.GAIN, n:],
-            others[assembly.N_CHILDREN], flat.edges(n, len(flat.order)),
-            flat.floats[assembly.SCORE, n:],
-        )  # fmt: skip
-        column, n_children, missing, other = integers[assembly.COLUMN : assembly.IMPOSED]
-        result = Tree(
-            column=column,
-            n_children=n_children,
-            missing=missing,
-            other=other,
-            edges=flat.edges(0, n),
-            counts=counts,
-            outputs=outputs,
-            gain=floats[assembly.GAIN],
-            runners_up=runners_up,
-            real_rows=stats[:, rows_at].copy() if p["weighted"] else None,
-            squares=stats[:, rows_at + 1 :].copy() if p["weighted"] else None,
-            distribution=spread,
-            score=floats[assembly.SCORE],
-            imposed=integers[assembly.IMPOSED] > 0 if len(bins.split_first) else None,
+            root = rows.totals(target, span)
+        totals = root[: len(schema.label.classes)]
+        stakes = stakes or resolve_stakes(options, schema, totals, class_weight)
+        penalties = setups.penalties_for(schema, recipe, target, summary.cases, totals)
+        setup = setups.setup_for(
+            bins, schema, recipe, summary, target, limits, penalties, stakes.positive
         )
-        return result, order
+        return cls(rows, setup, schema, recipe, options, stakes, root, histogram, class_weight)
+
+    def on(self, rows: RowStore, recipe: Recipe) -> "Learner":
+        """A learner of other rows in the same bins, for which errors cost the same."""
+        return Learner.of(
+            rows, self.setup.bins, self.schema, recipe, self.options, stakes=self.stakes
+        )
+
+    def with_setup(self, **groups: Any) -> "Learner":
+        """The same learner with other groups of parameters."""
+        return replace(self, setup=self.setup._replace(**groups))
+
+    def with_penalties(self, **changes: float) -> "Learner":
+        return self.with_setup(penalties=self.setup.penalties.replace(**changes))
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.schema)
+
+    @property
+    def loss_unit(self) -> float:
+        """Converts a loss to the target's own units."""
+        return float(self.setup.target.scale) ** 2
+
+    @property
+    def keeps_empty_branches(self) -> bool:
+        return bool(rows_in(self.root, self.setup.target) <= setups.MOST_ROWS_FOR_EMPTY_BRANCHES)
+
+    def local_rows(self) -> LocalRows:
+        if isinstance(self.rows, LocalRows):
+            return self.rows
+        cure = (
+            "Set `pruning=error-bound`" if self.recipe.pruning == "raising" else "Give `ccp_alpha`"
+        )
+        raise GaintreeError(
+            f"Pruning by {self.recipe.pruning} needs all rows on one machine. {cure}, or train "
+            "from the files without a cluster."
+        )
+
+    def learn(self, log: Log | None = None) -> Learned:
+        tree = self.grow()
+        recipe = self.recipe
+        if recipe.charges_for_leaves:
+            return Learned(self._pruned_and_revised(tree, log), recipe)
+        if not self.schema.columns:
+            return Learned(tree, recipe)
+
+        if recipe.pruning == "error-bound":
+            self._prune_by_error_bound(tree, log)
+        elif recipe.pruning == "raising":
+            tree = self._pruned_by_raising(tree, log)
+        elif recipe.pruning == "cost-complexity":
+            recipe = self._prune_by_cost_complexity(tree, log)
+        elif recipe.prunes_on_validation:
+            self._prune_on_validation(tree, log)
+        if recipe.max_leaves:
+            self.limit(tree, recipe.max_leaves, log)
+        return Learned(tree, recipe)
+
+    def stump(self, stats: np.ndarray) -> Nodes:
+        tree = Nodes.empty(1, 0, len(stats))
+        tree.stats[0] = stats
+        tree.records[0].remaining = losses(stats, self.setup.target)
+        return tree
+
+    def grow(self) -> Nodes:
+        return self._grown(self.rows, self.root, self.histogram)
+
+    def _grow_on(self, rows: RowStore) -> Nodes:
+        """From other rows, with the same parameters."""
+        return self._grown(rows, rows.totals(self.setup.target, rows.root(False)), None)
+
+    def _grown(self, rows: RowStore, stats: np.ndarray, histogram: np.ndarray | None) -> Nodes:
+        tree = self.stump(stats)
+        if not self.schema.columns:
+            return tree
+        return grow_from(rows, self.setup, tree, [Task(0, root_span(rows, self.setup), histogram)])
+
+    def _pruned_and_revised(self, tree: Nodes, log: Log | None) -> Nodes:
+        if self.recipe.lookahead and len(self.schema.columns) > 1:
+            tree = revised(self.rows, self.setup, tree, self._prune_penalised)
+            if not log:
+                return tree
+        self._prune_penalised(tree, log=log)
+        return tree
+
+    def _prune_penalised(
+        self, tree: Nodes, remaining: float | None = None, log: Log | None = None
+    ) -> Penalised:
+        """By errors and bits, and then to `max_leaves`."""
+        found = prune_penalised(tree, self.setup, self.stakes.scaled_costs, remaining, log)
+        most = self.recipe.max_leaves
+        if not most:
+            return found
+        cost = limit_leaves(tree, most, found.as_leaf, found.as_split, self.setup.target, log)
+        return found if cost is None else found._replace(cost=cost)
+
+    def _prune_by_error_bound(self, tree: Nodes, log: Log | None) -> None:
+        bound = Bound.at(self.recipe.confidence, self.stakes.scaled_costs)
+        bounds = error_bounds(tree.stats[: tree.size], self.setup.target, bound)
+        cut_back(tree, "error-bound", bounds, 0.0, _ERRORS_TIE, log)
+
+    def _pruned_by_raising(self, tree: Nodes, log: Log | None) -> Nodes:
+        cut_back(tree, "collapse", self.errors(tree.stats[: tree.size]), 0.0, _COLLAPSE_SLACK, log)
+        bound = Bound.at(self.recipe.confidence, self.stakes.scaled_costs)
+        raised, comparisons = prune_with_raising(self.local_rows(), self.setup, tree, bound)
+        if log:
+            log.grown = tree
+            log.raisings = comparisons
+        return raised
+
+    def _prune_by_cost_complexity(self, tree: Nodes, log: Log | None) -> Recipe:
+        """Returns the recipe with the alpha that was used."""
+        recipe = self.recipe
+        if recipe.ccp_alpha == 0:
+            return recipe
+        if recipe.ccp_alpha is None:
+            scores = self.cross_validate(tree)
+            alpha = float(scores.alphas[scores.chosen])
+            recipe = structs.replace(recipe, ccp_alpha=alpha * self.loss_unit)
+        else:
+            scale = float(self.setup.target.scale)
+            alpha = recipe.ccp_alpha / scale / scale
+        cost_complexity.prune_at(tree, alpha, self.setup.target, log)
+        return recipe
+
+    def cross_validate(self, tree: Nodes) -> CrossValidation:
+        """The scores of each tree that cost-complexity pruning makes of this one."""
+        costs = self.stakes.scaled_costs
+        return cross_validate(self.local_rows(), self.setup, tree, self.kind, costs, self._grow_on)
+
+    def _prune_on_validation(self, tree: Nodes, log: Log | None) -> None:
+        whole, order = self.assemble(tree)
+        unpruned = Fitted(self.schema, self.recipe, whole, None, self.stakes.costs)
+        data = self.options.validation
+        labels = None
+        if isinstance(data, tuple) and len(data) == 2:
+            data, labels = data
+        table = encode_labelled(data, self.schema, whole.used_columns, self.options, labels=labels)
+        prune_on_validation(tree, order, unpruned, weighted_rows(table, self.class_weight), log)
+
+    def errors(self, stats: np.ndarray) -> np.ndarray:
+        """The training errors of each row of statistics as a leaf, by their costs."""
+        return errors_in(stats, self.setup.target, self.stakes.scaled_costs)
+
+    def limit(self, tree: Nodes, most: int, log: Log | None = None) -> None:
+        """Keep the subtree of at most so many leaves that has the least loss and errors."""
+        stats = tree.stats[: tree.size]
+        as_leaf = losses(stats, self.setup.target)
+        errors = self.errors(stats)
+        if errors.any() and self.recipe.pruning != "cost-complexity":
+            as_leaf = _LOSS_BESIDE_ERRORS * as_leaf + errors
+        limit_leaves(tree, most, as_leaf, np.zeros(tree.size), self.setup.target, log)
+
+    def structure(self, nodes: Nodes) -> tuple[Tree, np.ndarray]:
+        """As `assemble`, without the outputs and the statistics that only rows can give."""
+        n_classes = self.setup.target.n_classes
+        return structure(nodes, self.schema, n_classes, self.keeps_empty_branches, self.loss_unit)
+
+    def assemble(self, nodes: Nodes) -> tuple[Tree, np.ndarray]:
+        """The Tree, and the place of each of its nodes among the grown ones."""
+        target = self.setup.target
+        tree, order = self.structure(nodes)
+        stats = nodes.stats.take(order, axis=0)
+        tree = with_statistics(tree, stats, target, self.kind, partial(self._ends, nodes, order))
+        trust = np.ones(tree.n_nodes)
+        if self.recipe.smoothing:
+            records = nodes.records.take(order)
+            trust = trust_in(records["gain"] * tree.weight, records["unit"], records["search_bits"])
+        outputs = self.kind.outputs_of(tree, stats, trust, target, np.zeros(tree.n_nodes, bool))
+        return replace(tree, outputs=outputs), order
+
+    def _ends(self, nodes: Nodes, order: np.ndarray) -> tuple[np.ndarray, ...]:
+        """As `RowStore.ends`, with nodes numbered by their place in `order`."""
+        ends, targets, weights = self.rows.ends(self.setup, nodes)
+        place = np.zeros(nodes.size, np.int32)
+        place[order] = np.arange(len(order))
+        return place[ends], targets, weights

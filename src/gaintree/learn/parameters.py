@@ -1,73 +1,118 @@
-"""Everything that the kernels know of one fit, as a record that costs one pointer to pass."""
+"""All that the kernels know of one fit. It is built once, in `setup.py`, and is read-only."""
 
-from typing import Any
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-ENTROPY, GINI, SQUARED_ERROR = range(3)
-IN_ORDER, GAIN, GAIN_PER_BRANCH, GAIN_RATIO, PENALISED = range(5)
-OWN_BRANCH, SHARE, LEARN = range(3)
-SHORT, OBSERVED, MIDPOINT = range(3)
+from gaintree.jit.arrays import Integers
+from gaintree.jit.records import Record
+from gaintree.learn.binning.bins import Bins
+
+# Selection rules.
+IN_ORDER = 0
+GAIN = 1
+GAIN_PER_BRANCH = 2
+GAIN_RATIO = 3
+GAIN_LESS_COST = 4
+
+# Where missing values go.
+OWN_BRANCH = 0
+SHARE = 1
+LEARN = 2
+
+# Where in the gap between two values a threshold goes.
+SHORT = 0
+OBSERVED = 1
+MIDPOINT = 2
 
 # Weights this close to a limit reach it, since fractions of rows are rounded.
 WEIGHT_SLACK = 1e-6
 
-PARAMETERS = np.dtype(
-    [
-        # The channels of a histogram: see `statistics`.
-        ("n_classes", "i8"),  # 1 for a numeric target
-        ("n_channels", "i8"),
-        ("rows_at", "i8"),  # the channel of real rows, or 0 if the weight gives them
-        ("weighted", "?"),
-        ("numeric", "?"),
-        ("code_bytes", "i8"),
-        # Adding and then subtracting a rounder puts a value on a grid where sums are exact.
-        ("rounder", "f8"),
-        ("square_rounder", "f8"),
-        # A numeric target is summed as (y - centre) / scale, clipped to -limit..limit.
-        ("centre", "f8"),
-        ("scale", "f8"),
-        ("limit", "f8"),  # above 1, sums are not exact, so histograms are not subtracted
-        ("total", "f8"),  # the weight of the whole table
-        # The splitter.
-        ("impurity", "i8"),
-        ("selection", "i8"),
-        ("missing_policy", "i8"),
-        ("threshold", "i8"),
-        ("tie", "f8"),  # gains per row that are this close are equal
-        ("min_leaf", "f8"),
-        ("min_gain", "f8"),
-        ("max_depth", "i8"),
-        ("intervals", "i8"),
-        ("rate_smoothing", "f8"),  # rows at the node's rate that each category gets when sorted
-        ("all_subsets", "?"),
-        ("refines", "?"),
-        ("most_empty_branches", "i8"),  # up to this many values, each gets a branch, held or not
-        ("least_divided", "f8"),  # a smaller fraction of a row goes whole down one branch
-        ("n_runners_up", "i8"),
-        ("column_share", "f8"),  # for a random forest: the chance that a column may win
-        ("seed", "i8"),
-        # Penalties: see `penalties`.
-        ("leaf_bits", "f8"),
-        ("least_share", "f8"),
-        ("error_bits", "f8"),
-        ("search_factor", "f8"),  # above 1 where invented rows repeat the noise of real ones
-        ("class_bits", "f8"),
-        ("lopsided_bits", "f8"),
-        ("small_rows", "f8"),
-        ("least_loss", "f8"),  # a node with no more loss than this is a leaf
-    ],
-    align=True,
-)
 
-Parameters = Any  # one np.void of that dtype; kernels read its fields as attributes
+class Target(Record):
+    """How rows are summed into statistics: see `targets/statistics.py`."""
 
-_FIELDS = dict.fromkeys(PARAMETERS.names or (), 0)
+    kind: int
+    n_classes: int  # 1 for a number
+    n_channels: int
+    rows_at: int  # the channel of the cases, or 0 if the weight gives them
+    weighted: bool
+    total: float  # the weight of the whole table
+    tie: float  # gains per row that are this close are equal
+    # Adding and then subtracting a rounder puts a value on a grid where sums are exact.
+    rounder: float
+    square_rounder: float
+    sums_are_exact: bool = True  # otherwise histograms are not subtracted
+    # For classes.
+    by_gini: bool = False
+    purity_slack: float = 0.0
+    # A number is summed as (y - centre) / scale, clipped to -limit..limit.
+    centre: float = 0.0
+    scale: float = 1.0
+    limit: float = 1.0
 
 
-def parameters(**fields: Any) -> Parameters:
-    return np.array([tuple((_FIELDS | fields).values())], PARAMETERS)[0]
+class ColumnRules(Record):
+    """How one column may split."""
+
+    split_kind: int
+    is_multiway: bool  # then it is tested at most once on a path
+    lists_levels: bool  # its branches take sets of levels, not ranges
+    rank: int  # the lower wins a tie
+    direction: int  # 1 or -1 if the mean, or the rate of class 1, must rise or fall
+    in_average: bool  # its gain counts towards C4.5's average
 
 
-def changed(given: Parameters, **fields: Any) -> Parameters:
-    return parameters(**dict(zip(_FIELDS, given.item(), strict=True)) | fields)
+class Rules(Record):
+    """How splits are found and chosen."""
+
+    selection: int
+    missing_policy: int
+    threshold: int
+    is_binary: bool  # every split sends whole rows two ways
+    intervals: int
+    rate_smoothing: float  # rows at the node's rate that each category gets when they are sorted
+    all_subsets: bool  # whether every subset of a few categories is tried
+    skips_losers: bool  # whether a column is dropped once its gain shows that it cannot lead
+    refines: bool  # whether a threshold may move inside a bin
+    most_empty_branches: int  # up to this many values, each gets a branch, held or not
+    least_divided: float  # a smaller fraction of a row goes whole down one branch
+    n_runners_up: int = 3
+    column_share: float = 0.0  # for a random forest: the chance that a column may win
+    seed: int = 0
+
+
+class Limits(Record):
+    min_leaf: float
+    min_gain: float
+    max_depth: int
+
+
+class Penalties(Record):
+    """What a split is charged, mostly in bits of evidence: see `splits/penalties.py`."""
+
+    leaf_bits: float = 0.0  # for each leaf added
+    least_share: float = 0.0  # of the remaining loss, that a leaf must cut
+    error_bits: float = 0.0  # for each training error
+    class_bits: float = 0.0  # for each class past two
+    # For each halving of the lighter side: among a column's cuts, and among the columns.
+    lopsided_cut_bits: float = 0.0
+    lopsided_split_bits: float = 0.0
+    small_rows: float = 0.0  # a leaf of fewer rows costs more
+    search_factor: float = 1.0  # above 1 where invented rows repeat the noise of real ones
+    least_loss: float = 0.0  # a node with no more loss than this is a leaf
+    # A split that scores less than this share of the leaf penalty seldom leads to one that pays.
+    least_of_penalty: float
+    # For look-ahead: how much more a pair's gain varies, and the least loss worth looking into.
+    pair_noise: float = 1.0
+    least_pair_loss: float = 0.0
+
+
+class Setup(NamedTuple):
+    bins: Bins
+    columns: Annotated[np.ndarray, ColumnRules, 1]
+    split_first: Integers  # the column that the user wants at each depth
+    target: Target
+    rules: Rules
+    limits: Limits
+    penalties: Penalties

@@ -1,86 +1,123 @@
-"""Revises a greedy tree: regrows it where look-ahead or restructuring suggests, if that pays."""
+"""Revises a greedy tree: regrows it where look-ahead finds a pair of columns, if that pays."""
 
-import math
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from gaintree.learn import lookahead, restructuring
-from gaintree.learn.grower import regrow
-from gaintree.learn.nodes import BY_LOOKAHEAD, BY_RESTRUCTURING, BY_SCORE, Nodes
-from gaintree.learn.pruning import Penalised
-from gaintree.learn.table import LocalTable, Setup, Table
-from gaintree.tree.recipe import Recipe
+from gaintree.learn.growing import grower
+from gaintree.learn.growing.lookahead import Pair, find_pair, sample_for_pairs
+from gaintree.learn.growing.nodes import BY_LOOKAHEAD, BY_SCORE, Nodes
+from gaintree.learn.growing.row_store import RowStore, Task
+from gaintree.learn.parameters import LEARN, SHARE, Setup
+from gaintree.learn.pruning.penalised import Penalised
+from gaintree.learn.splits.occupancy import occupied_in
+from gaintree.learn.splits.workspace import Workspace
+from gaintree.learn.targets.kinds import losses
+from gaintree.learn.targets.statistics import rows_in, weights_in
 
 _MOST_REVISIONS = 12
-# On an ordinary table, merely weighing a move takes about this share of a growth.
+# The work that may be done in vain, in growths of the whole tree.
+_BUDGET = 1.0
+# On an ordinary table, merely weighing a revision takes about this share of a growth.
 _OVERHEAD = 0.3
-# Larger trees are not read whole, and would take long to grow again.
-_MOST_NODES = 128
-# A split is in doubt if its subtree cuts this share of the loss, and it supplies little of that.
-_STRONG_SUBTREE, _WEAK_SPLIT = 0.2, 0.5
-# Look-ahead is tried at nodes with this share of the loss, and enough bits to be believed,
-_LEAST_SHARE, _LEAST_BITS = 0.1, 11.0
-# that are leaves, or whose doubtful split gains under this many.
+# A revision must save this share of the penalty for the split that it replaces.
+_MARGIN = 0.25
+# A split is in doubt if its subtree cuts this share of the loss, it supplies under this share of
+# that, and it gains under so many bits.
+_STRONG_SUBTREE = 0.2
+_WEAK_SPLIT = 0.5
 _WEAK_BITS = 12.0
+# Look-ahead is tried at leaves and doubtful splits that have this share of the root's loss.
+_LEAST_SHARE = 0.1
+
+# Prunes a tree. The second argument, if given, is the remaining loss that sets the leaf penalty.
+Prune = Callable[..., Penalised]
 
 
-class Reviser:
-    def __init__(self, table: Table, setup: Setup, recipe: Recipe, prune: Callable[..., Penalised]):
-        self.table, self.setup, self.recipe, self.prune = table, setup, recipe, prune
-        self.searched: set[int] = set()
-        self.tried: list[int] = []
-        self.budget = 1.0  # the work that may be done in vain, in growths of the whole tree
+def revised(rows: RowStore, setup: Setup, tree: Nodes, prune: Prune) -> Nodes:
+    """The pruned tree, or a better one."""
+    best = prune(tree)
+    sample = None
+    searched: set[int] = set()
+    budget = _BUDGET
+    for _ in range(_MOST_REVISIONS):
+        nodes = [node for node in _worth_a_look(setup, tree, best) if node not in searched]
+        if budget < 0 or not nodes:
+            break
+        sample = sample or sample_for_pairs(rows, setup)
+        pair = find_pair(sample, setup, tree, nodes)
+        if pair is None:
+            break
+        searched.update(nodes[: nodes.index(pair.node) + 1])
 
-    def revised(self, tree: Nodes) -> Nodes:
-        best = self.prune(tree)
-        for _ in range(_MOST_REVISIONS if len(self.setup.bins.columns) > 1 else 0):
-            if self.budget < 0 or (move := self._next_move(tree, best)) is None:
-                break
-            other = regrow(self.table, self.setup, tree, *move)
-            margin = best.as_split[move[0]] / 4 * tree.records["is_split"][move[0]]
-            if other and self.prune(other, best.remaining).cost < best.cost - margin:
-                tree, best = other, self.prune(other)
-            else:
-                p = self.setup.p
-                self.budget -= _OVERHEAD + tree.stats[move[0], : p["n_classes"]].sum() / p["total"]
-        return tree
+        margin = 0.0
+        if tree.records[pair.node].is_split:
+            margin = _MARGIN * best.as_split[pair.node]
+        other = _regrown(rows, setup, tree, pair)
+        if other is not None and prune(other, best.remaining).cost < best.cost - margin:
+            tree = other
+            best = prune(tree)
+        else:
+            share = weights_in(tree.stats[pair.node], setup.target) / setup.target.total
+            budget -= _OVERHEAD + share
+    return tree
 
-    def _next_move(self, tree: Nodes, pruned: Penalised) -> tuple[Any, ...] | None:
-        """The arguments of `regrow`."""
-        p, order = self.setup.p, tree.breadth_first()
-        weights = tree.stats[order, : p["n_classes"]].sum(axis=1)
-        records, loss = tree.records.take(order), pruned.loss[order]
-        own, saved = records["gain"] * weights, loss - pruned.below[order]
-        doubtful = (saved > _STRONG_SUBTREE * loss) & (own < _WEAK_SPLIT * saved)
-        if self.recipe.lookahead:
-            least = 0 if p["numeric"] else _LEAST_BITS + 4 * math.log2(len(self.setup.bins.columns))
-            weak = (
-                doubtful & (own < _WEAK_BITS * records["unit"]) & (records["chosen_by"] == BY_SCORE)
-            )
-            wanted = (weak | ~records["is_split"]) & (loss >= _LEAST_SHARE * loss[0])
-            wanted &= (loss > least) & (records["depth"] + 2 <= p["max_depth"])
-            if nodes := [node for node in order[wanted].tolist() if node not in self.searched]:
-                pair = lookahead.find_pair(self._sample, self.setup, tree, nodes)
-                self.searched.update(nodes[: nodes.index(pair.node) + 1] if pair else nodes)
-                if pair:
-                    marks = {"chosen_by": BY_LOOKAHEAD, "partner": pair.partner}
-                    return pair.node, pair.column, pair.goes_right, np.nan, marks
-        restructures = self.recipe.restructuring and len(order) <= _MOST_NODES and doubtful.any()
-        while restructures and self.budget >= 0:
-            node, source = restructuring.find_repeat(self.setup, tree, order, doubtful, self.tried)
-            if not source:
-                break
-            column = int(tree.records["column"][source])
-            self.tried += (node, column)
-            sides, threshold = restructuring.sides_of(self.setup, tree, source)
-            if restructuring.is_one_sided(self._sample, self.setup, tree, node, column, sides):
-                return node, column, sides, threshold, {"chosen_by": BY_RESTRUCTURING}
-            self.budget -= _OVERHEAD
+
+def _worth_a_look(setup: Setup, tree: Nodes, pruned: Penalised) -> list[int]:
+    order = tree.breadth_first()
+    records = tree.records.take(order)
+    loss = pruned.loss[order]
+    by_subtree = loss - pruned.loss_below[order]
+    by_split = records["gain"] * weights_in(tree.stats[order], setup.target)
+    is_doubtful = (by_subtree > _STRONG_SUBTREE * loss) & (by_split < _WEAK_SPLIT * by_subtree)
+    is_doubtful &= by_split < _WEAK_BITS * records["unit"]
+    is_doubtful &= records["chosen_by"] == BY_SCORE
+    wanted = is_doubtful | ~records["is_split"]
+    wanted &= (loss >= _LEAST_SHARE * loss[0]) & (loss > setup.penalties.least_pair_loss)
+    wanted &= records["depth"] + 2 <= setup.limits.max_depth
+    return order[wanted].tolist()
+
+
+def _regrown(rows: RowStore, setup: Setup, tree: Nodes, pair: Pair) -> Nodes | None:
+    """A copy of the tree, grown again from the pair's split; or None if that divides no rows."""
+    target = setup.target
+    task = Task(pair.node, grower.span_at(rows, setup, tree, pair.node))
+    grower.count(rows, setup, [task])
+    work = grower.scan(rows, setup, tree, task)
+    split = work.splits[pair.column]
+    if not split.large_enough or split.n_known_branches < 2:
         return None
+    if not setup.columns[pair.column].is_multiway and not _remap(setup, work, pair):
+        return None
+    unrefined = setup._replace(rules=setup.rules.replace(refines=False))
+    stump = grower.split_on(pair.column, rows, unrefined, work, tree, task)
+    tree = tree.resized().graft(pair.node, stump)
 
-    @cached_property
-    def _sample(self) -> LocalTable:
-        return lookahead.sample_for_pairs(self.table, self.setup)
+    children = tree.children(pair.node)
+    [spans] = rows.partition(setup, tree, [task])
+    if setup.rules.missing_policy != SHARE:
+        tree.stats[children] = [rows.totals(target, span) for span in spans]
+    stats = tree.stats[children]
+    if np.count_nonzero(rows_in(stats, target) >= max(setup.limits.min_leaf, 1e-9)) < 2:
+        return None
+    saved = losses(tree.stats[pair.node], target) - losses(stats, target).sum()
+    record = tree.records[pair.node]
+    record.gain = max(saved / weights_in(stats, target).sum(), 0)
+    record.score += record.gain - split.gain
+    record.chosen_by = BY_LOOKAHEAD
+    record.partner = pair.partner
+    return grower.grow_from(rows, setup, tree, list(map(Task, children, spans)))
+
+
+def _remap(setup: Setup, work: Workspace, pair: Pair) -> bool:
+    """Put the pair's split in the place of its column's best. False if it parts no known values."""
+    occupied = occupied_in(work.occupancy, pair.column)
+    codes = occupied - setup.bins.start[pair.column]
+    is_known = codes > 0
+    # The first branch holds the lowest known value.
+    sides = pair.goes_right[codes] ^ pair.goes_right[codes[is_known][0]]
+    if not sides[is_known].any():
+        return False
+    is_moved = is_known | (setup.rules.missing_policy == LEARN)
+    work.branch_of[occupied[is_moved]] = sides[is_moved]
+    return True

@@ -1,13 +1,15 @@
 """Turns a recipe and a summary of the rows into the kernels' parameters."""
 
-import math
-
 import numpy as np
 
+from gaintree.errors import GaintreeError
 from gaintree.learn import parameters
-from gaintree.learn.binning import check_size
-from gaintree.learn.bins import Bins
-from gaintree.learn.table import N_EXTREMES, Setup, Summary
+from gaintree.learn.binning.bins import Bins
+from gaintree.learn.finishing.monotone import directions
+from gaintree.learn.parameters import ColumnRules, Limits, Penalties, Rules, Setup, Target
+from gaintree.learn.splits.kinds import split_kind
+from gaintree.learn.targets.kinds import kind_of
+from gaintree.learn.targets.statistics import Summary
 from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MAX_DEPTH
@@ -15,10 +17,9 @@ from gaintree.tree.tree import MAX_DEPTH
 _SELECTIONS = {
     "order": parameters.IN_ORDER,
     "gain": parameters.GAIN,
-    "gini": parameters.GAIN,
     "gain-per-branch": parameters.GAIN_PER_BRANCH,
     "gain-ratio": parameters.GAIN_RATIO,
-    "gain-less-cost": parameters.PENALISED,
+    "gain-less-cost": parameters.GAIN_LESS_COST,
 }
 _POLICIES = {"branch": parameters.OWN_BRANCH, "share": parameters.SHARE, "learn": parameters.LEARN}
 _THRESHOLDS = {
@@ -26,87 +27,120 @@ _THRESHOLDS = {
     "observed": parameters.OBSERVED,
     "midpoint": parameters.MIDPOINT,
 }
+
+_MOST_HISTOGRAM_VALUES = 1 << 29
 # Textbooks draw empty branches. A tree of a small table keeps them, for columns of few values.
-CLASSROOM_ROWS, _CLASSROOM_VALUES = 2000, 12
-# Categories are sorted as if each had this many more rows at the node's own rate.
-_RATE_SMOOTHING = 4.0
+MOST_ROWS_FOR_EMPTY_BRANCHES = 2000
+_MOST_DRAWN_VALUES = 12
 # Subtree raising brings rows to values that had none.
 _MOST_RAISED_VALUES = 256
-# Outliers this many times beyond the rest set no scale. Squares of the most still fit a float.
-_FAR_OUTLIER, _MOST_SCALED = 50.0, 1e100
-# Any table may have this many outliers at each end; a large one, a share of the root of its size.
-_FEW_OUTLIERS = 4
-_OUTLIERS_PER_ROOT = 0.2
+# Categories are sorted as if each had this many more rows at the node's own rate.
+_RATE_SMOOTHING = 4.0
+# C4.5 leaves a category out of the average gain if it has this many values for each row.
+_MANY_VALUES = 0.3
 # Rows are divided without limit in smaller tables; in larger, into about this many pieces a level.
-_EXACT_SHARING_ROWS, _PIECES_PER_LEVEL = 4096, 2**21
+_EXACT_SHARING_ROWS = 4096
+_PIECES_PER_LEVEL = 2**21
+# Beyond this size a leaf's price stays, and its share of the remaining loss keeps the tree small.
+_MOST_THOUSANDS = 100.0
 
 
-def setup_for(bins: Bins, schema: Schema, recipe: Recipe, summary: Summary) -> Setup:
-    """The leaf penalty depends on the class weights, so `penalties.scale_to` sets it later."""
-    numeric, weighted = schema.label.is_numeric, summary.heaviest > 0
-    n_classes, total = len(schema.label.classes) or 1, summary.weight
-    rows_at = 3 if numeric else n_classes * weighted
-    n_channels = (rows_at + 1 if rows_at else n_classes) + n_classes * weighted
-    check_size(bins, schema, n_channels)
-    penalised = recipe.pruning == "errors-and-bits"
-    low, high, limit = -1.0, 1.0, 1.0
-    if numeric:
-        low, high, limit = _target_range(summary.extremes, summary.cases, penalised)
+def target_for(schema: Schema, recipe: Recipe, summary: Summary) -> Target:
+    return kind_of(schema).target_for(len(schema.label.classes), recipe, summary)
+
+
+def check_size(bins: Bins, schema: Schema, target: Target) -> None:
+    if len(bins.tops) * target.n_channels > _MOST_HISTOGRAM_VALUES:
+        column = schema.columns[int(np.diff(bins.start).argmax())]
+        raise GaintreeError(
+            f"The columns have too many values to count against so many classes; {column.name!r} "
+            f"has {bins.widest - 1:,}. Leave it out with `ignore`."
+        )
+
+
+def limits_for(recipe: Recipe, target: Target) -> Limits:
     max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
-    if recipe.max_leaves and recipe.pruning in ("none", "errors-and-bits"):
+    # Other ways of pruning judge a split by the deeper ones below it.
+    if recipe.max_leaves and (recipe.pruning == "none" or recipe.charges_for_leaves):
         max_depth = min(max_depth, recipe.max_leaves - 1)
-    rounder = 2.0 ** (round(math.log2(max(total, summary.cases))) + 2)
-    scale, n_rows = (high / 2 - low / 2) or 1.0, summary.n_rows
-    p = parameters.parameters(
-        n_classes=n_classes, n_channels=n_channels, rows_at=rows_at, weighted=weighted,
-        numeric=numeric, code_bytes=bins.code_bytes, rounder=rounder,
-        square_rounder=rounder * 2.0 ** math.ceil(math.log2(summary.heaviest + 0.01)),
-        centre=low / 2 + high / 2, scale=scale, limit=limit, total=total,
-        impurity=parameters.SQUARED_ERROR if numeric else recipe.criterion == "gini",
-        selection=_SELECTIONS[recipe.criterion], missing_policy=_POLICIES[recipe.missing_policy],
-        threshold=_THRESHOLDS[recipe.threshold], tie=1e-14 if numeric else 1e-10,
-        min_leaf=recipe.min_leaf, min_gain=recipe.min_gain / scale / scale, max_depth=max_depth,
+    min_gain = recipe.min_gain / float(target.scale) / float(target.scale)
+    return Limits(min_leaf=recipe.min_leaf, min_gain=min_gain, max_depth=max_depth)
+
+
+def penalties_for(
+    schema: Schema, recipe: Recipe, target: Target, cases: float, totals: np.ndarray
+) -> Penalties:
+    """For a table of so many cases, with this weight in each class."""
+    kind = kind_of(schema)
+    fields = kind.search_penalties(len(schema.columns))
+    if recipe.ccp_alpha:
+        # A node with less loss than one leaf's penalty is sure to be cut.
+        scale = float(target.scale)
+        fields["least_loss"] = recipe.ccp_alpha * float(target.total) / scale / scale
+    if recipe.charges_for_leaves:
+        thousands = min(max(1.0, cases / 1000), _MOST_THOUSANDS)
+        fields |= kind.leaf_penalties(thousands, cases, totals.tolist(), target.weighted)
+        if recipe.max_leaves:
+            fields["least_share"] = 0.0
+    return Penalties(**fields)
+
+
+def setup_for(
+    bins: Bins,
+    schema: Schema,
+    recipe: Recipe,
+    summary: Summary,
+    target: Target,
+    limits: Limits,
+    penalties: Penalties,
+    positive: int | None,
+) -> Setup:
+    columns = _column_rules(schema, recipe, summary.cases, positive)
+    takes_off_cost = recipe.selection == "gain-less-cost"
+    # A limit on the loss would change which lopsided cut is best.
+    ranks_by_gain_alone = recipe.selection == "gain" and not penalties.lopsided_cut_bits
+    least_divided = 0.0
+    if summary.n_rows >= _EXACT_SHARING_ROWS:
+        least_divided = min(0.5, summary.n_rows / _PIECES_PER_LEVEL)
+    rules = Rules(
+        selection=_SELECTIONS[recipe.selection],
+        missing_policy=_POLICIES[recipe.missing_policy],
+        threshold=_THRESHOLDS[recipe.threshold],
+        is_binary=recipe.missing_policy == "learn" and not columns["is_multiway"].any(),
         intervals=recipe.intervals,
-        rate_smoothing=_RATE_SMOOTHING * (recipe.criterion == "gain-less-cost"),
-        all_subsets=recipe.criterion != "gain-less-cost",
+        rate_smoothing=_RATE_SMOOTHING if takes_off_cost else 0.0,
+        all_subsets=not takes_off_cost,
+        skips_losers=takes_off_cost or ranks_by_gain_alone,
         refines=recipe.binning == "coarse" and recipe.missing_policy == "learn",
-        most_empty_branches=0 if recipe.missing_policy == "learn"
-        else _MOST_RAISED_VALUES if recipe.pruning == "raising"
-        else _CLASSROOM_VALUES * (summary.cases <= CLASSROOM_ROWS),
-        least_divided=min(0.5, n_rows / _PIECES_PER_LEVEL) * (n_rows >= _EXACT_SHARING_ROWS),
-        n_runners_up=3, search_factor=1.0,
-        least_loss=(recipe.ccp_alpha or 0) * total / scale / scale,
-    )  # fmt: skip
-    return Setup(bins, p)
+        most_empty_branches=_most_empty_branches(recipe, summary.cases),
+        least_divided=least_divided,
+    )
+    split_first = np.array(recipe.split_first, np.int64)
+    return Setup(bins, columns, split_first, target, rules, limits, penalties)
 
 
-def _target_range(extremes: np.ndarray, cases: float, clips: bool) -> tuple[float, float, float]:
-    """The targets that are scaled to -1 and 1, and the limit at which scaled ones are clipped.
-
-    `auto` clips the few targets that lie beyond the rest by more than twice the rest's range.
-    The others keep them, but a scale set by such a target would round the rest's variance away.
-    """
-    extremes = _without_far_outliers(extremes, cases)
-    low, high = float(extremes[0]), float(extremes[-1])
-    if len(extremes) > 2 * _FEW_OUTLIERS + 1:
-        inner_low, inner_high = float(extremes[_FEW_OUTLIERS]), float(extremes[-1 - _FEW_OUTLIERS])
-        reach = 2 * (inner_high - inner_low)
-        if reach and (clips or high - low > _FAR_OUTLIER * reach):
-            limit = 1.0 if clips else _MOST_SCALED
-            return max(low, inner_low - reach), min(high, inner_high + reach), limit
-    return low, high, 1.0
+def _most_empty_branches(recipe: Recipe, cases: float) -> int:
+    if recipe.missing_policy == "learn":
+        return 0
+    if recipe.pruning == "raising":
+        return _MOST_RAISED_VALUES
+    return _MOST_DRAWN_VALUES if cases <= MOST_ROWS_FOR_EMPTY_BRANCHES else 0
 
 
-def _without_far_outliers(extremes: np.ndarray, cases: float) -> np.ndarray:
-    """A large table may have more than a few outliers. Of those past a wide gap, a few are left."""
-    most = min(int(_OUTLIERS_PER_ROOT * cases**0.5), N_EXTREMES - 1, len(extremes) // 2 - 1)
-    if most <= _FEW_OUTLIERS:
-        return extremes
-    wide = _FAR_OUTLIER * 2 * (extremes[-1 - most] - extremes[most])
-    if not 0 < wide < extremes[-1] - extremes[0]:
-        return extremes
-    n_dropped = []
-    for end in (extremes[: most + 1], extremes[::-1][: most + 1]):
-        n_beyond = 1 + np.flatnonzero(np.abs(np.diff(end)) > wide).max(initial=0)
-        n_dropped.append(max(n_beyond - _FEW_OUTLIERS, 0))
-    return extremes[n_dropped[0] : len(extremes) - n_dropped[1]]
+def _column_rules(schema: Schema, recipe: Recipe, cases: float, positive: int | None) -> np.ndarray:
+    ranks = {column: place - len(recipe.order) for place, column in enumerate(recipe.order)}
+    ways = directions(recipe, positive)
+    records = []
+    for index, column in enumerate(schema.columns):
+        kind = split_kind(column, recipe)
+        is_category = column.kind == "category"
+        lists_levels = is_category or (column.has_levels and kind.is_multiway)
+        has_many = is_category and len(column.levels) + int(column.pooled) >= _MANY_VALUES * cases
+        rank = ranks.get(index, index)
+        records.append(
+            (kind.number, kind.is_multiway, lists_levels, rank, ways.get(index, 0), not has_many)
+        )
+    columns = np.array(records, ColumnRules.layout)
+    if not columns["in_average"].any():
+        columns["in_average"] = True
+    return columns

@@ -2,30 +2,37 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.learn import assembly
-from gaintree.learn.bins import LEVELS, SUBSET, THRESHOLD
-from gaintree.learn.criteria import LOG_TABLE, losses
+from gaintree.jit.arrays import NO_FLOATS
+from gaintree.learn.finishing.assembly import structure
 from gaintree.learn.fit import finished, learner_for
-from gaintree.learn.grower import room_for_a_split, rows_at, scan
-from gaintree.learn.nodes import Nodes
-from gaintree.learn.parameters import SHARE, changed
-from gaintree.learn.pruning import Log
-from gaintree.learn.setup import CLASSROOM_ROWS
-from gaintree.learn.splitter import RATIO_TIE
-from gaintree.learn.statistics import NO_VALUES, SUM
-from gaintree.learn.subtree import SCAN_ONLY, STOPS, stop_reason
-from gaintree.learn.table import NO_ROWS, Setup, Span, Task
+from gaintree.learn.growing import grower, splitting
+from gaintree.learn.growing.local_rows import Span
+from gaintree.learn.growing.nodes import BY_LOOKAHEAD, BY_SCORE, BY_USER, Nodes
+from gaintree.learn.growing.row_store import NO_ROWS, Task
+from gaintree.learn.parameters import SHARE
+from gaintree.learn.pruning.log import Log
+from gaintree.learn.splits import subset
+from gaintree.learn.splits.selection import RATIO_TIE
+from gaintree.learn.splits.workspace import SplitInfo, Workspace
+from gaintree.learn.targets.kinds import losses
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.conditions import Condition, Interval, Membership, edge_condition
+from gaintree.tree.conditions import Condition, Membership, branch_condition, edge_condition
 from gaintree.tree.fitted import Fitted
 
-_CHOSEN_BY = ("score", "split-first", "look-ahead", "restructuring")
+_CHOSEN_BY = {BY_SCORE: "score", BY_USER: "split-first", BY_LOOKAHEAD: "look-ahead"}
+_STOPS = {
+    splitting.PURE: "pure",
+    splitting.TOO_FEW_ROWS: "too-few-rows",
+    splitting.MAX_DEPTH: "max-depth",
+    splitting.CANNOT_PAY: "cannot-pay",
+}
 _MOST_VALUES_FOR_SUBSETS = 6
 
 
@@ -78,47 +85,55 @@ class NodeTrace:
     average_gain: float | None = None  # gain ratio only
     tied: tuple[int, ...] = ()  # the other columns with the winner's score
     shares: np.ndarray | None = None  # how missing rows were divided among the branches
-    stop: str | None = None  # one of STOPS, "empty", "nothing-varies" or "no-gain"
+    stop: str | None = None  # a value of _STOPS, "empty", "nothing-varies" or "no-gain"
 
 
 class Trace:
     """Fits a tree, and keeps what is needed to show any part of the calculation."""
 
     def __init__(self, dataset: Dataset, options: Options) -> None:
-        self.dataset, self.log = dataset, Log()
-        self.learner = learner = replace(learner_for(dataset, options), log=self.log)
+        learner = learner_for(dataset, options)
         if learner.recipe.effort == "thorough":
             raise GaintreeError(
                 "With `effort` thorough the splits are chosen on mixed rows too, so there is no "
                 "working to check by hand. Leave it out to see the steps of the default tree."
             )
         if learner.recipe.pruning == "cost-complexity":
-            learner.setup.p["least_loss"] = 0  # grow the links that are sure to be cut, too
-        pruned = learner.learn()
-        self.fitted = finished(learner, dataset.notes, pruned)
-        self.origins: list[int] = learner.assemble(pruned)[1].tolist()  # by final node
+            learner = learner.with_penalties(least_loss=0)  # grow the links that are sure to be cut
+        self.dataset = dataset
+        self.learner = learner
+        self.log = Log()
+        learned = learner.learn(self.log)
+        self.fitted = finished(learner, learned, dataset.notes)
+        self.origins: list[int] = learner.structure(learned.nodes)[1].tolist()  # by final node
+        self.grown = self._as_grown(learned.nodes)
+        self.setup = learner.setup._replace(rules=learner.setup.rules.replace(refines=False))
+        self.unit = learner.loss_unit
         self._final = {node: number for number, node in enumerate(self.origins)}
-        self.grown = (self.log.grown or pruned).resized()
-        stopped = [step.is_split for step in self.log.steps if step.rule == "early-stop"]
-        splits = stopped[0] if stopped else self.grown.records["n_children"] > 0
-        self.grown.records["is_split"] = splits[: self.grown.size]
-        self.setup = Setup(learner.setup.bins, changed(learner.setup.p, refines=False))
-        self.unit = float(self.setup.p["scale"]) ** 2  # of a loss, in the target's own units
-        self._keeps_empty = self.fitted.total_rows <= CLASSROOM_ROWS
-        self._by_ratio = learner.recipe.criterion == "gain-ratio"
-        self._tie = RATIO_TIE if self._by_ratio else self.setup.p["tie"]
+        self._by_ratio = learner.recipe.selection == "gain-ratio"
+        self._tie = RATIO_TIE if self._by_ratio else self.setup.target.tie
+
+    def _as_grown(self, pruned: Nodes) -> Nodes:
+        grown = (self.log.grown or pruned).resized()
+        grown.records["is_split"] = grown.records["n_children"] > 0
+        for step in self.log.steps:
+            if step.rule == "early-stop":  # which stands for growing no further
+                grown.records["is_split"] = step.is_split[: grown.size]
+        return grown
 
     def group(self, stats: np.ndarray) -> Group:
-        p, counts = self.setup.p, stats[: self.setup.p["n_classes"]]
-        if not (weight := float(counts.sum())):
+        target = self.setup.target
+        counts = stats[: target.n_classes]
+        weight = float(counts.sum())
+        if not weight:
             return Group(counts, 0.0, 0.0, None)
-        mean = float(stats[SUM] / weight * p["scale"] + p["centre"]) if p["numeric"] else None
-        return Group(counts, weight, float(losses(stats, p)) * self.unit / weight, mean)
+        impurity = float(losses(stats, target)) * self.unit / weight
+        mean = self.learner.kind.mean_of(stats, target)
+        return Group(counts, weight, impurity, None if mean is None else float(mean))
 
     def path_of(self, node: int) -> tuple[int, ...]:
-        above = self.grown.path(node)
-        pairs = zip(above, [*above[1:], node], strict=False)
-        return tuple(self.grown.children(parent).index(child) for parent, child in pairs)
+        steps = pairwise([*self.grown.path(node), node])
+        return tuple(self.grown.children(parent).index(child) for parent, child in steps)
 
     def tree_of(self, splits: list[int]) -> Fitted:
         """The grown tree with only these splits."""
@@ -131,111 +146,171 @@ class Trace:
         waiting: list[tuple[int, tuple[int, ...], tuple[Condition, ...]]] = [(0, (), ())]
         while waiting:
             node, path, conditions = waiting.pop()
-            record, children = self.grown.records[node], self.grown.children(node)
-            chosen_by, group = _CHOSEN_BY[record["chosen_by"]], self.group(self.grown.stats[node])
-            if len(path) >= len(top) and (group.weight or self._keeps_empty):
-                yield NodeTrace(
-                    node, path, conditions, group, int(record["column"]) if children else None,
-                    self._final.get(node), chosen_by,
-                    int(record["partner"]) if chosen_by == "look-ahead" else None,
-                )  # fmt: skip
-            if record["is_split"] and len(path) < last_depth:
-                for branch, each in reversed(list(enumerate(self._conditions(self.grown, node)))):
-                    if len(path) >= len(top) or branch == top[len(path)]:
-                        waiting.append((children[branch], (*path, branch), (*conditions, each)))
+            depth = len(path)
+            entry = self._entry(node, path, conditions)
+            if depth >= len(top) and (entry.group.weight or self.learner.keeps_empty_branches):
+                yield entry
+            if not self.grown.records[node].is_split or depth >= last_depth:
+                continue
+            children = self.grown.children(node)
+            branches = self._conditions(self.grown, node)
+            for branch in reversed(range(len(children))):
+                if depth >= len(top) or branch == top[depth]:
+                    waiting.append(
+                        (children[branch], (*path, branch), (*conditions, branches[branch]))
+                    )
+
+    def _entry(
+        self, node: int, path: tuple[int, ...], conditions: tuple[Condition, ...]
+    ) -> NodeTrace:
+        record = self.grown.records[node]
+        return NodeTrace(
+            number=node,
+            path=path,
+            conditions=conditions,
+            group=self.group(self.grown.stats[node]),
+            winner=int(record.column) if record.n_children else None,
+            final_node=self._final.get(node),
+            chosen_by=_CHOSEN_BY[record.chosen_by],
+            partner=int(record.partner) if record.chosen_by == BY_LOOKAHEAD else None,
+        )
 
     def examine(self, entry: NodeTrace, every_split: bool) -> None:
         """Scan the node as the grower did."""
-        table, setup, node, grown = self.learner.table, self.setup, entry.number, self.grown
-        entry.span, winner = rows_at(table, setup, grown, node), entry.winner
-        reason = STOPS[stop_reason(grown.stats[node], len(entry.path), *setup, LOG_TABLE)]
-        if (reason and winner is None) or not len(setup.bins.columns):
+        rows = self.learner.rows
+        setup = self.setup
+        node = entry.number
+        entry.span = grower.span_at(rows, setup, self.grown, node)
+        reason = _STOPS.get(splitting.stop_reason(self.grown.stats[node], len(entry.path), setup))
+        if (reason and entry.winner is None) or not len(setup.columns):
             entry.stop = (reason or "nothing-varies") if entry.group.weight else "empty"
             return
-        [histogram] = table.histograms(setup, [entry.span])
-        work = scan(table, setup, grown, task := Task(node, entry.span, histogram), SCAN_ONLY)
+
+        [histogram] = rows.histograms(setup.bins, setup.target, [entry.span])
+        task = Task(node, entry.span, histogram)
+        work = grower.scan(rows, setup, self.grown, task)
         splits = work.splits
-        for column in splits["n_branches"].nonzero()[0].tolist():
-            entry.candidates.append(self._candidate(task, work, column, column == winner))
-            if every_split and setup.bins.columns["method"][column] in (THRESHOLD, SUBSET):
+        for column in np.flatnonzero(splits["n_branches"]).tolist():
+            entry.candidates.append(self._candidate(task, work, column, column == entry.winner))
+            if every_split and not setup.columns[column].is_multiway:
                 entry.tried[column] = list(self._every_split(node, histogram, column))
-        entry.average_gain = float(splits["average_gain"][0]) if self._by_ratio else None
-        if winner is None:
-            varies = splits["n_values"][~splits["tested"]].max(initial=0) > 1
-            entry.stop = "too-few-rows" if varies else "nothing-varies"
-            entry.stop = "no-gain" if splits["large_enough"].any() else entry.stop
+        if self._by_ratio:
+            entry.average_gain = float(splits[0].average_gain)
+        if entry.winner is None:
+            entry.stop = _why_no_split(splits)
             return
         if entry.chosen_by == "score":
-            level = splits["allowed"] & (splits["score"] >= splits["score"][winner] - self._tie)
-            entry.tied = tuple(each for each in level.nonzero()[0].tolist() if each != winner)
-        if setup.p["missing_policy"] == SHARE and histogram[setup.bins.start[winner]].any():
-            entry.shares = grown.records["share"][grown.children(node)]
+            ties = splits["allowed"] & (splits["score"] >= splits[entry.winner].score - self._tie)
+            entry.tied = tuple(
+                each for each in np.flatnonzero(ties).tolist() if each != entry.winner
+            )
+        if setup.rules.missing_policy == SHARE and splits[entry.winner].has_missing:
+            entry.shares = self.grown.records["share"][self.grown.children(node)]
 
     def _every_split(self, node: int, histogram: np.ndarray, column: int) -> Iterator[Candidate]:
         """The splitter scores one cut or subset when the bins on each side are merged into one."""
-        bins, p = self.setup
-        first, info = bins.start[column] + 1, bins.columns[column]
-        held = first + np.flatnonzero(histogram[first : bins.start[column + 1]].any(axis=1))
-        places, by_subset = np.arange(len(held)), info["method"] == SUBSET
-        sides = [places < cut for cut in places[1:]]
-        if by_subset:
-            listed = p["all_subsets"] and len(held) <= _MOST_VALUES_FOR_SUBSETS
-            masks = range(1, 2 ** len(held) - 1, 2) if listed else ()  # the first value is left
-            sides = [mask >> places & 1 > 0 for mask in masks]
-        for left in sides:
-            merged, parts = histogram.copy(), (held[left], held[~left])
+        start = self.setup.bins.start
+        first_known = start[column] + 1
+        held = first_known + np.flatnonzero(histogram[first_known : start[column + 1]].any(axis=1))
+        by_subset = self.setup.columns[column].split_kind == subset.KIND
+        for goes_left in self._sides(len(held), by_subset):
+            left = held[goes_left]
+            right = held[~goes_left]
+            merged = histogram.copy()
             merged[held] = 0
-            ends = [parts[0][0 if by_subset else -1], parts[1][0]]
-            merged[ends] = [histogram[part].sum(axis=0) for part in parts]
-            task = Task(node, Span(NO_ROWS, NO_VALUES), merged)
-            work = scan(self.learner.table, self.setup, self.grown, task, SCAN_ONLY)
-            if work.splits[column]["n_branches"] and work.splits[column]["n_known_branches"] == 2:
-                found = self._candidate(task, work, column, False)
-                for at, part in enumerate(parts if by_subset else ()):
-                    branch, group = found.branches[at]
-                    # The side with the pooled rare values is worded as "not the other side".
-                    rare = bool(info["pooled"] and part[-1] == bins.start[column + 1] - 1)
-                    levels = frozenset((parts[at ^ rare] - first).tolist())
-                    listed = Membership(column, levels, rare, missing=branch.missing)
-                    found.branches[at] = listed, group
-                yield found
+            # The merged bins are those that set the threshold, or the order of the branches.
+            merged[left[0] if by_subset else left[-1]] = histogram[left].sum(axis=0)
+            merged[right[0]] = histogram[right].sum(axis=0)
+            task = Task(node, Span(NO_ROWS, NO_FLOATS), merged)
+            work = grower.scan(self.learner.rows, self.setup, self.grown, task)
+            split = work.splits[column]
+            if split.n_branches and split.n_known_branches == 2:
+                candidate = self._candidate(task, work, column, is_grown=False)
+                if by_subset:
+                    self._list_subsets(candidate, left, right)
+                yield candidate
 
-    def _candidate(self, task: Task, work: Any, column: int, is_grown: bool) -> Candidate:
-        tree, node, split, (bins, p) = self.grown, task.node, work.splits[column], self.setup
+    def _sides(self, n_values: int, by_subset: bool) -> list[np.ndarray]:
+        """For each split that is shown, which values go left. The first always does."""
+        places = np.arange(n_values)
+        if not by_subset:
+            return [places < cut for cut in range(1, n_values)]
+        if not self.setup.rules.all_subsets or n_values > _MOST_VALUES_FOR_SUBSETS:
+            return []
+        return [(members >> places) & 1 == 1 for members in range(1, 2**n_values - 1, 2)]
+
+    def _list_subsets(self, candidate: Candidate, left: np.ndarray, right: np.ndarray) -> None:
+        """Name all the levels of each side, in place of the one that they were merged into."""
+        bins = self.setup.bins
+        column = candidate.column
+        rare_bin = bins.start[column + 1] - 1 if bins.columns[column].pooled else None
+        for branch, (own, other) in enumerate([(left, right), (right, left)]):
+            condition, group = candidate.branches[branch]
+            # The side with the pooled rare values is worded as "not the other side".
+            negated = bool(own[-1] == rare_bin)
+            levels = (other if negated else own) - bins.start[column] - 1
+            listed = Membership(column, frozenset(levels.tolist()), negated, condition.missing)
+            candidate.branches[branch] = (listed, group)
+
+    def _candidate(self, task: Task, work: Workspace, column: int, is_grown: bool) -> Candidate:
+        tree = self.grown
+        node = task.node
         if not is_grown:
-            tree, node = tree.stump(node).resized(*room_for_a_split(self.setup)), 0
-            scan(self.learner.table, self.setup, tree, replace(task, node=0), column, work)
-        record, children = tree.records[node], tree.children(node)
-        stats, missing = tree.stats[children], np.asarray(task.histogram)[bins.start[column]]
-        if p["missing_policy"] == SHARE:
-            stats = (stats - np.outer(tree.records["share"][children], missing)).round(9).clip(0)
-        faults = {
-            "small-branches": not split["large_enough"],
-            "no-gain": split["gain"] - split["cost"] <= self._tie,
-            "small-gain": not self._by_ratio or split["gain"] < p["min_gain"],
-        }
-        barred = next(filter(faults.get, faults), "below-average")
-        branches = zip(self._conditions(tree, node), map(self.group, stats), strict=True)
-        gain, cost, score = np.array([record["gain"], split["cost"], record["score"]]) * self.unit
+            tree = grower.split_on(column, self.learner.rows, self.setup, work, tree, task)
+            node = 0
+        record = tree.records[node]
+        children = tree.children(node)
+        stats = tree.stats[children]
+        missing = np.asarray(task.histogram)[self.setup.bins.start[column]]
+        if self.setup.rules.missing_policy == SHARE:
+            shared = np.outer(tree.records["share"][children], missing)
+            stats = (stats - shared).round(9).clip(0)
+        branches = list(zip(self._conditions(tree, node), map(self.group, stats), strict=True))
+        if not self.learner.keeps_empty_branches:
+            branches = [(condition, group) for condition, group in branches if group.weight]
+        split = work.splits[column]
         return Candidate(
-            column, [each for each in branches if each[1].weight or self._keeps_empty],
-            self.group(stats.sum(axis=0)), self.group(missing.copy()), float(gain),
-            int(split["n_tried"]), float(cost), float(split["split_info"]), float(score),
-            None if split["allowed"] else barred,
-        )  # fmt: skip
+            column=column,
+            branches=branches,
+            placed=self.group(stats.sum(axis=0)),
+            missing=self.group(missing.copy()),
+            gain=float(record.gain * self.unit),
+            n_tried=int(split.n_tried),
+            search_cost=float(split.cost * self.unit),
+            split_info=float(split.split_info),
+            score=float(record.score * self.unit),
+            barred=self._why_barred(split),
+        )
+
+    def _why_barred(self, split: SplitInfo) -> str | None:
+        if split.allowed:
+            return None
+        if not split.large_enough:
+            return "small-branches"
+        if split.gain - split.cost <= self._tie:
+            return "no-gain"
+        if self._by_ratio and split.gain >= self.setup.limits.min_gain:
+            return "below-average"
+        return "small-gain"
 
     def _conditions(self, tree: Nodes, node: int) -> list[Condition]:
-        record, children, bins = tree.records[node], tree.children(node), self.setup.bins
-        column, order = int(record["column"]), np.array([node, *children])
-        parents = np.append(-1, np.zeros(len(children), np.int64))
-        flat = assembly.flatten_records(tree, bins, order, parents, len(order), bins.widest + 1)
-        edges, conditions = flat.edges(1, len(order)), []
-        for branch in range(len(children)):
-            condition = edge_condition(edges, branch, column)
-            if np.isnan(edges.low[branch]) and bins.columns["kind"][column] != LEVELS:
-                condition = Interval(column, np.inf, -np.inf)
-            elif bins.columns["pooled"][column] and record["other"] == branch:
-                others = set(edges.levels.tolist()) - set(seen := edges.levels_of(branch).tolist())
-                condition = Membership(column, frozenset(others), True, seen=frozenset(seen))
-            conditions.append(replace(condition, missing=bool(record["missing"] == branch)))
+        """Those of a node's branches. Only a pooled column's are worded by what they leave out."""
+        schema = self.dataset.schema
+        split, _ = structure(tree.one_split(node), schema, 1, keeps_empty=True, unit=1.0)
+        column = int(split.column[0])
+        conditions = []
+        for child in split.children(0):
+            condition = branch_condition(split, child)
+            if isinstance(condition, Membership) and not schema.columns[column].pooled:
+                listed = edge_condition(split.edges, child, column)
+                condition = replace(listed, missing=condition.missing)
+            conditions.append(condition)
         return conditions
+
+
+def _why_no_split(splits: np.ndarray) -> str:
+    if splits["large_enough"].any():
+        return "no-gain"
+    if np.any(splits["n_values"][~splits["tested"]] > 1):
+        return "too-few-rows"
+    return "nothing-varies"

@@ -6,7 +6,6 @@ from functools import cache
 from importlib import resources
 
 import jinja2
-import msgspec
 from markupsafe import Markup
 
 from gaintree import __version__, display
@@ -25,11 +24,11 @@ from gaintree.page.redaction import redacted_notes, redacted_scores
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.edit_wording import edit_lines
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.recipe import CLASSROOM_ROWS
 from gaintree.tree.wording import class_name
 
 _SCRIPTS = ("route.js", "picture.js", "form.js", "controls.js")
 _MOST_LEVELS = 12
-_CLASSROOM_ROWS = 50
 
 
 def render_page(
@@ -54,14 +53,14 @@ def render_page(
         node: [with_symbols(*clause) for clause in clauses]
         for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
     }
-    is_textbook = fitted.recipe.algorithm != "auto"
+    is_textbook = fitted.recipe.textbook
     steps = is_textbook if steps is None else steps
     sizes, working = [], None
     # Growing again from the recipe says nothing about a tree that has been edited since.
     if dataset is not None and options is not None and not fitted.edits:
         sizes = accuracy_by_size(dataset, options) if scores else []
         if steps and fitted.recipe.effort == "normal":
-            n_named = dataset.n_rows * (is_textbook and dataset.n_rows <= _CLASSROOM_ROWS)
+            n_named = dataset.n_rows * (is_textbook and dataset.n_rows <= CLASSROOM_ROWS)
             working = work_steps(dataset, options, row_names=[str(n + 1) for n in range(n_named)])
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
     return _template().render(
@@ -85,7 +84,7 @@ def render_page(
         sizes=sizes,
         charts=charts,
         notes=redacted_notes(fitted, evaluation),
-        settings=msgspec.structs.asdict(fitted.recipe),
+        settings=fitted.recipe.as_options(),
         edits=edit_lines(fitted),
         has_rows=dataset is not None,
         wants_steps=steps,

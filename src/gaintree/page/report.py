@@ -12,7 +12,7 @@ from gaintree.evaluation.cross_validation import estimate
 from gaintree.evaluation.holdout import score_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
-from gaintree.learn.refit import recount
+from gaintree.learn.editing.counting import recount
 from gaintree.notes import Note, tell
 from gaintree.options import Options
 from gaintree.page.render import render_page

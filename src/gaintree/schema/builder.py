@@ -308,12 +308,12 @@ class _Columns:
         return name not in self.roles.trusted and not self.parser.table.is_array
 
     def _judge_measure(self, name: str, typed: Typed, profile: "Profile") -> Typed | str:
-        column, low, high = typed.column, -profile.negated_low, profile.high
-        whole = profile.fraction <= 0 and column.kind == "number"
+        column, low, high = typed.column, profile.low, profile.high
+        whole = not profile.has_fraction and column.kind == "number"
         binary = whole and 0 <= low <= high <= 1
-        if binary or profile.missing > 0:
-            typed.column = replace(column, has_missing=profile.missing > 0, binary=binary)
-        if profile.fraction > 0 or binary or column.unit or not self._is_judged(name):
+        if binary or profile.has_missing:
+            typed.column = replace(column, has_missing=profile.has_missing, binary=binary)
+        if profile.has_fraction or binary or column.unit or not self._is_judged(name):
             return typed
         if low > high:
             return _EMPTY

@@ -9,7 +9,7 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.notes import Note
-from gaintree.schema.schema import Schema
+from gaintree.schema.schema import MISSING, Schema
 from gaintree.schema.sparse import SparseColumns
 
 # One 1-D array per schema column, of any stride, shared with the input where possible.
@@ -58,6 +58,13 @@ class Dataset:
 
     def class_cases(self) -> np.ndarray:
         return np.bincount(self.labels, self.counts, self.n_classes).astype(np.float64)
+
+    def blanks(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Marks those of the rows that have no value in a column."""
+        cells = self.values[column][rows]
+        if self.schema.columns[column].has_levels:
+            return cells == MISSING
+        return cells != cells
 
     def take(self, rows: np.ndarray, counts: np.ndarray | None = None) -> "Dataset":
         """Those rows, under the same schema, with new counts if any are given."""

@@ -86,7 +86,8 @@ def unweighted_model(fitted: AnyModel, weights: Sequence[float]) -> AnyModel:
         rows = counts.sum(axis=1)
     recipe = structs.replace(fitted.recipe, class_weight=tuple(weights))
     if isinstance(fitted, DecisionList):
-        return replace(fitted, recipe=recipe, rows=rows, **statistics)
+        statistics["rows"] = rows
+        return replace(fitted, recipe=recipe, **statistics)
     tree = replace(fitted.tree, real_rows=rows, class_weights=np.array(weights), **statistics)
     return replace(fitted, recipe=recipe, tree=tree)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,10 +13,6 @@ from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.edits import Edit
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import BLEND, LEAF, Tree
-
-if TYPE_CHECKING:
-    from gaintree.tree.matching import ListRouter
-    from gaintree.tree.predictor import Router
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
 TIE = 1e-12
@@ -54,10 +50,6 @@ class FittedModel:
 
     def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
         """Each of these nodes with its conditions, one per column, in the order of the rules."""
-        raise NotImplementedError
-
-    def router(self) -> "Router | ListRouter":
-        """Lay the model out for prediction. Keep the result if it is needed again."""
         raise NotImplementedError
 
     def name_of(self, node: int) -> str:
@@ -139,11 +131,6 @@ class Fitted(FittedModel):
                 ancestors.add(node)
         walked = walk_conditions(self.tree, ancestors.__contains__)
         return ((node, path) for node, _, path in walked if node in wanted)
-
-    def router(self) -> "Router":
-        from gaintree.tree.predictor import Router
-
-        return Router(self)
 
     def name_of(self, node: int) -> str:
         """The node's own name, or that of its nearest named ancestor, or an empty string."""

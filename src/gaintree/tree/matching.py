@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,11 +9,7 @@ from gaintree.schema.dataset import Values
 from gaintree.schema.schema import MISSING, UNSEEN, Schema
 from gaintree.threads import CELLS_PER_THREAD, map_threads, thread_count
 from gaintree.tree.conditions import Condition, Interval
-from gaintree.tree.predictor import Routes
 from gaintree.tree.widths import at_most
-
-if TYPE_CHECKING:
-    from gaintree.tree.rule_list import DecisionList
 
 _WORD = np.dtype("<u8")
 
@@ -96,19 +91,3 @@ def first_matches(
 
     starts = range(0, max(1, n_rows), CELLS_PER_THREAD)
     return np.concatenate(map_threads(match, starts, thread_count(threads)))
-
-
-class ListRouter:
-    """What `Router` is to a tree."""
-
-    def __init__(self, fitted: "DecisionList") -> None:
-        self.fitted = fitted
-
-    def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
-        fitted, unseen = self.fitted, {}
-        for place in fitted.used_columns:
-            column = fitted.schema.columns[place]
-            if column.has_levels and (n_new := np.count_nonzero(values[place] == UNSEEN)):
-                unseen[column.name] = int(n_new)
-        taken = first_matches(fitted.schema, fitted.rules, values, n_rows, threads)
-        return Routes(fitted, taken, None, unseen)

@@ -27,12 +27,30 @@ def _from_format_1(document: dict[str, Any]) -> None:
     recipe["min_leaf"] = max(recipe["min_leaf"], 1.0) if recipe["min_leaf"] else 0.0
     # Format 1 derived these from the other ingredients.
     if (recipe["criterion"], recipe["number_split"]) == ("gain-less-cost", "threshold"):
-        recipe.update(threshold="short", binning="coarse", lookahead=True, restructuring=True)
+        recipe.update(threshold="short", binning="coarse", lookahead=True)
     for node in document.get("nodes", ()):
         node["runners_up"] = node.pop("rivals", ())
 
 
 def _from_format_2(document: dict[str, Any]) -> None:
+    _spell_out_recipe(document["recipe"], bool(document["schema"]["label"]["classes"]))
+    _add_squares(document)
+
+
+def _spell_out_recipe(recipe: dict[str, Any], has_classes: bool) -> None:
+    """Format 2 derived these fields from the criterion, the pruning and the algorithm's name."""
+    criterion = recipe.pop("criterion")
+    if criterion == "gini":
+        recipe.update(impurity="gini", selection="gain")
+    else:
+        recipe.update(impurity="entropy" if has_classes else "squared-error", selection=criterion)
+    recipe["smoothing"] = recipe["pruning"] == "errors-and-bits"
+    recipe["redaction"] = recipe["algorithm"] == "auto"
+    recipe["textbook"] = recipe["algorithm"] != "auto"
+    recipe.pop("restructuring", None)
+
+
+def _add_squares(document: dict[str, Any]) -> None:
     # One design effect stood for every node. These sums of squares give each node the same one.
     effect = document["schema"].pop("design_effect", 1)
     if effect == 1:

@@ -1,30 +1,45 @@
 """Which node each row ends at, and the probabilities and classes that follow."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from gaintree.jit import addresses
+from gaintree.jit.columns import NO_COLUMNS, Columns
+from gaintree.jit.kernels import expect_cells
 from gaintree.notes import Note
 from gaintree.schema.dataset import Values
 from gaintree.schema.schema import UNSEEN
 from gaintree.threads import map_threads, row_slices, thread_count
-from gaintree.tree import traversal as walk
+from gaintree.tree import traversal
+from gaintree.tree.fitted import Fitted, FittedModel
+from gaintree.tree.matching import first_matches
+from gaintree.tree.rule_list import DecisionList
+from gaintree.tree.traversal import (
+    BLOCK,
+    LEADING_PATHS,
+    N_UNSEEN,
+    Block,
+    Mixtures,
+    Shortcuts,
+    Step,
+    Tests,
+)
 from gaintree.tree.tree import LEAF
 from gaintree.tree.widths import float32_twins
 
-if TYPE_CHECKING:
-    from gaintree.tree.fitted import Fitted, FittedModel
-
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
+_JUMPS_PER_THRESHOLD = 3
+# A depth is busy if this share of the training weight reaches it.
+_BUSY_SHARE = 0.4
+# Blending can be slow on a large tree. A thread returns after so many visits, for Ctrl-C.
+_VISITS_PER_SLICE = 10**9
+_SLICE = 16_384
 _UNSEEN_NOTE = (
     "Predicted {rows} despite a category of {columns} that training never saw at that point."
 )
-_SLICE = 16_384
-_NO_PLACES = addresses([])
-_STEP = np.dtype([("threshold", "f8"), ("twin", "f8"), ("cell", "u4"), ("start", "u4")], align=True)
 
 
 @dataclass(frozen=True)
@@ -39,7 +54,7 @@ class Blends:
 
 @dataclass
 class Routes:
-    fitted: "FittedModel"
+    fitted: FittedModel
     # A leaf, or the inner node at which the row found no branch. A blended row's leading end.
     nodes: np.ndarray
     blends: Blends | None
@@ -93,77 +108,121 @@ def _gather(by_node: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     return result
 
 
-class Router:
-    """A tree laid out for prediction. Make one per model and keep it."""
+def router_of(model: FittedModel) -> "Router | ListRouter":
+    """Lay a model out for prediction. Keep the result if it is needed again."""
+    if isinstance(model, DecisionList):
+        return ListRouter(model)
+    assert isinstance(model, Fitted)
+    return Router(model)
 
-    def __init__(self, fitted: "Fitted") -> None:
+
+class ListRouter:
+    """What `Router` is to a tree."""
+
+    def __init__(self, fitted: DecisionList) -> None:
         self.fitted = fitted
-        self._tests = _lay_out_tests(fitted)
-        self._steps, self._jumps = _tabulate(fitted, self._tests)
-        weight_by_depth = np.bincount(fitted.tree.depth, fitted.tree.weight)
-        self._n_busy_levels = int((weight_by_depth[1:] > 0.4 * weight_by_depth[0]).sum())
 
     def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
-        used, ends = self.fitted.tree.used_columns, np.empty(n_rows, np.int32)
-        columns: list[Any] = [values[column] for column in used]
-        if n_rows == 1 and used:
-            # Handing the cells over is quicker than finding their addresses.
-            cells = np.empty(len(used) * walk.BLOCK)
-            np.concatenate(columns, out=cells[:: walk.BLOCK])
-            n_blended, met_nan, counts = self._descend(_NO_PLACES, 0, ends, cells)
-        else:
-            places, threads = addresses(columns), thread_count(threads)
-
-            def descend(bounds: tuple[int, int]) -> tuple[int, bool, np.ndarray]:
-                cells = np.zeros(max(1, len(used)) * walk.BLOCK)
-                return self._descend(places, bounds[0], ends[slice(*bounds)], cells)
-
-            results = map_threads(descend, row_slices(n_rows, len(used), threads), threads)
-            totals: Any = map(sum, zip(*results, strict=True))
-            n_blended, met_nan, counts = totals
-        blends = self._blend(addresses(columns), ends, thread_count(threads)) if n_blended else None
+        fitted = self.fitted
         unseen = {}
-        if np.count_nonzero(counts):
-            names = (self.fitted.schema.columns[column].name for column in used)
-            unseen = {name: n for name, n in zip(names, counts[:, 0].tolist(), strict=True) if n}
+        for index in fitted.used_columns:
+            column = fitted.schema.columns[index]
+            if column.has_levels and (n_new := np.count_nonzero(values[index] == UNSEEN)):
+                unseen[column.name] = int(n_new)
+        taken = first_matches(fitted.schema, fitted.rules, values, n_rows, threads)
+        return Routes(fitted, taken, None, unseen)
+
+
+class Router:
+    """A tree laid out for prediction."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
+        self._tests = _lay_out_tests(fitted)
+        self._shortcuts = _tabulate(fitted, self._tests)
+
+    def route(self, values: Values, n_rows: int, threads: int | None = None) -> Routes:
+        used = self.fitted.tree.used_columns
+        arrays: list[Any] = [values[column] for column in used]
+        ends = np.empty(n_rows, np.int32)
+        if n_rows == 1 and used:
+            n_blended, met_nan, n_unseen = self._descend_one(arrays, ends)
+        else:
+            n_blended, met_nan, n_unseen = self._descend(arrays, ends, thread_count(threads))
+        blends = self._blend(arrays, ends, thread_count(threads)) if n_blended else None
+        unseen = {}
+        if np.count_nonzero(n_unseen):
+            for column, count in zip(used, n_unseen.tolist(), strict=True):
+                if count:
+                    unseen[self.fitted.schema.columns[column].name] = count
         return Routes(self.fitted, ends, blends, unseen, bool(met_nan))
 
-    def _descend(
-        self, places: np.ndarray, first_row: int, ends: np.ndarray, cells: np.ndarray
-    ) -> tuple[int, bool, np.ndarray]:
-        unseen = np.zeros((len(cells) // walk.BLOCK, 2), np.int64)  # a count; the last row counted
-        active = np.empty(walk.BLOCK, np.uint64)
-        n_blended, met_nan = walk.descend(
-            self._tests, self._steps, self._jumps, self._n_busy_levels if len(places) else 0,
-            places, first_row, ends, unseen, cells, active,
-        )  # fmt: skip
-        return n_blended, met_nan, unseen
+    def _descend_one(self, arrays: list[Any], ends: np.ndarray) -> tuple[int, bool, np.ndarray]:
+        """Handing the cells over is quicker than finding their addresses."""
+        block = _block(len(arrays))
+        np.concatenate(arrays, out=block.cells[::BLOCK])
+        found = traversal.descend(self._tests, self._shortcuts, NO_COLUMNS, 0, block, ends)
+        return *found, block.unseen[N_UNSEEN]
 
-    def _blend(self, places: np.ndarray, ends: np.ndarray, threads: int) -> Blends:
+    def _descend(
+        self, arrays: list[Any], ends: np.ndarray, threads: int
+    ) -> tuple[int, bool, np.ndarray]:
+        """Returns the blended rows, whether a cell was NaN, and each column's unseen categories."""
+        expect_cells(len(ends))
+        columns = Columns(arrays)
+
+        def descend(bounds: tuple[int, int]) -> tuple[int, bool, np.ndarray]:
+            start, stop = bounds
+            block = _block(len(arrays))
+            some = ends[start:stop]
+            found = traversal.descend(self._tests, self._shortcuts, columns, start, block, some)
+            return *found, block.unseen[N_UNSEEN]
+
+        results = map_threads(descend, row_slices(len(ends), len(arrays), threads), threads)
+        n_blended, met_nan, n_unseen = zip(*results, strict=True)
+        return sum(n_blended), any(met_nan), reduce(np.add, n_unseen)
+
+    def _blend(self, arrays: list[Any], ends: np.ndarray, threads: int) -> Blends:
         tree = self.fitted.tree
+        columns = Columns(arrays)
         rows = np.flatnonzero(ends < 0)
         starts = ~ends[rows]
-        mixed = np.zeros((len(rows), tree.counts.shape[1]))
-        nodes = np.full((len(rows), walk.LEADING_PATHS), -1, np.int32)
-        shares = np.zeros(nodes.shape)
+        mixtures = Mixtures(
+            outputs=np.zeros((len(rows), tree.outputs.shape[1])),
+            ends=np.full((len(rows), LEADING_PATHS), -1, np.int32),
+            shares=np.zeros((len(rows), LEADING_PATHS)),
+        )
 
         def blend(bounds: tuple[int, int]) -> None:
-            part = slice(*bounds)
-            walk.blend(
-                self._tests, tree.share, tree.outputs, places,
-                rows[part], starts[part], mixed[part], nodes[part], shares[part],
-                np.empty(len(places)), np.empty(tree.n_nodes, np.int32), np.empty(tree.n_nodes),
-            )  # fmt: skip
+            some = slice(*bounds)
+            traversal.blend(
+                self._tests,
+                tree.share,
+                np.ascontiguousarray(tree.outputs),
+                columns,
+                rows[some],
+                starts[some],
+                np.empty(tree.n_nodes, np.int32),
+                np.empty(tree.n_nodes),
+                Mixtures(*(each[some] for each in mixtures)),
+            )
 
-        # Blending can be slow on a large tree; short slices let Ctrl-C through.
-        pieces = threads * (1 + len(rows) * tree.n_nodes // 10**9)
-        map_threads(blend, row_slices(len(rows), tree.n_nodes, pieces), threads)
-        ends[rows] = nodes[:, 0]
-        return Blends(rows, mixed, nodes, shares)
+        n_slices = threads * (1 + len(rows) * tree.n_nodes // _VISITS_PER_SLICE)
+        map_threads(blend, row_slices(len(rows), tree.n_nodes, n_slices), threads)
+        ends[rows] = mixtures.ends[:, 0]
+        return Blends(rows, mixtures.outputs, mixtures.ends, mixtures.shares)
 
 
-def _lay_out_tests(fitted: "Fitted") -> walk.Tests:
-    tree, edges = fitted.tree, fitted.tree.edges
+def _block(n_slots: int) -> Block:
+    # A leaf's step reads the first slot, even in a tree that tests nothing.
+    cells = np.empty(n_slots * BLOCK) if n_slots else np.zeros(BLOCK)
+    return Block(cells, np.empty(BLOCK, np.int32), np.zeros((2, n_slots), np.int64))
+
+
+def _lay_out_tests(fitted: Fitted) -> Tests:
+    tree = fitted.tree
+    edges = tree.edges
+    # LEAF indexes the last entry.
     slots = np.full(len(fitted.schema.columns) + 1, LEAF, np.int32)
     slots[tree.used_columns] = np.arange(len(tree.used_columns))
     child = np.repeat(np.arange(tree.n_nodes), np.diff(edges.level_start))
@@ -174,29 +233,42 @@ def _lay_out_tests(fitted: "Fitted") -> walk.Tests:
     levels = np.append(edges.levels, np.full(len(bare), UNSEEN - 1, np.int32))
     parent = tree.parent[child]
     order = np.lexsort((levels, parent))
-    return walk.Tests(
-        slots[tree.column], tree.first_child, tree.n_children, tree.missing, tree.other,
-        edges.low, edges.high, float32_twins(edges.low), float32_twins(edges.high),
-        np.searchsorted(parent[order], np.arange(tree.n_nodes + 1)),
-        levels[order],
-        (child - tree.first_child[parent])[order].astype(np.int32),
-    )  # fmt: skip
+    return Tests(
+        slot=slots[tree.column],
+        first_child=tree.first_child,
+        n_children=tree.n_children,
+        missing=tree.missing,
+        other=tree.other,
+        low=edges.low,
+        high=edges.high,
+        low_twin=float32_twins(edges.low),
+        high_twin=float32_twins(edges.high),
+        level_start=np.searchsorted(parent[order], np.arange(tree.n_nodes + 1)),
+        levels=levels[order],
+        level_branch=(child - tree.first_child[parent])[order].astype(np.int32),
+    )
 
 
-def _tabulate(fitted: "Fitted", tests: walk.Tests) -> tuple[np.ndarray, np.ndarray]:
+def _tabulate(fitted: Fitted, tests: Tests) -> Shortcuts:
     """Jump tables for two-way thresholds and for categories of modest size."""
     tree = fitted.tree
     n_levels = np.array([*(len(column.levels) for column in fitted.schema.columns), 0])[tree.column]
     by_level = (n_levels > 0) & (n_levels <= _MOST_TABULATED_LEVELS)
     left = np.minimum(tree.first_child, tree.n_nodes - 2)
-    two_way = (tree.n_children > 0) & (tests.low[left] == -np.inf)
-    two_way &= (tests.low[left + 1] == tests.high[left]) & (tests.high[left + 1] == np.inf)
-    threshold = np.where(by_level, np.nan, np.where(two_way, tests.high[left], np.inf))
-    start = np.append(0, np.cumsum(np.where(by_level, n_levels - UNSEEN, 3)))
+    is_two_way = (tree.n_children > 0) & (tests.low[left] == -np.inf)
+    is_two_way &= (tests.low[left + 1] == tests.high[left]) & (tests.high[left + 1] == np.inf)
+    threshold = np.where(is_two_way, tests.high[left], np.inf)
+    threshold[by_level] = np.nan
+    start = np.append(0, np.cumsum(np.where(by_level, n_levels - UNSEEN, _JUMPS_PER_THRESHOLD)))
     jumps = np.empty(start[-1], np.uint32)
-    walk.fill_jumps(tests, start, threshold, jumps)
-    steps = np.empty(tree.n_nodes, _STEP)
-    steps["threshold"], steps["start"] = threshold, start[:-1]
-    steps["twin"] = np.where(two_way, tests.high_twin[left], np.nan)
-    steps["cell"] = np.maximum(tests.slot, 0) * walk.BLOCK
-    return steps, jumps
+    expect_cells(len(jumps))
+    traversal.fill_jumps(tests, start, threshold, jumps)
+
+    steps = Step.zeros(tree.n_nodes)
+    steps["threshold"] = threshold
+    steps["twin"] = np.where(is_two_way, tests.high_twin[left], np.nan)
+    steps["first_cell"] = np.maximum(tests.slot, 0) * BLOCK
+    steps["first_jump"] = start[:-1]
+    weight_by_depth = np.bincount(tree.depth, tree.weight)
+    n_busy_levels = np.count_nonzero(weight_by_depth[1:] > _BUSY_SHARE * weight_by_depth[0])
+    return Shortcuts(steps, jumps, int(n_busy_levels))

@@ -15,7 +15,7 @@ _SLACK = 1e-6
 
 def fewest_rows(recipe: Recipe) -> float:
     """The smallest group that has figures. A textbook algorithm shows every row, as books do."""
-    return FEWEST_ROWS - _SLACK if recipe.algorithm == "auto" else 0
+    return FEWEST_ROWS - _SLACK if recipe.redaction else 0
 
 
 def too_small(rows: np.ndarray, recipe: Recipe, imposed: np.ndarray | bool = False) -> np.ndarray:

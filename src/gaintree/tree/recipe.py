@@ -1,37 +1,55 @@
 """An algorithm is a choice of ingredients for the one grower."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from gaintree.tree.tree import MAX_DEPTH
 
-Criterion = Literal["order", "gain", "gini", "gain-per-branch", "gain-ratio", "gain-less-cost"]
+Impurity = Literal["entropy", "gini", "squared-error"]
+Selection = Literal["order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost"]
+CategorySplit = Literal["each", "grouped"]
+NumberSplit = Literal["equal-width", "k-means", "threshold"]
+MissingPolicy = Literal["branch", "share", "learn"]
+Threshold = Literal["short", "observed", "midpoint"]
 Pruning = Literal[
-    "none", "error-bound", "raising", "errors-and-bits", "cost-complexity", "reduced-error",
+    "none",
+    "error-bound",
+    "raising",
+    "errors-and-bits",
+    "cost-complexity",
+    "reduced-error",
     "early-stop",
-]  # fmt: skip
+]
 
 # The least and the most of each whole setting.
 WHOLE_RANGES = {"max_leaves": (1, math.inf), "max_depth": (0, MAX_DEPTH), "intervals": (2, 250)}
 MOST_CONFIDENCE = 0.5
+# A table of up to this many rows is taken for one from a textbook.
+CLASSROOM_ROWS = 50
+_NO_OPTION = ("impurity", "selection", "binning", "lookahead", "smoothing", "redaction", "textbook")
 
 
-class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
+class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     algorithm: str
-    criterion: Criterion
-    category_split: Literal["each", "grouped"]
-    number_split: Literal["equal-width", "k-means", "threshold"]
-    missing_policy: Literal["branch", "share", "learn"]
+    impurity: Impurity
+    selection: Selection  # how the columns' best splits are ranked
+    category_split: CategorySplit
+    number_split: NumberSplit
+    missing_policy: MissingPolicy
     pruning: Pruning
     min_leaf: float  # rows; below 1, a share of them
-    threshold: Literal["short", "observed", "midpoint"] = "observed"
+    threshold: Threshold = "observed"
     # Coarse bins are about 100 round quantiles, with abrupt thresholds then refined inside them.
     binning: Literal["coarse", "exact"] = "exact"
-    # Two searches that compare trees by their errors-and-bits cost.
     lookahead: bool = False
-    restructuring: bool = False
+    # A node's output is drawn towards its parent's, and a number's outliers are clipped.
+    smoothing: bool = False
+    # Rare values, and the figures of a few rows, are kept out of the model and its pages.
+    redaction: bool = False
+    # The tree is shown as books show it, with the counts of every class.
+    textbook: bool = False
     max_leaves: int | None = None
     max_depth: int | None = None
     min_gain: float = 0.0
@@ -47,10 +65,30 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True):
     round_to: tuple[tuple[int, float], ...] = ()
 
     @property
+    def criterion(self) -> str:
+        """The value of the option that sets both the impurity and the selection rule."""
+        return "gini" if self.impurity == "gini" else self.selection
+
+    def as_options(self) -> dict[str, Any]:
+        """The settings that users can give, under the names that they use."""
+        fields = msgspec.structs.asdict(self)
+        options = {"algorithm": self.algorithm, "criterion": self.criterion}
+        return options | {name: value for name, value in fields.items() if name not in _NO_OPTION}
+
+    @property
     def is_binary(self) -> bool:
         """Whether every split sends whole rows two ways."""
         ingredients = (self.category_split, self.number_split, self.missing_policy)
         return ingredients == ("grouped", "threshold", "learn")
+
+    @property
+    def charges_for_leaves(self) -> bool:
+        """Whether growing and pruning count a penalty in bits for each leaf."""
+        return self.pruning == "errors-and-bits"
+
+    @property
+    def prunes_on_validation(self) -> bool:
+        return self.pruning in ("reduced-error", "early-stop")
 
 
 # The settings that a numeric target cannot have.
@@ -62,18 +100,68 @@ FOR_CLASSES: dict[str, tuple[str, ...]] = {
     "effort": ("thorough",),
 }
 
+_ID3 = Recipe(
+    algorithm="id3",
+    impurity="entropy",
+    selection="gain",
+    category_split="each",
+    number_split="equal-width",
+    missing_policy="branch",
+    pruning="none",
+    min_leaf=0.0,
+    textbook=True,
+)
 
 RECIPES = {
-    recipe.algorithm: recipe
-    for recipe in (
-        Recipe(
-            "auto", "gain-less-cost", "grouped", "threshold", "learn", "errors-and-bits", 2.0,
-            "short", "coarse", lookahead=True, restructuring=True,
-        ),
-        Recipe("cls", "order", "each", "equal-width", "branch", "none", 0.0),
-        Recipe("id3", "gain", "each", "equal-width", "branch", "none", 0.0),
-        Recipe("improved-id3", "gain-per-branch", "each", "k-means", "share", "error-bound", 1.0),
-        Recipe("c45", "gain-ratio", "each", "threshold", "share", "raising", 2.0),
-        Recipe("cart", "gini", "grouped", "threshold", "learn", "cost-complexity", 1.0, "midpoint"),
-    )
-}  # fmt: skip
+    "auto": Recipe(
+        algorithm="auto",
+        impurity="entropy",
+        selection="gain-less-cost",
+        category_split="grouped",
+        number_split="threshold",
+        missing_policy="learn",
+        pruning="errors-and-bits",
+        min_leaf=2.0,
+        threshold="short",
+        binning="coarse",
+        lookahead=True,
+        smoothing=True,
+        redaction=True,
+    ),
+    "cls": msgspec.structs.replace(_ID3, algorithm="cls", selection="order"),
+    "id3": _ID3,
+    "improved-id3": Recipe(
+        algorithm="improved-id3",
+        impurity="entropy",
+        selection="gain-per-branch",
+        category_split="each",
+        number_split="k-means",
+        missing_policy="share",
+        pruning="error-bound",
+        min_leaf=1.0,
+        textbook=True,
+    ),
+    "c45": Recipe(
+        algorithm="c45",
+        impurity="entropy",
+        selection="gain-ratio",
+        category_split="each",
+        number_split="threshold",
+        missing_policy="share",
+        pruning="raising",
+        min_leaf=2.0,
+        textbook=True,
+    ),
+    "cart": Recipe(
+        algorithm="cart",
+        impurity="gini",
+        selection="gain",
+        category_split="grouped",
+        number_split="threshold",
+        missing_policy="learn",
+        pruning="cost-complexity",
+        min_leaf=1.0,
+        threshold="midpoint",
+        textbook=True,
+    ),
+}

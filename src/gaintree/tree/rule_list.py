@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,6 @@ from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Conditions, merged
 from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.recipe import Recipe
-
-if TYPE_CHECKING:
-    from gaintree.tree.matching import ListRouter
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +43,6 @@ class DecisionList(FittedModel):
 
     def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
         return ((place, list(self.rules[place])) for place in sorted(set(nodes)))
-
-    def router(self) -> "ListRouter":
-        from gaintree.tree.matching import ListRouter
-
-        return ListRouter(self)
 
     def is_shadowed(self, node: int) -> bool:
         return any(

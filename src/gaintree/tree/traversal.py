@@ -1,40 +1,91 @@
 """Kernels that send rows down a fitted tree."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from gaintree.jit import helper, kernel, prefetch, read_column
+from gaintree.jit.arrays import (
+    FloatMatrix,
+    Floats,
+    Int32Matrix,
+    Int32s,
+    IntegerMatrix,
+    Integers,
+    UInt32s,
+)
+from gaintree.jit.columns import Columns, prefetch_cell, read_cell, read_column
+from gaintree.jit.kernels import helper, inline, kernel, vectorised_kernel
+from gaintree.jit.records import Record, UInt32
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.tree import BLEND, LEAF
 
 BLOCK = 256
 LEADING_PATHS = 3
+# Equal shares keep their order, however their products were rounded.
+_SHARE_TIE = 1e-9
+# `Block.unseen` counts the rows with a category that a node on their path never saw. It also keeps
+# how far it has counted, since one path can test a column twice.
+N_UNSEEN = 0
+_COUNTED_UP_TO = 1
 
 
 class Tests(NamedTuple):
     """Each node's test, laid out for look-up."""
 
-    slot: np.ndarray  # the tested column's place among those read, or LEAF
-    first_child: np.ndarray
-    n_children: np.ndarray
-    missing: np.ndarray
-    other: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    low_twin: np.ndarray  # see `widths.float32_twins`
-    high_twin: np.ndarray
-    level_start: np.ndarray  # by testing node; empty for a test on numbers
-    levels: np.ndarray  # rising within a node
-    level_branch: np.ndarray
+    slot: Int32s  # the tested column's place among those read, or LEAF
+    first_child: Int32s
+    n_children: Int32s
+    missing: Int32s
+    other: Int32s
+    low: Floats
+    high: Floats
+    low_twin: Floats  # see `widths.float32_twins`
+    high_twin: Floats
+    level_start: Integers  # by testing node; empty for a test on numbers
+    levels: Int32s  # rising within a node
+    level_branch: Int32s
+
+
+class Step(Record):
+    """A node's place in the jump table. See `fill_jumps`."""
+
+    threshold: float  # NaN for a category; infinite if the node has no jumps
+    twin: float
+    first_cell: UInt32  # of its column, in a block's cells
+    first_jump: UInt32
+
+
+class Shortcuts(NamedTuple):
+    """The usual tests, tabulated so that they need no branching."""
+
+    steps: Annotated[np.ndarray, Step, 1]
+    jumps: UInt32s
+    n_busy_levels: int  # that most rows pass
+
+
+class Block(NamedTuple):
+    """One thread's scratch arrays, and what it counts."""
+
+    cells: Floats  # BLOCK for each slot
+    moving: Int32s  # places in the block
+    unseen: IntegerMatrix  # two rows, with an entry for each slot
+
+
+class Mixtures(NamedTuple):
+    """By blended row."""
+
+    outputs: FloatMatrix
+    ends: Int32Matrix  # those with the largest shares, then -1
+    shares: FloatMatrix
 
 
 @helper
 def _branch(tests: Tests, node: int, value: float) -> tuple[int, bool]:
     """The branch that a value takes (or STAY or BLEND), and whether the node knows the value."""
-    start, stop = tests.level_start[node], tests.level_start[node + 1]
+    start = tests.level_start[node]
+    stop = tests.level_start[node + 1]
     if value != value or (start < stop and value == MISSING):
-        return tests.missing[node], True
+        return int(tests.missing[node]), True
     if start == stop:
         for branch in range(tests.n_children[node]):
             child = tests.first_child[node] + branch
@@ -43,7 +94,7 @@ def _branch(tests: Tests, node: int, value: float) -> tuple[int, bool]:
             within_high = value <= tests.high[child] or value == tests.high_twin[child]
             if above_low and within_high:
                 return branch, True
-        return tests.other[node], True
+        return int(tests.other[node]), True
     while stop - start > 1:
         middle = (start + stop) >> 1
         if tests.levels[middle] <= value:
@@ -51,12 +102,12 @@ def _branch(tests: Tests, node: int, value: float) -> tuple[int, bool]:
         else:
             stop = middle
     if tests.levels[start] == value:
-        return tests.level_branch[start], True
-    return tests.other[node], False
+        return int(tests.level_branch[start]), True
+    return int(tests.other[node]), False
 
 
 @kernel
-def fill_jumps(tests: Tests, start: np.ndarray, threshold: np.ndarray, jumps: np.ndarray) -> None:
+def fill_jumps(tests: Tests, start: Integers, threshold: Floats, jumps: UInt32s) -> None:
     """Tabulate `_branch` for the usual cases. A jump to the node itself means "ask `_branch`".
 
     A threshold has three entries: at most it, above it, missing. A category has one per code.
@@ -69,132 +120,160 @@ def fill_jumps(tests: Tests, start: np.ndarray, threshold: np.ndarray, jumps: np
             if threshold[node] != threshold[node]:
                 value = float(entry + UNSEEN)
             else:
-                value = threshold[node] if entry == 0 else np.inf if entry == 1 else np.nan
-            branch, known = _branch(tests, node, value)
-            if branch >= 0 and known:
+                value = (threshold[node], np.inf, np.nan)[entry]
+            branch, is_known = _branch(tests, node, value)
+            if branch >= 0 and is_known:
                 jumps[start[node] + entry] = tests.first_child[node] + branch
 
 
-@helper
-def _jump(step: Any, jumps: np.ndarray, value: float, has_nan: bool, has_levels: bool) -> int:
-    """The next node. The compiler makes a loop of its own for each pair of flags."""
-    entry = np.uint64((value > step.threshold) & (value != step.twin))
+@inline
+def _jump(
+    shortcuts: Shortcuts, node: int, cells: Floats, place: int, has_nan: bool, has_levels: bool
+) -> int:
+    """A row's next node. The compiler makes a loop of its own for each pair of flags."""
+    step = shortcuts.steps[node]
+    value = cells[step.first_cell + place]
+    entry = int((value > step.threshold) & (value != step.twin))
     if has_nan:
-        entry += np.uint64(2 * (value != value))
+        entry += 2 * int(value != value)
     if has_levels:
-        entry += np.uint64(np.int32(value if step.threshold != step.threshold else UNSEEN) - UNSEEN)
-    return jumps[step.start + entry]
+        code = value if step.threshold != step.threshold else UNSEEN
+        entry += int(code) - UNSEEN
+    return int(shortcuts.jumps[step.first_jump + entry])
 
 
-@kernel
+@vectorised_kernel
 def descend(
-    tests: Tests,
-    steps: np.ndarray,
-    jumps: np.ndarray,
-    n_busy_levels: int,
-    places: np.ndarray,
-    first_row: int,
-    ends: np.ndarray,
-    unseen: np.ndarray,
-    cells: np.ndarray,
-    active: np.ndarray,
+    tests: Tests, shortcuts: Shortcuts, columns: Columns, first_row: int, block: Block, ends: Int32s
 ) -> tuple[int, bool]:
     """Write each row's last node, or its complement where blending starts.
 
-    Returns the number of blended rows, and whether any cell read was NaN.
-
-    A block of rows steps down together, without branching, so that their loads overlap.
+    Without columns, the cells of one row are already in the block. Returns the number of blended
+    rows, and whether any cell was NaN.
     """
-    n_blended, met_nan, has_levels = 0, False, len(tests.levels) > 0
-    for block in range(0, len(ends), BLOCK):
-        size = min(BLOCK, len(ends) - block)
-        for slot in range(len(places)):
-            read_column(places, slot, first_row + block, size, cells, slot * BLOCK)
+    n_blended = 0
+    met_nan = False
+    for first in range(0, len(ends), BLOCK):
+        reached = ends[first : first + BLOCK]
         has_nan = False
-        for slot in range(len(unseen)):
-            for cell in range(np.uint64(slot * BLOCK), np.uint64(slot * BLOCK + size)):
-                has_nan |= cells[cell] != cells[cell]
+        for slot in range(block.unseen.shape[1]):
+            cells = block.cells[slot * BLOCK : slot * BLOCK + len(reached)]
+            if len(columns):
+                read_column(columns, slot, first_row + first, cells)
+            for place in range(len(cells)):
+                has_nan |= cells[place] != cells[place]
         met_nan |= has_nan
-        reached = ends[block:]
-        for row in range(size):
-            reached[row], active[row] = 0, row
-        # While most rows are still moving, all of them step, and the next block is fetched.
-        for level in range(n_busy_levels):
-            ahead = level * len(places) // n_busy_levels
-            stride = places[ahead, 1]
-            address = places[ahead, 0] + (first_row + block + BLOCK) * stride
-            for place in range(np.uint64(size)):
-                prefetch(address + np.int64(place) * stride)
-                step = steps[np.uint32(reached[place])]
-                reached[place] = _jump(step, jumps, cells[step.cell + place], has_nan, has_levels)
-        n_active = np.uint64(size)
-        while n_active:
-            n_moved = np.uint64(0)
-            for index in range(n_active):
-                place = active[n_moved] = active[index]
-                at = np.uint32(reached[place])
-                step = steps[at]
-                target = _jump(step, jumps, cells[step.cell + place], has_nan, has_levels)
-                reached[place] = target
-                n_moved += np.uint64(target != at)
-            n_active = n_moved
-        for row in range(size):
-            node = np.int64(ends[block + row])
-            while tests.slot[node] != LEAF:
-                slot = tests.slot[node]
-                branch, known = _branch(tests, node, cells[slot * BLOCK + row])
-                if not known and unseen[slot, 1] != block + row + 1:
-                    unseen[slot, 0] += 1
-                    unseen[slot, 1] = block + row + 1
-                if branch < 0:
-                    n_blended += branch == BLEND
-                    node = ~node if branch == BLEND else node
-                    break
-                node = tests.first_child[node] + branch
-            ends[block + row] = node
+
+        next_row = first_row + first + BLOCK
+        _jump_down(shortcuts, columns, next_row, block, has_nan, len(tests.levels) > 0, reached)
+        for place in range(len(reached)):
+            if tests.slot[reached[place]] != LEAF:
+                reached[place] = _walk_down(tests, reached[place], block, place, first + place)
+                n_blended += int(reached[place] < 0)
     return n_blended, met_nan
+
+
+@helper
+def _jump_down(
+    shortcuts: Shortcuts,
+    columns: Columns,
+    next_row: int,
+    block: Block,
+    has_nan: bool,
+    has_levels: bool,
+    reached: Int32s,
+) -> None:
+    """A block's rows step down together, as far as the jumps go, so that their loads overlap."""
+    for place in range(len(reached)):
+        reached[place] = 0
+        block.moving[place] = place
+    # While most rows are still moving, all of them step, and the next block is fetched.
+    n_levels = shortcuts.n_busy_levels if len(columns) else 0
+    for level in range(n_levels):
+        fetched = level * len(columns) // n_levels
+        for place in range(len(reached)):
+            prefetch_cell(columns, fetched, next_row + place)
+            reached[place] = _jump(
+                shortcuts, reached[place], block.cells, place, has_nan, has_levels
+            )
+
+    n_moving = len(reached)
+    while n_moving:
+        n_moved = 0
+        for index in range(n_moving):
+            place = int(block.moving[index])
+            node = int(reached[place])
+            following = _jump(shortcuts, node, block.cells, place, has_nan, has_levels)
+            reached[place] = following
+            block.moving[n_moved] = place
+            n_moved += int(following != node)
+        n_moving = n_moved
+
+
+@helper
+def _walk_down(tests: Tests, node: int, block: Block, place: int, row: int) -> int:
+    """One row's last node, or its complement where blending starts."""
+    while tests.slot[node] != LEAF:
+        slot = tests.slot[node]
+        branch, is_known = _branch(tests, node, block.cells[slot * BLOCK + place])
+        if not is_known and block.unseen[_COUNTED_UP_TO, slot] <= row:
+            block.unseen[N_UNSEEN, slot] += 1
+            block.unseen[_COUNTED_UP_TO, slot] = row + 1
+        if branch == BLEND:
+            return ~node
+        if branch < 0:
+            break
+        node = tests.first_child[node] + branch
+    return node
 
 
 @kernel
 def blend(
     tests: Tests,
-    share: np.ndarray,
-    probabilities: np.ndarray,
-    places: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    mixed: np.ndarray,
-    leading: np.ndarray,
-    leading_share: np.ndarray,
-    cells: np.ndarray,
-    waiting: np.ndarray,
-    waiting_share: np.ndarray,
+    share: Floats,
+    outputs: FloatMatrix,
+    columns: Columns,
+    rows: Integers,
+    starts: Int32s,
+    waiting: Int32s,
+    waiting_share: Floats,
+    mixtures: Mixtures,
 ) -> None:
-    """Mix the probabilities of every end that each row reaches, and keep its leading ends."""
+    """Mix the outputs of every end that each row reaches, and keep its leading ends."""
     for index in range(len(rows)):
-        for slot in range(len(places)):
-            read_column(places, slot, np.int64(rows[index]), np.int64(1), cells, slot)
-        waiting[0], waiting_share[0], n_waiting = starts[index], 1.0, 1
+        waiting[0] = starts[index]
+        waiting_share[0] = 1.0
+        n_waiting = 1
         while n_waiting:
             n_waiting -= 1
-            node, part = np.int64(waiting[n_waiting]), waiting_share[n_waiting]
+            node = int(waiting[n_waiting])
+            part = waiting_share[n_waiting]
             branch = 0
             while branch >= 0 and tests.slot[node] != LEAF:
-                branch, _ = _branch(tests, node, cells[tests.slot[node]])
+                branch, _ = _branch(tests, node, read_cell(columns, tests.slot[node], rows[index]))
                 if branch >= 0:
                     node = tests.first_child[node] + branch
             if branch == BLEND:
                 first = tests.first_child[node]
                 for child in range(first + tests.n_children[node] - 1, first - 1, -1):
-                    waiting[n_waiting], waiting_share[n_waiting] = child, part * share[child]
+                    waiting[n_waiting] = child
+                    waiting_share[n_waiting] = part * share[child]
                     n_waiting += 1
                 continue
-            for label in range(mixed.shape[1]):
-                mixed[index, label] += part * probabilities[node, label]
-            placed = False
-            for rank in range(LEADING_PATHS):
-                # Equal shares keep their order, however their products were rounded.
-                placed = placed or part > leading_share[index, rank] * (1 + 1e-9)
-                if placed:
-                    node, leading[index, rank] = leading[index, rank], node
-                    part, leading_share[index, rank] = leading_share[index, rank], part
+            for label in range(outputs.shape[1]):
+                mixtures.outputs[index, label] += part * outputs[node, label]
+            _rank(mixtures.ends[index], mixtures.shares[index], node, part)
+
+
+@helper
+def _rank(ends: Int32s, shares: Floats, end: int, share: float) -> None:
+    """Put an end in its place among the leading ones, if it has one."""
+    place = len(ends)
+    while place > 0 and share > shares[place - 1] * (1 + _SHARE_TIE):
+        place -= 1
+        if place + 1 < len(ends):
+            ends[place + 1] = ends[place]
+            shares[place + 1] = shares[place]
+    if place < len(ends):
+        ends[place] = end
+        shares[place] = share

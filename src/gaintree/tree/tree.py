@@ -1,8 +1,10 @@
 """The fitted tree as flat arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +36,25 @@ class Edges:
     level_start: np.ndarray  # int64, one longer than the others
     levels: np.ndarray  # int32, rising within a branch
 
+    @classmethod
+    def of(cls, low: Any, high: Any, lists: Sequence[Sequence[int]]) -> "Edges":
+        """From each branch's bounds and list of levels."""
+        starts = np.cumsum([0, *map(len, lists)], dtype=np.int64)
+        levels = np.fromiter(chain.from_iterable(lists), np.int32)
+        return cls(np.asarray(low, np.float64), np.asarray(high, np.float64), starts, levels)
+
+    def take(self, edges: np.ndarray) -> "Edges":
+        sizes = np.diff(self.level_start)[edges]
+        levels = self.levels[runs(self.level_start[edges], sizes)]
+        return Edges(self.low[edges], self.high[edges], np.append(0, sizes.cumsum()), levels)
+
     def levels_of(self, edge: int) -> np.ndarray:
         return self.levels[self.level_start[edge] : self.level_start[edge + 1]]
+
+    def between(self, first: int, stop: int) -> "Edges":
+        starts = self.level_start[first : stop + 1]
+        levels = self.levels[starts[0] : starts[-1]]
+        return Edges(self.low[first:stop], self.high[first:stop], starts - starts[0], levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +70,16 @@ class RunnersUp:
 
     def of(self, node: int) -> range:
         return range(*np.searchsorted(self.node, [node, node + 1]))
+
+    def take(self, splits: np.ndarray) -> "RunnersUp":
+        return RunnersUp(
+            node=self.node[splits],
+            column=self.column[splits],
+            gain=self.gain[splits],
+            n_branches=self.n_branches[splits],
+            first_branch=self.first_branch.take(splits),
+            score=None if self.score is None else self.score[splits],
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,14 @@ from gaintree.distributed.binning import BinnedPart
 from gaintree.distributed.dask.tasks import usable
 from gaintree.distributed.folds import shares
 from gaintree.evaluation.folds import Fold
-from gaintree.learn.nodes import Nodes
-from gaintree.learn.statistics import BinnedRows, concatenated
-from gaintree.learn.table import LocalTable, Setup, Span, Subtree, Summary, Task, grow_subtree
+from gaintree.learn.binning.bins import Bins
+from gaintree.learn.binning.rows import BinnedRows, concatenated
+from gaintree.learn.growing.local_rows import LocalRows, Span
+from gaintree.learn.growing.nodes import Nodes
+from gaintree.learn.growing.row_store import Task
+from gaintree.learn.growing.subtree import Subtree, grow_subtree
+from gaintree.learn.parameters import Setup, Target
+from gaintree.learn.targets.statistics import Summary
 
 # A part describes a leaf's targets by at most this many runs, each of two weighted points.
 _MOST_RUNS = 1024
@@ -25,9 +30,9 @@ class State(NamedTuple):
     spans: tuple[Span, ...] = ()
 
 
-def _table(part: BinnedPart, state: State) -> LocalTable:
-    rows = usable(part.rows._replace(weights=state.weights, counts=state.counts))
-    return LocalTable(rows, part.weighted, 1, state.kept)
+def _rows(part: BinnedPart, state: State) -> LocalRows:
+    data = usable(part.rows._replace(weights=state.weights, counts=state.counts))
+    return LocalRows(data, 1, state.kept)
 
 
 def size(part: BinnedPart, _number: int) -> int:
@@ -35,28 +40,29 @@ def size(part: BinnedPart, _number: int) -> int:
 
 
 def training_rows(fold: Fold | None, part: BinnedPart, number: int) -> State:
-    if fold is None:
-        return State(part.rows.weights, part.rows.counts, None)
-    found = shares(fold, part, len(part.rows.codes), number)[0]
-    return State(*part.shared(found)[2:4], found.nonzero()[0].astype(np.uint32))
+    rows = LocalRows(part.rows)
+    if fold is not None:
+        rows = rows.sharing(shares(fold, part, len(part.rows.codes), number)[0])
+    return State(rows.data.weights, rows.data.counts, rows.kept)
 
 
 def summary(part: BinnedPart, state: State) -> Summary:
-    return _table(part, state).summary()
+    return _rows(part, state).summary()
 
 
-def root(setup: Setup, part: BinnedPart, state: State) -> State:
-    return state._replace(spans=(_table(part, state).root(setup),))
+def root(in_fractions: bool, part: BinnedPart, state: State) -> State:
+    return state._replace(spans=(_rows(part, state).root(in_fractions),))
 
 
-def totals(setup: Setup, place: int, part: BinnedPart, state: State) -> np.ndarray:
-    return _table(part, state).totals(setup, usable(state.spans[place]))
+def totals(target: Target, place: int, part: BinnedPart, state: State) -> np.ndarray:
+    return _rows(part, state).totals(target, usable(state.spans[place]))
 
 
-def histograms(setup: Setup, places: list[int], part: BinnedPart, state: State) -> np.ndarray:
-    return np.array(
-        _table(part, state).histograms(setup, [usable(state.spans[at]) for at in places])
-    )
+def histograms(
+    bins: Bins, target: Target, places: list[int], part: BinnedPart, state: State
+) -> np.ndarray:
+    spans = [usable(state.spans[at]) for at in places]
+    return np.array(_rows(part, state).histograms(bins, target, spans))
 
 
 def add(*parts: np.ndarray) -> np.ndarray:
@@ -68,12 +74,12 @@ def partition(
 ) -> State:
     # Partitioning works in place.
     tasks = [Task(node, Span(*map(np.copy, state.spans[at]))) for node, at in places.items()]
-    families = _table(part, state).partition(setup, tree, tasks)
+    families = _rows(part, state).partition(setup, tree, tasks)
     return state._replace(spans=tuple(span for family in families for span in family))
 
 
 def pick(places: list[int], part: BinnedPart, state: State) -> list[tuple[BinnedRows, np.ndarray]]:
-    data = _table(part, state).data
+    data = _rows(part, state).data
     return [(data.take(state.spans[at].rows), state.spans[at].fractions) for at in places]
 
 
@@ -82,20 +88,20 @@ def grow(
 ) -> list[Nodes]:
     grown = []
     for subtree, pieces in zip(subtrees, zip(*picked, strict=True), strict=True):
-        rows, fractions = zip(*pieces, strict=True)
-        data = concatenated(rows)
-        span = Span(np.arange(len(data.codes), dtype=np.uint32), np.concatenate(fractions))
-        grown.append(grow_subtree(data, setup, subtree, span).resized())
+        parts, fractions = zip(*pieces, strict=True)
+        rows = LocalRows(concatenated(parts))
+        tree = grow_subtree(rows.data, setup, subtree, rows.rows(), np.concatenate(fractions))
+        grown.append(tree.resized())
     return grown
 
 
 def sample(share: float, part: BinnedPart, state: State) -> BinnedRows:
-    return _table(part, state).sample(share)
+    return _rows(part, state).sample(share)
 
 
 def ends(setup: Setup, tree: Nodes, part: BinnedPart, state: State) -> tuple[np.ndarray, ...]:
-    """As `LocalTable.ends`, with each run of a large leaf's sorted targets as two points."""
-    nodes, targets, weights = _table(part, state).ends(setup, tree)
+    """As `LocalRows.ends`, with each run of a large leaf's sorted targets as two points."""
+    nodes, targets, weights = _rows(part, state).ends(setup, tree)
     order = np.lexsort((targets, nodes))
     nodes, targets = nodes[order], targets[order]
     weights = weights[order] if len(weights) else np.ones(len(order))

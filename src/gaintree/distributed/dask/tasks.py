@@ -14,7 +14,7 @@ class Call:
     """A function with its first arguments, as bytes.
 
     Dask would otherwise search the arguments for tasks, and hand over their arrays read-only,
-    for which every kernel would be compiled again.
+    which kernels do not take.
     """
 
     def __init__(self, work: Callable[..., Any], *arguments: Any) -> None:
@@ -38,6 +38,7 @@ class Call:
 def usable(record: Record) -> Record:
     """The same named tuple with arrays that the kernels take, as received ones may not be."""
     fields = [
-        np.require(f, None, ["A", "C", "W"]) if isinstance(f, np.ndarray) else f for f in record
+        np.require(each, None, ["A", "C", "W"]) if type(each) is np.ndarray else each
+        for each in record
     ]
     return type(record)(*fields)

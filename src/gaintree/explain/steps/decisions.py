@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
-from gaintree.learn import cost_complexity
-from gaintree.learn.criteria import errors, losses
-from gaintree.learn.error_bound import OUTCOMES
+from gaintree.learn.pruning import cost_complexity
+from gaintree.learn.pruning.log import Step
+from gaintree.learn.pruning.raising import OUTCOMES
+from gaintree.learn.targets.kinds import losses
 from gaintree.learn.trace import NodeTrace, Trace
 
 BY_VALIDATION = ("reduced-error", "early-stop")
@@ -27,46 +28,72 @@ class Comparison(NamedTuple):
 def comparisons(trace: Trace, shown: list[NodeTrace]) -> list[Comparison]:
     """Rule by rule, in the order in which they were decided."""
     splits = {node.number: node for node in shown if node.winner is not None}
-    found = _links(trace, splits) if trace.fitted.recipe.pruning == "cost-complexity" else []
-    for step in (each for each in trace.log.steps if each.rule != "cost-complexity"):
-        unit = 1.0 if step.rule in BY_VALIDATION else trace.unit
-        last = () if step.rule == "early-stop" else (trace.grown.size,)
-        judged = (splits[number] for number in step.nodes.tolist() if number in splits)
-        for node in sorted(judged, key=lambda node: (*node.path, *last)):
-            costs = (float(each[node.number]) * unit for each in (step.as_leaf, step.as_subtree))
-            outcome = "keep" if step.is_split[node.number] else "leaf"
-            found.append(Comparison(node, step.rule, *_size(trace, node), *costs, None, outcome))  # type: ignore[call-arg,arg-type]
-    for at, outcome, *figures in [] if trace.log.raisings is None else trace.log.raisings.tolist():
-        if at in splits:
-            figures[-1] = figures[-1] if figures[-1] < math.inf else None
-            found.append(Comparison(splits[at], "raising", *figures, OUTCOMES[int(outcome)]))  # type: ignore[call-arg]
+    found = []
+    if trace.fitted.recipe.pruning == "cost-complexity":
+        found += _links(trace, splits)
+    for step in trace.log.steps:
+        if step.rule != "cost-complexity":
+            found += _of_step(trace, step, splits)
+    return found + _raisings(trace, splits)
+
+
+def _comparison(
+    trace: Trace, node: NodeTrace, rule: str, as_leaf: float, as_subtree: float, keeps: bool
+) -> Comparison:
+    return Comparison(
+        node=node,
+        rule=rule,
+        weight=node.group.weight,
+        errors=trace.learner.errors(trace.grown.stats[node.number][None]).item(),
+        as_leaf=float(as_leaf),
+        as_subtree=float(as_subtree),
+        as_raised=None,
+        outcome="keep" if keeps else "leaf",
+    )
+
+
+def _of_step(trace: Trace, step: Step, splits: dict[int, NodeTrace]) -> list[Comparison]:
+    unit = 1.0 if step.rule in BY_VALIDATION else trace.unit
+    # Early stopping judges a parent before its children, and the others after.
+    last = () if step.rule == "early-stop" else (math.inf,)
+    judged = [splits[number] for number in step.nodes.tolist() if number in splits]
+    found = []
+    for node in sorted(judged, key=lambda node: (*node.path, *last)):
+        as_leaf = step.as_leaf[node.number] * unit
+        as_subtree = step.as_subtree[node.number] * unit
+        keeps = step.is_split[node.number]
+        found.append(_comparison(trace, node, step.rule, as_leaf, as_subtree, keeps))
     return found
 
 
-def _size(trace: Trace, node: NodeTrace) -> tuple[float, float]:
-    return node.group.weight, float(errors(node.group.counts[None], trace.learner.costs)[0])
+def _raisings(trace: Trace, splits: dict[int, NodeTrace]) -> list[Comparison]:
+    if trace.log.raisings is None:
+        return []
+    return [
+        Comparison(
+            node=splits[each.node],
+            rule="raising",
+            weight=float(each.weight),
+            errors=float(each.errors),
+            as_leaf=float(each.as_leaf),
+            as_subtree=float(each.as_subtree),
+            as_raised=float(each.as_raised) if each.as_raised < math.inf else None,
+            outcome=OUTCOMES[each.outcome],
+        )
+        for each in trace.log.raisings
+        if each.node in splits
+    ]
 
 
 def _links(trace: Trace, splits: dict[int, NodeTrace]) -> list[Comparison]:
-    tree, p, found = trace.grown, trace.setup.p, []
-    alphas = cost_complexity.link_alphas(tree, trace.setup)
-    risk = losses(tree.stats, p) * trace.unit / p["total"]
+    tree = trace.grown
+    target = trace.setup.target
+    alphas = cost_complexity.link_alphas(tree, target)
+    risk = losses(tree.stats, target) * trace.unit / target.total
+    found = []
     for number, node in splits.items():
         leaves = cost_complexity.leaves_at_cut(tree, alphas, number)
-        kept = node.final_node is not None and trace.fitted.tree.n_children[node.final_node]
-        found.append(
-            Comparison(
-                node, "cost-complexity", *_size(trace, node), float(risk[number]),
-                float(risk[leaves].sum()), None, "keep" if kept else "leaf", len(leaves),
-                float(alphas[number]) * trace.unit,
-            )
-        )  # fmt: skip
+        keeps = node.final_node is not None and trace.fitted.tree.n_children[node.final_node] > 0
+        link = _comparison(trace, node, "cost-complexity", risk[number], risk[leaves].sum(), keeps)
+        found.append(link._replace(leaves=len(leaves), alpha=float(alphas[number]) * trace.unit))
     return sorted(found, key=lambda each: (each.alpha, -len(each.node.path)))
-
-
-def cross_validation(trace: Trace) -> cost_complexity.CrossValidation:
-    """The scores by which alpha was picked."""
-    learner = trace.learner
-    return cost_complexity.cross_validate(
-        learner.local_table(), learner.setup, trace.grown, learner.costs, learner.grow
-    )

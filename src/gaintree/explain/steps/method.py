@@ -47,7 +47,9 @@ _METHODS = {
 
 
 def blocks(sheet: Worksheet) -> list[Block]:
-    recipe, schema, p = sheet.recipe, sheet.fitted.schema, sheet.trace.setup.p
+    recipe = sheet.recipe
+    schema = sheet.fitted.schema
+    target = sheet.trace.setup.target
     applies = {
         recipe.criterion: True,
         recipe.category_split: any(column.kind == "category" for column in schema.columns),
@@ -55,7 +57,7 @@ def blocks(sheet: Worksheet) -> list[Block]:
         recipe.missing_policy: any(column.has_missing for column in schema.columns),
     }
     method = [_METHODS[key].format(intervals=recipe.intervals) for key in applies if applies[key]]
-    if p["lopsided_bits"]:
+    if sheet.trace.setup.penalties.lopsided_cut_bits:
         method.append("Among a column's cuts, a lopsided one must gain a little more to be best.")
     if recipe.class_weight:
         pairs = zip(sheet.classes, recipe.class_weight, strict=True)
@@ -63,8 +65,8 @@ def blocks(sheet: Worksheet) -> list[Block]:
         method.append(f"Each row counts with the weight of its class: {weights}.")
     if recipe.min_gain:
         method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
-    if p["numeric"] and np.ptp(sheet.dataset.labels) > 2.001 * p["scale"]:
-        low, high = (sheet.mean(p["centre"] + side * p["scale"]) for side in (-1, 1))
+    if not sheet.classes and np.ptp(sheet.dataset.labels) > 2.001 * target.scale:
+        low, high = (sheet.mean(target.centre + side * target.scale) for side in (-1, 1))
         method.append(f"Targets are clipped to the range {low} to {high} while splits are chosen.")
     terms = (
         f"S is the set of rows at a node, and {_IMPURITIES[sheet.impurity]} expected after a split "

@@ -34,8 +34,6 @@ _STOPS = {
 _REASONS = {
     "split-first": "it was asked for at this level",
     "look-ahead": "it gains little alone, but looking ahead shows that it gains with {partner}",
-    "restructuring": "a first growth repeated this test under both sides of another, and the "
-    "pruned tree costs less with it moved up to here",
 }
 _UNDONE = {
     "leaf": " Pruning will undo this split.",

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaintree.display import amount, counted
 from gaintree.explain.document import Block, Heading, Table
-from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison, cross_validation
+from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison
 from gaintree.explain.steps.worksheet import Worksheet
 
 _MOST_TREES = 20
@@ -109,7 +109,7 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
 def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
     if (given := sheet.options.ccp_alpha) is not None:
         return [f"Alpha is {given:g}, as given." + " Every link up to it is cut." * (given > 0)]
-    scores, unit = cross_validation(sheet.trace), sheet.trace.unit
+    scores, unit = sheet.trace.learner.cross_validate(sheet.trace.grown), sheet.trace.unit
     marks = {int(scores.errors.argmin()): "least error", scores.chosen: "chosen"}
     rows = [
         [

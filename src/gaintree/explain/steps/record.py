@@ -18,6 +18,7 @@ _FIGURES = ("gain", "search_cost", "split_info", "score")
 
 def to_dict(sheet: Worksheet) -> dict[str, Any]:
     recipe = msgspec.structs.asdict(sheet.recipe)
+    recipe["criterion"] = sheet.recipe.criterion
     recipe["class_weight"] = list(recipe["class_weight"])
     for option in ("monotone", "round_to"):
         recipe[option] = {sheet.name(column): value for column, value in recipe[option]}

@@ -14,10 +14,10 @@ from gaintree.export.text.outline import node_outline
 from gaintree.export.text.tree import BOLD, COOL, DIM, Look, bar, to_text
 from gaintree.tree.edit_wording import edit_lines
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.recipe import CLASSROOM_ROWS
 from gaintree.tree.tree import LEAF
 
 _MOST_RANKED = 10
-_CLASSROOM_ROWS = 50
 _KINDS = {
     "number": "numeric",
     "category": "categorical",
@@ -93,7 +93,11 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     schema, figures, algorithm = fitted.schema, Figures(fitted), fitted.recipe.algorithm
     leaves = counted(fitted.tree.n_leaves, "leaf", "leaves")
     title = f"{schema.label.name}: a tree of {leaves} ({algorithm})"
-    if algorithm == "auto" and not fitted.used_columns and fitted.total_rows <= _CLASSROOM_ROWS:
+    if (
+        not fitted.recipe.textbook
+        and not fitted.used_columns
+        and fitted.total_rows <= CLASSROOM_ROWS
+    ):
         textbook = "cart --pruning none" if figures.is_numeric else "id3 or c45"
         title += f". For so few rows, use a textbook algorithm: --algorithm {textbook}."
     kinds = Counter[str](column.kind for column in schema.columns)

@@ -71,7 +71,7 @@ class _Columns:
     def __init__(self, fitted: Fitted) -> None:
         self.fitted, self.figures = fitted, (figures := Figures(fitted))
         self.label = printable(fitted.schema.label.name)
-        self.is_textbook = fitted.recipe.algorithm != "auto" and not figures.is_numeric
+        self.is_textbook = fitted.recipe.textbook and not figures.is_numeric
         self.statistics = () if self.is_textbook else tuple(figures.cells(0))
         predicts = () if figures.is_numeric else ("predicts",)
         self.heading = (self.label,) if self.is_textbook else (*predicts, *self.statistics, "")

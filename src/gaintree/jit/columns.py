@@ -1,0 +1,63 @@
+"""Users' columns, which kernels read in place whatever their type, stride or read-only flag."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from gaintree.jit.arrays import Floats, IntegerMatrix
+from gaintree.jit.kernels import expect_cells, primitive
+
+_READABLE = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
+
+
+class Columns(np.ndarray):
+    """One row for each column: its address, stride, item size and whether it holds floats.
+
+    A kernel would be compiled again for each type of array, so it is given this table instead.
+    The table holds the columns, so their addresses last as long as it does.
+    """
+
+    declared = IntegerMatrix
+    arrays: tuple[np.ndarray, ...]
+
+    def __new__(cls, arrays: Sequence[np.ndarray]) -> Self:
+        arrays = tuple(arrays)
+        assert all(each.dtype in _READABLE for each in arrays)
+        places = [
+            (each.ctypes.data, each.strides[0], each.itemsize, each.dtype.kind == "f")
+            for each in arrays
+        ]
+        columns = np.array(places, np.int64).reshape(-1, 4).view(cls)
+        columns.arrays = arrays
+        if arrays:
+            expect_cells(len(arrays) * len(arrays[0]))
+        return columns
+
+    def select(self, indices: Sequence[int]) -> "Columns":
+        columns: Any = self.take(np.array(indices, np.intp), axis=0)
+        columns.arrays = tuple(self.arrays[index] for index in indices)
+        return columns
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in another process."""
+        return Columns, (self.arrays,)
+
+
+NO_COLUMNS = Columns([])
+
+
+@primitive
+def read_cell(columns: Columns, column: int, row: int) -> float:
+    return np.float64(columns.arrays[column][row])
+
+
+@primitive
+def read_column(columns: Columns, column: int, first_row: int, out: Floats) -> None:
+    """Fill `out` with consecutive cells."""
+    out[:] = columns.arrays[column][first_row : first_row + len(out)]
+
+
+@primitive
+def prefetch_cell(columns: Columns, column: int, row: int) -> None:
+    """Start to load a cell into the processor's cache. The row may be past the end."""

@@ -1,0 +1,1 @@
+"""A user's changes to a fitted tree."""

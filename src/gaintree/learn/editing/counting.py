@@ -1,0 +1,100 @@
+"""Counts a table at each node of a fitted tree."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.learn.binning.rows import without_codes
+from gaintree.learn.finishing.outputs import with_statistics
+from gaintree.learn.parameters import Target
+from gaintree.learn.setup import target_for
+from gaintree.learn.splits.histogram import totals_by_key
+from gaintree.learn.targets.kinds import kind_of
+from gaintree.learn.targets.statistics import Summary
+from gaintree.schema.dataset import Dataset
+from gaintree.tree import privacy
+from gaintree.tree.blending import Pieces, visits
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.predictor import router_of
+from gaintree.tree.tree import Tree, layers_of
+
+
+class Counted(NamedTuple):
+    tree: Tree  # with new statistics, and its old outputs
+    stats: np.ndarray
+    placed: np.ndarray  # the statistics without the rows that the parent's split shared
+    target: Target
+
+
+class _Routed(NamedTuple):
+    """A table sent down a tree. A blended row is there in pieces, each with part of its count."""
+
+    pieces: Dataset
+    ends: np.ndarray  # the last node of each
+    shared: np.ndarray  # (nodes, classes): the weight that blending at its parent gave each node
+
+
+def recount(fitted: Fitted, data: Dataset) -> Fitted:
+    """The same splits and predictions, with the table's counts. It may have more classes."""
+    tree = _counted(fitted, _route(fitted, data)).tree
+    added = (0, tree.counts.shape[1] - tree.outputs.shape[1])
+    tree = replace(tree, outputs=np.pad(tree.outputs, ((0, 0), added)), withheld=None)
+    if tree.class_weights is not None:
+        tree = replace(tree, class_weights=np.pad(tree.class_weights, added, "edge"))
+    costs = None if fitted.costs is None else np.pad(fitted.costs, added, constant_values=1)
+    return replace(fitted, schema=data.schema, tree=tree, costs=costs, stale=False)
+
+
+def counted_privately(fitted: Fitted, data: Dataset) -> Counted:
+    """With the groups of few rows pooled and marked as withheld."""
+    tree = fitted.tree
+    routed = _route(fitted, data)
+    ending = np.bincount(routed.ends, routed.pieces.counts, tree.n_nodes).astype(np.float64)
+    rows = tree.subtree_sums(ending)
+    assert tree.imposed is not None
+    withheld = privacy.too_small(rows, fitted.recipe, tree.imposed[tree.parent])
+    withheld[0] = False
+    if not withheld.any():
+        return _counted(fitted, routed)
+
+    for layer in list(layers_of(tree.n_children))[1:]:
+        withheld[layer] |= withheld[tree.parent[layer]] & (rows[layer] > 0)
+    groups = privacy.groups_in_tree(tree, ending, withheld)
+    pieces, ends = privacy.pooled(routed.pieces, routed.ends, groups)
+    counted = _counted(fitted, _Routed(pieces, ends, routed.shared))
+    return counted._replace(tree=replace(counted.tree, real_rows=rows, withheld=withheld))
+
+
+def _route(fitted: Fitted, data: Dataset) -> _Routed:
+    """A row with no value at a blending split is shared as this table's other rows divide there."""
+    shared = np.zeros((fitted.tree.n_nodes, data.n_classes or 1))
+    if not fitted.blends:
+        return _Routed(data, router_of(fitted).route(data.values, data.n_rows).nodes, shared)
+    parts = []
+    for visit in visits(fitted, data, np.arange(data.n_rows), own_shares=True):
+        rows = visit.rows[visit.is_shared]
+        weights = visit.fractions[visit.is_shared]
+        if data.weights is not None:
+            weights = weights * data.weights[rows]
+        shared[visit.node] = np.bincount(data.labels[rows], weights, data.n_classes)
+        parts.append(Pieces.of([visit]))
+    pieces = Pieces.joined(parts)
+    return _Routed(pieces.taken_from(data), pieces.ends, shared)
+
+
+def _counted(fitted: Fitted, routed: _Routed) -> Counted:
+    tree = fitted.tree
+    schema = routed.pieces.schema
+    data = without_codes(routed.pieces, n_columns=0, code_bytes=1)
+    target = target_for(schema, fitted.recipe, Summary.of(data))
+    every_row = np.arange(len(routed.ends), dtype=np.uint32)
+    stats = tree.subtree_sums(totals_by_key(data, routed.ends, tree.n_nodes, target, every_row))
+    placed = stats.copy()
+    placed[:, : target.n_classes] = np.maximum(stats[:, : target.n_classes] - routed.shared, 0)
+
+    def find_ends() -> tuple[np.ndarray, ...]:
+        return routed.ends, data.targets, data.weights
+
+    tree = with_statistics(tree, stats, target, kind_of(schema), find_ends)
+    return Counted(tree, stats, placed, target)

@@ -1,0 +1,1 @@
+"""From pruned nodes to a Tree with its outputs."""
