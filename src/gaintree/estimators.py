@@ -21,7 +21,7 @@ from gaintree.notes import tell
 from gaintree.options import LearnOptions, Options
 from gaintree.schema.builder import prepare
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.frames import is_path
+from gaintree.schema.frames.table import is_path
 from gaintree.schema.options import ColumnOptions
 
 _OPTIONS = [each.name for each in fields(Options) if each.name not in FILE_OPTIONS]
@@ -96,7 +96,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         is_member = sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.ensemble")
         training = None if is_member else rows.dataset
         self.model_ = Model(fitted, training=training, options=options, threads=self.threads)
-        self.n_features_in_, self.n_outputs_ = len(fitted.schema.input_names), 1
+        self.n_features_in_ = len(fitted.schema.input_names)
+        self.n_outputs_ = 1
         if self.task == "classify":
             is_plain = isinstance(target.dtype, np.dtype) and target.dtype.kind in "iufU"
             classes = self.model_.classes
@@ -200,7 +201,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
     @property
     def feature_importances_(self) -> np.ndarray:
         """Each input column's share of the impurity removed; 0 for one that is left out."""
-        shares, names = self._model.importances, self._model.fitted.schema.input_names
+        shares = self._model.importances
+        names = self._model.fitted.schema.input_names
         return np.array([shares.get(name, 0.0) for name in names])
 
     @property
@@ -239,7 +241,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         if y is None:
             name = type(self).__name__
             raise GaintreeError(f"{name} requires y to be passed, but the target y is None.")
-        table, target = _as_table(X), _as_target(y)
+        table = _as_table(X)
+        target = _as_target(y)
         options = {name: getattr(self, name) for name in _OPTIONS}
         for synonym, name in _SYNONYMS.items():
             if (value := getattr(self, synonym)) is not None:
@@ -249,7 +252,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         return table, target, Options(**options)
 
     def _checked(self, X: Any) -> Any:
-        n_features, table = len(self._model.fitted.schema.input_names), _as_table(X)
+        n_features = len(self._model.fitted.schema.input_names)
+        table = _as_table(X)
         is_matrix = isinstance(table, np.ndarray) or sparse.issparse(table)
         if is_matrix and table.shape[-1] != n_features:
             raise GaintreeError(
@@ -348,7 +352,8 @@ def _monotone(constraints: Any, dataset: Dataset | None, options: Options) -> An
         return options.monotone
     if options.monotone is not None or dataset is None:
         raise GaintreeError("With `monotone` or a Dask frame, give every constraint in `monotone`.")
-    schema, names = dataset.schema, dataset.schema.input_names
+    schema = dataset.schema
+    names = dataset.schema.input_names
     if not isinstance(constraints, dict):
         if np.shape(constraints) != (len(names),):
             raise GaintreeError(

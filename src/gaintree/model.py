@@ -406,5 +406,6 @@ class Model(Predictor):
         return notebook_svg(self.fitted)
 
     def __repr__(self) -> str:
-        algorithm, label = self.fitted.recipe.algorithm, self.fitted.schema.label.name
+        algorithm = self.fitted.recipe.algorithm
+        label = self.fitted.schema.label.name
         return f"<gaintree.Model: {algorithm}, predicts {label!r}, leaves: {self.n_leaves}>"

@@ -57,9 +57,11 @@ _told_to_ensembles: set[tuple[str, tuple[str, ...]]] = set()
 def tell(notes: Iterable[Note]) -> None:
     """Raise notes as warnings that point at the first caller outside this package."""
     for note in notes:
-        level, frame = 1, sys._getframe()
+        level = 1
+        frame = sys._getframe()
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("gaintree."):
-            level, frame = level + 1, frame.f_back
+            level = level + 1
+            frame = frame.f_back
         # An ensemble would otherwise repeat the note for each of its trees.
         if frame.f_globals.get("__name__", "").startswith("sklearn.ensemble"):
             if (note.kind, note.columns) in _told_to_ensembles:

@@ -87,3 +87,10 @@ class LearnOptions:
 @dataclass(kw_only=True, eq=False, repr=False)
 class Options(LearnOptions, TableOptions):
     """Every option of training. Values are checked where they are used, not here."""
+
+    @property
+    def pools_rare_values(self) -> bool:
+        # The command's --help reads this module, and must not wait for NumPy.
+        from gaintree.tree.recipe import RECIPES
+
+        return RECIPES[algorithm_named(self.algorithm)].redaction

@@ -12,8 +12,8 @@ from gaintree import GaintreeError, GaintreeNote
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
 from gaintree.schema.encoder import encode
-from gaintree.schema.scales import order_hint
 from gaintree.schema.schema import Column
+from gaintree.schema.types.scales import order_hint
 
 
 def trained_on(cells):
@@ -132,7 +132,7 @@ def test_a_decimal_comma_model_does_not_overrule_a_comma_file(tmp_path):
 
 @pytest.mark.parametrize("form", ["csr_matrix", "csc_array", "coo_array"])
 def test_a_sparse_matrix_is_read_as_its_dense_twin(form, monkeypatch):
-    monkeypatch.setattr("gaintree.schema.frames.MOST_DENSE_CELLS", 0)
+    monkeypatch.setattr("gaintree.schema.frames.table.MOST_DENSE_CELLS", 0)
     sparse = pytest.importorskip("scipy.sparse")
     dense = np.random.default_rng(0).integers(0, [2, 5, 1], (50, 3)).astype(np.float32)
     dense[3, 1] = np.nan

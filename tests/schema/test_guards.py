@@ -8,7 +8,7 @@ import pytest
 import gaintree
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
-from gaintree.schema.pooling import pool_rare
+from gaintree.schema.guards.pooling import pool_rare
 from gaintree.schema.schema import UNSEEN
 
 N = 600

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from gaintree.schema.from_polars import raw_column
+from gaintree.schema.frames.from_polars import raw_column
 
 RNG = np.random.default_rng(0)
 VALUES = np.where(RNG.random(20_000) < 0.1, np.nan, RNG.normal(0, 100, 20_000))

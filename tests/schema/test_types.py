@@ -12,7 +12,7 @@ from gaintree import GaintreeError, GaintreeNote
 @pytest.fixture(params=[1, 40], ids=["short", "long"])
 def read(request, tmp_path, monkeypatch):
     """Reads cells as a file's column x. Long and short columns take different routes."""
-    monkeypatch.setattr("gaintree.schema.from_polars._FEW_ROWS", 39)
+    monkeypatch.setattr("gaintree.schema.frames.from_polars._FEW_ROWS", 39)
 
     def read(cells, separator=",", beside="a", **options):
         rows = [f'"{cell}"{separator}"{beside}"\n' for cell in cells] * request.param

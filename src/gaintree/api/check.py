@@ -15,7 +15,7 @@ from gaintree.io.options import ReadOptions
 from gaintree.keywords import ReadKeywords
 from gaintree.notes import tell
 from gaintree.options import Options
-from gaintree.schema.frames import cells_of, is_path
+from gaintree.schema.frames.table import cells_of, is_path
 
 
 def check(

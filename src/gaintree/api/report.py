@@ -52,7 +52,8 @@ def report(
         raise GaintreeError("A report describes a tree. Give the model that these rules came from.")
     if target is None:
         raise GaintreeError("Give `target`, the column to predict, or a model in place of `data`.")
-    settings, inputs = Options.from_keywords(options), checked_inputs(path, data)
+    settings = Options.from_keywords(options)
+    inputs = checked_inputs(path, data)
     with training_table(data, target, settings) as table:
         fitted = table.fit()
         tell(fitted.notes)

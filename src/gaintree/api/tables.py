@@ -23,7 +23,9 @@ class InMemory:
     """A table that is held whole, with the same methods as `Streamed`."""
 
     def __init__(self, dataset: "Dataset", options: Options) -> None:
-        self.dataset, self.options, self.notes = dataset, options, dataset.notes
+        self.dataset = dataset
+        self.options = options
+        self.notes = dataset.notes
 
     def fit(self) -> "Fitted":
         from gaintree.learn.fit import fit
@@ -98,7 +100,7 @@ def source_of(
     from gaintree.distributed.source import Source
     from gaintree.io.batches import file_parts
     from gaintree.io.options import FILE_OPTIONS, ReadOptions
-    from gaintree.schema.frames import is_path
+    from gaintree.schema.frames.table import is_path
 
     if is_dask(data):
         from gaintree.distributed.dask.frames import partitions_of

@@ -92,7 +92,8 @@ def _argument_type(convert: Callable[[str], Any], expected: str) -> Callable[[st
     return checked
 
 
-_integer, _number = _argument_type(int, "a whole number"), _argument_type(float, "a number")
+_integer = _argument_type(int, "a whole number")
+_number = _argument_type(float, "a number")
 _algorithm = _argument_type(algorithm_named, f"one of {', '.join(ALGORITHMS)}")
 # A name that holds a comma goes in double quotes, as in a CSV file.
 names = _argument_type(lambda x: next(csv.reader([x], skipinitialspace=True)), "names as a,b,c")
@@ -144,7 +145,8 @@ _FORMS: dict[str, dict[str, Any]] = {
 
 
 def _settings(field: Field[Any]) -> dict[str, Any]:
-    form, help_text = field.metadata["form"], field.metadata["help"]
+    form = field.metadata["form"]
+    help_text = field.metadata["help"]
     settings = dict(_FORMS[form])
     if choices := field.metadata["choices"]:
         settings = {"metavar": f"{{{','.join(choices)}}}"}

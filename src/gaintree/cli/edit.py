@@ -76,8 +76,10 @@ def _scores(before: "Fitted", after: "Fitted", rows: "Dataset") -> str:
         }
         table[0][2:] = scores
         table.append([title, f"{fitted.tree.n_leaves:,}", *(f"{x:#.4g}" for x in scores.values())])
-    return "\n".join([
-        f"Scores of the whole tree on the edit's {counted(result.rows, 'training row')}",
-        *(f"  {line}" for line in aligned(table, range(1, len(table[0])))),
-        "Training rows flatter a tree. To test it, use 'gaintree check' on other rows.",
-    ])  # fmt: skip
+    return "\n".join(
+        [
+            f"Scores of the whole tree on the edit's {counted(result.rows, 'training row')}",
+            *(f"  {line}" for line in aligned(table, range(1, len(table[0])))),
+            "Training rows flatter a tree. To test it, use 'gaintree check' on other rows.",
+        ]
+    )

@@ -29,7 +29,10 @@ VERBS = (
 )
 
 # The last two are what a shell reports for a program that SIGINT or SIGPIPE ended.
-FAILED, MISTAKE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+FAILED = 1
+MISTAKE = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -67,7 +70,8 @@ def parser_for(verb: str) -> Parser:
 def _dispatch(words: list[str]) -> int | None:
     verb, *rest = words or ["--help"]
     if verb == "help" and rest:
-        verb, rest = rest[0], ["--help"]
+        verb = rest[0]
+        rest = ["--help"]
     if verb in ("-h", "--help", "help"):
         output.emit(_overview())
     elif verb == "--version":

@@ -11,7 +11,8 @@ from gaintree import progress
 from gaintree.cli import output
 
 TICK_SECONDS = 0.1
-QUIET_SECONDS_ON_TERMINAL, QUIET_SECONDS_IN_LOG = 1.0, 3.0
+QUIET_SECONDS_ON_TERMINAL = 1.0
+QUIET_SECONDS_IN_LOG = 3.0
 # A log gets a line when a stage is first seen, and after that only this often.
 LOG_SECONDS = 15.0
 
@@ -47,7 +48,8 @@ class Meter:
 
 @contextmanager
 def drawing_progress() -> Iterator[None]:
-    meter, finished = Meter(sys.stderr.isatty()), threading.Event()
+    meter = Meter(sys.stderr.isatty())
+    finished = threading.Event()
     start = time.monotonic()
 
     def keep_drawing() -> None:

@@ -70,7 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
         positive=arguments.positive,
         **given_options(arguments, ReadOptions),
     )
-    first, n_rows = next(batches), 0
+    first = next(batches)
+    n_rows = 0
 
     def counting() -> Iterator[Any]:
         nonlocal n_rows

@@ -37,7 +37,8 @@ def run(arguments: argparse.Namespace) -> None:
     from gaintree.export.text.summary import model_text, node_text, splits_text
     from gaintree.model import Model
 
-    model, reading = load(arguments.model), given_options(arguments, TableOptions)
+    model = load(arguments.model)
+    reading = given_options(arguments, TableOptions)
     if arguments.data:
         arguments.node = arguments.node or 0
     elif reading:
@@ -50,7 +51,8 @@ def run(arguments: argparse.Namespace) -> None:
         output.emit_json(model.to_dict()) if arguments.json else output.emit(str(model))
         return
 
-    fitted, whole = model.fitted, arguments.all or arguments.json
+    fitted = model.fitted
+    whole = arguments.all or arguments.json
     view = view_of(fitted.tree, arguments.node or 0, arguments.depth, whole)
     splits = {}
     if arguments.data:

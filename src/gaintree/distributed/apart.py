@@ -9,7 +9,7 @@ from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
 from gaintree.options import Options
 from gaintree.schema.builder import check_target_and_weight, name_of_labels
-from gaintree.schema.roles import RESERVED, is_column_name
+from gaintree.schema.roles import BESIDE_TARGET, is_column_name
 from gaintree.schema.schema import Schema
 
 
@@ -23,7 +23,7 @@ class Apart:
     def of(cls, data: Any, target: Any, options: Options, sample_weight: Any) -> "Apart":
         check_target_and_weight(target, options, sample_weight)
         weight = options.weight if sample_weight is None else sample_weight
-        roles = {role: getattr(options, role) for role in RESERVED[1:]} | {"weight": weight}
+        roles = {role: getattr(options, role) for role in BESIDE_TARGET} | {"weight": weight}
         given = [
             each for each in (target, *roles.values()) if not (each is None or is_column_name(each))
         ]
@@ -44,14 +44,15 @@ class Apart:
                 name = "sample_weight" if role == "weight" else role
                 while name in (*taken, *series):
                     name += "_"
-                series[name], options = values, replace(options, **{role: name})  # type: ignore[arg-type]
+                series[name] = values
+                options = replace(options, **{role: name})  # type: ignore[arg-type]
         return cls(target, options, series)
 
     def hidden_in(self, schema: Schema) -> Schema:
         """The schema as users know their table: without the columns that were added to it."""
         return msgspec.structs.replace(
             schema,
-            **{role: None for role in RESERVED[1:] if getattr(schema, role) in self.series},
+            **{role: None for role in BESIDE_TARGET if getattr(schema, role) in self.series},
             input_names=tuple(name for name in schema.input_names if name not in self.series),
             label_position=None if schema.label.name in self.series else schema.label_position,
         )

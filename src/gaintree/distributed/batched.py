@@ -42,17 +42,21 @@ class Streamed:
     dataset: Dataset | None = None  # the rows themselves are not held
 
     def __init__(self, source: Source, apart: Apart) -> None:
-        self.source, self.options, self._apart = source, apart.options, apart
+        self.source = source
+        self.options = apart.options
+        self._apart = apart
         if self.options.effort == "thorough":
             raise GaintreeError(
                 "`effort=thorough` needs the whole table in memory. Leave it out, or train on a "
                 "sample: with this many rows it gains little."
             )
         self.table = table = type_table(source, apart.target, self.options)
-        self.notes, self.n_rows = table.sample.notes, sum(table.part_rows)
+        self.notes = table.sample.notes
+        self.n_rows = sum(table.part_rows)
         self.schema = schema = table.reading.schema
         # Mistakes in the options should not wait for the second reading.
-        self.recipe, weights = resolve_recipe(self.options, schema), table.class_weights
+        self.recipe = resolve_recipe(self.options, schema)
+        weights = table.class_weights
         resolve_stakes(self.options, schema, weights)
         self.class_weight = resolve_class_weight(
             self.options.class_weight, schema, table.class_cases, weights

@@ -92,7 +92,8 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
     n_rows = sum(table.part_rows)
 
     def planned(index: int, values: np.ndarray, cases: np.ndarray) -> Edges:
-        block, cases = values[cases > 0].astype(np.float64)[None], cases[cases > 0]
+        block = values[cases > 0].astype(np.float64)[None]
+        cases = cases[cases > 0]
         return plan_edges(block, cases, [index], schema, recipe)[0]
 
     numeric = {
@@ -218,7 +219,8 @@ def _add_sharp_cuts(
     tree = learner.structure(learner.learn().nodes)[0]
     nodes = 1 + np.flatnonzero(np.isfinite(tree.edges.high[1:]))
     nodes = nodes[np.argsort(-tree.weight[tree.parent[nodes]], kind="stable")]
-    columns, cuts = tree.column[tree.parent[nodes]], tree.edges.high[nodes]
+    columns = tree.column[tree.parent[nodes]]
+    cuts = tree.edges.high[nodes]
     for index, each in edges.items():
         if each.kind == QUANTILES:
             new = cuts[(columns == index) & ~np.isin(cuts, each.tops)]

@@ -19,15 +19,15 @@ from gaintree.io.parts import Part, cast_to, stacked
 from gaintree.schema.builder import build_dataset, with_other_strays
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames import Table
-from gaintree.schema.from_polars import raw_column
+from gaintree.schema.frames.from_polars import raw_column
+from gaintree.schema.frames.table import InputTable
 from gaintree.schema.limits import MAX_CATEGORIES, check_categories, check_classes
 from gaintree.schema.options import TableOptions
-from gaintree.schema.parser import Parser
 from gaintree.schema.rows import Rows, check_counted, read_times, weight_notes
 from gaintree.schema.schema import Column, Schema
-from gaintree.schema.strays import StrayError
 from gaintree.schema.target import infer_target, label_cells
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.strays import StrayError
 
 # The cases of a value that is known to occur, but not how often.
 _TRACE = 1e-9
@@ -53,8 +53,10 @@ class Reading:
 
     def dataset(self, part: Part, columns: Sequence[int] | None = None) -> Dataset | None:
         """The part's rows that count, if it has any. Columns not asked for are all missing."""
-        cells, schema = part.read(), self.schema
-        frame, name = cells.frame, schema.label.name
+        cells = part.read()
+        schema = self.schema
+        frame = cells.frame
+        name = schema.label.name
         if not frame.height:
             return None
         if frame[name].dtype != self.label_type:
@@ -67,7 +69,8 @@ class Reading:
             return None
         if schema.label.classes and rows.labels.max() >= len(schema.label.classes):
             raise GaintreeError("The table changed while it was being read. Run this again.")
-        weights, mean = rows.importance, self.mean_weight
+        weights = rows.importance
+        mean = self.mean_weight
         scaled = None if weights is None or mean is None else weights / mean
         return replace(rows, schema=schema, importance=scaled, notes=())
 
@@ -90,7 +93,8 @@ def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable
     if no_labels := rows.no_labels():
         surveyor = replace(surveyor, no_labels=no_labels)
         rows = _SurveyedRows(surveyor.survey(source), source, options)
-    table, survey = rows.typed_table(), rows.survey
+    table = rows.typed_table()
+    survey = rows.survey
     pairs = zip(table.sample.schema.columns, table.tallies, strict=True)
     if unlisted := [column.name for column, each in pairs if column.has_levels > each.complete]:
         only = dict.fromkeys(unlisted, MAX_CATEGORIES + 1)
@@ -104,21 +108,29 @@ def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable
 class _SurveyedRows(Rows):
     def __init__(self, survey: Survey, source: Source, options: TableOptions) -> None:
         assert survey.first and survey.roles
-        self.survey, self.roles, self.options = survey, survey.roles, options
-        target, names = self.roles.reserved["target"], survey.first.frame.columns
+        self.survey = survey
+        self.roles = survey.roles
+        self.options = options
+        target = self.roles.reserved["target"]
+        names = survey.first.frame.columns
         n_labelled, n_cases, weight, _, _, n_fractions = np.sum(survey.totals, axis=0).tolist()
         check_counted(target, n_labelled, n_cases)
         equal = np.min(survey.totals, axis=0)[3] == np.max(survey.totals, axis=0)[4]
-        self.n_cases, self.mean_weight = n_cases, weight / n_cases
-        self.amounts, sample = np.concatenate(survey.amounts, axis=1), stacked(survey.samples)
+        self.n_cases = n_cases
+        self.mean_weight = weight / n_cases
+        self.amounts = np.concatenate(survey.amounts, axis=1)
+        sample = stacked(survey.samples)
         cells = {
             name: stacked([sample[name].to_frame("value"), digest.values[["value"]]]).to_series()
             for name, digest in survey.digests.items()
         }
-        table = Table(
-            names, sample.height, lambda at, exact: raw_column(cells[names[at]], exact),
-            survey.first.origin, tuple(survey.notes),
-        )  # fmt: skip
+        table = InputTable(
+            names,
+            sample.height,
+            lambda at, exact: raw_column(cells[names[at]], exact),
+            survey.first.origin,
+            tuple(survey.notes),
+        )
         self.parser = _SearchingParser(table, options, source, cells)
         self.sources = self.roles.positions(names)
         self.raw_labels = raw_column(cells[target], True)
@@ -133,19 +145,22 @@ class _SurveyedRows(Rows):
             notes += weight_notes(self.parser, self.sources, not n_fractions)
         counts = self.amounts[0] if "count" in self.roles.reserved else None
         importance = None if equal else self.amounts[1] / self.mean_weight
-        labels, n_rows = self.all_labels[: sample.height], sum(survey.part_rows)
+        labels = self.all_labels[: sample.height]
+        n_rows = sum(survey.part_rows)
         super().__init__(label, labels, counts, importance, notes, n_rows)
 
     def no_labels(self) -> frozenset[str]:
         """The labels that only the whole column shows to be blanks."""
         labels = self.all_labels
-        if not (blank := labels != labels if self.label.is_numeric else labels < 0).any():
+        blank = ~self.label.marks_labelled(labels)
+        if not blank.any():
             return frozenset()
         coded = label_cells(self.label.name, self.raw_labels)
         return frozenset(coded.texts[code] for code in np.unique(coded.codes[blank]) if code >= 0)
 
     def cases(self, name: str) -> np.ndarray:
-        digest, (counts, _, stands_for) = self.survey.digests[name], self.amounts
+        digest = self.survey.digests[name]
+        (counts, _, stands_for) = self.amounts
         if digest.complete:
             return np.append(np.zeros(len(counts)), digest.values["cases"])
         return np.append(counts * stands_for, np.full(digest.values.height, _TRACE))
@@ -154,7 +169,8 @@ class _SurveyedRows(Rows):
         """A sample makes any column of many values look unique. Its few repeats tell them apart."""
         if self.survey.digests[name].complete or self.share == 1:
             return n_seen
-        sampled, rows = values[: len(self.labels)], total / self.cases_per_row
+        sampled = values[: len(self.labels)]
+        rows = total / self.cases_per_row
         sizes = np.sort(np.unique(sampled[sampled == sampled], return_counts=True)[1])
         sizes = sizes[:-1]  # the commonest value may be the code for a blank
         # Both rows of a pair must be drawn, so repeats are rarer in a sample by its share.
@@ -162,7 +178,9 @@ class _SurveyedRows(Rows):
         return max(n_seen, rows / (1 + twins))
 
     def typed_table(self) -> TypedTable:
-        parser, n_sampled, target = self.parser, len(self.labels), self.label.name
+        parser = self.parser
+        n_sampled = len(self.labels)
+        target = self.label.name
         sources = self.sources
         whole = build_dataset(parser, self.roles, sources, self, self.options)
         complete = {name: digest.complete for name, digest in self.survey.digests.items()}
@@ -171,10 +189,12 @@ class _SurveyedRows(Rows):
             for each, values in zip(whole.schema.columns, whole.values, strict=True)
         ]
         reading = Reading(
-            whole.schema, self.options, parser.cells[target].dtype,
+            whole.schema,
+            self.options,
+            parser.cells[target].dtype,
             None if self.importance is None else self.mean_weight,
             read_times(parser, sources).column if "time" in sources else None,
-        )  # fmt: skip
+        )
         class_cases: np.ndarray = np.zeros(0)
         class_weights: np.ndarray = np.zeros(0)
         if self.label.classes:
@@ -200,10 +220,11 @@ class _SearchingParser(Parser):
     """A survey does not say where a cell came from, so an error looks for it in the parts."""
 
     def __init__(
-        self, table: Table, options: TableOptions, source: Source, cells: dict[str, pl.Series]
+        self, table: InputTable, options: TableOptions, source: Source, cells: dict[str, pl.Series]
     ) -> None:
         super().__init__(table, options)
-        self._source, self.cells = source, cells
+        self._source = source
+        self.cells = cells
         self.starts_at_header = False
 
     def place(self, row: int, column: str = "") -> str:

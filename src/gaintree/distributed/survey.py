@@ -16,17 +16,18 @@ from gaintree.io.names import check_width
 from gaintree.io.parts import Part, check_alike, detached, portable
 from gaintree.notes import Note, merged
 from gaintree.schema import rows
-from gaintree.schema.frames import open_table
-from gaintree.schema.identifiers import is_named_as_id
+from gaintree.schema.frames.raw import Raw
+from gaintree.schema.frames.table import open_table
+from gaintree.schema.guards.identifiers import is_named_as_id
 from gaintree.schema.limits import MAX_CLASSES
 from gaintree.schema.options import TableOptions
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Raw
 from gaintree.schema.roles import Roles, assign_roles
 from gaintree.schema.target import is_blank_label, label_cells
+from gaintree.schema.types.parser import Parser
 
 SAMPLE_ROWS = 100_000
-_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 5_000_000, 5_000
+_SAMPLE_CELLS = 5_000_000
+_FEWEST_SAMPLE_ROWS = 5_000
 MOST_VALUES = 1_024
 _MERGE_EVERY = 16
 
@@ -85,7 +86,8 @@ class Surveyor:
         check_width(cells.frame.width)
         parser = Parser(open_table(cells, self.options), self.options)
         roles = assign_roles(parser.table, self.target, self.options)
-        sources, target = roles.positions(parser.table.names), roles.reserved["target"]
+        sources = roles.positions(parser.table.names)
+        target = roles.reserved["target"]
         notes = [*cells.notes, *rows.drop_total_row(parser)]
         frame = cells.frame.head(parser.table.n_rows)
         labelled = self._labelled(target, rows.fetch(parser, sources, "target", True), parser)
@@ -103,7 +105,8 @@ class Surveyor:
         if not self.only:  # a class of zero weight is still a class
             digest(target, frame[target].filter(chosen := labelled & (counts > 0)), chosen)
         frame = frame if keep.all() else frame.filter(keep)
-        counts, weights = counts[keep], weights[keep]
+        counts = counts[keep]
+        weights = weights[keep]
         ends = weights.min(initial=np.inf), weights.max(initial=0)
         fraction = weighted and bool((weights % 1).any())
         survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, fraction)]

@@ -21,16 +21,16 @@ class NaiveBayes:
 
     @classmethod
     def fit(cls, dataset: Dataset) -> "NaiveBayes":
-        labels, n_classes = dataset.labels.astype(np.intp), dataset.n_classes
-        log_rates, curves = {}, {}
+        labels = dataset.labels.astype(np.intp)
+        n_classes = dataset.n_classes
+        log_rates = {}
+        curves = {}
         for index, column in enumerate(dataset.schema.columns):
             values = dataset.values[index]
             known = values >= 0 if column.has_levels else np.isfinite(values)
             rows = slice(None) if known.all() else known
-            values, weights = (
-                values[rows],
-                None if dataset.weights is None else dataset.weights[rows],
-            )
+            values = values[rows]
+            weights = None if dataset.weights is None else dataset.weights[rows]
             if column.has_levels:
                 cells = labels[rows] * len(column.levels) + values
                 counts = 1 + np.bincount(cells, weights, n_classes * len(column.levels))

@@ -140,7 +140,8 @@ class Check(Document):
         if Path(path).suffix.lower() in (".html", ".htm"):
             title = escape(printable(self._title()))
             return write_text(path, _PAGE.format(title=title, style=STYLE, body=self.to_html()))
-        frame, rate = self.to_frame(), "decimal" if self._then.is_numeric else "percent"
+        frame = self.to_frame()
+        rate = "decimal" if self._then.is_numeric else "percent"
         forms = dict.fromkeys(("rate_then", "rate_now", "low", "high"), rate)
         forms |= dict.fromkeys(("share_then", "share_now"), "percent")
         headings = {n: (n.replace("_", " ").capitalize(), forms.get(n, "")) for n in frame.columns}
@@ -207,7 +208,8 @@ class Check(Document):
         return ranked[:_MOST_RULES_LISTED]
 
     def _rule_blocks(self) -> list[Block]:
-        then, rows = self._then, []
+        then = self._then
+        rows = []
         word = "mean" if then.is_numeric else "rate"
         mixed = not then.is_numeric and then.fitted.positive is None
         for rule in self._listed():
@@ -246,15 +248,11 @@ class Check(Document):
         for rule in (r for each in (self, *latest.values()) for r in each.rules if r.rule in cells):
             first = len(cells[rule.rule]) == 1
             if self.evaluation:
-                text, flag = (
-                    self._value(rule.rate_then if first else rule.rate_now),
-                    rule.rate_changed,
-                )
+                text = self._value(rule.rate_then if first else rule.rate_now)
+                flag = rule.rate_changed
             else:
-                text, flag = (
-                    score_text(rule.share_then if first else rule.share_now),
-                    rule.share_changed,
-                )
+                text = score_text(rule.share_then if first else rule.share_now)
+                flag = rule.share_changed
             cells[rule.rule].append("* " * (flag and not first) + text)
         word = "share" if not self.evaluation else "mean" if self._then.is_numeric else "rate"
         return [

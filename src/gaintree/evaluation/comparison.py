@@ -22,16 +22,17 @@ from gaintree.learn.fit import fit
 from gaintree.learn.settings import options_for
 from gaintree.notes import Note
 from gaintree.options import ALGORITHMS, Options
-from gaintree.schema.builder import POOLING
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.pooling import pool_rare
+from gaintree.schema.guards.pooling import pool_rare
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
     import polars as pl
 
-BAYES, MAJORITY, MEAN = "naive Bayes", "majority class", "mean"
+BAYES = "naive Bayes"
+MAJORITY = "majority class"
+MEAN = "mean"
 _REGRESSORS = ("auto", "cart")
 _WARM_UP_ROWS = 500
 # The textbook algorithms grow a leaf for every few rows, which is slow on more than these.
@@ -78,7 +79,8 @@ class Comparison(Document):
         return iter(self.evaluations)
 
     def blocks(self) -> list[Block]:
-        first, rows = self._first, []
+        first = self._first
+        rows = []
         scores = {
             name: each for name, each in self._scores.items() if first.folds or name != "spread"
         }
@@ -136,7 +138,8 @@ class Comparison(Document):
         rows = []
         for learner, result in self.evaluations.items():
             scores = result.per_class
-            predicted, correct = [each.predicted for each in scores], result.confusion.diagonal()
+            predicted = [each.predicted for each in scores]
+            correct = result.confusion.diagonal()
             precision = [*(each.precision for each in scores), result.accuracy]
             rows += [
                 [learner, "predicted", *map(amount, [*predicted, result.rows])],
@@ -156,7 +159,8 @@ def compare_learners(
     per_class: bool = False,
 ) -> Comparison:
     """Each algorithm takes the options that apply to it. Naive Bayes takes only the costs."""
-    table, numeric = WholeTable(dataset, options.threads), dataset.schema.label.is_numeric
+    table = WholeTable(dataset, options.threads)
+    numeric = dataset.schema.label.is_numeric
     if per_class and numeric:
         raise GaintreeError("`per_class` needs classes, but the target is a number. Leave it out.")
     notes = [*dataset.notes, *table.copies.notes()]
@@ -171,9 +175,10 @@ def compare_learners(
     settings = {each.algorithm: each for each in _settings(algorithms or suitable, options)}
     yardsticks = [] if algorithms else [MEAN] if numeric else [BAYES, MAJORITY]
     pooled = copy(table)
-    if settings.keys() & POOLING:
+    pooling = {name for name, each in settings.items() if each.pools_rare_values}
+    if pooling:
         pooled.sample = pool_rare(table.sample)
-    tables = {name: pooled if name in POOLING else table for name in (*settings, *yardsticks)}
+    tables = {name: pooled if name in pooling else table for name in (*settings, *yardsticks)}
     cards = {learner: Scorecard(dataset.schema, positive) for learner in (*settings, *yardsticks)}
     seconds: dict[str, list[float]] = {learner: [] for learner in cards}
     trees: dict[str, list[Fitted]] = {learner: [] for learner in cards}
@@ -195,7 +200,7 @@ def compare_learners(
         both = (each for each in zip(pairs, split(pooled.sample, planned), strict=True))
     for (training, test), pooled_pair in watched(both, len(planned)):
         for algorithm, each in settings.items():
-            rows, held = pooled_pair if algorithm in POOLING else (training, test)
+            rows, held = pooled_pair if algorithm in pooling else (training, test)
             fitted = timed(algorithm, fit, rows, each)
             cards[algorithm].add(tally_rows(fitted, held, options.threads), fitted)
             trees[algorithm].append(fitted)

@@ -10,7 +10,8 @@ from gaintree.schema.dataset import Dataset
 
 _MOST_EXAMINED = 30_000
 # Fewer copies than this, or a smaller share of every class, barely move a score.
-_FEWEST_COPIES, _LEAST_SHARE = 10, 0.05
+_FEWEST_COPIES = 10
+_LEAST_SHARE = 0.05
 # A row is rare if it is expected to have fewer twins than this.
 _RARE = 0.2
 # Twins must be this many times as common as chance would make them.
@@ -85,7 +86,8 @@ def _expected_twins(rows: Dataset, hashes: np.ndarray, repeats: np.ndarray) -> n
     Independent columns give one estimate. Correlated columns make twins commoner, but then also
     make rows that differ in just one column, and each column's such neighbours give another.
     """
-    independent, by_neighbours = np.full(len(hashes), float(repeats.sum())), np.zeros(len(hashes))
+    independent = np.full(len(hashes), float(repeats.sum()))
+    by_neighbours = np.zeros(len(hashes))
     for column in _cell_hashes(rows.values):
         frequency = _sum_over_equals(column, repeats) / repeats.sum()
         independent *= frequency

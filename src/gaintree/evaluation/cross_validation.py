@@ -39,7 +39,7 @@ class Split(NamedTuple):
     training: Dataset | None = None
 
 
-class Table(Protocol):
+class FoldSource(Protocol):
     """What cross-validation needs of a table."""
 
     @property
@@ -62,8 +62,10 @@ class WholeTable:
     def __init__(self, dataset: Dataset, threads: int | None = None) -> None:
         self._threads = threads
         self.copies = find_copies(dataset, dataset.n_rows)
-        self.sample, self.n_rows = self.copies.grouped(dataset), dataset.n_rows
-        self.notes, self.class_weights = dataset.notes, dataset.class_weights
+        self.sample = self.copies.grouped(dataset)
+        self.n_rows = dataset.n_rows
+        self.notes = dataset.notes
+        self.class_weights = dataset.class_weights
 
     def splits(self, folds: list[Fold]) -> Iterator[Split]:
         def tally(test: Dataset, model: Classifier) -> list[Tally]:
@@ -74,7 +76,7 @@ class WholeTable:
 
 
 def cross_validate(
-    table: Table | Dataset,
+    table: FoldSource | Dataset,
     options: Options,
     folds: int | None = None,
     seed: int = SEED,
@@ -88,7 +90,7 @@ def cross_validate(
 
 
 def estimate(
-    table: Table | Dataset, options: Options, fitted: Fitted | None = None
+    table: FoldSource | Dataset, options: Options, fitted: Fitted | None = None
 ) -> Evaluation | None:
     """Five folds, or one on a large table. None when there are too few rows, groups or times.
 
@@ -113,7 +115,7 @@ def watched(folds: Iterable[Item], count: int) -> Iterator[Item]:
     progress.advance("Evaluating", 1)
 
 
-def pin_positive(table: Table, options: Options) -> tuple[Options, int | None]:
+def pin_positive(table: FoldSource, options: Options) -> tuple[Options, int | None]:
     """Settle the class of interest on the whole table, as the rarer can differ between folds."""
     schema = table.sample.schema
     if schema.label.is_numeric:
@@ -140,7 +142,7 @@ def learner_name(algorithm: str, simplified: bool) -> str:
 def finish(
     card: Scorecard,
     learner: str,
-    table: Table,
+    table: FoldSource,
     folds: list[Fold],
     trees: list[Fitted],
     options: Options,
@@ -148,7 +150,9 @@ def finish(
     final: Fitted | None = None,
 ) -> Evaluation:
     """The card's scores, with how the folds were made and what their `trees` have in common."""
-    sample, copies, independence = table.sample, table.copies, 1.0
+    sample = table.sample
+    copies = table.copies
+    independence = 1.0
     if sample.groups is not None and len(folds) == 1:
         independence = len(np.unique(sample.groups)) / sample.n_rows
     result = card.evaluation(learner, None, folds[0].seed, copies.notes(), independence)
@@ -164,10 +168,15 @@ def finish(
 
 
 def _validate(
-    table: Table, folds: list[Fold], options: Options, simplify: bool, final: Fitted | None = None
+    table: FoldSource,
+    folds: list[Fold],
+    options: Options,
+    simplify: bool,
+    final: Fitted | None = None,
 ) -> Evaluation:
     options, positive = pin_positive(table, options)
-    card, trees = Scorecard(table.sample.schema, positive), []
+    card = Scorecard(table.sample.schema, positive)
+    trees = []
     for fold in watched(table.splits(folds), len(folds)):
         fitted = fold.fit(options)
         model = to_score(fitted, fold.training, options, simplify)
@@ -180,9 +189,11 @@ def _validate(
 
 def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
     """For the root and the first splits just below it."""
-    tree, found = final.tree, []
+    tree = final.tree
+    found = []
     for node in np.flatnonzero((tree.depth < 2) & (tree.column != LEAF))[:_MOST_TOP_NODES].tolist():
-        column, depth = tree.column[node], int(tree.depth[node])
+        column = tree.column[node]
+        depth = int(tree.depth[node])
         tops = (each.tree.column[each.tree.depth <= depth] for each in trees)
         # A column that the root also tests has to recur below the root.
         start = int(node > 0 and column == tree.column[0])
@@ -191,9 +202,12 @@ def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
     return found
 
 
-def _latest(table: Table, fitted: Fitted, options: Options, simplify: bool) -> Evaluation | None:
+def _latest(
+    table: FoldSource, fitted: Fitted, options: Options, simplify: bool
+) -> Evaluation | None:
     """Random folds let a tree look up the very days that it is tested on."""
-    sample, columns = table.sample, fitted.schema.columns
+    sample = table.sample
+    columns = fitted.schema.columns
     shares = fitted.tree.importances(len(columns))
     shares[[each.kind not in ("date", "datetime") for each in columns]] = 0
     if sample.times is not None or shares.sum() < _LEANING_SHARE:

@@ -21,7 +21,9 @@ from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DEVIATION
 
 # The chance of any false flag in a whole check: among rates, among shares and among columns.
-_RATE_ALPHA, _SHARE_ALPHA, _COLUMN_ALPHA = 0.05, 0.01, 0.01
+_RATE_ALPHA = 0.05
+_SHARE_ALPHA = 0.01
+_COLUMN_ALPHA = 0.01
 # On a large table any difference is significant, so a change must also be this part of the rate,
 # the share or the standard deviation.
 _LEAST_CHANGE = 0.1
@@ -32,7 +34,8 @@ _SELECTION = 9.0
 
 def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
     """The check of the whole table, and of each period."""
-    figures, paths = Figures(model), clauses_of(model, model.ends.tolist())
+    figures = Figures(model)
+    paths = clauses_of(model, model.ends.tolist())
     texts = {node: " AND ".join(each.text for each in clauses) for node, clauses in paths}
 
     def checked(some: Observation, n_checks: int) -> Check:
@@ -101,7 +104,8 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
         changed &= np.abs(gap) > _LEAST_CHANGE * size
         changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
         reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
-        low, high = value - reach, value + reach
+        low = value - reach
+        high = value + reach
     # The rate of so few rows may be one person's target.
     is_few = sums.labelled_cases < FEWEST_ROWS
     changed &= ~is_few
@@ -147,7 +151,9 @@ def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarra
     A leaf was chosen for its distance from its parent. All of a distance that luck could have
     made is discounted, and a part of a greater one that falls fast as the evidence grows.
     """
-    model, parent, siblings = then.fitted, then.average, 1 - then.share
+    model = then.fitted
+    parent = then.average
+    siblings = 1 - then.share
     if isinstance(model, Fitted):
         above = np.maximum(model.tree.parent, 0)
         rates = model.counts[above, then.focus] / model.tree.weight[above]
@@ -167,7 +173,8 @@ def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarra
 @np.errstate(all="ignore")
 def _rates_differ(then: Any, n_then: Any, now: Any, n_now: Any, alpha: float) -> np.ndarray:
     """A likelihood-ratio test, which unlike a z-test holds for rates near 0."""
-    pooled, statistic = (then * n_then + now * n_now) / (n_then + n_now), 0.0
+    pooled = (then * n_then + now * n_now) / (n_then + n_now)
+    statistic = 0.0
     for rate, n_rows in ((then, n_then), (now, n_now)):
         # Yates's correction, without which small counts are flagged too often.
         rate = rate + np.clip(pooled - rate, np.divide(-0.5, n_rows), np.divide(0.5, n_rows))
@@ -185,10 +192,12 @@ def _limit(alpha: float) -> float:
 def _stability(model: Classifier, sums: NodeSums) -> tuple[float, np.ndarray | None]:
     """The PSI over the rules, and each column's part of it by the chain rule, for a tree."""
     shares = np.zeros((2, len(sums.weight)))
-    shares[0, model.ends], shares[1] = model.counts[model.ends].sum(axis=1), sums.weight
+    shares[0, model.ends] = model.counts[model.ends].sum(axis=1)
+    shares[1] = sums.weight
     shares /= shares.sum(axis=1, keepdims=True)
     # An end that one table lacks is given half a row of it, to keep the logarithm finite.
-    used, floors = shares.any(axis=0), 0.5 / np.array([[model.total_rows], [sums.cases.sum()]])
+    used = shares.any(axis=0)
+    floors = 0.5 / np.array([[model.total_rows], [sums.cases.sum()]])
     shares = np.where(used & (shares == 0), np.minimum(floors, shares.max(axis=0)), shares)
     psi = float(np.sum((shares[1] - shares[0])[used] * np.log(shares[1, used] / shares[0, used])))
     if not isinstance(model, Fitted):
@@ -208,7 +217,8 @@ def _stability(model: Classifier, sums: NodeSums) -> tuple[float, np.ndarray | N
 def _columns(
     model: Classifier, seen: Observation, psi: np.ndarray | None, n_checks: int
 ) -> list[ColumnChange]:
-    n_rows, found = float(seen.sums.cases.sum()), []
+    n_rows = float(seen.sums.cases.sum())
+    found = []
     for index in model.used_columns:
         column = model.schema.columns[index]
         blank, new = (float(seen.unknown[index, code] / n_rows) for code in (MISSING, UNSEEN))

@@ -50,10 +50,12 @@ class Fold:
                 known, numbers = self.dealt
                 place = np.searchsorted(known[:-1], groups)
                 number = np.where(known[place] == groups, numbers[place], number)
-            training, test = number != self.index, number == self.index
+            training = number != self.index
+            test = number == self.index
         if self.span and times is not None:
             start, stop = self.span
-            training, test = training & (times < start), test & (times >= start) & (times < stop)
+            training = training & (times < start)
+            test = test & (times >= start) & (times < stop)
         return training, test
 
 
@@ -101,7 +103,8 @@ def split(dataset: Dataset, folds: list[Fold]) -> Iterator[tuple[Dataset, Datase
         sides = (fold.sides(dataset.groups, dataset.times) for fold in folds)
     elif dataset.counts is None:
         # Each class starts where the one before it stopped, so no fold is empty.
-        shuffled, number = random.permutation(dataset.n_rows), np.empty(dataset.n_rows, np.uint32)
+        shuffled = random.permutation(dataset.n_rows)
+        number = np.empty(dataset.n_rows, np.uint32)
         number[shuffled[_by_class(strata[shuffled])]] = np.arange(len(number)) % folds[0].count
         sides = ((number != fold.index, number == fold.index) for fold in folds)
     else:
@@ -171,7 +174,8 @@ def _split_copies(
 
     undealt = copies.copy()
     for fold in folds:
-        held, n_left = np.zeros_like(copies), fold.count - fold.index
+        held = np.zeros_like(copies)
+        n_left = fold.count - fold.index
         quotas = np.diff((class_starts + n_left - 1) // fold.count)
         for rows, quota in zip(class_rows, quotas, strict=True):
             if copies[rows].sum() >= _MOST_DRAWN_EXACTLY:

@@ -60,8 +60,10 @@ def leaf_scores(ranking: Ranking) -> list[LeafScore]:
 
 
 def _gains(ranking: Ranking, taken: np.ndarray, cutoffs: np.ndarray) -> list[Gain]:
-    rows, hits = np.append(0, np.cumsum(ranking.weight)), np.append(0, np.cumsum(ranking.found))
+    rows = np.append(0, np.cumsum(ranking.weight))
+    hits = np.append(0, np.cumsum(ranking.found))
     found = np.interp(taken, rows, hits)
-    share, recall = taken / rows[-1], found / hits[-1]
+    share = taken / rows[-1]
+    recall = found / hits[-1]
     figures = np.c_[share, taken, cutoffs, found, recall, found / taken, recall / share]
     return [Gain(*each) for each in figures.tolist()]

@@ -41,12 +41,14 @@ class Scored:
 
     def __add__(self, other: "Scored") -> "Scored":
         classes = tuple(dict.fromkeys(self.classes + other.classes))
-        ours, theirs = self._widened(classes), other._widened(classes)
+        ours = self._widened(classes)
+        theirs = other._widened(classes)
         tally = ours + theirs if ours and theirs else ours or theirs
         return Scored(classes, tally, self.notes + other.notes)
 
     def evaluation(self, model: Classifier, options: Options) -> Evaluation:
-        label, positive = model.schema.label, with_positive(model, options.positive).positive
+        label = model.schema.label
+        positive = with_positive(model, options.positive).positive
         if self.tally is None:
             raise GaintreeError(
                 f"No row has a value for {label.name!r}. Scoring needs true labels."
@@ -104,7 +106,8 @@ def check_target(target: Any, label: str) -> None:
 
 
 def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]:
-    label, trained_on = model.schema.label, model.totals
+    label = model.schema.label
+    trained_on = model.totals
     totals = tally.confusion.sum(axis=1) * (tally.rows / tally.weight)
     if names := tuple(map(class_name, new)):
         if not totals[: len(trained_on)].any():

@@ -158,7 +158,8 @@ def _calls(result: "Evaluation") -> str:
 def _top_tenth(result: "Evaluation") -> str:
     if not result.gains:
         return ""
-    tenth, cases = result.gains[1], result.gains[-1].found
+    tenth = result.gains[1]
+    cases = result.gains[-1].found
     held = f"by risk hold {percent(tenth.recall)} of the cases of {_positive(result)}"
     if result.is_numeric:
         held = f"by prediction hold {percent(tenth.recall)} of the total {result.target}"
@@ -170,7 +171,8 @@ def _top_tenth(result: "Evaluation") -> str:
 def _scores(result: "Evaluation") -> Table:
     spread = _uncertainty(result).strip()
     spread += " (standard deviation over the folds)" * (result.spread is not None)
-    mean, sized = "always predicting the mean gives", "mean over the folds" * bool(result.folds)
+    mean = "always predicting the mean gives"
+    sized = "mean over the folds" * bool(result.folds)
     rows = [
         ("R²", result.r2, figure, spread),
         ("RMSE", result.rmse, quantity, f"{mean} {quantity(result.baseline_rmse)}"),

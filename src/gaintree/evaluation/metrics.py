@@ -19,7 +19,8 @@ class Scorecard:
     """Collects the tests of one learner, a fold at a time."""
 
     def __init__(self, schema: Schema, positive: int | None) -> None:
-        self._schema, self._positive = schema, positive
+        self._schema = schema
+        self._positive = positive
         self._ranked = 0 if schema.label.is_numeric else positive
         self._total: Tally | None = None
         self._scores: list[float | None] = []
@@ -46,7 +47,9 @@ class Scorecard:
         independence: float = 1.0,
     ) -> Evaluation:
         """`independence` is the groups for each row, where rows of a group may be alike."""
-        total, schema, crossed = self._total, self._schema, len(self._scores) > 1
+        total = self._total
+        schema = self._schema
+        crossed = len(self._scores) > 1
         assert total is not None
         scores = [each for each in self._scores if each is not None] if crossed else []
         # Weighted sums are scaled to add up to the real rows.
@@ -90,7 +93,8 @@ class Scorecard:
         }
 
     def _classes(self, total: Tally, scale: float) -> dict[str, Any]:
-        classes, confusion = self._schema.label.classes, total.confusion * scale
+        classes = self._schema.label.classes
+        confusion = total.confusion * scale
         sums = np.c_[confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()].tolist()
         per_class = [
             ClassScore(

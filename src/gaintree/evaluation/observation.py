@@ -13,14 +13,14 @@ from gaintree.explain.figures import Figures
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames import Table, open_table
-from gaintree.schema.inference import Typed, infer_measure
+from gaintree.schema.frames.raw import Coded, as_coded
+from gaintree.schema.frames.table import InputTable, open_table
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column, loose
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, as_coded
 from gaintree.schema.rows import NO_ROWS, drop_total_row
 from gaintree.schema.schema import MISSING, UNSEEN
+from gaintree.schema.types.inference import Typed, infer_measure
+from gaintree.schema.types.parser import Parser
 from gaintree.tree.blending import Pieces, visits
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.predictor import Routes, router_of
@@ -70,7 +70,9 @@ def observe(
     model: Classifier, options: Options, by: str | None, time: str | None, data: Any
 ) -> Observation:
     """Route a table, or one part of it, and sum its rows."""
-    table, figures, router = open_table(data, options), Figures(model), router_of(model)
+    table = open_table(data, options)
+    figures = Figures(model)
+    router = router_of(model)
     parser = Parser(table, options, model.schema)
     if not table.n_rows:
         raise GaintreeError(NO_ROWS)
@@ -103,11 +105,13 @@ def observe(
 
 
 def _has_label(rows: Dataset) -> np.ndarray:
-    return rows.labels >= 0 if rows.n_classes else ~np.isnan(rows.labels)
+    return rows.schema.label.marks_labelled(rows.labels)
 
 
 def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
-    ends, model, n_nodes = routes.nodes, routes.fitted, len(figures.rows)
+    ends = routes.nodes
+    model = routes.fitted
+    n_nodes = len(figures.rows)
     if routes.blends and isinstance(model, Fitted):
         whole = np.delete(np.arange(rows.n_rows), routes.blends.rows)
         blended = Pieces.of(visits(model, rows, routes.blends.rows))
@@ -126,7 +130,8 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
 
     cases = weight = squared = by_cell(rows.counts)
     if rows.importance is not None and rows.weights is not None:
-        weight, squared = by_cell(rows.weights), by_cell(rows.weights * rows.importance)
+        weight = by_cell(rows.weights)
+        squared = by_cell(rows.weights * rows.importance)
     outcomes = [weight[2], squared[2]]
     if not rows.n_classes:
         gaps = rows.labels - figures.average[0]
@@ -138,11 +143,13 @@ def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
 
 
 def _unknown_cells(
-    model: Classifier, routes: Routes, rows: Dataset, table: Table, chosen: Any
+    model: Classifier, routes: Routes, rows: Dataset, table: InputTable, chosen: Any
 ) -> tuple[Counter[tuple[int, int]], Counter[tuple[int, str]]]:
-    unknown, new_values = Counter[tuple[int, int]](), Counter[tuple[int, str]]()
+    unknown = Counter[tuple[int, int]]()
+    new_values = Counter[tuple[int, str]]()
     for index in model.used_columns:
-        column, values = model.schema.columns[index], rows.values[index]
+        column = model.schema.columns[index]
+        values = rows.values[index]
         marks = {}
         if column.has_levels and values.min() < 0:
             marks = {code: values == code for code in (MISSING, UNSEEN)}
@@ -163,7 +170,8 @@ def _unknown_cells(
 
 def _periods(parser: Parser, by: str, time: str | None) -> Coded:
     """Each row's value of the column `by`, or that period of its date. Dates go by month."""
-    table, unit = parser.table, "month"
+    table = parser.table
+    unit = "month"
     if by in PERIODS and loose(by) not in map(loose, table.names):
         head = Parser(table.take(np.arange(min(table.n_rows, 100))), parser.options, parser.trained)
         dates = [time] if time else [name for name in table.names if _holds_dates(head, name)]
@@ -172,7 +180,8 @@ def _periods(parser: Parser, by: str, time: str | None) -> Coded:
             raise GaintreeError(
                 f"`by={by}` needs one date column; the table has {found}. Name it with `time`."
             )
-        unit, by = by, dates[0]
+        unit = by
+        by = dates[0]
     name = find_column(by, table.names)
     if (days := _days(parser, name)) is None:
         return as_coded(table.column(table.names.index(name), True))  # type: ignore[arg-type]

@@ -33,7 +33,8 @@ class Ranking:
     @property
     def auc(self) -> float | None:
         """The chance that a row of the class outranks another row. A tie counts half."""
-        hits, others = self.found, self.weight - self.found
+        hits = self.found
+        others = self.weight - self.found
         if not (hits.any() and others.any()):
             return None
         return float(np.sum((np.cumsum(hits) - hits / 2) / hits.sum() * (others / others.sum())))
@@ -41,7 +42,8 @@ class Ranking:
     @property
     def ks(self) -> float | None:
         """The most by which recall exceeds the false-positive rate at any cut."""
-        hits, others = np.cumsum(self.found), np.cumsum(self.weight - self.found)
+        hits = np.cumsum(self.found)
+        others = np.cumsum(self.weight - self.found)
         return float(np.max(hits / hits[-1] - others / others[-1])) if self.auc else None
 
 
@@ -77,13 +79,15 @@ class Tally:
         weight = rows = float(test.n_rows if test.counts is None else test.counts.sum())
         squared = rows
         if test.importance is not None and test.weights is not None:
-            weight, squared = float(test.weights.sum()), float(test.weights @ test.importance)
+            weight = float(test.weights.sum())
+            squared = float(test.weights @ test.importance)
         if test.n_classes:
             return cls(rows, weight, squared, *_class_sums(outputs, ends, test, baseline, costs))
         return cls(rows, weight, squared, *_number_sums(outputs[:, 0], ends, test, baseline))
 
     def __add__(self, other: "Tally") -> "Tally":
-        weight, shift = self.weight + other.weight, other.mean - self.mean
+        weight = self.weight + other.weight
+        shift = other.mean - self.mean
         return Tally(
             self.rows + other.rows,
             weight,
@@ -122,7 +126,9 @@ def tally_rows(model: FittedModel, test: Dataset, threads: int | None = None) ->
 
 def tally_routes(routes: Routes, test: Dataset) -> Tally:
     """A row that was blended over branches has an output of its own."""
-    model, ends, outputs = routes.fitted, routes.nodes, routes.fitted.outputs
+    model = routes.fitted
+    ends = routes.nodes
+    outputs = routes.fitted.outputs
     if blends := routes.blends:
         ends = ends.astype(np.int64)
         ends[blends.rows] = len(outputs) + np.arange(len(blends.rows))
@@ -142,12 +148,15 @@ def _class_sums(
     counts = np.bincount(cells, test.weights, len(outputs) * n_classes).reshape(-1, n_classes)
     totals = counts.sum(axis=1)
     reached = np.flatnonzero(totals)
-    counts, totals, outputs = counts[reached].astype(np.float64), totals[reached], outputs[reached]
+    counts = counts[reached].astype(np.float64)
+    totals = totals[reached]
+    outputs = outputs[reached]
     risks = np.zeros(counts.shape)
     risks[:, : outputs.shape[1]] = outputs
 
     end, label = np.nonzero(counts)
-    weight, pairs = counts[end, label], label * n_classes + decide(outputs, costs)[end]
+    weight = counts[end, label]
+    pairs = label * n_classes + decide(outputs, costs)[end]
     confusion = np.bincount(pairs, weight, n_classes**2).reshape(n_classes, n_classes)
     clipped = np.maximum(risks, LEAST_PROBABILITY)
     loss = np.sum(weight * np.log(clipped.sum(axis=1)[end] / clipped[end, label]))
@@ -159,11 +168,13 @@ def _number_sums(
     outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float
 ) -> tuple[np.ndarray, list[Ranking], np.ndarray, float, float]:
     """Differences are taken before they are squared, so that a large target loses no digits."""
-    target, weights = test.labels, np.ones(test.n_rows) if test.weights is None else test.weights
+    target = test.labels
+    weights = np.ones(test.n_rows) if test.weights is None else test.weights
     errors = (np.abs(target - outputs[ends]), np.abs(target - baseline))
     losses = np.array([np.sum(weights * error**power) for error in errors for power in (2, 1)])
     mean = target[0] + np.average(target - target[0], weights=weights)
-    totals, found = np.bincount(ends, weights), np.bincount(ends, weights * target)
+    totals = np.bincount(ends, weights)
+    found = np.bincount(ends, weights * target)
     reached = np.flatnonzero(totals)
     ranking = Ranking.of(outputs[reached], totals[reached], found[reached])
     scatter = np.sum(weights * (target - mean) ** 2)

@@ -45,10 +45,14 @@ class Figures:
     """
 
     def __init__(self, fitted: FittedModel) -> None:
-        self.fitted, self.classes = fitted, class_names(fitted.schema)
+        self.fitted = fitted
+        self.classes = class_names(fitted.schema)
         self.is_numeric = fitted.schema.label.is_numeric
-        self.rows, self.caveat = fitted.rows, str(STALE) if fitted.stale else ""
-        weight, total, focus = fitted.counts.sum(axis=1), fitted.totals.sum(), fitted.node_classes
+        self.rows = fitted.rows
+        self.caveat = str(STALE) if fitted.stale else ""
+        weight = fitted.counts.sum(axis=1)
+        total = fitted.totals.sum()
+        focus = fitted.node_classes
         self.is_weighted = not np.allclose(weight, self.rows)
         self.focus = focus if fitted.positive is None else np.full_like(focus, fitted.positive)
         self.share = weight / total
@@ -60,7 +64,8 @@ class Figures:
         with np.errstate(all="ignore"):
             if fitted.distribution is None:
                 hits = fitted.counts[np.arange(len(focus)), self.focus]
-                self.value, self.average = hits / weight, fitted.totals[self.focus] / total
+                self.value = hits / weight
+                self.average = fitted.totals[self.focus] / total
                 self.low, self.high = np.array(wilson_interval(self.value, self.effective_rows))
                 self.cases = None if self.is_weighted else hits
                 self.number: Callable[[float], str] = partial(_rate_text, self.average.min() or 1)
@@ -88,11 +93,13 @@ class Figures:
 
     def _describe_numbers(self, distribution: np.ndarray) -> None:
         top = self.fitted.ends if self.fitted.ordered else [0]
-        self.value, self.quartiles = distribution[:, MEAN], distribution[:, [LOWER, MEDIAN, UPPER]]
+        self.value = distribution[:, MEAN]
+        self.quartiles = distribution[:, [LOWER, MEDIAN, UPPER]]
         average = np.nansum(self.value[top] * self.share[top])
         self.average = np.full(len(self.value), average)
         reach = _Z * distribution[:, DEVIATION] / np.sqrt(np.maximum(self.effective_rows - 1, 0))
-        self.low, self.high = self.value - reach, self.value + reach
+        self.low = self.value - reach
+        self.high = self.value + reach
         squares = distribution[top, DEVIATION] ** 2 + (self.value[top] - average) ** 2
         deviation = np.sqrt(np.nansum(squares * self.share[top]))
         self.number = target_format(self.fitted.schema.label, deviation or abs(average))
@@ -105,7 +112,8 @@ class Figures:
 
     def remarks(self) -> list[str]:
         """Why predictions differ from the figures that stand beside them, if they do."""
-        fitted, found = self.fitted, []
+        fitted = self.fitted
+        found = []
         ends = [int(node) for node in fitted.ends if self.has_figures[node]]
         if self.is_numeric and fitted.recipe.smoothing:
             gaps = np.abs(fitted.outputs[ends, 0] - self.value[ends])
@@ -134,7 +142,8 @@ class Figures:
 
     def cells(self, node: int) -> dict[str, str]:
         """The node's figures for a table, by heading. All but `rows` are empty if it has none."""
-        cells, gap = {}, self.value[node] - self.average[node]
+        cells = {}
+        gap = self.value[node] - self.average[node]
         if self.cases is not None:
             cells["cases"] = _rounded(self.cases[node])
         cells["mean" if self.is_numeric else "rate"] = self.number(self.value[node])

@@ -34,9 +34,11 @@ def workbook_headings(schema: Schema) -> dict[str, tuple[str, str]]:
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
     """The names, with _2, _3... after any that is in use. Case is ignored, as SQL ignores it."""
-    in_use, names = {name.lower() for name in taken}, []
+    in_use = {name.lower() for name in taken}
+    names = []
     for name in wanted:
-        free, copy = name, 1
+        free = name
+        copy = 1
         while free.lower() in in_use:
             copy += 1
             free = f"{name}_{copy}"

@@ -16,7 +16,7 @@ from gaintree.explain.reasons import Reasons
 from gaintree.io.parts import detached, stacked
 from gaintree.notes import Note, merged, tell
 from gaintree.schema.encoder import encode
-from gaintree.schema.frames import cells_of
+from gaintree.schema.frames.table import cells_of
 from gaintree.schema.names import find_column
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.fitted import FittedModel
@@ -56,7 +56,9 @@ def read_batch(
     read_options: Mapping[str, Any],
     table: Any,
 ) -> Batch:
-    schema, cells, amounts = fitted.schema, None, None
+    schema = fitted.schema
+    cells = None
+    amounts = None
     if keep is None or len(keep) or value is not None:
         table = cells_of(table, read_options)
         names = table.frame.columns
@@ -110,24 +112,30 @@ class PredictionTable:
 
     def _highest(self, routed: Iterable[tuple[Batch, Routes]], top: int) -> Batch:
         """Holds no more than those rows and one batch."""
-        best, kept, cut_off = None, np.empty(0), Counter[float]()
+        best = None
+        kept = np.empty(0)
+        cut_off = Counter[float]()
         for batch, routes in routed:
-            cases, scores = np.flatnonzero(~batch.skipped), self._scores(batch, routes)
+            cases = np.flatnonzero(~batch.skipped)
+            scores = self._scores(batch, routes)
             if n_blank := np.isnan(scores[cases]).sum():
                 self.notes.append(
                     Note("no-value", "Ranked last: {rows} with no `value`.", rows=n_blank)
                 )
             scores = np.where(np.isnan(scores), -np.inf, scores)[cases]
             rows = top_rows(scores, top)
-            seen, scores = np.append(kept, scores), np.append(kept, scores[rows])
+            seen = np.append(kept, scores)
+            scores = np.append(kept, scores[rows])
             best = batch.take(cases[rows]) if best is None else best.above(batch.take(cases[rows]))
             rows = top_rows(scores, top)
-            best, kept = best.take(rows), scores[rows]
+            best = best.take(rows)
+            kept = scores[rows]
             for cut in kept[-1:]:
                 cut_off[cut] += int((seen == cut).sum() - (kept == cut).sum())
         assert best is not None
         if len(kept) and cut_off[cut := kept[-1]] and cut > -np.inf:
-            n_above, n_tied = int((kept > cut).sum()), int((kept == cut).sum()) + cut_off[cut]
+            n_above = int((kept > cut).sum())
+            n_tied = int((kept == cut).sum()) + cut_off[cut]
             score = f"a risk of {cut:.1%}"
             if best.amounts is not None:
                 score = f"an expected value of {cut:,.6g}"
@@ -144,7 +152,8 @@ class PredictionTable:
         return best
 
     def _frame(self, batch: Batch, routes: Routes) -> pl.DataFrame:
-        fitted, labels = self.fitted, pl.Series(self.fitted.schema.label.classes)
+        fitted = self.fitted
+        labels = pl.Series(self.fitted.schema.label.classes)
         outputs = [pl.Series(routes.probabilities(at)) for at in range(fitted.outputs.shape[1])]
         if len(labels):
             outputs.insert(0, labels.gather(routes.classes(np.arange(len(labels), dtype="u4"))))

@@ -63,5 +63,6 @@ def read_top(top: Any) -> int | float:
 def top_rows(scores: np.ndarray, top: int) -> np.ndarray:
     """The rows of the highest scores, highest first and equals in input order."""
     cut = np.partition(scores, -top)[-top] if top < len(scores) else -np.inf
-    above, tied = np.flatnonzero(scores > cut), np.flatnonzero(scores == cut)
+    above = np.flatnonzero(scores > cut)
+    tied = np.flatnonzero(scores == cut)
     return np.append(above[np.argsort(-scores[above], kind="stable")], tied[: top - len(above)])

@@ -34,15 +34,19 @@ class Reasons:
     """Words reasons for one model, and remembers the wording of each node."""
 
     def __init__(self, fitted: FittedModel, threads: int | None = None) -> None:
-        self._fitted, self._threads = fitted, thread_count(threads)
+        self._fitted = fitted
+        self._threads = thread_count(threads)
         self._clauses: dict[int, list[Clause]] = {}
-        self._text, self._listed = cache(self._word), cache(self._listed_by)
+        self._text = cache(self._word)
+        self._listed = cache(self._listed_by)
         tree = fitted.tree if isinstance(fitted, Fitted) else None
         self._tested = tree.column if tree else np.full(len(fitted.outputs), LEAF)
 
     def of(self, routes: Routes, values: Values) -> pl.Series:
         # An end is a row, or else one of the lesser paths of a blended row.
-        n_rows, blends, ends = len(routes.nodes), routes.blends, routes.nodes
+        n_rows = len(routes.nodes)
+        blends = routes.blends
+        ends = routes.nodes
         if blends:
             lesser = np.where(blends.nodes < 0, blends.nodes[:, :1], blends.nodes)[:, 1:]
             ends = np.concatenate([ends, lesser.T.ravel()])
@@ -64,9 +68,12 @@ class Reasons:
 
     def _unusual_cells(self, routes: Routes, values: Values) -> dict[int, np.ndarray]:
         """For each column that has any, a code per row: a level, MISSING, UNSEEN or _USUAL."""
-        found, scanned, n_rows = {}, [], len(routes.nodes)
+        found = {}
+        scanned = []
+        n_rows = len(routes.nodes)
         for place in self._fitted.used_columns:
-            column, cells = self._fitted.schema.columns[place], np.asarray(values[place])
+            column = self._fitted.schema.columns[place]
+            cells = np.asarray(values[place])
             if column.has_levels and (column.name in routes.unseen or routes.blends):
                 found[place] = cells
             elif column.has_levels or column.binary or routes.met_nan or routes.blends:
@@ -82,7 +89,9 @@ class Reasons:
                     blank = block == MISSING if column.has_levels else block != block
                     new = (block != 0) & (block != 1) if column.binary else blank
                     if new.any():
-                        codes[part][new], codes[part][blank], found[place] = UNSEEN, MISSING, codes
+                        found[place] = codes
+                        codes[part][blank] = MISSING
+                        codes[part][new] = UNSEEN
 
         map_threads(scan, row_slices(n_rows, len(scanned), self._threads), self._threads)
         return found
@@ -96,7 +105,8 @@ class Reasons:
         keys = case_of[ends].astype(np.intp) * width + codes[ends] - UNSEEN
         pairs, pair_of = _renumbered(keys, len(cases) * width)
         for place, pair in enumerate(pairs):
-            pairs[place], code = pair // width, pair % width + UNSEEN
+            pairs[place] = pair // width
+            code = pair % width + UNSEEN
             node, exceptions = cases[pairs[place]]
             tests = (each for each in self._clauses[node] if each.condition.column == column)
             if column == self._tested[node] or not all(self._covers(each, code) for each in tests):
@@ -120,7 +130,9 @@ class Reasons:
         return set(levels), negated
 
     def _word(self, case: _Case) -> str:
-        fitted, codes, parts = self._fitted, dict(case.exceptions), []
+        fitted = self._fitted
+        codes = dict(case.exceptions)
+        parts = []
 
         def truth(at: int) -> str:
             column = fitted.schema.columns[at]
@@ -131,7 +143,8 @@ class Reasons:
             return f"{column.name} is {words.get(codes[at]) or column.levels[codes[at]]}"
 
         for clause in self._clauses[case.node]:
-            at, text = clause.condition.column, OR_MISSING.sub("", clause.text)
+            at = clause.condition.column
+            text = OR_MISSING.sub("", clause.text)
             if at in codes and not self._covers(clause, codes[at]) and text != truth(at):
                 usual = text.removeprefix(f"{fitted.schema.columns[at].name} is ")
                 text = f"{truth(at)} (treated as {usual})"

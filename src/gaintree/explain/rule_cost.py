@@ -21,16 +21,20 @@ class RuleCost:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        totals, rows, self._costs = fitted.totals, float(fitted.totals.sum()), fitted.costs
+        totals = fitted.totals
+        rows = float(fitted.totals.sum())
+        self._costs = fitted.costs
         grown = _PENALTY_AT_1000_ROWS * max(1.0, rows / 1000) ** 0.3
         self.penalty = min(grown, rows * _MOST_PENALTY_PER_ROW)
-        self.by_node, self._is_numeric = fitted.counts, fitted.schema.label.is_numeric
+        self.by_node = fitted.counts
+        self._is_numeric = fitted.schema.label.is_numeric
         if self._costs is not None:
             # An error on a typical row then costs 1, as it does without costs.
             typical = totals @ self._costs.sum(axis=1) / (rows * max(1, len(totals) - 1))
             self._costs = self._costs / (typical or 1.0)
         if fitted.distribution is not None:
-            weight, spread = fitted.counts[:, 0], np.nan_to_num(fitted.distribution)
+            weight = fitted.counts[:, 0]
+            spread = np.nan_to_num(fitted.distribution)
             residual = np.sqrt((weight * spread[:, DEVIATION] ** 2)[fitted.ends].sum() / rows)
             self._centre = spread[0, MEAN]
             self._scale = max(residual, spread[0, DEVIATION] / 100) or 1.0

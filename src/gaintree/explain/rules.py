@@ -92,7 +92,9 @@ class RuleList(Document):
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        fitted, figures, rules = self.fitted, self._figures, []
+        fitted = self.fitted
+        figures = self._figures
+        rules = []
         for node, clauses in clauses_of(fitted, fitted.ends.tolist()):
             facts: dict[str, Any] = {
                 "rows": figures.rows.item(node),
@@ -116,7 +118,8 @@ class RuleList(Document):
                 facts["rate_class"] = figures.classes[figures.focus[node]]
                 facts["rate"] = figures.shown(figures.value, node)
                 prediction = fitted.schema.label.classes[fitted.node_classes[node]]
-            texts, counts = tuple(each.text for each in clauses), fitted.counts[node].tolist()
+            texts = tuple(each.text for each in clauses)
+            counts = fitted.counts[node].tolist()
             rules.append(
                 Rule(node + fitted.first_number, texts, prediction, tuple(counts), **facts)
             )
@@ -151,13 +154,15 @@ class RuleList(Document):
             )
         risk_class(self.fitted)
         result = type(self)(self.fitted)
-        result._plain, result._is_by_risk = self._plain, True
+        result._plain = self._plain
+        result._is_by_risk = True
         return result
 
     def __str__(self) -> str:
         if self.plain:
             return "\n".join(map(printable, self._plain_lines()))
-        figures, label = self._figures, self.fitted.schema.label.name
+        figures = self._figures
+        label = self.fitted.schema.label.name
         width = max(len(str(rule.number)) for rule in self)
         lines = [*self._heading(), ""]
         for rule in self:
@@ -209,7 +214,8 @@ class RuleList(Document):
         """
         if self.plain:
             return [*self._plain_lines()]
-        figures, rows = self._figures, []
+        figures = self._figures
+        rows = []
         for rule in self:
             node = rule.number - self.fitted.first_number
             cells = {"share": percent(rule.share, 1), **figures.cells(node)}
@@ -266,7 +272,8 @@ class RuleList(Document):
         }
 
     def _heading(self) -> list[str]:
-        fitted, figures = self.fitted, self._figures
+        fitted = self.fitted
+        figures = self._figures
         summary = (
             f"{counted(len(self), 'rule')} with {counted(self.n_conditions, 'condition')} "
             f"for {fitted.schema.label.name}, from {counted(fitted.total_rows, 'row')}"

@@ -151,7 +151,8 @@ def _parts_names(fitted: Fitted) -> np.ndarray:
 
 def _pruned_sizes(tree: Tree, cost: RuleCost, penalty: float, kept: np.ndarray) -> np.ndarray:
     """The number of leaves under each node after cost-complexity pruning. `kept` splits stay."""
-    least, n_leaves = cost.loss(cost.by_node) + penalty, np.ones(tree.n_nodes, np.int64)
+    least = cost.loss(cost.by_node) + penalty
+    n_leaves = np.ones(tree.n_nodes, np.int64)
     for layer in list(layers_of(tree.n_children))[:0:-1]:
         parents, starts = np.unique(tree.parent[layer], return_index=True)
         as_split = np.add.reduceat(least[layer], starts)
@@ -165,7 +166,9 @@ def _leaves(
     fitted: Fitted, n_leaves: np.ndarray, cost: RuleCost, rows: Dataset | None
 ) -> list[_Leaf]:
     """Each leaf or group of leaves, depth first, with every node's largest branch last."""
-    tree, leaves, waiting = fitted.tree, [], [_Leaf([0], (), ())]
+    tree = fitted.tree
+    leaves = []
+    waiting = [_Leaf([0], (), ())]
     while waiting:
         here = waiting.pop()
         if n_leaves[here.nodes[0]] == 1:
@@ -185,11 +188,14 @@ def _blanks_go(fitted: Fitted, here: _Leaf, rows: Dataset | None) -> int | None:
 
     That is the heaviest, unless the rows show that another suits the blanks better.
     """
-    tree, node = fitted.tree, here.nodes[0]
+    tree = fitted.tree
+    node = here.nodes[0]
     if tree.missing[node] >= 0:
         return None
-    children, at = tree.children(node), int(tree.column[node])
-    heaviest, column = max(children, key=tree.weight.item), fitted.schema.columns[at]
+    children = tree.children(node)
+    at = int(tree.column[node])
+    heaviest = max(children, key=tree.weight.item)
+    column = fitted.schema.columns[at]
     if rows is None or not rows.n_classes or not column.has_missing:
         return heaviest
     from gaintree.tree.matching import RowSets, rows_in
@@ -222,7 +228,8 @@ def _branches(
                 apart = np.array([cost.by_node[list(earlier)].sum(axis=0), cost.by_node[child]])
                 pays = cost.loss(apart.sum(axis=0)) < cost.loss(apart).sum() + cost.penalty
                 if pays and (either := _either(branches[earlier], condition)):
-                    nodes, condition = (*earlier, child), either
+                    nodes = (*earlier, child)
+                    condition = either
                     del branches[earlier]
                     break
         branches[nodes] = condition
@@ -272,7 +279,8 @@ def _trimmed(fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost)
     """Trim the leaves in the tree's order, and with a common class last. Keep the best list."""
     from gaintree.explain.trimming import Trimmer
 
-    starts, totals = [(leaves, [leaf.in_turn for leaf in leaves])], fitted.totals
+    starts = [(leaves, [leaf.in_turn for leaf in leaves])]
+    totals = fitted.totals
     for usual in np.argsort(-totals, kind="stable")[:2]:
         if totals[usual] >= totals.max() / 2 and len(leaves) <= _MOST_REORDERED:
             ranked = sorted(leaves, key=lambda leaf: fitted.outputs[leaf.nodes[0], usual])

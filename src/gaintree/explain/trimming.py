@@ -51,7 +51,9 @@ class Trimmer:
         # Sorted by rule, the rows of any one rule fill few words.
         order = np.argsort(taken.astype(np.int16), kind="stable")
         self._sets = RowSets(rows.schema, rows.values, order, len(order))
-        self._taken, self._labels, self._cost = taken[order], rows.labels[order], cost
+        self._taken = taken[order]
+        self._labels = rows.labels[order]
+        self._cost = cost
         self._weights = None if rows.weights is None else rows.weights[order]
         self._sums = cost.statistics(self._taken, len(rules), self._labels, self._weights)
         self._covers = np.array([self._sets.meeting(rule) for rule in rules])
@@ -61,7 +63,8 @@ class Trimmer:
 
     def sweep(self) -> bool:
         """Go down the list once, making each change that pays. Say whether there was any."""
-        changed, waiting = False, self._sets.everyone
+        changed = False
+        waiting = self._sets.everyone
         for place in range(len(self.rules)):
             # None stands for dropping the whole rule. What does not pay waits for the next sweep.
             tried: list[Condition | None] = [None, *self.rules[place]]
@@ -105,13 +108,15 @@ class Trimmer:
     def _scored(
         self, place: int, rule: Conditions | None, rows: np.ndarray, takers: np.ndarray
     ) -> _Change:
-        before, cost = self._sums, self._cost
+        before = self._sums
+        cost = self._cost
         moved = (
             len(before),
             self._labels[rows],
             None if self._weights is None else self._weights[rows],
         )
-        left, joined = cost.statistics(self._taken[rows], *moved), cost.statistics(takers, *moved)
+        left = cost.statistics(self._taken[rows], *moved)
+        joined = cost.statistics(takers, *moved)
         after = before - left + joined
         touched = np.flatnonzero((left + joined).any(axis=1))
         losses = cost.loss(np.array([after[touched], before[touched]])).sum(axis=1)
@@ -121,11 +126,15 @@ class Trimmer:
         return _Change(n_saved * cost.penalty - (losses[0] - losses[1]), rule, rows, takers, after)
 
     def _make(self, place: int, change: _Change) -> None:
-        self._taken[change.rows], self._sums = change.takers, change.sums
+        self._taken[change.rows] = change.takers
+        self._sums = change.sums
         if change.rule is None:
-            self.sizes[place], self._covers[place] = 0, 0
+            self.sizes[place] = 0
+            self._covers[place] = 0
             return
-        self.rules[place], self.sizes[place] = change.rule, len(change.rule) + 1
+        self.rules[place] = change.rule
+        self.sizes[place] = len(change.rule) + 1
         self._covers[place] = self._sets.meeting(change.rule)
         if not change.rule:  # it is the default now
-            self.sizes[place + 1 :], self._covers[place + 1 :] = 0, 0
+            self.sizes[place + 1 :] = 0
+            self._covers[place + 1 :] = 0

@@ -11,7 +11,8 @@ from gaintree.tree.wording import class_name
 
 def answers(fitted: FittedModel) -> dict[str, list[Any]]:
     """By node: prediction, p_<class>... for classes, rule, and segment if any has a name."""
-    label, first = fitted.schema.label, fitted.first_number
+    label = fitted.schema.label
+    first = fitted.first_number
     columns = fitted.outputs.T.tolist()
     if not label.is_numeric:
         columns.insert(0, [label.classes[place] for place in fitted.node_classes])
@@ -30,7 +31,8 @@ def heading(fitted: FittedModel) -> str:
     model = f"a decision tree ({fitted.recipe.algorithm}, {counted(size, 'leaf', 'leaves')})"
     if fitted.ordered:
         model = f"an ordered list of {counted(size, 'rule')}"
-    target, version = printable(fitted.schema.label.name), gaintree.__version__
+    target = printable(fitted.schema.label.name)
+    version = gaintree.__version__
     return f"Predicts {target} with {model}. Written by gaintree {version}."
 
 

@@ -30,8 +30,10 @@ def ends_of(fitted: Classifier) -> list[int]:
 
 def stops_at(fitted: Fitted, node: int) -> list[Condition]:
     """The values for which an inner node has no branch, as conditions that do not overlap."""
-    tree, column = fitted.tree, int(fitted.tree.column[node])
-    children, missing = tree.children(node), bool(tree.missing[node] == STAY)
+    tree = fitted.tree
+    column = int(fitted.tree.column[node])
+    children = tree.children(node)
+    missing = bool(tree.missing[node] == STAY)
     if fitted.schema.columns[column].has_levels:
         if tree.other[node] != STAY:
             return [Membership(column, frozenset(), missing=True)] * missing
@@ -53,7 +55,8 @@ def chain_of(fitted: Classifier, most_levels: int) -> list[Test]:
     """
     if isinstance(fitted, DecisionList):
         return [Test(conditions, place) for place, conditions in enumerate(fitted.rules)]
-    tree, sizes = fitted.tree, fitted.tree.count_below()
+    tree = fitted.tree
+    sizes = fitted.tree.count_below()
 
     def chain(node: int, levels_left: int, given: tuple[Condition, ...]) -> Iterator[Test]:
         def also(condition: Condition) -> tuple[Condition, ...]:
@@ -89,7 +92,8 @@ def blended_paths(fitted: Fitted) -> Iterator[tuple[int, list[Factor]]]:
 
     def extended(path: dict[int, Factor], condition: Condition, share: float) -> dict[int, Factor]:
         if earlier := path.get(condition.column):
-            [condition], share = merged([earlier.condition, condition]), earlier.if_missing * share
+            [condition] = merged([earlier.condition, condition])
+            share = earlier.if_missing * share
         return {**path, condition.column: Factor(condition, share)}
 
     waiting: list[tuple[int, dict[int, Factor]]] = [(0, {})]

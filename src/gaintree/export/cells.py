@@ -8,9 +8,9 @@ import numpy as np
 
 from gaintree.display import exact_number
 from gaintree.errors import GaintreeError
-from gaintree.schema.categories import TRUTH, match_levels, number_in
-from gaintree.schema.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords
 from gaintree.schema.schema import MISSING, Column, Schema
+from gaintree.schema.types.categories import TRUTH, match_levels, number_in
+from gaintree.schema.types.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords
 from gaintree.tree.conditions import Interval, Membership
 from gaintree.tree.rule_list import Classifier, DecisionList
 

@@ -9,8 +9,8 @@ from datetime import date
 from itertools import product
 
 from gaintree.export.shapes import Replacements, Shapes
-from gaintree.schema.dates import DAY, DateText
 from gaintree.schema.schema import Column
+from gaintree.schema.types.dates import DAY, DateText
 
 MONTHS = (
     "january",

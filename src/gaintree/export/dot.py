@@ -13,7 +13,8 @@ _MOST_LINES = 8
 
 def to_dot(fitted: Fitted, marks: bool = False) -> str:
     """`marks` says at every split where blanks and new values go."""
-    tree, captions = fitted.tree, Captions(fitted, marks)
+    tree = fitted.tree
+    captions = Captions(fitted, marks)
     title = _quoted(captions.title(), captions.subtitle(), captions.caveat, width=900)
     lines = [
         "digraph tree {",
@@ -32,7 +33,8 @@ def to_dot(fitted: Fitted, marks: bool = False) -> str:
 
 
 def _node_look(captions: Captions, node: int) -> str:
-    name, headline = captions.name(node), captions.headline(node)
+    name = captions.name(node)
+    headline = captions.headline(node)
     if captions.tree.n_children[node]:
         return f"label={_quoted(captions.column(node), name, headline, captions.size(node))}"
     figures = captions.support(node), captions.spread(node), captions.verdict(node)

@@ -65,7 +65,8 @@ def view_of(tree: Tree, root: int = 0, depth: int | None = None, whole: bool = F
 def heaviest_view(tree: Tree, root: int, most_lines: int, most_branches: int) -> View:
     """Open the nodes that hold the most rows, until about `most_lines` are in view."""
     opened: dict[int, list[int]] = {}
-    closed, n_lines = [(0.0, root)], 1
+    closed = [(0.0, root)]
+    n_lines = 1
     while closed and n_lines < most_lines:
         _, node = heapq.heappop(closed)
         heaviest = heapq.nlargest(most_branches, tree.children(node), key=tree.weight.item)

@@ -4,8 +4,8 @@ from itertools import permutations, product
 from typing import NamedTuple
 
 from gaintree.export.shapes import REFUSED, Replacements, Shapes
-from gaintree.schema.numbers import NumberText, narrowed
 from gaintree.schema.schema import Column
+from gaintree.schema.types.numbers import NumberText, narrowed
 
 _PUNCTUATION = "0123456789+-.,' ()%"
 _LONGEST_CURRENCY = 3

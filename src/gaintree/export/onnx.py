@@ -26,8 +26,11 @@ except ImportError as error:
 
 
 def to_onnx(fitted: Classifier) -> bytes:
-    graph, by_node, label = _Graph(fitted), answers(fitted), fitted.schema.label
-    op, classes = graph.op, np.array(label.classes)
+    graph = _Graph(fitted)
+    by_node = answers(fitted)
+    label = fitted.schema.label
+    op = graph.op
+    classes = np.array(label.classes)
     if isinstance(fitted, Fitted) and fitted.blends:
         end, mixed = graph.blended(fitted)
         scores = mixed if fitted.costs is None else op("MatMul", mixed, -fitted.costs)
@@ -35,7 +38,8 @@ def to_onnx(fitted: Classifier) -> bytes:
     else:
         end = graph.routed(branching.chain_of(fitted, 30))
         end = op("Reshape", op("Expand", end, op("Shape", graph.inputs[0].name)), [-1])
-        mixed, chosen = op("Gather", fitted.outputs, end), op("Gather", fitted.node_classes, end)
+        mixed = op("Gather", fitted.outputs, end)
+        chosen = op("Gather", fitted.node_classes, end)
     found: dict[str, tuple[str, Any, list[int]]] = {}  # each output's value, examples and shape
     if label.is_numeric:
         found["prediction"] = op("Reshape", mixed, [-1]), 0.0, []
@@ -46,7 +50,8 @@ def to_onnx(fitted: Classifier) -> bytes:
         values = ["" if value is None else value for value in by_node[name]]
         found[name] = op("Gather", values, end), values, []
 
-    outputs, names = [], free_names(found, (each.name for each in graph.inputs))
+    outputs = []
+    names = free_names(found, (each.name for each in graph.inputs))
     for name, (value, examples, shape) in zip(names, found.values(), strict=True):
         graph.nodes.append(helper.make_node("Identity", [value], [name]))
         kind = helper.np_dtype_to_tensor_dtype(np.asarray(examples).dtype)
@@ -66,8 +71,11 @@ class _Graph:
     """Operators on columns of shape (rows, 1). A method returns the name of its result."""
 
     def __init__(self, fitted: Classifier) -> None:
-        self.schema, self.codes = fitted.schema, dict[int, str]()
-        self.nodes, self.constants, self.inputs = list[Any](), list[Any](), list[Any]()
+        self.schema = fitted.schema
+        self.codes = dict[int, str]()
+        self.nodes = list[Any]()
+        self.constants = list[Any]()
+        self.inputs = list[Any]()
         self.holds = cache(self._holds)
         self.is_blank = cache(self._is_blank)
         # A model that tests nothing still needs an input, for the number of rows.

@@ -9,8 +9,8 @@ from gaintree.errors import GaintreeError
 from gaintree.explain.outputs import free_names
 from gaintree.export import cells
 from gaintree.export.answers import answers, heading
-from gaintree.schema.categories import number_in
 from gaintree.schema.schema import Column, Schema
+from gaintree.schema.types.categories import number_in
 from gaintree.tree.conditions import Condition, Membership, branch_condition
 from gaintree.tree.rule_list import Classifier, DecisionList
 from gaintree.tree.widths import float32_twin
@@ -24,12 +24,16 @@ def to_pmml(fitted: Classifier) -> str:
     if fitted.blends:
         cure = "Train with `missing_policy=learn`, or export the simplified rules."
         raise GaintreeError(f"PMML cannot blend a row over branches as this tree does. {cure}")
-    schema, label, by_node = fitted.schema, fitted.schema.label, answers(fitted)
-    fields, inputs = [], [schema.columns[place] for place in cells.tested_levels(fitted)]
+    schema = fitted.schema
+    label = fitted.schema.label
+    by_node = answers(fitted)
+    fields = []
+    inputs = [schema.columns[place] for place in cells.tested_levels(fitted)]
     for column in inputs:
         fields.append(_data_field(column, schema))
     target, *names = free_names([label.name, *by_node], (column.name for column in inputs))
-    typed, classes = _NUMBER, [_tag("Value", value=each) for each in label.classes]
+    typed = _NUMBER
+    classes = [_tag("Value", value=each) for each in label.classes]
     if classes:
         typed = {"dataType": _CLASS_TYPES[type(label.classes[0])], "optype": "categorical"}
     fields.append(_tag("DataField", *classes, name=target, **typed))
@@ -94,10 +98,12 @@ def _nodes(fitted: Classifier, by_node: dict[str, list[Any]]) -> Iterator[str]:
         yield '<Node id="0">\n<True/>'
         walk = [(1, place, rule) for place, rule in enumerate(fitted.rules)]
     else:
-        tree, (_, *below) = fitted.tree, fitted.tree.depth_first()
+        tree = fitted.tree
+        (_, *below) = fitted.tree.depth_first()
         walk = [(0, 0, ()), *((tree.depth[n], n, [branch_condition(tree, n)]) for n in below)]
     for (depth, node, conditions), (following, *_) in zip(walk, [*walk[1:], (0,)], strict=True):
-        number, score = by_node["rule"][node], by_node["prediction"][node]
+        number = by_node["rule"][node]
+        score = by_node["prediction"][node]
         yield _tag("Node", id=number, score=score, recordCount=fitted.rows[node])[:-2] + ">"
         yield _joined("and", [_predicate(c, fitted.schema.columns[c.column]) for c in conditions])
         figures = fitted.schema.label.classes, fitted.counts[node], fitted.outputs[node]

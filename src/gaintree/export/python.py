@@ -64,7 +64,9 @@ def _ends(row):
 
 
 def to_python(fitted: Classifier) -> str:
-    label, by_node, ends = fitted.schema.label, answers(fitted), branching.ends_of(fitted)
+    label = fitted.schema.label
+    by_node = answers(fitted)
+    ends = branching.ends_of(fitted)
     opening = ["# coding: utf-8", f"# {heading(fitted)}"]
     if imports := import_lines(fitted):
         opening += ["", *imports]

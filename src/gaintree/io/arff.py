@@ -20,9 +20,23 @@ _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{.*\}}|\w+
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 # Java's date patterns as strptime's. A run of letters that is not listed goes by its first.
 _DATE_FIELDS = {
-    "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H", "h": "%I",
-    "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "EEEE": "%A", "E": "%a",
-}  # fmt: skip
+    "yy": "%y",
+    "y": "%Y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "M": "%m",
+    "d": "%d",
+    "H": "%H",
+    "h": "%I",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "a": "%p",
+    "Z": "%z",
+    "X": "%z",
+    "EEEE": "%A",
+    "E": "%a",
+}
 
 
 @dataclass
@@ -66,7 +80,8 @@ def _cells(line: str) -> list[str]:
 
 def _attribute(line: str, number: int) -> Attribute:
     if found := _ATTRIBUTE.fullmatch(line):
-        name, kind = _unquoted(found[1]), found[2].lower()
+        name = _unquoted(found[1])
+        kind = found[2].lower()
         if kind.startswith("{"):
             return Attribute(name, "category", _cells(found[2][1:-1]))
         if kind in ("numeric", "real", "integer"):
@@ -95,7 +110,8 @@ def declared_cells(attributes: list[Attribute], rows: Iterable[tuple[int, list[s
     names = [each.name for each in attributes]
     check_width(len(names))
     refuse_duplicates(names)
-    lines, table = [], []
+    lines = []
+    table = []
     for number, row in rows:
         if len(row) != len(names):
             raise GaintreeError(
@@ -120,14 +136,17 @@ def _as_declared(texts: pl.Series, attribute: Attribute, lines: list[int]) -> pl
     if attribute.is_string:
         return texts.replace("?", None).cast(pl.Categorical)
     if attribute.values:
-        column, fits, what = texts, texts.is_in(attribute.values), "a declared value"
+        column = texts
+        fits = texts.is_in(attribute.values)
+        what = "a declared value"
     elif attribute.date_format:
         column = _dates(texts, attribute.date_format)
         # A number may be a code such as -999, so the column stays text for `missing` to judge.
         is_code = column.is_null() & texts.str.contains(r"^-?\d+$")
         if is_code.any() and column.is_not_null().any():
             column = texts.zip_with(is_code, column.cast(pl.String))
-        fits, what = column.is_not_null(), f"in the format {quoted(attribute.date_format)}"
+        fits = column.is_not_null()
+        what = f"in the format {quoted(attribute.date_format)}"
     else:
         return texts
     if len(faults := (~fits & ~texts.is_in(["?", ""])).arg_true()):

@@ -89,7 +89,8 @@ def parquet_head(scan: ParquetScan) -> Cells:
     source = scan.source
     frame = scan.no_rows
     declared: dict[str, Declared] = {}
-    orders, lost = {}, False
+    orders = {}
+    lost = False
     # Parquet stores categories of numbers as plain numbers. Only pandas records what they were.
     stated = json.loads(scan.metadata.get("pandas", "{}")).get("columns", ())
     for column in stated:

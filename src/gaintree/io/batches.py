@@ -28,7 +28,8 @@ from gaintree.notes import Note
 BATCH_CELLS = 8_000_000
 BATCH_BYTES = 16 << 20
 # About what a cell takes in a text file, and how much smaller compression makes it.
-_BYTES_PER_CELL, _PACKING = 5, 4
+_BYTES_PER_CELL = 5
+_PACKING = 4
 
 Load = Callable[[], Cells]
 
@@ -48,7 +49,8 @@ class FilePart:
     def read(self) -> Cells:
         with reading(self.path):
             cells = self.load()
-        frame, origin = cells.frame, cells.origin
+        frame = cells.frame
+        origin = cells.origin
         for name, text in self.more_columns.items():
             if name not in frame.columns:
                 frame = frame.with_columns(pl.lit(text, pl.String).alias(name))
@@ -60,7 +62,9 @@ class FilePart:
 def file_parts(name: PathName, options: ReadOptions) -> list[FilePart]:
     """The parts of a file, of a folder or of a pattern, in order."""
     check_polars_runs(os.getpid())
-    (files, notes), heads, parts = files_of(name), {}, []
+    (files, notes) = files_of(name)
+    heads = {}
+    parts = []
     for path in files:
         with reading(path), reporting_damage():
             if _format(path) == "Parquet":
@@ -104,7 +108,8 @@ def _cut(path: Path, options: ReadOptions, head: Cells | None) -> Iterator[tuple
     if head:
         check_options("Parquet", options)
         width = max(1, head.frame.width)
-        n_rows, step = _size(path) // width, max(1, BATCH_CELLS // width)
+        n_rows = _size(path) // width
+        step = max(1, BATCH_CELLS // width)
         for first in range(0, n_rows or 1, step):
             length = min(step, n_rows - first)
             yield partial(_parquet_rows, path, head, first, length), length * width
@@ -183,7 +188,9 @@ def _dialect(path: Path, options: ReadOptions) -> Dialect | None:
 
 def _stretches(path: Path, dialect: Dialect) -> Iterator[tuple[int, int, int]]:
     """The start, the length and the number of earlier lines of each run of whole rows."""
-    start, n_lines, total = 0, 0, path.stat().st_size
+    start = 0
+    n_lines = 0
+    total = path.stat().st_size
     with path.open("rb") as file:
         while start < total:
             progress.advance("Finding the rows", start / total)
@@ -202,7 +209,8 @@ def _stretches(path: Path, dialect: Dialect) -> Iterator[tuple[int, int, int]]:
 def _end_of_rows(block: bytes, quote: str) -> int:
     """The last end of a line that is outside quotes."""
     mark = quote.encode()
-    end, n_quotes = len(block), block.count(mark) if mark and mark in block else 0
+    end = len(block)
+    n_quotes = block.count(mark) if mark and mark in block else 0
     while n_quotes % 2 and end > len(block) // 2:
         earlier = block.rfind(b"\n", 0, block.rfind(mark, 0, end)) + 1
         end, n_quotes = earlier, n_quotes - block.count(mark, earlier, end)

@@ -11,8 +11,12 @@ from gaintree.io.contents import open_contents
 from gaintree.io.names import quoted
 
 _KINDS: dict[str, Declared | None] = {
-    "continuous": "number", "ignore": "ignore", "label": "ignore", "date": None, "timestamp": None,
-}  # fmt: skip
+    "continuous": "number",
+    "ignore": "ignore",
+    "label": "ignore",
+    "date": None,
+    "timestamp": None,
+}
 
 
 def is_declared(name: str) -> bool:
@@ -35,7 +39,8 @@ def read_c45(name: str, text: str, encoding: str | None) -> Cells:
     names, data = map(_without_comments, pair if path.suffix == ".names" else pair[::-1])
     entries = re.split(r"(?<!\\)\.(?=\s|$)|\n(?=[^\n:,]+:)", names)
     first, *others = [entry.strip() for entry in entries if entry.strip()] or [""]
-    attributes, classes = list(map(_attribute, others)), _cells(first)
+    attributes = list(map(_attribute, others))
+    classes = _cells(first)
     # The first entry lists the classes or, as C5.0 also allows, names the target.
     if len(classes) > 1 or classes[0] not in [each.name for each in attributes]:
         attributes.append(Attribute("class", "category", classes))

@@ -62,7 +62,8 @@ def read_csv(contents: Contents, dialect: Dialect, parse_numbers: bool = False) 
 def _quotes_are_regular(contents: Contents, dialect: Dialect) -> bool:
     """Whether every quote opens a cell, closes one, or is doubled."""
     start = contents.end_of_line(dialect.skip_lines) or 3 * (contents.data[:3] == BOM_UTF8)
-    data, n_before = np.frombuffer(contents.data, np.uint8)[start:], 0
+    data = np.frombuffer(contents.data, np.uint8)[start:]
+    n_before = 0
     is_edge = np.zeros(256, bool)
     is_edge[[ord(dialect.separator), ord(dialect.quote), 10, 13]] = True
     for first in range(0, len(data), _BLOCK_BYTES):
@@ -77,7 +78,8 @@ def _quotes_are_regular(contents: Contents, dialect: Dialect) -> bool:
 
 def _without_bare_na(contents: Contents, separator: str) -> Contents:
     """Each NA that is a whole, unquoted cell becomes the empty string."""
-    data, edges = np.frombuffer(contents.data[:] + b"\n", np.uint8).copy(), [ord(separator), 10, 13]
+    data = np.frombuffer(contents.data[:] + b"\n", np.uint8).copy()
+    edges = [ord(separator), 10, 13]
     at = np.flatnonzero((data[:-2] == ord("N")) & (data[1:-1] == ord("A")))
     at = at[np.isin(data[at - 1], edges) & np.isin(data[at + 2], edges)]
     at = at[np.searchsorted(np.flatnonzero(data == ord('"')), at) % 2 == 0]
@@ -157,7 +159,8 @@ def _parse_by_line(contents: Contents, dialect: Dialect, above: int) -> pl.DataF
     """The slow way, which names a faulty line and copes with stray quotes such as 5" disk."""
     body = Contents(contents.data[contents.end_of_line(dialect.skip_lines) :])
     text = body.text(lines_above=above)
-    rows, width = [], dialect.width
+    rows = []
+    width = dialect.width
     for line, row in split_lines(text, dialect.separator, dialect.quote, True, above + 1):
         if len(row) != width and filled(row):
             cure = "Complete the line or remove it."
@@ -179,7 +182,8 @@ def _refuse_swallowed_rows(
     """Two stray quotes make one cell of all between them. Its lines then have the rows' shape."""
     found = frame.select(pl.col(pl.String).str.contains("\n", literal=True))
     for name in (each.name for each in found.iter_columns() if each.any() and frame.width > 1):
-        rows, at = found[name].arg_true(), frame.columns.index(name)
+        rows = found[name].arg_true()
+        at = frame.columns.index(name)
         cells = (
             dialect.separator * at + frame[name][rows] + dialect.separator * (frame.width - at - 1)
         )
@@ -204,10 +208,12 @@ def _without_filler(
     frame: pl.DataFrame, dialect: Dialect
 ) -> tuple[pl.DataFrame, list[Note], pl.Series | None]:
     """Drops empty rows and repeats of the header. Also gives which rows were kept."""
-    filler, notes = blank_rows(frame), []
+    filler = blank_rows(frame)
+    notes = []
     if filler.any():
         end = 0 if filler.all() else (~filler).arg_true()[-1] + 1
-        frame, filler = frame.head(end), filler.head(end)
+        frame = frame.head(end)
+        filler = filler.head(end)
         if dialect.width == 1:  # there, a blank line is a missing value
             return frame, [], None
         notes = empty_rows_note(int(filler.sum()))

@@ -45,7 +45,8 @@ def split_lines(
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row, with the line that it starts on. The text starts on `line`."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    lines, first = io.StringIO(text, newline=""), line
+    lines = io.StringIO(text, newline="")
+    first = line
     reader = csv.reader(
         (each.strip() + "\n" for each in lines) if separator == " " else lines,
         delimiter=separator,
@@ -66,7 +67,8 @@ def split_lines(
 
 
 def find_dialect(contents: Contents, options: ReadOptions) -> Dialect:
-    skipped, notes = options.skip_rows or 0, []
+    skipped = options.skip_rows or 0
+    notes = []
     head = contents.text(contents.end_of_line(12, contents.end_of_line(skipped) + HEAD_BYTES))
     if stated := re.match(r'(?i)"?sep=(.)"?[,;]*\r?\n', head):
         head = "\n" + head[stated.end() :]
@@ -82,7 +84,8 @@ def find_dialect(contents: Contents, options: ReadOptions) -> Dialect:
         told = f"Read as {_SEPARATORS[separator]}-separated. Set `separator` if wrong."
         notes.append(Note("separator", told))
     sample = list(islice(split_lines(head, separator, quote), SAMPLE_ROWS + skipped))
-    rows, lines = [row for _, row in sample], re.split("\r\n?|\n", head)
+    rows = [row for _, row in sample]
+    lines = re.split("\r\n?|\n", head)
     starts = [*(line - 1 for line, _ in sample), len(lines)]
     if _lacks_row_names([row for row in rows[skipped:] if row], lines[skipped : skipped + 2]):
         rows[skipped] = ["", *rows[skipped]]

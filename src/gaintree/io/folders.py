@@ -28,7 +28,8 @@ def is_many(name: PathName) -> bool:
 
 def files_of(name: PathName) -> tuple[list[Path], tuple[Note, ...]]:
     """The files to read, in order of name, and a note of any others in the folder."""
-    path, shown = os.path.expanduser(name), printable(os.fspath(name))
+    path = os.path.expanduser(name)
+    shown = printable(os.fspath(name))
     if not is_many(name):
         return [Path(path)], ()
     if is_folder := os.path.isdir(path):

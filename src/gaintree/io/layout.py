@@ -48,7 +48,8 @@ def find_top(rows: Sequence[Row], options: ReadOptions) -> Top:
         used = used[titles:]
         told = f"Skipped {counted(used[0], 'row')} above the table. Set `skip_rows` if wrong."
         notes.append(Note("title_rows", told))
-    start, body = used[0], [rows[at] for at in used[1:]]
+    start = used[0]
+    body = [rows[at] for at in used[1:]]
     guessed = options.header is None and options.header_rows is None
     if options.header in (False, "no") or (guessed and _header_evidence(rows[start], body) < 0):
         told = (

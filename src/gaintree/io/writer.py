@@ -20,9 +20,15 @@ from gaintree.io.series import nameless
 from gaintree.notes import Note
 
 _FORMATS = {
-    "": "csv", ".csv": "csv", ".txt": "csv", ".tsv": "tsv", ".tab": "tsv",
-    ".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx",
-}  # fmt: skip
+    "": "csv",
+    ".csv": "csv",
+    ".txt": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+}
 _FORMULA = r"^(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 # Numbers, however they are written, and a lone sign.
 _HARMLESS = r"^\s*[+-]?[$€£¥]?(?:[\d.,' \u00a0]*\d[\d.,]*(?:[eE][+-]?\d+)? ?[%$€£¥]?)?\s*$"
@@ -98,7 +104,8 @@ def _write_stdout(frames: Iterable[pl.DataFrame], escape_formulas: bool) -> list
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
     """If a batch needs wider types than those before it, what was written is written again."""
-    waiting, faults = [next(frames)], []
+    waiting = [next(frames)]
+    faults = []
     earlier: list[BinaryIO] = []
 
     def batches(*_: object) -> Iterator[pl.DataFrame]:
@@ -145,7 +152,8 @@ def _write_text(
         frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
         header = pl.DataFrame({"name": frame.columns * (not number)}, {"name": pl.String})
         if escape_formulas:
-            (frame, n_cells), (header, n_names) = _escaped(frame), _escaped(header)
+            (frame, n_cells) = _escaped(frame)
+            (header, n_names) = _escaped(header)
             n_escaped += n_cells + n_names
         if not number:
             write(header.transpose().write_csv(include_header=False, separator=separator).encode())
@@ -173,7 +181,8 @@ def _escaped(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     if not texts:
         return frame, 0
     suspects = frame.select(pl.col(pl.String).str.contains(_FORMULA).any()).row(0)
-    changed, n_cells = [], 0
+    changed = []
+    n_cells = 0
     for column in (frame[:, at] for at, suspect in zip(texts, suspects, strict=True) if suspect):
         cells = nameless(column)
         risky = cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)

@@ -13,8 +13,11 @@ from gaintree.errors import GaintreeError
 from gaintree.io.looks import is_missing
 from gaintree.io.series import nameless
 
-SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
-_EXACT_DIGITS, _WIDEST = 15, 70
+SHEET_ROWS = 1_048_575
+_SHEET_COLUMNS = 16_384
+_CELL_LENGTH = 32_767
+_EXACT_DIGITS = 15
+_WIDEST = 70
 _STYLES = {"percent": "0.0%", "decimal": "#,##0.00"}
 _TEMPORAL = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
 # A number with a decimal point. Leading zeros make a code.
@@ -37,7 +40,8 @@ def write_workbook(
     settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
     with scratch_folder() as folder:
         book = xlsxwriter.Workbook(file, {**settings, "tmpdir": folder})
-        sheet, columns = book.add_worksheet(), []
+        sheet = book.add_worksheet()
+        columns = []
         # Left to itself, xlsxwriter makes formulas and links of some strings.
         sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell))
         bold = book.add_format({"bold": True, "bottom": 1})

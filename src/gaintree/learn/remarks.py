@@ -7,7 +7,7 @@ from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.learner import Learner
 from gaintree.learn.pruning.penalised import prune_penalised
 from gaintree.notes import Note
-from gaintree.schema.scales import order_hint
+from gaintree.schema.types.scales import order_hint
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import CLASSROOM_ROWS
 from gaintree.tree.tree import LEAF, MAX_DEPTH

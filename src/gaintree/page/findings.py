@@ -15,7 +15,9 @@ _MOST_RULES = 1500
 
 def notable_groups(captions: Captions) -> dict[int, str]:
     """Up to three leaves that are worth a headline, each with its title."""
-    leaves, value, share = _leaves(captions), captions.value, captions.share
+    leaves = _leaves(captions)
+    value = captions.value
+    share = captions.share
     if len(leaves) < 2:
         return {}
     if not captions.has_scale:
@@ -29,7 +31,9 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     sizeable = [leaf for leaf in leaves if is_sizeable[leaf]] or leaves
     highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
     lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
-    noun, caveat, groups = "mean" if captions.is_numeric else "rate", " in a sizeable group", {}
+    noun = "mean" if captions.is_numeric else "rate"
+    caveat = " in a sizeable group"
+    groups = {}
     if value[highest] > value[0]:
         groups[highest] = f"Highest {noun}" + caveat * bool(value[highest] < value[leaves].max())
     middle = max(leaves, key=lambda leaf: (cases[leaf], share[leaf]))
@@ -48,7 +52,8 @@ def concentration(captions: Captions) -> tuple[int, float, float]:
 
 def listed_rules(captions: Captions) -> list[int]:
     """The largest leaves, by rate or mean if they have one in common. Withheld ones come last."""
-    leaves, shown = captions.fitted.ends.tolist(), captions.has_figures
+    leaves = captions.fitted.ends.tolist()
+    shown = captions.has_figures
     rules = heapq.nlargest(_MOST_RULES, leaves, key=lambda leaf: captions.rows[leaf] * shown[leaf])
     if captions.has_scale:
         rules.sort(key=lambda leaf: -captions.value[leaf] if shown[leaf] else np.inf)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.redaction import withheld_nodes
-from gaintree.schema.missing import MissingWords
+from gaintree.schema.types.missing import MissingWords
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.privacy import fewest_rows
 from gaintree.tree.tree import BLEND, LEAF
@@ -46,7 +46,8 @@ def fields(fitted: Fitted) -> list[Field]:
 
 def _offered_levels(fitted: Fitted, column: int) -> list[int]:
     """A column's levels; of many, those that go some other way than a new value would."""
-    tree, n_levels = fitted.tree, len(fitted.schema.columns[column].levels)
+    tree = fitted.tree
+    n_levels = len(fitted.schema.columns[column].levels)
     if n_levels <= _MOST_LEVELS:
         return list(range(n_levels))
     listed = [
@@ -60,8 +61,11 @@ def _offered_levels(fitted: Fitted, column: int) -> list[int]:
 
 def routing_data(captions: Captions) -> dict[str, Any]:
     """The tree's arrays for assets/route.js. A small group keeps only its predicted class."""
-    fitted, tree, edges = captions.fitted, captions.tree, captions.tree.edges
-    outputs, nodes = tree.outputs.copy(), range(tree.n_nodes)
+    fitted = captions.fitted
+    tree = captions.tree
+    edges = captions.tree.edges
+    outputs = tree.outputs.copy()
+    nodes = range(tree.n_nodes)
     withheld = np.flatnonzero(tree.rows < fewest_rows(fitted.recipe))
     outputs[withheld] = 0
     outputs[withheld, fitted.node_classes[withheld]] = 1

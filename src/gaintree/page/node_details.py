@@ -66,7 +66,8 @@ def _smoothing(captions: Captions, node: int) -> str:
 
 def _count_table(picture: Picture, node: int) -> Rows:
     """Weight by branch and class, under a header. Rare classes share a column."""
-    captions, counts = picture.captions, picture.tree.counts
+    captions = picture.captions
+    counts = picture.tree.counts
     labels = np.arange(len(captions.classes))
     if len(labels) > _MOST_CLASSES:
         commonest = np.argsort(-counts[node], kind="stable")[: _MOST_CLASSES - 1]
@@ -95,12 +96,17 @@ def _count_table(picture: Picture, node: int) -> Rows:
 
 def _splits(captions: Captions, node: int) -> Rows:
     """The split that was made and its runners-up, each with the score that ranked it."""
-    tree, others = captions.tree, captions.tree.runners_up
+    tree = captions.tree
+    others = captions.tree.runners_up
     if not captions.has_figures[node]:
         return []
-    heading, own, theirs = "gain", tree.gain, others.gain
+    heading = "gain"
+    own = tree.gain
+    theirs = others.gain
     if tree.score is not None and others.score is not None:
-        heading, own, theirs = "score", tree.score, others.score
+        heading = "score"
+        own = tree.score
+        theirs = others.score
     splits = []
     if tree.n_children[node]:
         is_imposed = tree.imposed is not None and tree.imposed[node]
@@ -108,7 +114,8 @@ def _splits(captions: Captions, node: int) -> Rows:
             (f"{captions.column(node)} ({'imposed' if is_imposed else 'chosen'})", own[node])
         )
     for other in others.of(node):
-        condition, column = runner_up_condition(tree, other), others.column[other]
+        condition = runner_up_condition(tree, other)
+        column = others.column[other]
         split = f"{captions.schema.columns[column].name}, {others.n_branches[other]:,} ways"
         # The values of a category that the tree never tests are not named.
         is_named = isinstance(condition, Interval) or column in tree.used_columns

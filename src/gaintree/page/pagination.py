@@ -31,7 +31,8 @@ def screen_picture(captions: Captions) -> Picture:
 def printed_pictures(captions: Captions) -> dict[str, list[Picture]]:
     """For each way up, subtrees that each fit a page. A cut branch names the part that goes on."""
     view = heaviest_view(captions.tree, 0, MOST_PRINTED_NODES, _MOST_BRANCHES)
-    whole, printed = Picture(captions, view), {}
+    whole = Picture(captions, view)
+    printed = {}
     for orientation, room in PAPER.items():
         parts = [Picture(captions, view) for view in _parts(whole, *room)]
         tags = {part.view.root: f"see part {n}" for n, part in reversed(list(enumerate(parts, 1)))}
@@ -44,7 +45,8 @@ def printed_pictures(captions: Captions) -> dict[str, list[Picture]]:
 def _parts(picture: Picture, width: int, height: int) -> Iterator[View]:
     roots = [0]
     while roots:
-        root, cuts = roots.pop(), []
+        root = roots.pop()
+        cuts = []
         for children in _runs_that_fit(picture, picture.view.branches(root), height):
             view = View(picture.tree, root, opened=_opened(picture, root, children, width, height))
             cuts += [n for n, _ in view.walk() if picture.view.branches(n) and not view.branches(n)]
@@ -65,7 +67,8 @@ def _opened(
     picture: Picture, root: int, children: Sequence[int], width: int, height: int
 ) -> dict[int, Sequence[int]]:
     """Open `root` to `children`, then every split below that fits, the heaviest first."""
-    opened, used = {root: children}, _height(picture, children)
+    opened = {root: children}
+    used = _height(picture, children)
     waiting = sorted((-picture.tree.weight[child], child) for child in children)
     while waiting:
         _, node = heapq.heappop(waiting)
@@ -73,7 +76,8 @@ def _opened(
         growth = _height(picture, below) - _height(picture, [node])
         right = max(map(picture.right_side, below), default=0) - picture.lefts[root]
         if below and used + growth <= height and right <= width:
-            opened[node], used = below, used + growth
+            opened[node] = below
+            used = used + growth
             for child in below:
                 heapq.heappush(waiting, (-picture.tree.weight[child], child))
     return opened

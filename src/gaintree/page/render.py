@@ -45,17 +45,21 @@ def render_page(
     otherwise, only a textbook algorithm has steps. `recounted` is the tree with the counts of a
     new table, which then lead the page.
     """
-    trained, scores = Captions(fitted), redacted_scores(fitted, evaluation)
+    trained = Captions(fitted)
+    scores = redacted_scores(fitted, evaluation)
     latest = Captions(recounted) if recounted else trained
-    picture, groups = pagination.screen_picture(trained), findings.notable_groups(latest)
-    rules, fields = findings.listed_rules(latest), form.fields(fitted)
+    picture = pagination.screen_picture(trained)
+    groups = findings.notable_groups(latest)
+    rules = findings.listed_rules(latest)
+    fields = form.fields(fitted)
     conditions = {
         node: [with_symbols(*clause) for clause in clauses]
         for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
     }
     is_textbook = fitted.recipe.textbook
     steps = is_textbook if steps is None else steps
-    sizes, working = [], None
+    sizes = []
+    working = None
     # Growing again from the recipe says nothing about a tree that has been edited since.
     if dataset is not None and options is not None and not fitted.edits:
         sizes = accuracy_by_size(dataset, options) if scores else []

@@ -93,7 +93,9 @@ def model_report(
             raise GaintreeError(f"`{name}` does not apply to a trained model. Leave it out.")
         if data is None:
             raise GaintreeError(f"`{name}` applies only to reading `data`.")
-    inputs, scores, latest = checked_inputs(path, data), None, None
+    inputs = checked_inputs(path, data)
+    scores = None
+    latest = None
     if data is not None:
         table = encode_labelled(data, fitted.schema, fitted.used_columns, reading)
         scores = score_rows(fitted, table, None).evaluation(fitted, reading)

@@ -9,8 +9,9 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.notes import Note
+from gaintree.schema.frames.sparse import SparseColumns
+from gaintree.schema.frames.table import MOST_COPIED_CELLS
 from gaintree.schema.schema import MISSING, Schema
-from gaintree.schema.sparse import SparseColumns
 
 # One 1-D array per schema column, of any stride, shared with the input where possible.
 # Numbers and dates: float64 or float32 with NaN for missing, or a signed integer type.
@@ -18,7 +19,6 @@ from gaintree.schema.sparse import SparseColumns
 # At predict time a column that is not needed is None.
 Values = Sequence[np.ndarray | None]
 
-MOST_COPIED_CELLS = 1_000_000
 _BLOCK_ROWS = 4096
 _BY_ROW = ("labels", "counts", "importance", "groups", "times")
 
@@ -83,7 +83,7 @@ class Dataset:
         kept = replace(self, **{name: each.copy() for name, each in arrays.items()})
         copies = self.n_rows * len(self.values) <= MOST_COPIED_CELLS
         if self.owner is not None:
-            from gaintree.schema.from_pandas import copies_on_write
+            from gaintree.schema.frames.from_pandas import copies_on_write
 
             # Without that, holding the frame does not keep an edit from reaching its columns.
             copies = copies or not copies_on_write()

@@ -12,19 +12,8 @@ from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note
-from gaintree.schema.categories import TRUTH, match_levels
 from gaintree.schema.dataset import Dataset, Values
-from gaintree.schema.dates import DAY, seconds_of
-from gaintree.schema.frames import open_table
-from gaintree.schema.matching import (
-    check_header,
-    find_positions,
-    places_in_records,
-    position_notes,
-    starts_with_units,
-)
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import (
+from gaintree.schema.frames.raw import (
     Coded,
     Raw,
     Text,
@@ -34,11 +23,23 @@ from gaintree.schema.raw import (
     kernel_numbers,
     only_used,
 )
+from gaintree.schema.frames.table import open_table
+from gaintree.schema.matching import (
+    check_header,
+    find_positions,
+    places_in_records,
+    position_notes,
+    starts_with_units,
+)
+from gaintree.schema.roles import BESIDE_TARGET
 from gaintree.schema.rows import Target, group_keys, read_rows, read_times, total_row_notes
 from gaintree.schema.schema import MISSING, Column, Label, Schema
-from gaintree.schema.strays import read_columns
 from gaintree.schema.target import finite_target, match_classes
-from gaintree.schema.value_labels import as_codes, as_known, renamed
+from gaintree.schema.types.categories import TRUTH, match_levels
+from gaintree.schema.types.dates import DAY, seconds_of
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.strays import read_columns
+from gaintree.schema.types.value_labels import as_codes, as_known, renamed
 from gaintree.threads import thread_count
 
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
@@ -67,13 +68,14 @@ def encode(
     parser = Parser(table, options, schema)
     wanted = [schema.columns[at] for at in columns]
     notes = total_row_notes(parser, "Gave no prediction for {rows} of totals.", wanted)
-    skipped = np.arange(table.n_rows) == table.n_rows - 1 if notes else None
+    skipped_rows = [table.n_rows - 1] if notes else []
     if starts_with_units(parser, schema, wanted):
         text = "Gave no prediction for {rows} under the header, with words in place of numbers."
         notes.append(Note("units-row", text, rows=1))
-        skipped = np.zeros(table.n_rows, bool) if skipped is None else skipped
-        skipped[0] = True
-    if skipped is not None:
+        skipped_rows.append(0)
+    skipped = None
+    if skipped_rows:
+        skipped = np.isin(np.arange(table.n_rows), skipped_rows)
         parser.keep(np.where(skipped, 1, np.arange(table.n_rows)))
     if not table.origin.named and not table.origin.untyped:
         notes += position_notes(schema)
@@ -105,9 +107,10 @@ def encode_labelled(
     """
     options = ReadOptions.of(read_options)
     table = open_table(data, options)
-    parser, label = Parser(table, options, schema), schema.label
-    named = {role: getattr(schema, role) for role in ("count", "weight", "group", "time")}
-    named = {role: name for role, name in named.items() if name} | {"target": label.name}
+    parser = Parser(table, options, schema)
+    label = schema.label
+    named = {role: getattr(schema, role) for role in BESIDE_TARGET if getattr(schema, role)}
+    named["target"] = label.name
     found = zip(named, find_positions(table, schema, [*named.values()], False), strict=True)
     given = (*found, ("target", labels), ("weight", sample_weight))
     sources = {role: source for role, source in given if source is not None}
@@ -131,9 +134,8 @@ def encode_labelled(
         parser, sources, lambda raw, _: _match_target(label, raw, parser), part, keep_all, tested
     )
     values, more = encode_table(parser, schema, columns)
-    blank: dict[bool, Any] = {True: np.int8(MISSING), False: np.float64("nan")}
     filled = [
-        np.broadcast_to(blank[column.has_levels], rows.n_rows) if each is None else each
+        _all_missing(column, rows.n_rows) if each is None else each
         for column, each in zip(schema.columns, values, strict=True)
     ]
     times = None
@@ -144,14 +146,23 @@ def encode_labelled(
         with suppress(GaintreeError):  # scoring does not need them
             times = read_times(parser, sources).values
     return Dataset(
-        replace(schema, label=rows.label), filled, rows.labels, rows.counts,
-        (*table.notes, *notes, *rows.notes, *more), rows.importance,
-        group_keys(parser, sources) if "group" in sources else None, times,
-    )  # fmt: skip
+        schema=replace(schema, label=rows.label),
+        values=filled,
+        labels=rows.labels,
+        counts=rows.counts,
+        notes=(*table.notes, *notes, *rows.notes, *more),
+        importance=rows.importance,
+        groups=group_keys(parser, sources) if "group" in sources else None,
+        times=times,
+    )
+
+
+def _all_missing(column: Column, n_rows: int) -> np.ndarray:
+    return np.broadcast_to(np.int8(MISSING) if column.has_levels else np.nan, n_rows)
 
 
 def _match_target(label: Label, raw: Raw, parser: Parser) -> Target:
-    if not label.is_numeric:
+    if label.classes:
         return match_classes(label, raw, parser)
     column = Column(
         label.name,
@@ -234,7 +245,8 @@ def encode_table(
 def _blank_notes(values: Any, schema: Schema, columns: Sequence[int]) -> tuple[Note, ...]:
     names = []
     for index in columns:
-        column, cells = schema.columns[index], values[index]
+        column = schema.columns[index]
+        cells = values[index]
         telling = len(cells) >= _FEWEST_BLANK_ROWS or not column.has_missing
         if telling and _are_blank(cells[0], column) and _are_blank(cells, column).all():
             names.append(column.name)
@@ -257,7 +269,7 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
         raise GaintreeError(f"Column {quoted(column.name)} holds {raw.holds}, not single values.")
     if column.has_levels:
         coded = as_coded(raw)
-        is_text = coded.texts is coded.distinct
+        is_text = coded.is_text
         is_blank = missing.is_blank_code if column.labelled else missing.is_blank
         codes = match_levels(coded.texts, column, is_blank, by_value=not is_text)
         pairs = zip(coded.texts, codes, strict=True)

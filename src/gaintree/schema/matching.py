@@ -10,19 +10,19 @@ import numpy as np
 from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, loose
 from gaintree.notes import Note
-from gaintree.schema.frames import Table
-from gaintree.schema.missing import is_no_number
-from gaintree.schema.names import suggestion
-from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Unusable, as_coded
+from gaintree.schema.frames.raw import Unusable, as_coded
+from gaintree.schema.frames.table import InputTable
+from gaintree.schema.names import near_names, suggestion
 from gaintree.schema.schema import MISSING, Column, Schema
+from gaintree.schema.types.missing import is_no_number
+from gaintree.schema.types.numbers import NumberText
+from gaintree.schema.types.parser import Parser
 
 _ADD_IT = "Add it under the name it had in training."
 
 
 def find_positions(
-    table: Table, schema: Schema, wanted: Sequence[str], required: bool = True
+    table: InputTable, schema: Schema, wanted: Sequence[str], required: bool = True
 ) -> list[int | None]:
     """Where each wanted column is. One that is absent is an error, or None if not `required`."""
     names = _names_in_model(table, schema)
@@ -38,15 +38,16 @@ def find_positions(
     absent = [name for name, position in zip(wanted, positions, strict=True) if position is None]
     if absent and required:
         others = [name for name in names if name not in schema.input_names]
-        hint = suggestion(absent[0], others)
-        cure = f"{hint} If so, rename it." if hint.startswith("Did") else _ADD_IT
+        cure = _ADD_IT
+        if near_names(absent[0], others):
+            cure = f"{suggestion(absent[0], others)} If so, rename it."
         if sheets := table.other_sheets():
             cure = f"{cure} {sheets}"
         raise GaintreeError(f"The model needs {listing(absent)}, which the table lacks. {cure}")
     return positions
 
 
-def places_in_records(table: Table, schema: Schema, wanted: Sequence[str]) -> list[list[int]]:
+def places_in_records(table: InputTable, schema: Schema, wanted: Sequence[str]) -> list[list[int]]:
     """The columns that hold each wanted one, in a list of records that differ in their keys.
 
     Each record is matched as it would be alone, so one that lacks a key is an error.
@@ -72,7 +73,7 @@ def position_notes(schema: Schema) -> tuple[Note, ...]:
     return (Note("by-position", text, schema.input_names),)
 
 
-def check_header(table: Table, schema: Schema) -> None:
+def check_header(table: InputTable, schema: Schema) -> None:
     """A model without names cannot confirm a guessed header, which may be a row to predict."""
     if schema.named or not table.origin.guessed_header:
         return
@@ -89,9 +90,10 @@ def check_header(table: Table, schema: Schema) -> None:
         )
 
 
-def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
+def _names_in_model(table: InputTable, schema: Schema) -> Sequence[str]:
     """The table's columns, under the names that the model would know them by."""
-    names, inputs = table.names, schema.input_names
+    names = table.names
+    inputs = schema.input_names
     if table.origin.named and (schema.named or not set(names).isdisjoint(inputs)):
         return names
     # A header of numbers, such as years, is easily taken for data.
@@ -99,21 +101,23 @@ def _names_in_model(table: Table, schema: Schema) -> Sequence[str]:
         raise GaintreeError("The first row holds the model's column names. Set `header` to yes.")
     if len(names) == len(inputs):
         return inputs
-    with_label = list(inputs)
-    at = len(inputs) if schema.label_position is None else schema.label_position
-    with_label.insert(at, schema.label.name)
     layouts = [
         [name for name in inputs if name not in (schema.count, schema.weight)],
         [column.name for column in schema.columns],
-        *([with_label] if schema.label_position is not None else []),
     ]
+    if schema.label_position is not None:
+        with_label = list(inputs)
+        with_label.insert(schema.label_position, schema.label.name)
+        layouts.append(with_label)
     for layout in layouts:
         if len(layout) == len(names):
             return layout
     cure = "Give the same columns in the same order"
+    if schema.named:
+        cure += ", or give them names"
     raise GaintreeError(
         f"The table has {len(names):,} columns, but the model was trained on {len(inputs):,}. "
-        f"{cure}{', or give them names' * schema.named}."
+        f"{cure}."
     )
 
 
@@ -137,8 +141,16 @@ def starts_with_units(parser: Parser, schema: Schema, wanted: Sequence[Column]) 
     return not (re.search(r"\d|(?i:\binf)", " ".join(cells)) or any(known))
 
 
-def _first_row(table: Table, places: Sequence[int] | None = None) -> list[str]:
+def _first_row(table: InputTable, places: Sequence[int] | None = None) -> list[str]:
     top = table.take(np.arange(min(1, table.n_rows)))
-    cells = (top.column(at, True) for at in (range(len(table.names)) if places is None else places))
-    coded = (Coded(np.empty(0), []) if isinstance(c, Unusable) else as_coded(c) for c in cells)
-    return ["".join(each.texts[code] for code in each.codes if code >= 0) for each in coded]
+    if places is None:
+        places = range(len(table.names))
+    cells = []
+    for at in places:
+        raw = top.column(at, True)
+        if isinstance(raw, Unusable):
+            cells.append("")
+            continue
+        coded = as_coded(raw)
+        cells.append("".join(coded.texts[code] for code in coded.codes if code >= 0))
+    return cells

@@ -48,9 +48,13 @@ def find_columns(given: Any, names: Sequence[str]) -> list[str]:
     return [str(name) if str(name) in exact else find_column(name, names) for name in given]
 
 
-def suggestion(name: str, names: Sequence[str]) -> str:
+def near_names(name: str, names: Sequence[str]) -> list[str]:
+    """Those that may have been meant, nearest first."""
     by_loose = {loose(each[:200]): each for each in names}
-    near = difflib.get_close_matches(loose(name), by_loose, n=3)
-    if near:
-        return f"Did you mean {' or '.join(quoted(by_loose[each]) for each in near)}?"
+    return [by_loose[each] for each in difflib.get_close_matches(loose(name), by_loose, n=3)]
+
+
+def suggestion(name: str, names: Sequence[str]) -> str:
+    if near := near_names(name, names):
+        return f"Did you mean {' or '.join(map(quoted, near))}?"
     return f"The names are {listing(names, 12)}." if names else "The table has no columns."

@@ -34,6 +34,10 @@ class TableOptions(ColumnOptions, ReadOptions):
     """Everything that decides how a table becomes a Dataset."""
 
     @property
+    def pools_rare_values(self) -> bool:
+        return False
+
+    @property
     def lets_numbers_be_parsed(self) -> bool:
         """Whether a text file's plain numbers may be parsed as it is read, losing how they look."""
         return self.categorical is None and self.ordered is None and not self.decimal

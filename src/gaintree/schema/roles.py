@@ -7,16 +7,17 @@ from typing import Any
 
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
-from gaintree.schema.frames import Table
-from gaintree.schema.names import find_column, find_columns
+from gaintree.schema.frames.table import InputTable
+from gaintree.schema.names import find_column, find_columns, near_names
 from gaintree.schema.options import ColumnOptions
 
 # The roles that one column holds, and that keep it from being split on.
-RESERVED = ("target", "count", "weight", "group", "time")
+BESIDE_TARGET = ("count", "weight", "group", "time")
+RESERVED = ("target", *BESIDE_TARGET)
 _DECLARED = {"number": "numeric", "category": "categorical", "ignore": "ignore"}
 _COMPATIBLE = {
     *((role, "categorical") for role in ("target", "ordered", "group")),
-    *((role, "ignore") for role in RESERVED[1:]),
+    *((role, "ignore") for role in BESIDE_TARGET),
     ("target", "numeric"),
     ("group", "time"),
 }
@@ -39,15 +40,16 @@ def is_column_name(given: Any) -> bool:
 
 
 def assign_roles(
-    table: Table, target: Any, options: ColumnOptions, sample_weight: Any = None
+    table: InputTable, target: Any, options: ColumnOptions, sample_weight: Any = None
 ) -> Roles:
-    names, task = table.names, options.task
+    names = table.names
+    task = options.task
     if task not in (None, "classify", "regress"):
         raise GaintreeError(f"`task` must be classify or regress, not {task!r}.")
     if options.ordered is not None and not isinstance(options.ordered, Mapping):
         raise GaintreeError("`ordered` must give each column its values in order, as size=S,M,L.")
-    given = zip(RESERVED, (target, *(getattr(options, each) for each in RESERVED[1:])), strict=True)
-    reserved = {role: _find(name, table) for role, name in given if is_column_name(name)}
+    given = {"target": target} | {role: getattr(options, role) for role in BESIDE_TARGET}
+    reserved = {role: _find(name, table) for role, name in given.items() if is_column_name(name)}
     orders = {
         find_column(name, names): values.split(",") if isinstance(values, str) else list(values)
         for name, values in (options.ordered or {}).items()
@@ -62,7 +64,7 @@ def assign_roles(
             raise GaintreeError(
                 f"Column {quoted(name)} is in both `{earlier}` and `{role}`. Choose one."
             )
-        if earlier == "target" != role:
+        if earlier == "target" and role != "target":
             task = task or ("regress" if role == "numeric" else "classify")
     # The file's own weight holds unless the options name its column, or give other weights.
     weight = table.origin.weight
@@ -86,13 +88,13 @@ def assign_roles(
     return Roles(reserved, declared | by_name, orders, task, trusted)
 
 
-def _find(name: Any, table: Table) -> str:
+def _find(name: Any, table: InputTable) -> str:
     try:
         return find_column(name, table.names)
     except GaintreeError as error:
         if sheets := table.other_sheets():
             raise GaintreeError(f"{error} {sheets}") from None
-        if "Did you mean" in str(error) or not table.origin.untyped:
+        if near_names(str(name), table.names) or not table.origin.untyped:
             raise
         cure = "If the first row holds names, set `header` to yes."
         if table.origin.named:

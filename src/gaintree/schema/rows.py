@@ -13,12 +13,12 @@ from gaintree.display import counted, exact_number
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.notes import Note
-from gaintree.schema.frames import open_column
-from gaintree.schema.inference import Typed, infer_measure
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Raw, Unusable, as_coded, take_rows
+from gaintree.schema.frames.raw import Raw, Unusable, as_coded, take_rows
+from gaintree.schema.frames.table import open_column
 from gaintree.schema.schema import Column, Label
-from gaintree.schema.value_labels import as_codes
+from gaintree.schema.types.inference import Typed, infer_measure
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.value_labels import as_codes
 
 NO_ROWS = "The table has no rows. At least one is needed."
 _TOTAL = re.compile(
@@ -81,18 +81,23 @@ def read_rows(
     if keep_all:
         counted_rows(parser, sources, np.ones(len(labels), bool), counts, weights)
         return Rows(label, labels, counts, weights, more, len(labels))
-    labelled = labels == labels if label.is_numeric else labels >= 0
+    labelled = label.marks_labelled(labels)
     n_labelled = np.count_nonzero(labelled)
     keep = counted_rows(parser, sources, labelled, counts, weights)
     notes += [*unlabelled_notes(len(labels) - n_labelled, label.name), *more]
-    if (n_rows := int(np.count_nonzero(keep))) < len(keep):
-        parser.keep(rows := keep.nonzero()[0])
+    n_rows = int(np.count_nonzero(keep))
+    if n_rows < len(keep):
+        rows = np.flatnonzero(keep)
+        parser.keep(rows)
         labels = labels[rows]
-        counts, weights = (each if each is None else each[rows] for each in (counts, weights))
+        counts = None if counts is None else counts[rows]
+        weights = None if weights is None else weights[rows]
     if not part:
         check_counted(label.name, n_labelled, n_rows)
-        counts = None if counts is None or (counts == 1).all() else counts
-        weights = None if weights is None or (weights == weights[0]).all() else weights
+        if counts is not None and (counts == 1).all():
+            counts = None
+        if weights is not None and (weights == weights[0]).all():
+            weights = None
         if weights is not None:
             notes += weight_notes(parser, sources, not (weights % 1).any())
             weights = weights / weights.max()
@@ -126,7 +131,10 @@ def total_row_notes(parser: Parser, text: str, tested: Sequence[Column] = ()) ->
     if any(cell in column.codes for column in tested):
         return []
     raw = table.column(0, True)
-    if isinstance(raw, Unusable) or ((codes := as_coded(raw).codes) == codes[-1]).sum() > 1:
+    if isinstance(raw, Unusable):
+        return []
+    codes = as_coded(raw).codes
+    if np.count_nonzero(codes == codes[-1]) > 1:
         return []
     return [Note("total-row", text, rows=1)]
 
@@ -141,7 +149,8 @@ def read_amounts(parser: Parser, sources: Sources) -> list[np.ndarray | None]:
     """The counts and the weights, not yet checked."""
 
     def read(role: str) -> np.ndarray:
-        name, raw = _name_of(parser, sources, role), fetch(parser, sources, role, False)
+        name = _name_of(parser, sources, role)
+        raw = fetch(parser, sources, role, False)
         typed = infer_measure(name, raw, parser, None, forced=True)
         if not isinstance(typed, Typed) or typed.column.kind != "number":
             raise GaintreeError(f"The {role}s in {quoted(name)} must be numbers.")
@@ -159,12 +168,12 @@ def counted_rows(
         if values is None:
             continue
         name = quoted(_name_of(parser, sources, role))
-        if (wrong := labelled & ~((values >= 0) & (values < np.inf))).any():
-            value = values[row := int(wrong.argmax())]
-            fault = f"negative ({exact_number(value)})" if value < 0 else "infinite"
+        is_wrong = labelled & ~((values >= 0) & (values < np.inf))
+        if is_wrong.any():
+            row = int(is_wrong.argmax())
             raise GaintreeError(
-                f"The {role} {name} is {fault if value == value else 'missing'} in "
-                f"{parser.place(row)}. Give every row a finite {role} of 0 or more."
+                f"The {role} {name} is {_fault_of(values[row])} in {parser.place(row)}. "
+                f"Give every row a finite {role} of 0 or more."
             )
         # Beyond this a float no longer counts one by one.
         if role == "count" and values.sum(where=labelled) > 2.0**53:
@@ -173,9 +182,16 @@ def counted_rows(
     return keep
 
 
+def _fault_of(amount: float) -> str:
+    if amount < 0:
+        return f"negative ({exact_number(amount)})"
+    return "infinite" if amount == np.inf else "missing"
+
+
 def _name_of(parser: Parser, sources: Sources, role: str) -> str:
-    apart = "sample_weight" if role == "weight" else role
-    return parser.table.names[at] if isinstance(at := sources[role], int) else apart
+    if isinstance(sources[role], int):
+        return parser.table.names[sources[role]]
+    return "sample_weight" if role == "weight" else role
 
 
 def check_counted(name: str, n_labelled: object, n_counted: object) -> None:
@@ -210,7 +226,8 @@ def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
     missing = parser.missing(_name_of(parser, sources, "group"))
     if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and not missing.words:
         return raw.astype(np.int64)
-    coded, blank = as_coded(raw), -(2**62)
+    coded = as_coded(raw)
+    blank = -(2**62)
 
     def key(text: str) -> int:
         if len(text) < 19 and text.removeprefix("-").isdecimal():

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Literal
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 Kind = Literal["number", "date", "datetime", "time", "category", "ordered"]
@@ -83,6 +84,10 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_numeric(self) -> bool:
         return not self.classes
+
+    def marks_labelled(self, labels: np.ndarray) -> np.ndarray:
+        """A row with no label has a class below 0, or a number that is NaN."""
+        return labels >= 0 if self.classes else labels == labels
 
 
 class Schema(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.notes import Note
-from gaintree.schema.categories import TRUTH, levels_from, match_levels
-from gaintree.schema.inference import Typed, ambiguity_notes, infer_measure
+from gaintree.schema.frames.raw import Coded, Raw, Unusable, as_coded, only_used, text_of
 from gaintree.schema.limits import MAX_CLASSES, check_classes
-from gaintree.schema.missing import is_no_number
-from gaintree.schema.numbers import NumberText
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded, Raw, Unusable, as_coded, only_used, text_of
 from gaintree.schema.rows import Target, check_counted
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
-from gaintree.schema.units import shared_unit, without_unit
-from gaintree.schema.value_labels import (
+from gaintree.schema.types.categories import TRUTH, levels_from, match_levels
+from gaintree.schema.types.inference import Typed, ambiguity_notes, infer_measure
+from gaintree.schema.types.missing import is_no_number
+from gaintree.schema.types.numbers import NumberText
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.units import shared_unit, without_unit
+from gaintree.schema.types.value_labels import (
     as_codes,
     as_known,
     as_labels,
@@ -27,11 +27,17 @@ from gaintree.schema.value_labels import (
     label_spellings,
 )
 
-# Unless `task` says otherwise, more whole numbers than this are a measurement.
 _LARGEST_TARGET = 1e90
+# Unless `task` says otherwise, more whole numbers than this are a measurement.
 _MOST_WHOLE_CLASSES = 20
 # Even as classes, more fractions than this are refused.
 _MOST_FRACTIONS = 50
+# Fewer numbers are a measurement too if there are this many, and this share of the rows differ.
+_FEWEST_UNIQUE = 8
+_UNIQUE_SHARE = 0.6
+_SAMPLE_ROWS = 1000
+# A sample may hold this many codes for missing values besides the classes.
+_SPARE_VALUES = 5
 _AS_NUMBER = "Took the target {columns} as a number. For classes, set `task` to classify."
 
 
@@ -101,16 +107,21 @@ def _is_plainly_measurement(raw: Raw) -> bool:
     """Spares a long column of numbers from being hashed."""
     if not isinstance(raw, np.ndarray) or raw.dtype.kind not in "fium":
         return False
-    samples = (raw[:: 1 + len(raw) // size].tolist() for size in (16, 1000))
-    varied = (len({value for value in each if value == value}) for each in samples)
-    return raw.dtype.kind == "m" or (next(varied) > 2 and next(varied) > _MOST_WHOLE_CLASSES + 5)
+    if raw.dtype.kind == "m":
+        return True
+
+    def n_values(n_rows: int) -> int:
+        return len({value for value in raw[:: 1 + len(raw) // n_rows].tolist() if value == value})
+
+    # A few rows are enough to pass over the usual target of two classes.
+    return n_values(16) > 2 and n_values(_SAMPLE_ROWS) > _MOST_WHOLE_CLASSES + _SPARE_VALUES
 
 
 def _is_measurement(name: str, coded: Coded, parser: Parser) -> bool:
     """Fractions, money, and whole numbers with many values. Any two values are classes."""
     if coded.declared or len(coded.distinct) <= 2:
         return False
-    if not isinstance(coded.distinct[0], str) and len(coded.distinct) > 1000:
+    if not isinstance(coded.distinct[0], str) and len(coded.distinct) > _SAMPLE_ROWS:
         return isinstance(coded.distinct[0], int | float)
     words = list(parser.filled(name, only_used(coded).texts))
     if unit := shared_unit(words):
@@ -122,7 +133,7 @@ def _is_measurement(name: str, coded: Coded, parser: Parser) -> bool:
         return False
     if len(numbers) > _MOST_WHOLE_CLASSES:
         return len(numbers) >= len(words) / 2
-    nearly_unique = len(numbers) >= max(8, 0.6 * parser.table.n_rows)
+    nearly_unique = len(numbers) >= max(_FEWEST_UNIQUE, _UNIQUE_SHARE * parser.table.n_rows)
     measured = nearly_unique or found.marks.strip(".,") or (numbers != numbers.round()).any()
     return bool(measured and not np.isnan(values).any())
 
@@ -151,7 +162,7 @@ def read_labels(
     if values and (isinstance(values[0], str) or parser.missing(name).words):
         values = [None if is_blank_label(name, parser, text_of(each)) else each for each in values]
     if _is_untyped(name, parser):
-        if coded.texts is coded.distinct:
+        if coded.is_text:
             values = _typed(values, classes, parser.table.origin.bare_na)
         elif all(isinstance(value, float) and value.is_integer() for value in values):
             values = list(map(int, values))
@@ -168,7 +179,8 @@ def _typed(
     """A file's labels as booleans or numbers, if that is what they all are."""
     words = [text for text in texts if text is not None and not is_no_number(text)]
     found = NumberText(words)
-    mark, values = found.own_mark or ".", None
+    mark = found.own_mark or "."
+    values = None
     if classes and any(isinstance(each, str) for each in classes):
         return [None if text == "NA" and text not in classes else text for text in texts]
     if {word.strip().lower() for word in words} <= {"true", "false"}:
@@ -182,14 +194,17 @@ def _typed(
         return [meaning.get(text or "") for text in texts]
     # NA is how R writes a missing value, but beside EU or APAC it is a region.
     codes = (word.isupper() and 1 < len(word) < 6 and word.lower() not in TRUTH for word in words)
-    return texts if na_is_text or any(codes) else [None if text == "NA" else text for text in texts]
+    if na_is_text or any(codes):
+        return texts
+    return [None if text == "NA" else text for text in texts]
 
 
 def _infer_classes(name: str, coded: Coded, cases: np.ndarray | None, parser: Parser) -> Target:
     counts = coded.counts(cases).tolist()
     seen = {value: n for value, n in zip(coded.distinct, counts, strict=False) if n}
     check_counted(name, seen or coded.counts()[:-1].any(), seen)
-    classes, notes = sorted(seen), []
+    classes = sorted(seen)
+    notes = []
     index = {value: code for code, value in enumerate(classes)}
     if not isinstance(classes[0], str):
         _refuse_measurements(name, classes, sum(counts))
@@ -214,7 +229,7 @@ def _refuse_measurements(name: str, classes: list[Any], total: float) -> None:
     if all(float(value).is_integer() for value in classes):
         many = max(_MOST_FRACTIONS, 0.9 * total) < len(classes) <= MAX_CLASSES
     else:
-        many = len(classes) > _MOST_FRACTIONS or len(classes) > max(20, total / 2)
+        many = len(classes) > _MOST_FRACTIONS or len(classes) > max(_MOST_WHOLE_CLASSES, total / 2)
     if many:
         raise GaintreeError(
             f"The target {quoted(name)} is continuous: {len(classes):,} different numbers, not "
@@ -237,7 +252,7 @@ def match_classes(label: Label, raw: Raw, parser: Parser) -> Target:
     variable = parser.variable(label.name)
     raw = as_known(raw, variable, known.codes, levels) if is_text else as_codes(raw, variable)
     coded = only_used(read_labels(label.name, label_cells(label.name, raw), parser, label.classes))
-    codes = match_levels(coded.texts, known, lambda _: False, coded.texts is not coded.distinct)
+    codes = match_levels(coded.texts, known, lambda _: False, not coded.is_text)
     values = coded.texts if is_text else coded.distinct
     new = sorted(value for value, code in zip(values, codes, strict=True) if code == UNSEEN)
     check_classes(label.name, len(levels) + len(new))

@@ -5,14 +5,14 @@ import polars as pl
 
 from gaintree.io.series import nameless, whole_if_possible
 from gaintree.notes import Note
-from gaintree.schema.builder import read_column
-from gaintree.schema.frames import cells_of, open_table
-from gaintree.schema.inference import Typed, infer_category, shared_notes
+from gaintree.schema.columns import read_column
+from gaintree.schema.frames.raw import Coded
+from gaintree.schema.frames.table import cells_of, open_table
 from gaintree.schema.options import TableOptions
-from gaintree.schema.parser import Parser
-from gaintree.schema.raw import Coded
-from gaintree.schema.roles import RESERVED, assign_roles
-from gaintree.schema.strays import read_columns
+from gaintree.schema.roles import BESIDE_TARGET, assign_roles
+from gaintree.schema.types.inference import Typed, infer_category, shared_notes
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.strays import read_columns
 from gaintree.threads import thread_count
 
 _DATES = (pl.Date, pl.Datetime)
@@ -20,14 +20,16 @@ _DATES = (pl.Date, pl.Datetime)
 
 def typed_frame(data: object, options: TableOptions) -> tuple[pl.DataFrame, list[Note]]:
     """Columns of text are given their types. Those that came with a type keep it."""
-    options.refuse(["task", *RESERVED[1:]], "read_table")
+    options.refuse(["task", *BESIDE_TARGET], "read_table")
     cells = cells_of(data, options, parse_numbers=options.lets_numbers_be_parsed)
     table = open_table(cells, options)
-    parser, roles = Parser(table, options), assign_roles(table, None, options)
+    parser = Parser(table, options)
+    roles = assign_roles(table, None, options)
 
     def view(at: int) -> tuple[pl.Series, Typed | None]:
         series = cells.frame.to_series(at)
-        role, is_text = roles.by_name.get(series.name), series.dtype == pl.String
+        role = roles.by_name.get(series.name)
+        is_text = series.dtype == pl.String
         is_labelled = bool(parser.variable(series.name).kind)
         is_stored_date = series.dtype in _DATES and parser.calendar(series.name) is not None
         holds_codes = is_labelled or series.dtype.is_numeric() or is_stored_date
@@ -60,7 +62,8 @@ def _tidy_words(series: pl.Series, parser: Parser) -> Typed | None:
     cells = nameless(series)
     if cells.head(1000).n_unique() > 300:
         return None
-    name, texts = series.name, cells.unique().drop_nulls().to_list()
+    name = series.name
+    texts = cells.unique().drop_nulls().to_list()
     if any(read(name, texts) for read in (parser.numbers, parser.dates, parser.times)):
         return None
     each_once = Coded(np.arange(len(texts)), texts)
@@ -69,7 +72,8 @@ def _tidy_words(series: pl.Series, parser: Parser) -> Typed | None:
 
 
 def _series(typed: Typed, is_categorical: bool) -> pl.Series:
-    column, values = typed.column, typed.values
+    column = typed.column
+    values = typed.values
     if column.has_levels:
         dtype = pl.Categorical if is_categorical else pl.String
         levels = pl.Series(

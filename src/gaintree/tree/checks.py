@@ -54,14 +54,16 @@ def check_schema(schema: Schema) -> None:
     classes = schema.label.classes
     require(len(set(classes)) == len(classes), "the label needs classes, each listed once")
     require(len(set(map(type, classes))) <= 1, "the classes are not all of one type")
-    names, inputs = [column.name for column in schema.columns], set(schema.input_names)
+    names = [column.name for column in schema.columns]
+    inputs = set(schema.input_names)
     require(len(set(names)) == len(names), "two columns have one name")
     require(len(inputs) == len(schema.input_names), "input_names lists a name twice")
     require(not inputs or inputs.issuperset(names), "a column is not among input_names")
     known = all(0 <= index < len(classes) for index in schema.label.spellings.values())
     require(known, "the label has a spelling of a class that does not exist")
     for column in schema.columns:
-        n_levels, codes = len(column.levels), column.spellings.values()
+        n_levels = len(column.levels)
+        codes = column.spellings.values()
         if len(set(column.levels)) < n_levels or (n_levels and not column.has_levels):
             raise Damage(f"column {column.name!r} has levels that repeat or do not suit its kind")
         if codes and not MISSING <= min(codes) <= max(codes) < n_levels:
@@ -115,7 +117,8 @@ def check_edits(edits: Iterable[Edit], tree: Tree, schema: Schema) -> None:
 
 
 def check_statistics(fitted: FittedModel) -> None:
-    n_classes, positive = len(fitted.schema.label.classes), fitted.positive
+    n_classes = len(fitted.schema.label.classes)
+    positive = fitted.positive
     require(positive is None or positive < n_classes, "positive is not the index of a class")
     require(fitted.costs is None or fitted.costs.any(), "the costs are all 0")
     require(fitted.totals.sum() > 0 and fitted.total_rows > 0, "it holds no rows")
@@ -172,8 +175,12 @@ def check_edges(edges: Edges, columns: np.ndarray, nodes: np.ndarray, schema: Sc
 
 def _check_branches(tree: Tree, schema: Schema) -> None:
     """The branches of each split together: no value may belong to two of them."""
-    edges, nodes, parent = tree.edges, np.arange(1, tree.n_nodes), tree.parent[1:]
-    low, high, n_listed = edges.low[1:], edges.high[1:], np.diff(edges.level_start)[1:]
+    edges = tree.edges
+    nodes = np.arange(1, tree.n_nodes)
+    parent = tree.parent[1:]
+    low = edges.low[1:]
+    high = edges.high[1:]
+    n_listed = np.diff(edges.level_start)[1:]
     branch = nodes - tree.first_child[parent]
     has_levels = np.array([each.has_levels for each in schema.columns], bool)[tree.column[parent]]
     takes_known = ~np.isnan(low) | (n_listed > 0) | (has_levels & (branch == tree.other[parent]))

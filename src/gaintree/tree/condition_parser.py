@@ -23,8 +23,10 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
 
     The condition is exactly what is written: it takes blanks only if it says so.
     """
-    names, text = [column.name for column in schema.columns], text.strip()
-    if text in names or not (operators := list(_OPERATOR.finditer(text))):
+    names = [column.name for column in schema.columns]
+    text = text.strip()
+    operators = list(_OPERATOR.finditer(text))
+    if text in names or not operators:
         return _column_named(text, schema), None
     # A name may itself hold an operator, so each one is tried. A lower bound may come first.
     starts = [0, *(found.end() for found in operators[:1] if found[1] == "<")]
@@ -32,9 +34,14 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
     exact = [(start, found) for start, found in readings if text[start : found.start()] in names]
     if not readings:
         raise GaintreeError(f"The split {text!r} must start with the name of a column.")
-    start, found = exact[-1] if exact else max(readings[:3], key=lambda reading: reading[0])
+    if exact:
+        start, found = exact[-1]
+    else:
+        start, found = max(readings[:3], key=lambda reading: reading[0])
     at = _column_named(text[start : found.start()], schema)
-    column, operator, rest = schema.columns[at], found[1] or "=", text[found.end() :]
+    column = schema.columns[at]
+    operator = found[1] or "="
+    rest = text[found.end() :]
     is_level = rest in column.codes and not (rest == "missing" and column.has_missing)
     blanks = None if is_level else _OR_MISSING.fullmatch(rest)
     condition = _condition(at, column, operator, blanks[1] if blanks else rest, is_level)
@@ -46,13 +53,12 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
 
 
 def _column_named(name: str, schema: Schema) -> int:
-    if name == schema.label.name or name in schema.left_out:
-        why = (
-            f"was left out ({schema.left_out[name]})"
-            if name in schema.left_out
-            else "is the target"
+    if name in schema.left_out:
+        raise GaintreeError(
+            f"Cannot split on {name!r}, which was left out ({schema.left_out[name]})."
         )
-        raise GaintreeError(f"Cannot split on {name!r}, which {why}.")
+    if name == schema.label.name:
+        raise GaintreeError(f"Cannot split on {name!r}, which is the target.")
     names = [column.name for column in schema.columns]
     return names.index(find_column(name, names))
 
@@ -63,7 +69,8 @@ def _condition(at: int, column: Column, operator: str, rest: str, is_level: bool
             f"A split is written with <= or >. For {column.name} {operator} {rest}, write "
             f"{column.name} {'<=' if operator == '<' else '>'} and the last value below {rest}."
         )
-    is_equality, n_levels = operator[0] == "=", len(column.levels)
+    is_equality = operator[0] == "="
+    n_levels = len(column.levels)
     if is_equality and rest in ("missing", "not missing") and not is_level:
         blank = rest == "missing"
         if column.has_levels:
@@ -75,31 +82,24 @@ def _condition(at: int, column: Column, operator: str, rest: str, is_level: bool
                 f"Split {column.name!r} at a threshold, as in {column.name} <= {rest}."
             )
         cut = 0.0 if is_equality else _threshold(rest, column)
-        return (
-            Interval(at, low=cut)
-            if operator == ">" or (is_equality and rest == "1")
-            else Interval(at, high=cut)
-        )
+        if operator == ">" or (is_equality and rest == "1"):
+            return Interval(at, low=cut)
+        return Interval(at, high=cut)
     if not is_equality:
         if column.kind != "ordered":
             raise GaintreeError(
                 f"{column.name!r} holds categories. Write '{column.name} is a or b'."
             )
         above = max(_levels(rest, column), default=0) + 1
-        return Membership(
-            at, frozenset(range(above, n_levels) if operator == ">" else range(above))
-        )
-    if (
-        not is_level
-        and (negation := re.match("(not|neither|none of) ", rest))
-        and _segmented(rest, column) is None
-    ):
+        levels = range(above, n_levels) if operator == ">" else range(above)
+        return Membership(at, frozenset(levels))
+    negation = re.match("(not|neither|none of) ", rest)
+    if negation and not is_level and _segmented(rest, column) is None:
         return Membership(at, _levels(rest[negation.end() :], column), negated=True)
     if column.pooled and rest.endswith(RARE):
         listed = rest.removesuffix(RARE).removesuffix(" or ")
-        return Membership(
-            at, frozenset(range(n_levels)) - (_levels(listed, column) if listed else set()), True
-        )
+        taken = _levels(listed, column) if listed else frozenset()
+        return Membership(at, frozenset(range(n_levels)) - taken, negated=True)
     return Membership(at, _levels(rest, column))
 
 
@@ -108,13 +108,7 @@ def _threshold(text: str, column: Column) -> float:
         if column.kind not in _EXAMPLES:
             value = float(text[:-1] + "e-2" if text.endswith("%") else text)
         else:
-            moment = datetime.fromisoformat(
-                f"1970-01-01 {text.zfill(5)}" if column.kind == "time" else text
-            )
-            moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-            value = (
-                (moment - EPOCH).days if column.kind == "date" else (moment - EPOCH).total_seconds()
-            )
+            value = _moment(text, column.kind)
     except (ValueError, OverflowError):
         value = math.nan
     if not math.isfinite(value):
@@ -123,6 +117,18 @@ def _threshold(text: str, column: Column) -> float:
             f"Cannot read {text!r} as a value of {column.name!r}. Write it like {example}."
         )
     return float(value)
+
+
+def _moment(text: str, kind: str) -> float:
+    """As kernels see it: in days or in seconds."""
+    if kind == "time":
+        text = f"1970-01-01 {text.zfill(5)}"
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    if kind == "date":
+        return (moment - EPOCH).days
+    return (moment - EPOCH).total_seconds()
 
 
 def _levels(text: str, column: Column) -> frozenset[int]:
@@ -140,17 +146,17 @@ def _segmented(text: str, column: Column) -> frozenset[int] | None:
     codes = {word: code for word, code in column.codes.items() if code >= 0}
     codes = {f'"{word}"': code for word, code in codes.items()} | codes
     codes = {word.casefold(): code for word, code in codes.items()} | codes
-    separators = [*_SEPARATORS, *[" to "] * (column.kind == "ordered")]
+    separators = list(_SEPARATORS)
+    if column.kind == "ordered":
+        separators.append(" to ")
     cuts = [found.span() for found in re.finditer(f"{'|'.join(separators)}|\\Z", text)]
     # By where the rest of the text starts: the levels before that point.
     read: dict[int, list[int]] = {0: []}
     for stop, resume in cuts:
         for start, before in list(read.items()):
             word = text[start:stop]
-            if (
-                resume not in read
-                and (code := codes.get(word, codes.get(word.casefold()))) is not None
-            ):
+            code = codes.get(word, codes.get(word.casefold()))
+            if code is not None and resume not in read:
                 first = before[-1] if text[:start].endswith(" to ") else code
                 read[resume] = [*before, *range(min(first, code), max(first, code) + 1)]
     return frozenset(read[len(text)]) if read.get(len(text)) else None

@@ -21,7 +21,8 @@ class Interval:
         return self.low < self.high
 
     def __and__(self, other: "Interval") -> "Interval":
-        low, high = max(self.low, other.low), min(self.high, other.high)
+        low = max(self.low, other.low)
+        high = min(self.high, other.high)
         return Interval(self.column, low, high, self.missing and other.missing)
 
 
@@ -76,7 +77,8 @@ def branch_condition(tree: Tree, node: int) -> Condition:
     """Exactly which rows at the parent go wholly to this node."""
     parent = int(tree.parent[node])
     siblings = tree.children(parent)
-    column, branch = int(tree.column[parent]), node - siblings.start
+    column = int(tree.column[parent])
+    branch = node - siblings.start
     condition = edge_condition(tree.edges, node, column)
     if isinstance(condition, Membership):
         if not math.isnan(tree.edges.low[siblings.start]):

@@ -125,10 +125,13 @@ class Fitted(FittedModel):
         return {columns[column].name: shares[column] for column in ranked}
 
     def paths(self, nodes: Iterable[int]) -> Iterator[tuple[int, list[Condition]]]:
-        wanted, ancestors = set(nodes), {-1}
+        wanted = set(nodes)
+        ancestors = {-1}
         for node in wanted:
-            while (node := self.tree.parent.item(node)) not in ancestors:
-                ancestors.add(node)
+            above = self.tree.parent.item(node)
+            while above not in ancestors:
+                ancestors.add(above)
+                above = self.tree.parent.item(above)
         walked = walk_conditions(self.tree, ancestors.__contains__)
         return ((node, path) for node, _, path in walked if node in wanted)
 

@@ -18,7 +18,9 @@ class RowSets:
     """The rows of a table that meet each condition, 64 to a word."""
 
     def __init__(self, schema: Schema, values: Values, rows: slice | np.ndarray, n_rows: int):
-        self._schema, self._values, self._rows = schema, values, rows
+        self._schema = schema
+        self._values = values
+        self._rows = rows
         self._columns: dict[int, np.ndarray] = {}
         self._known: dict[Condition, np.ndarray] = {}
         self.n_rows = n_rows

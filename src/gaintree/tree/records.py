@@ -78,16 +78,20 @@ class RuleRecord(_Segment):
 
 def node_records(fitted: Fitted) -> list[NodeRecord]:
     """Runner-up splits on columns that the tree never tests lose their levels."""
-    tree, others = fitted.tree, fitted.tree.runners_up
-    columns, tested = others.column.tolist(), set(tree.used_columns)
+    tree = fitted.tree
+    others = fitted.tree.runners_up
+    columns = others.column.tolist()
+    tested = set(tree.used_columns)
     ranges, levels = _edge_fields(others.first_branch)
     levels = [
         each if column in tested else () for column, each in zip(columns, levels, strict=True)
     ]
-    gains, branches = others.gain.tolist(), others.n_branches.tolist()
+    gains = others.gain.tolist()
+    branches = others.n_branches.tolist()
     scores = _optional(others.score, np.ones(len(columns), bool))
     runners_up = list(map(_RunnerUp, columns, gains, branches, ranges, levels, scores))
-    nodes, splits = np.arange(tree.n_nodes + 1), tree.column != LEAF
+    nodes = np.arange(tree.n_nodes + 1)
+    splits = tree.column != LEAF
     records = map(
         NodeRecord,
         range(tree.n_nodes),
@@ -118,7 +122,9 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
     rows = _optional(fitted.rows, fitted.rows != fitted.counts.sum(axis=1))
     by_node = zip(records, rows, fitted.counts.tolist(), fitted.outputs.tolist(), strict=True)
     for node, (record, cases, counts, outputs) in enumerate(by_node):
-        record.name, record.rows, record.counts = fitted.names.get(node, ""), cases, counts
+        record.name = fitted.names.get(node, "")
+        record.rows = cases
+        record.counts = counts
         if fitted.squares is not None:
             record.squares = fitted.squares[node].tolist()
         if fitted.withheld is not None:
@@ -127,7 +133,8 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
             record.probabilities = outputs
         else:
             spread = fitted.distribution[node].tolist()
-            record.value, record.distribution = outputs[0], spread if record.counts[0] else None
+            record.value = outputs[0]
+            record.distribution = spread if record.counts[0] else None
     return records
 
 
@@ -202,7 +209,8 @@ def read_rules(records: list[RuleRecord], schema: Schema) -> tuple[Conditions, .
     ends_in_default = bool(sizes) and all(sizes[:-1]) and not sizes[-1]
     require(ends_in_default, "the last rule, and no other, must have no conditions")
     tests = [test for each in records for test in each.conditions]
-    columns, edges = _integers([test.column for test in tests]), _edges(tests)
+    columns = _integers([test.column for test in tests])
+    edges = _edges(tests)
     require(columns < len(schema.columns), "a rule tests a column that does not exist")
     check_edges(edges, columns, np.repeat(np.arange(len(sizes)) + 1, sizes), schema)
 

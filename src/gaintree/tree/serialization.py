@@ -28,7 +28,8 @@ from gaintree.tree.migrations import MIGRATIONS, WordedEdit, with_edits_as_data
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.rule_list import DecisionList
 
-FORMAT, VERSION = "gaintree", 3
+FORMAT = "gaintree"
+VERSION = 3
 MAX_BYTES = 2 * 10**9
 _ADVICE = "Give a file saved by 'gaintree train -o' or Model.save."
 
@@ -87,7 +88,8 @@ def _encoded(fitted: FittedModel) -> bytes:
         ],
     )
     if isinstance(fitted, Fitted):
-        file.nodes, file.edits = records.node_records(fitted), list(fitted.edits)
+        file.nodes = records.node_records(fitted)
+        file.edits = list(fitted.edits)
     elif isinstance(fitted, DecisionList):
         file.rules = records.rule_records(fitted)
     file.checksum = None if fitted.stale else file.splits_checksum()
@@ -124,7 +126,8 @@ def loads(content: bytes, source: PathName = "The model") -> Fitted | DecisionLi
 
 
 def save(fitted: FittedModel, path: PathName) -> None:
-    if len(content := dumps(fitted)) > MAX_BYTES:
+    content = dumps(fitted)
+    if len(content) > MAX_BYTES:
         raise GaintreeError(
             f"The model is over the limit of {MAX_BYTES:,} bytes for a file. "
             "Train a smaller one with `max_leaves`."
@@ -142,7 +145,8 @@ def load(path: PathName) -> Fitted | DecisionList:
         fitted = loads(source.read_bytes(), path)
     except OSError as error:
         raise GaintreeError(f"Cannot read the model {path}: {error.strerror}.") from error
-    tell([STALE] * fitted.stale)
+    if fitted.stale:
+        tell([STALE])
     return fitted
 
 
@@ -163,7 +167,8 @@ def _migrated(document: dict[str, Any], version: int) -> Fitted | DecisionList:
 
 
 def _model(file: _File) -> Fitted | DecisionList:
-    schema, n_classes = file.schema, len(file.schema.label.classes)
+    schema = file.schema
+    n_classes = len(file.schema.label.classes)
     check_schema(schema)
     check_recipe(file.recipe, schema)
     square = file.costs is None or list(map(len, file.costs)) == [n_classes] * n_classes

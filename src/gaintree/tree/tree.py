@@ -210,10 +210,13 @@ class Tree:
 
 def layers_of(n_children: np.ndarray) -> Iterator[slice]:
     """The nodes at each depth of a breadth-first tree, from the root down."""
-    start, stop = 0, 1
+    start = 0
+    stop = 1
     while start < stop:
         yield slice(start, stop)
-        start, stop = stop, stop + int(n_children[start:stop].sum())
+        size = int(n_children[start:stop].sum())
+        start = stop
+        stop += size
 
 
 def runs(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ from gaintree.tree.conditions import Condition, Interval, Membership
 
 EPOCH = datetime(1970, 1, 1)
 RARE = "a rare value"
+# A number whose last digit has another power of ten is written with an exponent.
+_PLAIN_DIGITS = range(-6, 10)
 OR_MISSING = re.compile(r" \(or (is )?missing\)$")
 
 
@@ -33,16 +35,24 @@ def target_format(label: Label, scale: float) -> Callable[[float], str]:
     if "%" in marks:
         factor = 100
         unit = f"%{unit}"
-    digit = math.floor(math.log10(scale * factor)) - 2 if 0 < scale < 1e300 else -2
-    decimals = 2 if currency and digit == -1 else max(0, -digit)
+    # The power of ten of the last digit that is written.
+    digit = -2
+    if 0 < scale < 1e300:
+        digit += math.floor(math.log10(scale * factor))
+    is_plain = digit in _PLAIN_DIGITS
+    decimals = max(0, -digit) if is_plain else 0
+    if currency and decimals == 1:
+        decimals = 2
 
     def written(value: float) -> str:
         size = abs(value) * factor
-        if -7 < digit < 10 or not 0 < size < math.inf:
-            text = f"{size:,.{decimals * (digit > -7)}f}"
+        if is_plain or not 0 < size < math.inf:
+            text = f"{size:,.{decimals}f}"
         else:
-            text = f"{size:.{min(16, max(0, math.floor(math.log10(size)) - digit))}e}"
-        return f"{'-' * bool(value < 0 and text.strip('0.'))}{currency}{text}{unit}"
+            precision = min(16, max(0, math.floor(math.log10(size)) - digit))
+            text = f"{size:.{precision}e}"
+        sign = "-" if value < 0 and text.strip("0.") else ""
+        return f"{sign}{currency}{text}{unit}"
 
     return written
 
@@ -72,7 +82,8 @@ def describe(
     A list longer than `most_levels` is cut short.
     """
     column = schema.columns[condition.column]
-    name, negated = column.name, False
+    name = column.name
+    negated = False
     if isinstance(condition, Interval):
         known = _interval_text(condition, column, verb)
     else:
@@ -95,7 +106,8 @@ def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bo
     if barred is None:
         return sorted(seen or taken), False
     # Only a branch that also takes new values is truthfully worded by what it leaves out.
-    is_shorter = len(seen) > len(barred) + (membership.seen is not None and not column.pooled)
+    margin = 1 if membership.seen is not None and not column.pooled else 0
+    is_shorter = len(seen) > len(barred) + margin
     # That wording also covers pooled values, so there a short list is preferred to naming them.
     is_shorter |= column.pooled and len(barred) <= min(3, len(seen) + 1)
     if not barred or (column.kind == "category" and seen and is_shorter):
@@ -109,10 +121,8 @@ def _interval_text(interval: Interval, column: Column, verb: str) -> str | None:
         return None
     if interval.low == -math.inf and interval.high == math.inf:
         return ""
-    if (
-        column.binary
-        and len(taken := [v for v in (0, 1) if interval.low < v <= interval.high]) == 1
-    ):
+    taken = [value for value in (0, 1) if interval.low < value <= interval.high]
+    if column.binary and len(taken) == 1:
         return f"{column.name} {verb} {taken[0]}"
     if interval.high == math.inf:
         return f"{column.name} > {bound_text(interval.low, column)}"
@@ -135,5 +145,6 @@ def _levels_text(
     if negated:
         opening = ("not", "neither", "none of")[min(len(words), 3) - 1]
         return f"{column.name} is {opening} {series(words, 'nor' if len(words) == 2 else 'or')}"
-    words += [RARE] * (takes_new and column.pooled)
+    if takes_new and column.pooled:
+        words.append(RARE)
     return f"{column.name} {verb} {series(words, 'or')}" if words else None

@@ -14,8 +14,8 @@ from engines import Database, as_module, assert_agrees
 from msgspec import structs
 
 import gaintree
-from gaintree.schema.dates import DAY
 from gaintree.schema.encoder import encode
+from gaintree.schema.types.dates import DAY
 
 N_ODD_TEXTS = 80
 MOMENTS = [datetime(2023, 12, 25, 1, 5) + timedelta(days=47 * n, hours=5 * n) for n in range(5)]

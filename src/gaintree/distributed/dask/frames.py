@@ -12,7 +12,7 @@ from gaintree.distributed.source import Source, watched
 from gaintree.errors import GaintreeError
 from gaintree.io.cells import Cells
 from gaintree.io.parts import PartOrigin
-from gaintree.schema.frames import cells_of
+from gaintree.schema.frames.table import cells_of
 
 Result = TypeVar("Result")
 
@@ -32,7 +32,8 @@ class Partition:
         return sizeof(self.frame)
 
     def read(self) -> Cells:
-        cells, where = cells_of(self.frame), f"of partition {self.number}"
+        cells = cells_of(self.frame)
+        where = f"of partition {self.number}"
         own = self.frame.columns.tolist()[: self.frame.shape[1] - self.n_apart]
         origin = replace(cells.origin, named=own != list(range(len(own))))
         return Cells(cells.frame, (), PartOrigin.of(origin, lambda row: f"row {row + 1} {where}"))
@@ -52,7 +53,8 @@ def partitions_of(frame: Any, beside: dict[str, Any]) -> list[Any]:
             )
     if beside:
         # Joined in one graph: computed apart, a shuffle could put each in its own order.
-        names, given = list(beside), list(beside.values())
+        names = list(beside)
+        given = list(beside.values())
         meta = _joined(frame._meta, names, *(each._meta for each in given))
         frame = frame.map_partitions(_joined, names, *given, meta=meta, enforce_metadata=False)
     make = dask.delayed(Partition, name="gaintree_partition")

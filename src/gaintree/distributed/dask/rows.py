@@ -86,13 +86,12 @@ class ClusterRows:
         return np.sum(self._gathered(span.states, shards.totals, target, span.place), axis=0)
 
     def histograms(self, bins: Bins, target: Target, spans: list[RemoteSpan]) -> list[np.ndarray]:
-        n_values, result = len(bins.tops) * int(target.n_channels), []
+        n_values = len(bins.tops) * int(target.n_channels)
+        result = []
         for first in range(0, len(spans), step := ROUND_VALUES // n_values + 1):
             places = [span.place for span in spans[first : first + step]]
-            futures, add = (
-                self._on_parts(spans[0].states, shards.histograms, bins, target, places),
-                Call(shards.add),
-            )
+            futures = self._on_parts(spans[0].states, shards.histograms, bins, target, places)
+            add = Call(shards.add)
             while len(futures) > _FAN_IN:
                 futures = [
                     add.on(self.client, *futures[at : at + _FAN_IN])
@@ -163,7 +162,8 @@ class Clustered(Streamed):
 
     def rows_of(self, fold: Fold | None) -> ClusterRows:
         numbers = [at for at, n_rows in enumerate(self.table.part_rows) if n_rows]
-        client, parts = self.source.client, [self._parts[at] for at in numbers]
+        client = self.source.client
+        parts = [self._parts[at] for at in numbers]
         states = Call(shards.training_rows, fold).on_each(client, parts, numbers)
         return ClusterRows(client, parts, states, no_rows(self.bins))
 

@@ -103,7 +103,8 @@ def ends(setup: Setup, tree: Nodes, part: BinnedPart, state: State) -> tuple[np.
     """As `LocalRows.ends`, with each run of a large leaf's sorted targets as two points."""
     nodes, targets, weights = _rows(part, state).ends(setup, tree)
     order = np.lexsort((targets, nodes))
-    nodes, targets = nodes[order], targets[order]
+    nodes = nodes[order]
+    targets = targets[order]
     weights = weights[order] if len(weights) else np.ones(len(order))
     sizes = np.bincount(nodes, minlength=1)
     rank = np.arange(len(nodes)) - (sizes.cumsum() - sizes)[nodes]

@@ -41,8 +41,10 @@ class Steps(Document):
 
     def _repr_html_(self) -> str:
         """For a notebook: the tree so far is drawn after each split, and the result at the end."""
-        sheet, (start, *steps, ending) = self.sheet, self._sections()
-        draw, splits = self.draw, sheet.trace.grown.path(sheet.shown[0].number)
+        sheet = self.sheet
+        (start, *steps, ending) = self._sections()
+        draw = self.draw
+        splits = sheet.trace.grown.path(sheet.shown[0].number)
         parts = [f"<style>{STYLE}</style>", to_html(start)]
         for node, blocks in zip(sheet.shown, steps, strict=True):
             parts.append(to_html(blocks))
@@ -77,10 +79,14 @@ class Steps(Document):
 
 
 def work_steps(
-    dataset: Dataset, options: Options, max_depth: int | None = None, node: int | None = None,
-    full: bool = False, row_names: list[str] | None = None,
+    dataset: Dataset,
+    options: Options,
+    max_depth: int | None = None,
+    node: int | None = None,
+    full: bool = False,
+    row_names: list[str] | None = None,
     draw: Callable[[Fitted], str] | None = None,
-) -> Steps:  # fmt: skip
+) -> Steps:
     """Work the steps from `node` (the root) to `max_depth` levels below it.
 
     With a node and no depth, that node alone. With neither, as deep as stays readable. Without

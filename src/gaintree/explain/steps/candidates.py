@@ -13,7 +13,8 @@ from gaintree.learn.trace import Candidate, Group, NodeTrace
 from gaintree.tree.conditions import Interval
 from gaintree.tree.wording import bound_text
 
-MOST_BRANCHES, _MOST_CLASSES = 12, 8
+MOST_BRANCHES = 12
+_MOST_CLASSES = 8
 # The name of the impurity that is expected after a split.
 AFTER = {"entropy": "E", "Gini": "Gini", "MSE": "MSE"}
 
@@ -65,7 +66,8 @@ def _joined(sheet: Worksheet, terms: list[str], sign: str) -> str:
 
 def count_columns(sheet: Worksheet, node: NodeTrace) -> dict[tuple[int, ...], str]:
     """The classes in each column of counts, and its heading. Of many, the small ones share one."""
-    classes, counts = list(range(len(sheet.classes))), node.group.counts
+    classes = list(range(len(sheet.classes)))
+    counts = node.group.counts
     if len(classes) > _MOST_CLASSES:
         classes = [each for each in np.argsort(-counts, kind="stable") if counts[each]]
     named = sorted(sheet.first(classes, _MOST_CLASSES))
@@ -75,7 +77,8 @@ def count_columns(sheet: Worksheet, node: NodeTrace) -> dict[tuple[int, ...], st
 
 
 def _how_cut(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    column, method = sheet.fitted.schema.columns[candidate.column], sheet.recipe.number_split
+    column = sheet.fitted.schema.columns[candidate.column]
+    method = sheet.recipe.number_split
     if len(tried := node.tried.get(candidate.column, ())) > 1:
         rows = [
             [
@@ -100,7 +103,8 @@ def _how_cut(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bl
 
 
 def _count_table(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> Table:
-    columns, shown = count_columns(sheet, node), sheet.first(candidate.branches, MOST_BRANCHES)
+    columns = count_columns(sheet, node)
+    shown = sheet.first(candidate.branches, MOST_BRANCHES)
 
     def row(label: str, counts: np.ndarray, *figures: str) -> list[str]:
         by_class = (amount(counts[list(classes)].sum()) for classes in columns)
@@ -127,8 +131,11 @@ def _set_aside(sheet: Worksheet, candidate: Candidate) -> float:
 
 
 def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    name, placed, figure = sheet.name(candidate.column), candidate.placed, sheet.figure
-    groups, after = (group for _, group in candidate.branches), figure(candidate.impurity_after)
+    name = sheet.name(candidate.column)
+    placed = candidate.placed
+    figure = sheet.figure
+    groups = (group for _, group in candidate.branches)
+    after = figure(candidate.impurity_after)
     terms = [f"{ratio(g.weight, placed.weight)} × {figure(g.impurity)}" for g in groups if g.weight]
     expected = [_joined(sheet, terms, " + "), after]
     sums: list[Block] = [Formula(f"{AFTER[sheet.impurity]}({name})", expected)]
@@ -140,9 +147,12 @@ def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block
 
 
 def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
-    criterion, name = sheet.recipe.criterion, sheet.name(candidate.column)
-    gain, score = sheet.figure(candidate.gain), sheet.figure(candidate.score)
-    cost, weight = candidate.search_cost, node.group.weight
+    criterion = sheet.recipe.criterion
+    name = sheet.name(candidate.column)
+    gain = sheet.figure(candidate.gain)
+    score = sheet.figure(candidate.score)
+    cost = candidate.search_cost
+    weight = node.group.weight
     if criterion == "gain-less-cost":
         paid = ratio(cost * weight, weight) if cost else "0"
         return [Formula(f"Score({name})", [f"{gain} - {paid}", score])]
@@ -150,7 +160,8 @@ def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bloc
         return [Formula(f"Score({name})", [f"{gain}/{n_known_branches(candidate)}", score])]
     if criterion != "gain-ratio":
         return []
-    net, price = sheet.figure(candidate.gain - cost), f"log2({candidate.n_tried}) / {bare(weight)}"
+    net = sheet.figure(candidate.gain - cost)
+    price = f"log2({candidate.n_tried}) / {bare(weight)}"
     sizes = [*(group.weight for _, group in candidate.branches), _set_aside(sheet, candidate)]
     return [
         *[Formula(f"NetGain({name})", [f"{gain} - {price}", net])] * bool(cost),

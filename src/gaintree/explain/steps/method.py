@@ -91,7 +91,8 @@ def bin_edges(sheet: Worksheet) -> dict[int, list[float]]:
 
 
 def _cell(sheet: Worksheet, index: int, row: int) -> str:
-    column, value = sheet.fitted.schema.columns[index], sheet.dataset.values[index][row]
+    column = sheet.fitted.schema.columns[index]
+    value = sheet.dataset.values[index][row]
     if value != value or (column.has_levels and value < 0):
         return "missing" if value != value or value == MISSING else RARE
     if column.has_levels:
@@ -105,16 +106,23 @@ def values_of(sheet: Worksheet, column: int, rows: np.ndarray) -> str:
 
 
 def _bins(sheet: Worksheet) -> list[Block]:
-    dataset, ranges, contents, binned = sheet.dataset, [], [], dict[tuple[int, int], str]()
-    everyone, n_bins = np.arange(dataset.n_rows), sheet.recipe.intervals
+    dataset = sheet.dataset
+    ranges = []
+    contents = []
+    binned = dict[tuple[int, int], str]()
+    everyone = np.arange(dataset.n_rows)
+    n_bins = sheet.recipe.intervals
     for index, cuts in bin_edges(sheet).items():
-        column, finite = dataset.schema.columns[index], np.isfinite(dataset.values[index])
+        column = dataset.schema.columns[index]
+        finite = np.isfinite(dataset.values[index])
         values = dataset.values[index][finite] if finite.any() else np.zeros(1)
-        low, high = float(str(values.min())), float(str(values.max()))
+        low = float(str(values.min()))
+        high = float(str(values.max()))
         unit = {"number": "", "date": " days"}.get(column.kind, " seconds")
         edges = [bound_text(cut, column) for cut in sheet.first(cuts, 12)]
         edges += ["..."] * (len(edges) < len(cuts))
-        ends, width = (bound_text(end, column) for end in (low, high)), high / n_bins - low / n_bins
+        ends = (bound_text(end, column) for end in (low, high))
+        width = high / n_bins - low / n_bins
         ranges.append([column.name, *ends, f"{width:,.6g}{unit}", ", ".join(edges) or "none"])
         for bounds in pairwise([-np.inf, *cuts, np.inf]) if sheet.row_names else ():
             rows = sheet.meeting(interval := Interval(index, *bounds), everyone)
@@ -124,7 +132,8 @@ def _bins(sheet: Worksheet) -> list[Block]:
     result: list[Block] = [Heading("Bins", 2), Table(header, ranges, (0, 4))] if ranges else []
     if not contents:
         return result
-    columns, label = range(len(dataset.values)), dataset.schema.label
+    columns = range(len(dataset.values))
+    label = dataset.schema.label
     targets = [sheet.classes[y] if sheet.classes else exact_number(y) for y in dataset.labels]
     cells = [
         [name, *(binned.get((at, row)) or _cell(sheet, at, row) for at in columns), targets[row]]

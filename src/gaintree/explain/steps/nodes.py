@@ -12,7 +12,8 @@ from gaintree.tree.conditions import path_conditions
 from gaintree.tree.fitted import decide
 from gaintree.tree.tree import LEAF
 
-_MOST_CANDIDATES, _MOST_LEAVES = 24, 40
+_MOST_CANDIDATES = 24
+_MOST_LEAVES = 40
 _SCORE_NAMES = {"gain": "gain", "gini": "gain", "gain-ratio": "gain ratio"}
 _BARRED = {None: "", "no-gain": "no gain", "below-average": "below average"}
 _BARRED |= {"small-branches": "branches too small", "small-gain": "gains too little"}
@@ -63,7 +64,9 @@ def blocks(sheet: Worksheet, node: NodeTrace) -> list[Block]:
 
 def prediction(sheet: Worksheet, node: NodeTrace) -> int | float:
     """The index of the class, or the number, that the node predicts as a leaf."""
-    fitted, trace, group = sheet.fitted, sheet.trace, node.group
+    fitted = sheet.fitted
+    trace = sheet.trace
+    group = node.group
     if (final := node.final_node) is not None:
         return int(fitted.node_classes[final]) if sheet.classes else float(fitted.outputs[final, 0])
     if not group.weight:
@@ -83,7 +86,8 @@ def _label(sheet: Worksheet, counts: np.ndarray, predicted: float) -> str:
 
 
 def _rows(sheet: Worksheet, node: NodeTrace) -> str:
-    group, (rows, fractions) = node.group, node.span
+    group = node.group
+    (rows, fractions) = node.span
     parts = [
         f"{heading} {amount(weight)}"
         for classes, heading in candidates.count_columns(sheet, node).items()
@@ -125,7 +129,8 @@ def _figures(sheet: Worksheet, split: Candidate) -> dict[str, str]:
 
 
 def _leaf(sheet: Worksheet, node: NodeTrace) -> str:
-    least, outcome = counted(sheet.recipe.min_leaf, "row"), "class" if sheet.classes else "value"
+    least = counted(sheet.recipe.min_leaf, "row")
+    outcome = "class" if sheet.classes else "value"
     reason = _STOPS[node.stop].format(min_leaf=least, outcome=outcome)
     label = _label(sheet, node.group.counts, prediction(sheet, node))
     return f"{reason}, so this is a leaf: {label}."
@@ -166,7 +171,9 @@ def _why(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> str:
 
 
 def _missing_rows(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> list[Block]:
-    absent, known, rows = chosen.missing.weight, chosen.placed.weight, []
+    absent = chosen.missing.weight
+    known = chosen.placed.weight
+    rows = []
     lead = f"{sheet.name(chosen.column)} is missing in {counted(absent, 'row')}. Such a row"
     if node.shares is None:
         taker = next(branch for branch, _ in chosen.branches if branch.missing)
@@ -182,14 +189,17 @@ def _missing_rows(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> list[
 
 def result(sheet: Worksheet) -> list[Block]:
     """The leaves of the pruned tree below the first step."""
-    fitted, tree, top = sheet.fitted, sheet.fitted.tree, sheet.shown[0].final_node or 0
+    fitted = sheet.fitted
+    tree = sheet.fitted.tree
+    top = sheet.shown[0].final_node or 0
     leaves = [node for node in tree.depth_first(top) if tree.column[node] == LEAF]
     outputs = fitted.node_classes if sheet.classes else tree.outputs[:, 0]
     rows = [
         [str(n), _label(sheet, tree.counts[n], outputs[n]), sheet.place(path_conditions(tree, n))]
         for n in sheet.first(leaves, _MOST_LEAVES)
     ]
-    n_empty, hidden = int((tree.weight[leaves] == 0).sum()), len(leaves) - len(rows)
+    n_empty = int((tree.weight[leaves] == 0).sum())
+    hidden = len(leaves) - len(rows)
     title = f"Result from node {top}: " if top else "Result: "
     title += counted(len(leaves) - n_empty, "leaf", "leaves")
     title += f" and {counted(n_empty, 'empty branch', 'empty branches')}" * bool(n_empty)

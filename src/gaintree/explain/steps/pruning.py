@@ -38,13 +38,16 @@ _RULES = {
 
 
 def blocks(sheet: Worksheet) -> list[Block]:
-    recipe, result = sheet.recipe, list[Block]()
+    recipe = sheet.recipe
+    result = list[Block]()
     for rule, method in _RULES.items():
         if found := [each for each in sheet.comparisons if each.rule == rule]:
             text = method.format(
-                confidence=recipe.confidence * 100, impurity=sheet.impurity,
-                max_leaves=recipe.max_leaves, loss=_leaf_cost(sheet, found[-1]),
-            )  # fmt: skip
+                confidence=recipe.confidence * 100,
+                impurity=sheet.impurity,
+                max_leaves=recipe.max_leaves,
+                loss=_leaf_cost(sheet, found[-1]),
+            )
             result += [text, _table(sheet, found)]
             result += _choice_of_alpha(sheet) if rule == "cost-complexity" else []
     if result and sheet.fitted.costs is not None:
@@ -75,9 +78,11 @@ def validation_scores(sheet: Worksheet, comparison: Comparison) -> tuple[str, st
 
 
 def _table(sheet: Worksheet, comparisons: list[Comparison]) -> Table:
-    rows, raised = [], set()
+    rows = []
+    raised = set()
     for each in comparisons:
-        node, decision = each.node, _OUTCOMES[each.outcome]
+        node = each.node
+        decision = _OUTCOMES[each.outcome]
         test = "the raised test" if node.path in raised else sheet.name(node.winner or 0)
         decision += ", as asked" * (node.chosen_by == "split-first" and each.outcome == "keep")
         cells = {"step": str(sheet.steps[node.path]), "split on": test} | _figures(sheet, each)
@@ -96,7 +101,8 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
         cells |= {"leaves": each.leaves, "strength": strength, "cut at alpha": each.alpha}
         return {name: str(x) if name == "leaves" else sheet.figure(x) for name, x in cells.items()}
     cost = "{:,.3f}".format if sheet.classes else sheet.figure
-    shown, errors = {"rows": amount(each.weight)}, amount(each.errors)
+    shown = {"rows": amount(each.weight)}
+    errors = amount(each.errors)
     if each.rule in ("error-bound", "raising"):
         shown = {"N": shown["rows"], "E": errors, "U": f"{each.as_leaf / each.weight:.4f}"}
     elif each.rule == "errors-and-bits" and sheet.classes:
@@ -109,7 +115,8 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
 def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
     if (given := sheet.options.ccp_alpha) is not None:
         return [f"Alpha is {given:g}, as given." + " Every link up to it is cut." * (given > 0)]
-    scores, unit = sheet.trace.learner.cross_validate(sheet.trace.grown), sheet.trace.unit
+    scores = sheet.trace.learner.cross_validate(sheet.trace.grown)
+    unit = sheet.trace.unit
     marks = {int(scores.errors.argmin()): "least error", scores.chosen: "chosen"}
     rows = [
         [

@@ -61,7 +61,8 @@ def _group(sheet: Worksheet, group: Group) -> dict[str, Any]:
 
 
 def _node(sheet: Worksheet, node: NodeTrace) -> dict[str, Any]:
-    classes, predicted = sheet.fitted.schema.label.classes, prediction(sheet, node)
+    classes = sheet.fitted.schema.label.classes
+    predicted = prediction(sheet, node)
     outcome = classes[int(predicted)] if classes else predicted
     return {
         "step": sheet.steps[node.path],

@@ -15,9 +15,9 @@ from gaintree.options import Options
 from gaintree.schema.builder import prepare
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames import open_table
-from gaintree.schema.identifiers import IDENTIFIER, ROW_NUMBER
-from gaintree.schema.raw import Unusable, as_coded
+from gaintree.schema.frames.raw import Unusable, as_coded
+from gaintree.schema.frames.table import open_table
+from gaintree.schema.guards.identifiers import IDENTIFIER, ROW_NUMBER
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.matching import RowSets, rows_in
 from gaintree.tree.tree import MAX_DEPTH
@@ -26,23 +26,26 @@ from gaintree.tree.wording import class_names, describe
 Item = TypeVar("Item")
 
 # Unless asked for more, stop at the last level that keeps within these.
-_MOST_COUNT_TABLES, _MOST_STEPS = 130, 60
+_MOST_COUNT_TABLES = 130
+_MOST_STEPS = 60
 _MOST_LEVELS_NAMED = 6
-_MOST_ROWS_LISTED, _MOST_ROWS_IF_FULL = 50, 500
+_MOST_ROWS_LISTED = 50
+_MOST_ROWS_IF_FULL = 500
 
 
 def read_numbered(data: Any, target: Any, options: Options) -> tuple[Dataset, list[str] | None]:
     """The training rows and, if they are few, their names: the table's own, or their places."""
     table = open_table(data, ReadOptions.of(options), parse_numbers=options.lets_numbers_be_parsed)
     dataset = prepare(table, target, options)
-    schema, n_rows = dataset.schema, dataset.n_rows
+    schema = dataset.schema
+    n_rows = dataset.n_rows
     if n_rows > _MOST_ROWS_IF_FULL:
         return dataset, None
     rows = np.arange(table.n_rows)
     if n_rows < table.n_rows:
         labels = None if schema.label_position is not None else target
         read = encode_labelled(table, schema, [], labels=labels, keep_all=True)
-        kept = read.labels == read.labels if schema.label.is_numeric else read.labels >= 0
+        kept = schema.label.marks_labelled(read.labels)
         rows = rows[kept if read.weights is None else kept & (read.weights > 0)][:n_rows]
     for name, why in schema.left_out.items():
         raw = table.column(at := table.names.index(name), True)
@@ -55,15 +58,24 @@ def read_numbered(data: Any, target: Any, options: Options) -> tuple[Dataset, li
 
 class Worksheet:
     def __init__(
-        self, dataset: Dataset, options: Options, depth: int | None, node: int | None, full: bool,
+        self,
+        dataset: Dataset,
+        options: Options,
+        depth: int | None,
+        node: int | None,
+        full: bool,
         row_names: list[str] | None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         for name, value in (("depth", depth), ("node", node)):
             if value is not None:
                 check_whole(name, value, least=0)
         self.trace = trace = Trace(dataset, options)
-        self.dataset, self.options, self.fitted, self.full = dataset, options, trace.fitted, full
-        self.recipe, self.classes = trace.fitted.recipe, class_names(dataset.schema)
+        self.dataset = dataset
+        self.options = options
+        self.fitted = trace.fitted
+        self.full = full
+        self.recipe = trace.fitted.recipe
+        self.classes = class_names(dataset.schema)
         self.row_names = (
             row_names if row_names and (full or len(row_names) <= _MOST_ROWS_LISTED) else []
         )

@@ -6,8 +6,8 @@ from gaintree.export import cells
 from gaintree.export.shapes import Replacements, Shapes
 from gaintree.export.sql.dialects import Dialect
 from gaintree.export.sql.query import SOURCE, Lines
-from gaintree.schema.missing import MISSING_IN_TEXT
 from gaintree.schema.schema import Column, Schema
+from gaintree.schema.types.missing import MISSING_IN_TEXT
 
 # SQLite's parser allows little nesting, so longer runs of REPLACE take several steps.
 _REPLACEMENTS_PER_STEP = 12

@@ -61,12 +61,14 @@ class Dialect:
             return _escaped(name, "`")
         if self.name_case == "upper" and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", name):
             name = name.upper()
-        opening, closing = self.quotes[0], self.quotes[1]
+        opening = self.quotes[0]
+        closing = self.quotes[1]
         return opening + _checked(name).replace(closing, closing * 2) + closing
 
     def usable_name(self, name: str) -> str:
         """A name that the engine allows for a new column. A cut one leaves room for a suffix."""
-        encoded, most = re.sub(self.barred_in_names, "_", name).encode(), self.longest_name
+        encoded = re.sub(self.barred_in_names, "_", name).encode()
+        most = self.longest_name
         return (encoded if len(encoded) <= most else encoded[: most - 5]).decode(errors="ignore")
 
     def literal(self, text: str) -> str:

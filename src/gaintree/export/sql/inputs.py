@@ -21,7 +21,9 @@ class Inputs:
     """A working column for each tested column. Their names avoid those in `taken`."""
 
     def __init__(self, fitted: Classifier, dialect: Dialect, taken: Sequence[str]) -> None:
-        self._schema, self._dialect, self.prefix = fitted.schema, dialect, "gt_"
+        self._schema = fitted.schema
+        self._dialect = dialect
+        self.prefix = "gt_"
         while any(name.lower().startswith(self.prefix) for name in taken):
             self.prefix += "_"
         self.names: dict[int, str] = {}
@@ -58,8 +60,10 @@ class Inputs:
         return f"({known} OR {blank})" if condition.missing else known
 
     def known_test(self, condition: Condition) -> str:
-        name, column = self.names[condition.column], self._schema.columns[condition.column]
-        dialect, tests = self._dialect, []
+        name = self.names[condition.column]
+        column = self._schema.columns[condition.column]
+        dialect = self._dialect
+        tests = []
         if isinstance(condition, Membership):
             if levels := [dialect.literal(column.levels[at]) for at in sorted(condition.levels)]:
                 tests.append(dialect.among(name, levels, condition.negated))

@@ -5,7 +5,7 @@ from itertools import groupby
 from gaintree.export import cells
 from gaintree.export.sql.cell import Cell
 from gaintree.export.sql.query import Lines, case
-from gaintree.schema.categories import number_in
+from gaintree.schema.types.categories import number_in
 
 
 def read_level(cell: Cell, levels: set[int]) -> Lines:

@@ -69,8 +69,11 @@ def query(
             lines += [f"{dialect.keyword} (", *select, f") AS {prefix}{step.name}"]
         return lines
 
-    whole_table, clauses = dialect.layout == "exclude", list[Lines]()
-    carried, origin, barrier = list[str](), source * whole_table, dialect.barrier
+    whole_table = dialect.layout == "exclude"
+    clauses = list[Lines]()
+    carried = list[str]()
+    origin = source * whole_table
+    barrier = dialect.barrier
     for step in steps:
         carried = [each for each in carried if whole_table or each not in step.finished_with]
         select = _select(["*"] if whole_table else carried, step.columns)
@@ -82,11 +85,15 @@ def query(
     if whole_table:
         kept = [f"* {dialect.keyword} ({', '.join(carried)})"] if keep is None else kept
         return [*_listed(clauses), *_select(kept, outputs), origin]
-    packed, opening, closing = "*", " (", ")"
+    packed = "*"
+    opening = " ("
+    closing = ")"
     if dialect.layout == "json":
         # SQLite has no LATERAL, but json_each() can run a subquery for each row. quote() keeps
         # all the digits of a float, which json_array() does not.
-        packed, opening, closing = f"json_array({results[0]})", "((", "))"
+        packed = f"json_array({results[0]})"
+        opening = "(("
+        closing = "))"
         if len(results) > 1:
             listed = folded([f"quote({name})" for name in results], " || ',' || ")
             packed = f"'[[' || {listed} || ']]'"

@@ -29,17 +29,20 @@ def to_sql(
     prefix: str = "",
     keep: Sequence[str] | None = None,
 ) -> str:
-    dialect, schema = find_dialect(dialect_name), fitted.schema
+    dialect = find_dialect(dialect_name)
+    schema = fitted.schema
     if dialect.name_case == "upper" and table.endswith('"'):
         dialect = replace(dialect, name_case="kept")
     if keep is not None:
         keep = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
     known = [*schema.input_names, *(column.name for column in schema.columns), schema.label.name]
-    inputs, by_node = Inputs(fitted, dialect, known), answers(fitted)
+    inputs = Inputs(fitted, dialect, known)
+    by_node = answers(fitted)
     if isinstance(fitted, Fitted) and fitted.blends:
         steps, results = _blended(fitted, inputs, dialect)
     else:
-        chain, results = branching.chain_of(fitted, _MOST_LEVELS), [f"{inputs.prefix}rule"]
+        chain = branching.chain_of(fitted, _MOST_LEVELS)
+        results = [f"{inputs.prefix}rule"]
         lines = list(_chain_lines(fitted, chain, inputs))
         steps = [Step("rules", {results[0]: lines if chain[1:] else [str(fitted.first_number)]})]
 
@@ -87,7 +90,9 @@ def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Ste
 
     The results are the leading rule, then the predicted number or the class and probabilities.
     """
-    paths, steps, prefix = list(branching.blended_paths(fitted)), [], inputs.prefix
+    paths = list(branching.blended_paths(fitted))
+    steps = []
+    prefix = inputs.prefix
 
     def product(end: int, factors: list[Factor]) -> Lines:
         lines = [f"-- rule {end}: {outcome(fitted, end)}"]
@@ -112,7 +117,8 @@ def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Ste
         some = paths[start : start + _PATHS_PER_STEP]
         shares = {f"{prefix}share_{n}": product(*path) for n, path in enumerate(some, start + 1)}
         steps.append(Step(f"shares_{part}", shares))
-        ends, top = [end for end, _ in some], f"{prefix}top_{part}"
+        ends = [end for end, _ in some]
+        top = f"{prefix}top_{part}"
         rivals = {so_far[0]: so_far[1]} if so_far else {}
         rivals.update(zip(shares, map(str, ends), strict=True))
         totals = {f"{prefix}rule_{part}": first_near(top, rivals, f"* {SAME_SHARE}")}

@@ -17,9 +17,16 @@ from gaintree.tree.wording import class_names, describe
 
 # Paul Tol's muted scheme and Okabe and Ito's vermilion, both made for colour-blind readers.
 _CLASS_COLOURS = (
-    "#88ccee", "#cc6677", "#117733", "#ddcc77", "#332288", "#44aa99", "#882255", "#999933",
+    "#88ccee",
+    "#cc6677",
+    "#117733",
+    "#ddcc77",
+    "#332288",
+    "#44aa99",
+    "#882255",
+    "#999933",
     "#aa4499",
-)  # fmt: skip
+)
 _VERMILION = "#d55e00"
 NO_COLOUR = "#c9ccd1"
 
@@ -30,7 +37,8 @@ _VAGUE_LABELS = {"class", "label", "outcome", "result", "target", "y"}
 
 def outcome_names(schema: Schema) -> list[str]:
     """Each class as it reads after a percentage: 'churn', 'not churn', 'grade 3', 'setosa'."""
-    label, names = schema.label.name, class_names(schema)
+    label = schema.label.name
+    names = class_names(schema)
     answers = [name.strip().lower() for name in names]
     yes_or_no = all(answer in _YES | _NO for answer in answers)
     if yes_or_no and len({answer in _YES for answer in answers}) == len(answers):
@@ -60,7 +68,9 @@ class Captions(Figures):
 
     def __init__(self, fitted: Fitted, marks: bool = False) -> None:
         super().__init__(fitted)
-        self.tree, self.schema, self._marked = fitted.tree, fitted.schema, marks
+        self.tree = fitted.tree
+        self.schema = fitted.schema
+        self._marked = marks
         self.has_scale = self.is_numeric or fitted.positive is not None
         self.has_figures = (self.share > 0) & ~redaction.withheld_nodes(fitted)
         self.rounded = redaction.rounded_nodes(fitted)
@@ -75,7 +85,8 @@ class Captions(Figures):
 
     def _choose_colours(self) -> list[str]:
         """Past nine classes the eye cannot tell colours apart, so the rarest share a grey."""
-        labels, positive = range(len(self.classes)), self.fitted.positive
+        labels = range(len(self.classes))
+        positive = self.fitted.positive
         ranked = sorted(labels, key=lambda label: (label != positive, -self.fitted.totals[label]))
         palette = _CLASS_COLOURS if positive is None else (_VERMILION, *_CLASS_COLOURS)
         chosen = dict(zip(ranked, palette, strict=False))

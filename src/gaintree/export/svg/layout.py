@@ -30,7 +30,10 @@ def middles(
     view: View, sizes: Mapping[int, Size], folded: Container[int]
 ) -> tuple[dict[int, float], int]:
     """The y of each visible node's middle, and the height of them all."""
-    middle, splits, waiting, top = {}, [], [view.root], 0
+    middle = {}
+    splits = []
+    waiting = [view.root]
+    top = 0
     while waiting:
         node = waiting.pop()
         if node in folded or not view.branches(node):

@@ -11,8 +11,12 @@ from gaintree.tree.conditions import Condition
 
 _PADDING = 6
 _MOST_LEVELS = 5
-_HEADLINE, _COLUMN, _BRANCH = Type(15, bold=True), Type(14, bold=True), Type(14)
-_PLAIN, SMALL, _NAME = Type(13), Type(13, colour=MUTED), Type(14, bold=True, colour="#004a75")
+_HEADLINE = Type(15, bold=True)
+_COLUMN = Type(14, bold=True)
+_BRANCH = Type(14)
+_PLAIN = Type(13)
+SMALL = Type(13, colour=MUTED)
+_NAME = Type(14, bold=True, colour="#004a75")
 
 
 class Drawing(NamedTuple):
@@ -30,7 +34,9 @@ def draw_node(captions: Captions, node: int, condition: Condition | None, n_show
     shares = _class_shares(captions, node)
     width, height = _padded(lines)
     height += shapes.BAR_HEIGHT * bool(shares)
-    label, x, y = "", 0, 0
+    label = ""
+    x = 0
+    y = 0
     if condition:
         words = lines_of(
             captions.branch(condition, _MOST_LEVELS), _BRANCH, 136 if is_split else 200, 5
@@ -88,9 +94,15 @@ def _padded(lines: list[Line]) -> tuple[int, int]:
 
 
 def _panel(
-    lines: list[Line], tip: list[str], fill: str, x: float, y: float, width: int, height: int,
+    lines: list[Line],
+    tip: list[str],
+    fill: str,
+    x: float,
+    y: float,
+    width: int,
+    height: int,
     footer: int = 0,
-) -> str:  # fmt: skip
+) -> str:
     top = y + (height - footer - extent(lines)[1]) / 2
     return (
         shapes.tooltip(*tip)

@@ -35,16 +35,20 @@ class Picture:
     """The nodes in `view`, drawn and placed."""
 
     def __init__(self, captions: Captions, view: View, remark: str = "") -> None:
-        self.tree, self.view, self.captions = captions.tree, view, captions
+        self.tree = captions.tree
+        self.view = view
+        self.captions = captions
         self.conditions = dict(view.walk())
         self.drawings: dict[int, Drawing] = {}
         self.sizes: dict[int, Size] = {}
         for node, condition in self.conditions.items():
             drawing = draw_node(captions, node, condition, len(view.branches(node)))
-            height, parent = drawing.height, int(self.tree.parent[node])
+            height = drawing.height
+            parent = int(self.tree.parent[node])
             if node != view.root:
                 height = max(height, self.sizes[parent].height // len(view.branches(parent)[:2]))
-            self.drawings[node], self.sizes[node] = drawing, Size(drawing.width, height)
+            self.drawings[node] = drawing
+            self.sizes[node] = Size(drawing.width, height)
         self.foldable = False
         self.folded: Set[int] = frozenset()
         self.tags: Mapping[int, str] = {}
@@ -54,7 +58,8 @@ class Picture:
 
     def fold(self, folded: Set[int]) -> None:
         """Hide what is below these nodes, in such a way that a script can fold and unfold."""
-        self.foldable, self.folded = True, folded
+        self.foldable = True
+        self.folded = folded
         self.middles, self.height = layout.middles(self.view, self.sizes, folded)
 
     def right_side(self, node: int) -> int:
@@ -67,7 +72,8 @@ class Picture:
         width = max(self.header_width * titled, *map(self.right_side, self.middles)) + 2 * MARGIN
         height = top + self.height + MARGIN
         nodes = list(self.sizes)
-        edges, cards = "\n".join(map(self._edge, nodes[1:])), "\n".join(map(self._node, nodes))
+        edges = "\n".join(map(self._edge, nodes[1:]))
+        cards = "\n".join(map(self._node, nodes))
         body = f'<g fill="none" stroke="{shapes.EDGE}">\n{edges}\n</g>\n{cards}\n'
         name = escape(legible(f"{self.captions.title()}: {self.captions.subtitle()}"))
         return (
@@ -81,7 +87,8 @@ class Picture:
         )
 
     def _edge(self, node: int) -> str:
-        parent, end = int(self.tree.parent[node]), self.lefts[node]
+        parent = int(self.tree.parent[node])
+        end = self.lefts[node]
         above, level = (number(self.middles.get(each, 0)) for each in (parent, node))
         pull = end - BEND // 2
         course = f"M {end - BEND} {above} C {pull} {above} {pull} {level} {end} {level}"
@@ -91,7 +98,8 @@ class Picture:
 
     def _node(self, node: int) -> str:
         markup, width, _ = self.drawings[node]
-        n_shown, n_branches = len(self.view.branches(node)), self.tree.n_children[node]
+        n_shown = len(self.view.branches(node))
+        n_branches = self.tree.n_children[node]
         if n_branches and (self.foldable or not n_shown):
             tag = shapes.text([self._fold_tag(node)], width + 17, -8)
             is_open = n_shown > 0 and node not in self.folded
@@ -110,11 +118,13 @@ class Picture:
         lines += lines_of(self.captions.subtitle(), SMALL, _HEADER_WIDTH, 2)
         markup = shapes.text(lines, 0, 0)
         width, top = extent(lines)
-        x, top = lines[-1].width + 16, top - lines[-1].height
+        x = lines[-1].width + 16
+        top = top - lines[-1].height
         for colour, meaning in self.captions.legend():
             [line] = lines_of(meaning, SMALL, 240)
             if x + line.width + 18 > _HEADER_WIDTH:
-                x, top = 0, top + 18
+                x = 0
+                top = top + 18
             markup += shapes.rectangle(
                 x, top + 2, 12, 12, f'fill="{colour}" stroke="{shapes.EDGE}"'
             )

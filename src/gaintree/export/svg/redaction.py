@@ -15,7 +15,8 @@ def rounded_nodes(fitted: Fitted) -> set[int]:
 
     From the parent of each withheld node, these follow the largest branch down to a leaf.
     """
-    tree, rounded = fitted.tree, set()
+    tree = fitted.tree
+    rounded = set()
     for node in np.unique(tree.parent[withheld_nodes(fitted)]).tolist():
         while node >= 0 and tree.n_children[node]:
             node = max(tree.children(node), key=tree.rows.item)

@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 from gaintree.export.svg.typography import legible, text_width, wrap
 
-INK, MUTED, BORDER, EDGE = "#1c2733", "#4d5966", "#a9b5c2", "#bcc8d5"
+INK = "#1c2733"
+MUTED = "#4d5966"
+BORDER = "#a9b5c2"
+EDGE = "#bcc8d5"
 FONTS = "'Helvetica Neue',Helvetica,Arial,'Liberation Sans','DejaVu Sans',sans-serif"
 BAR_HEIGHT = 4
 

@@ -42,7 +42,8 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 def wrap(text: str, size: float, width: float, most_lines: int, bold: bool = False) -> list[str]:
     """Lines no wider than `width`. The last ends in an ellipsis if the text does not fit."""
     room = width / size / (_BOLD if bold else 1)
-    lines, used = [""], 0.0
+    lines = [""]
+    used = 0.0
     for word in _BREAKS.split(text):
         # A word too long for any line, as Chinese text often is, may break anywhere.
         for piece in [word] if text_width(word, 1) <= room else word:

@@ -14,7 +14,8 @@ _DISTRIBUTION = ("mean", "deviation", "lower", "median", "upper")
 
 
 def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
-    schema, tree = fitted.schema, fitted.tree
+    schema = fitted.schema
+    tree = fitted.tree
     return {
         "algorithm": fitted.recipe.algorithm,
         "label": schema.label.name,
@@ -43,7 +44,10 @@ def _edit(fitted: Fitted, edit: Edit) -> dict[str, Any]:
 
 def node_outline(fitted: Fitted, view: View) -> dict[str, Any]:
     """The view's root with its rule and the splits considered there, then the nodes below."""
-    schema, tree, node, others = fitted.schema, fitted.tree, view.root, fitted.tree.runners_up
+    schema = fitted.schema
+    tree = fitted.tree
+    node = view.root
+    others = fitted.tree.runners_up
 
     def split(splits: Any, at: int, n_branches: int, first_branch: Any) -> dict[str, Any]:
         return {
@@ -70,7 +74,9 @@ def node_outline(fitted: Fitted, view: View) -> dict[str, Any]:
 
 
 def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
-    schema, tree, names = fitted.schema, fitted.tree, class_names(fitted.schema)
+    schema = fitted.schema
+    tree = fitted.tree
+    names = class_names(fitted.schema)
 
     def statistics(node: int) -> dict[str, Any]:
         if tree.distribution is not None:

@@ -45,8 +45,10 @@ def model_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
 
 def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     """The rule, counts and runner-up splits of the view's root, and the tree below it."""
-    at, figures = view.root, Figures(fitted)
-    node, label = node_outline(fitted, View(fitted.tree, at, depth=0)), fitted.schema.label.name
+    at = view.root
+    figures = Figures(fitted)
+    node = node_outline(fitted, View(fitted.tree, at, depth=0))
+    label = fitted.schema.label.name
     title = f"Node {at}{f' [{name}]' if (name := node['name']) else ''}: {figures.size(at)}"
     rule = [f"  {printable(each)}" for each in node["rule"] or ["all rows"]]
     parts = ["\n".join([look.paint(printable(title), BOLD), *rule])]
@@ -69,11 +71,14 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
 
 def splits_text(fitted: Fitted, title: str, splits: Sequence[dict[str, Any]], look: Look) -> str:
     """A table of splits, each as `node_outline` gives it."""
-    criterion, is_numeric = fitted.recipe.criterion, fitted.schema.label.is_numeric
+    criterion = fitted.recipe.criterion
+    is_numeric = fitted.schema.label.is_numeric
     unit = "squared error" if is_numeric else "Gini" if criterion == "gini" else "bits"
-    key, shown = f"gain: in {unit} per row", ["gain"]
+    key = f"gain: in {unit} per row"
+    shown = ["gain"]
     if criterion in _SCORES and any(each["score"] is not None for each in splits):
-        key, shown = f"ranked by score: {_SCORES[criterion]}; {key}", ["score", "gain"]
+        key = f"ranked by score: {_SCORES[criterion]}; {key}"
+        shown = ["score", "gain"]
     rows = [("column", *shown, "branches", "first branch")]
     for each in splits:
         scores = np.array([each[name] for name in shown], np.float64)
@@ -90,7 +95,9 @@ def _distribution(figures: Figures, node: int) -> str:
 
 
 def _what_was_read(fitted: Fitted, look: Look) -> str:
-    schema, figures, algorithm = fitted.schema, Figures(fitted), fitted.recipe.algorithm
+    schema = fitted.schema
+    figures = Figures(fitted)
+    algorithm = fitted.recipe.algorithm
     leaves = counted(fitted.tree.n_leaves, "leaf", "leaves")
     title = f"{schema.label.name}: a tree of {leaves} ({algorithm})"
     if (
@@ -111,7 +118,8 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     if figures.is_numeric:
         lines.append(f"Taken as a number (--task classify overrides): {_distribution(figures, 0)}.")
     else:
-        names, shares = figures.classes, fitted.totals / fitted.totals.sum()
+        names = figures.classes
+        shares = fitted.totals / fitted.totals.sum()
         ranked = np.argsort(-shares, kind="stable")
         classes = [f"{names[k]} {figures.number(shares[k])}" for k in ranked]
         lines.append(f"Classes: {first_few(classes)}.")
@@ -121,8 +129,11 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
 
 
 def _tree(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
-    text, tree, nodes = to_text(fitted, view, look), fitted.tree, view.nodes()
-    n_shown, n_leaves = np.count_nonzero(tree.column[nodes] == LEAF), view.leaves_below[view.root]
+    text = to_text(fitted, view, look)
+    tree = fitted.tree
+    nodes = view.nodes()
+    n_shown = np.count_nonzero(tree.column[nodes] == LEAF)
+    n_leaves = view.leaves_below[view.root]
     if n_shown < n_leaves:
         hidden = f"{n_leaves - n_shown:,} of {n_leaves:,} leaves are hidden"
         return f"{text}\nFolded: {hidden}. {way_to_all}"

@@ -18,7 +18,11 @@ _MOST_GUIDES = 24
 _BAR_CELLS = 10
 
 # Terminal styles. Yellow and cyan carry the meaning, as colour-blind readers confuse red and green.
-PLAIN, DIM, BOLD, WARM, COOL = "", "2", "1", "33", "36"
+PLAIN = ""
+DIM = "2"
+BOLD = "1"
+WARM = "33"
+COOL = "36"
 _CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
 
 
@@ -53,7 +57,8 @@ class _Line(NamedTuple):
 
 def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) -> str:
     """The tree, or the part of it in `view`, and a legend."""
-    view, look = view or View(fitted.tree), look or Look()
+    view = view or View(fitted.tree)
+    look = look or Look()
     columns = _Columns(fitted)
     lines = list(_lines(fitted, view, columns, look))
     heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in columns.heading))
@@ -69,19 +74,22 @@ class _Columns:
     """What is printed to the right of a node: its statistics, or a textbook's 'no (128/1)'."""
 
     def __init__(self, fitted: Fitted) -> None:
-        self.fitted, self.figures = fitted, (figures := Figures(fitted))
+        self.fitted = fitted
+        self.figures = (figures := Figures(fitted))
         self.label = printable(fitted.schema.label.name)
         self.is_textbook = fitted.recipe.textbook and not figures.is_numeric
         self.statistics = () if self.is_textbook else tuple(figures.cells(0))
         predicts = () if figures.is_numeric else ("predicts",)
         self.heading = (self.label,) if self.is_textbook else (*predicts, *self.statistics, "")
         # Bars of small rates and of means are scaled to the largest.
-        least, most = min(np.nanmin(figures.value), 0), np.nanmax(figures.value)
+        least = min(np.nanmin(figures.value), 0)
+        most = np.nanmax(figures.value)
         most = most if figures.is_numeric or 0 < figures.average[0] < 0.1 else 1
         self.bars = np.where(figures.has_figures, (figures.value - least) / (most - least or 1), 0)
 
     def legend(self) -> str:
-        figures, positive = self.figures, self.fitted.positive
+        figures = self.figures
+        positive = self.fitted.positive
         if self.is_textbook:
             return "A leaf gives its class and (weight/errors) on the training rows."
         if figures.is_numeric:
@@ -92,8 +100,10 @@ class _Columns:
         return f"{opening} training rows where {self.label} is {subject}. lift: times the average."
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
-        fitted, figures = self.fitted, self.figures
-        predicted, name = fitted.node_classes[node], printable(figures.prediction(node))
+        fitted = self.fitted
+        figures = self.figures
+        predicted = fitted.node_classes[node]
+        name = printable(figures.prediction(node))
         colour = shade = _CLASS_COLOURS[predicted % len(_CLASS_COLOURS)]
         is_rated = figures.is_numeric or fitted.positive is not None
         if is_rated:
@@ -125,13 +135,15 @@ def _lines(fitted: Fitted, view: View, columns: _Columns, look: Look) -> Iterato
             guides = _guides(trunk) + ("└─ " if is_last else "├─ ")
             trunk.append("   " if is_last else "│  ")
             below = guides[:-3] + trunk[-1]
-        words, marks = "all rows", ""
+        words = "all rows"
+        marks = ""
         if condition:
             words = describe(condition, fitted.schema, most_levels=view.most_levels)
             marks = _marks(fitted, condition) * look.marks
         if node in fitted.names:
             words += f" [{fitted.names[node]}]"
-        n_shown, n_branches = len(view.branches(node)), tree.n_children[node]
+        n_shown = len(view.branches(node))
+        n_branches = tree.n_children[node]
         if n_branches and not n_shown:
             marks += f" … {counted(view.leaves_below[node], 'leaf', 'leaves')}"
         elif n_shown < n_branches:
@@ -188,6 +200,7 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
             length = len(line.guides_below)
         text += " " * (tree_width - length)
         for cell, cell_width, right in zip(line.figures, widths, right_aligned, strict=False):
-            padding, painted = " " * (cell_width - width(cell.text)), look.paint(*cell)
+            padding = " " * (cell_width - width(cell.text))
+            painted = look.paint(*cell)
             text += f"  {padding}{painted}" if right else f"  {painted}{padding}"
         yield text.rstrip()

@@ -11,19 +11,19 @@ from gaintree.display import first_few
 from gaintree.errors import GaintreeError
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note, tell
-from gaintree.schema.categories import match_levels
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames import open_table
-from gaintree.schema.inference import infer_category
+from gaintree.schema.frames.raw import Coded, Unusable, as_coded
+from gaintree.schema.frames.table import open_table
+from gaintree.schema.guards.pooling import pool_counted
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
-from gaintree.schema.parser import Parser
-from gaintree.schema.pooling import pool_counted
-from gaintree.schema.raw import Coded, Unusable, as_coded
 from gaintree.schema.rows import drop_total_row
 from gaintree.schema.schema import UNSEEN, Column, Schema
-from gaintree.schema.value_labels import as_known
+from gaintree.schema.types.categories import match_levels
+from gaintree.schema.types.inference import infer_category
+from gaintree.schema.types.parser import Parser
+from gaintree.schema.types.value_labels import as_known
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.predictor import router_of
 from gaintree.tree.tree import Edges

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from gaintree.schema.numbers import NumberText, narrowed
+from gaintree.schema.types.numbers import NumberText, narrowed
 
 # Fewer values than this, such as 12 months and 24 months, are categories.
 FEWEST_AMOUNTS = 21

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gaintree.schema.raw import (
+from gaintree.schema.frames.raw import (
     Raw,
     Unusable,
     from_array,

@@ -9,11 +9,14 @@ from msgspec.structs import replace as replace_fields
 
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.raw import Coded
+from gaintree.schema.frames.raw import Coded
 from gaintree.schema.schema import MISSING, UNSEEN
 
 FEWEST_CASES = 5
 _RARE = FEWEST_CASES - 1e-6  # fractional counts add up inexactly
+# Pooling gets a note if it takes so many values, and this share of the cases.
+_NOTED_VALUES = 20
+_NOTED_SHARE = 0.25
 _NOTE = f"Pooled the many values that under {FEWEST_CASES} rows hold in {{columns}}."
 
 
@@ -31,20 +34,32 @@ def pool_rare(dataset: Dataset, cases: Mapping[int, np.ndarray | None] | None = 
 
 def pool_counted(dataset: Dataset, counts: Mapping[int, Sequence[float]]) -> Dataset:
     """As `pool_rare`, given the cases of each level of the columns to pool."""
-    if not (counts := {at: n for at, n in counts.items() if n and min(n) < _RARE}):
+    counts = {index: cases for index, cases in counts.items() if cases and min(cases) < _RARE}
+    if not counts:
         return dataset
-    columns, values, noted = list(dataset.schema.columns), list(dataset.values), []
-    for at, cases in counts.items():
-        column, common, new_codes = columns[at], [n >= _RARE for n in cases], count()
-        codes = [next(new_codes) if kept else UNSEEN for kept in common]
-        levels, spellings = tuple(compress(column.levels, common)), {}
+    columns = list(dataset.schema.columns)
+    values = list(dataset.values)
+    noted = []
+    for index, cases in counts.items():
+        column = columns[index]
+        is_common = [each >= _RARE for each in cases]
+        new_codes = count()
+        codes = [next(new_codes) if kept else UNSEEN for kept in is_common]
+        values[index] = Coded(values[index], list(column.levels)).recoded(codes, len(codes))
+        spellings = {}
         for text, code in column.spellings.items():
-            if code == MISSING or common[code]:
-                spellings[text] = code if code == MISSING else codes[code]
-        columns[at] = replace_fields(column, levels=levels, spellings=spellings, pooled=True)
-        values[at] = Coded(values[at], list(column.levels)).recoded(codes, len(codes))
-        if len(codes) - len(levels) >= 20 and sum(compress(cases, common)) <= 0.75 * sum(cases):
+            if code == MISSING:
+                spellings[text] = MISSING
+            elif is_common[code]:
+                spellings[text] = codes[code]
+        levels = tuple(compress(column.levels, is_common))
+        columns[index] = replace_fields(column, levels=levels, spellings=spellings, pooled=True)
+        common_share = sum(compress(cases, is_common)) / (sum(cases) or 1)
+        if len(codes) - len(levels) >= _NOTED_VALUES and common_share <= 1 - _NOTED_SHARE:
             noted.append(column.name)
+
+    notes = dataset.notes
+    if noted:
+        notes += (Note("pooled", _NOTE, tuple(noted)),)
     schema = replace_fields(dataset.schema, columns=tuple(columns))
-    notes = (*dataset.notes, Note("pooled", _NOTE, tuple(noted))) if noted else dataset.notes
     return replace(dataset, schema=schema, values=values, notes=notes)

@@ -13,13 +13,15 @@ from gaintree.io.cells import Cells, Origin
 from gaintree.io.names import quoted, refuse_duplicates
 from gaintree.io.options import FILE_OPTIONS, ReadOptions
 from gaintree.notes import Note
-from gaintree.schema.dataset import MOST_COPIED_CELLS
-from gaintree.schema.raw import Coded, Raw, from_array, from_objects, take_rows
-from gaintree.schema.sparse import SparseColumns
+from gaintree.schema.frames.raw import Coded, Raw, from_array, from_objects, take_rows
+from gaintree.schema.frames.sparse import SparseColumns
 
 # A sparse matrix of up to this many cells is made dense, which is quicker to learn from.
 MOST_DENSE_CELLS = 10_000_000
-_NAMED, _UNNAMED = Origin(), Origin(named=False)
+# A model keeps its own copy of a training table of up to this many cells.
+MOST_COPIED_CELLS = 1_000_000
+_NAMED = Origin()
+_UNNAMED = Origin(named=False)
 
 
 def _no_cell() -> None:
@@ -27,7 +29,7 @@ def _no_cell() -> None:
 
 
 @dataclass
-class Table:
+class InputTable:
     names: Sequence[str]
     n_rows: int
     # By position. The flag asks that whole numbers stay whole even beside missing values.
@@ -49,7 +51,7 @@ class Table:
         """Which sheet of a workbook was chosen and what the others are, if there was a choice."""
         return next((str(note) for note in self.notes if note.kind == "sheet"), "")
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> "InputTable":
         return replace(
             self,
             n_rows=len(rows),
@@ -75,8 +77,8 @@ def library_of(data: Any) -> str:
     return _library(data.__class__)
 
 
-def open_table(data: Any, options: ReadOptions, *, parse_numbers: bool = False) -> Table:
-    if isinstance(data, Table):
+def open_table(data: Any, options: ReadOptions, *, parse_numbers: bool = False) -> InputTable:
+    if isinstance(data, InputTable):
         return data
     library = library_of(data)
     is_arrow = library != "pandas" and (library == "polars" or hasattr(data, "__arrow_c_stream__"))
@@ -109,7 +111,7 @@ def cells_of(data: Any, read_options: Any = None, *, parse_numbers: bool = False
     """Any table as a Polars frame of its cells, as they came."""
     import polars as pl
 
-    from gaintree.schema.from_polars import series_of
+    from gaintree.schema.frames.from_polars import series_of
 
     options = ReadOptions.of(read_options)
     if is_path(data) or isinstance(data, Cells) or library_of(data) in ("polars", "pyarrow"):
@@ -117,7 +119,7 @@ def cells_of(data: Any, read_options: Any = None, *, parse_numbers: bool = False
     table = open_table(data, options)
     raws = {name: table.column(at, True) for at, name in enumerate(table.names)}
     # Polars has no categories of numbers, so the origin declares them.
-    coded = {n: r for n, r in raws.items() if isinstance(r, Coded) and r.texts is not r.distinct}
+    coded = {n: r for n, r in raws.items() if isinstance(r, Coded) and not r.is_text}
     origin = replace(
         table.origin,
         declared={name: "category" for name, raw in coded.items() if raw.declared == "category"},
@@ -153,13 +155,13 @@ def open_column(data: Any, what: str, exact: bool = False) -> tuple[Raw, int]:
         table = open_table(data, ReadOptions())
         return table.column(0, exact), table.n_rows
     if len(shape) <= 1 and library == "pandas":
-        from gaintree.schema import from_pandas
+        from gaintree.schema.frames import from_pandas
 
         return from_pandas.raw_column(getattr(data, "array", data), exact), len(data)
     if len(shape) <= 1 and library in ("polars", "pyarrow"):
         import polars as pl
 
-        from gaintree.schema import from_polars
+        from gaintree.schema.frames import from_polars
 
         series = data if isinstance(data, pl.Series) else pl.Series(data)
         return from_polars.raw_column(series, exact), len(data)
@@ -182,7 +184,7 @@ def _unmasked(data: Any, array: np.ndarray) -> np.ndarray:
     return np.where(data.mask, np.nan if array.dtype.kind in "fiu" else None, array)  # type: ignore[arg-type]
 
 
-def _from_numpy(data: np.ndarray) -> Table:
+def _from_numpy(data: np.ndarray) -> InputTable:
     if data.dtype.names:
         return _from_mapping({name: np.atleast_1d(data[name]) for name in data.dtype.names})
     array = _unmasked(data, np.asarray(data))
@@ -191,7 +193,7 @@ def _from_numpy(data: np.ndarray) -> Table:
     if array.dtype.kind == "c":
         raise GaintreeError("Complex data not supported. Give real numbers.")
     columns = (array if array.ndim == 2 else array[None]).T
-    return Table(
+    return InputTable(
         _array_names(len(columns)),
         columns.shape[1],
         lambda position, exact: from_array(columns[position], exact),
@@ -200,39 +202,43 @@ def _from_numpy(data: np.ndarray) -> Table:
     )
 
 
-def _from_sparse(matrix: Any) -> Table:
+def _from_sparse(matrix: Any) -> InputTable:
     is_small = matrix.shape[0] * matrix.shape[-1] <= MOST_DENSE_CELLS
     if is_small or matrix.ndim != 2 or matrix.dtype.kind == "c":
         return _from_numpy(matrix.toarray())
     columns = SparseColumns(matrix)
-    names, n_rows = _array_names(len(columns)), matrix.shape[0]
-    return Table(names, n_rows, lambda at, _: columns[at], _UNNAMED, is_array=True, sparse=columns)
+    names = _array_names(len(columns))
+    n_rows = matrix.shape[0]
+    return InputTable(
+        names, n_rows, lambda at, _: columns[at], _UNNAMED, is_array=True, sparse=columns
+    )
 
 
 def _is_cell(value: Any) -> bool:
     return isinstance(value, str | bytes) or not hasattr(value, "__len__")
 
 
-def _from_mapping(data: Mapping[Any, Any]) -> Table:
+def _from_mapping(data: Mapping[Any, Any]) -> InputTable:
     """Columns by name or, when the values are single cells, one row."""
-    names, values = list(map(str, data)), list(data.values())
+    names = list(map(str, data))
+    values = list(data.values())
     refuse_duplicates(names)
     if not values or any(map(_is_cell, values)):
-        return Table(names, 1, lambda position, exact: from_objects([values[position]], exact))
+        return InputTable(names, 1, lambda position, exact: from_objects([values[position]], exact))
     for name, column in zip(names, values, strict=True):
         if len(column) != len(values[0]):
             raise GaintreeError(
                 f"Column {quoted(name)} has {len(column):,} values but {quoted(names[0])} has "
                 f"{len(values[0]):,}. Give every column the same length."
             )
-    return Table(
+    return InputTable(
         names,
         len(values[0]),
         lambda position, exact: open_column(values[position], quoted(names[position]), exact)[0],
     )
 
 
-def _from_records(records: Sequence[Mapping[Any, Any]]) -> Table:
+def _from_records(records: Sequence[Mapping[Any, Any]]) -> InputTable:
     key_sets = dict.fromkeys(map(tuple, records))
     keys = list(dict.fromkeys(key for each in key_sets for key in each))
     origin = _NAMED
@@ -242,10 +248,10 @@ def _from_records(records: Sequence[Mapping[Any, Any]]) -> Table:
     def column(position: int, exact: bool) -> Raw:
         return from_objects([record.get(keys[position]) for record in records], exact)
 
-    return Table(list(map(str, keys)), len(records), column, origin)
+    return InputTable(list(map(str, keys)), len(records), column, origin)
 
 
-def _from_rows(rows: Sequence[Any]) -> Table:
+def _from_rows(rows: Sequence[Any]) -> InputTable:
     if rows and all(isinstance(row, Mapping) for row in rows):
         return _from_records(rows)
     if rows and _is_cell(rows[0]):
@@ -254,7 +260,7 @@ def _from_rows(rows: Sequence[Any]) -> Table:
     for number, row in enumerate(rows, 1):
         if _is_cell(row) or isinstance(row, Mapping) or len(row) != width:
             raise GaintreeError(f"Row {number} is not a list of {width} cells, as the first is.")
-    return Table(
+    return InputTable(
         _array_names(width),
         len(rows),
         lambda position, exact: from_objects([row[position] for row in rows], exact),
@@ -263,8 +269,8 @@ def _from_rows(rows: Sequence[Any]) -> Table:
     )
 
 
-def _from_pandas(frame: Any) -> Table:
-    from gaintree.schema.from_pandas import column_array, raw_column, values_of
+def _from_pandas(frame: Any) -> InputTable:
+    from gaintree.schema.frames.from_pandas import column_array, raw_column, values_of
 
     labels = values_of(frame.columns)
     names = list(map(str, labels))
@@ -272,7 +278,7 @@ def _from_pandas(frame: Any) -> Table:
     numbered = labels == list(range(len(labels)))
     # While a shallow copy is held, pandas 3 copies a column before the user's frame changes it.
     owner = frame.copy(deep=False) if len(frame) * len(names) > MOST_COPIED_CELLS else None
-    return Table(
+    return InputTable(
         names,
         len(frame),
         lambda position, exact: raw_column(column_array(frame, position), exact),
@@ -283,11 +289,11 @@ def _from_pandas(frame: Any) -> Table:
     )
 
 
-def _from_cells(cells: Cells) -> Table:
-    from gaintree.schema.from_polars import raw_column
+def _from_cells(cells: Cells) -> InputTable:
+    from gaintree.schema.frames.from_polars import raw_column
 
     frame = cells.frame
-    return Table(
+    return InputTable(
         frame.columns,
         frame.height,
         lambda position, exact: raw_column(frame.to_series(position), exact),

@@ -1,6 +1,6 @@
 """A column before it has a type: the few forms that every kind of table is reduced to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -31,9 +31,12 @@ class Coded:
     _texts: list[str] | None = None
 
     @property
+    def is_text(self) -> bool:
+        return not self.distinct or isinstance(self.distinct[0], str)
+
+    @property
     def texts(self) -> list[str]:
-        """`distinct` itself when that is text."""
-        if not self.distinct or isinstance(self.distinct[0], str):
+        if self.is_text:
             return self.distinct
         self._texts = self._texts or list(map(text_of, self.distinct))
         return self._texts
@@ -41,19 +44,19 @@ class Coded:
     def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
         """The weight of each distinct value, and last that of the missing rows."""
         size = len(self.distinct) + 1
-        total = np.zeros(size + 1)
+        total = np.zeros(size)
         step = max(_BLOCK, 8 * size)
         for start in range(0, len(self.codes), step):
             part = slice(start, start + step)
             shifted = np.add(self.codes[part], 1, dtype=np.intp)
-            total[:-1] += np.bincount(shifted, None if weights is None else weights[part], size)
-        total[-1] = total[0]
-        return total[1:]
+            total += np.bincount(shifted, None if weights is None else weights[part], size)
+        return np.concatenate([total[1:], total[:1]])
 
     def spread(self, per_value: np.ndarray, missing: float) -> np.ndarray:
         """Each row's entry in `per_value`."""
         lookup = np.empty(len(per_value) + 1, per_value.dtype)
-        lookup[:-1], lookup[-1] = per_value, missing
+        lookup[:-1] = per_value
+        lookup[-1] = missing
         result = np.empty(len(self.codes), lookup.dtype)
         for start in range(0, len(result), _BLOCK):
             part = slice(start, start + _BLOCK)
@@ -79,12 +82,11 @@ class Text:
     """A Polars column of strings that has not been hashed, as it may hold plain numbers."""
 
     series: Any
+    hash_strings: Callable[[Any], Coded]
 
     @cached_property
     def coded(self) -> Coded:
-        from gaintree.schema.from_polars import code_strings
-
-        return code_strings(self.series)
+        return self.hash_strings(self.series)
 
 
 @dataclass
@@ -97,16 +99,24 @@ Raw = np.ndarray | Coded | Text | Unusable
 
 
 def code_type(n_levels: int) -> type[np.signedinteger]:
-    return np.int8 if n_levels <= 127 else np.int16 if n_levels <= 32767 else np.int32
+    if n_levels <= 127:
+        return np.int8
+    if n_levels <= 32767:
+        return np.int16
+    return np.int32
 
 
 def text_of(value: Any) -> str:
     """A value as the name of a level."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, float | timedelta):
-        return exact_number(value.total_seconds() if isinstance(value, timedelta) else value)
-    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+    if isinstance(value, float):
+        return exact_number(value)
+    if isinstance(value, timedelta):
+        return exact_number(value.total_seconds())
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
 
 
 def kernel_numbers(values: np.ndarray) -> np.ndarray:
@@ -129,7 +139,7 @@ def take_rows(raw: Raw, rows: np.ndarray) -> Raw:
     if isinstance(raw, Coded):
         return replace(raw, codes=raw.codes[rows])
     if isinstance(raw, Text):
-        return Text(raw.series.gather(rows))
+        return replace(raw, series=raw.series.gather(rows))
     return raw if isinstance(raw, Unusable) else raw[rows]
 
 
@@ -170,9 +180,11 @@ def settle(codes: np.ndarray, distinct: list[Any], exact: bool = False) -> Raw:
     first = coded.distinct[0] if coded.distinct else ""
     if exact or isinstance(first, str | bool):
         return coded
-    values, dtype = coded.distinct, np.dtype("m8[us]" if isinstance(first, timedelta) else "f8")
+    values = coded.distinct
+    dtype = np.dtype("m8[us]" if isinstance(first, timedelta) else "f8")
     if isinstance(first, date):
-        values, dtype = list(map(_in_utc, values)), np.dtype("M8[us]")
+        values = list(map(_in_utc, values))
+        dtype = np.dtype("M8[us]")
     elif isinstance(first, time):
         values = [datetime.combine(date.min, each, None) - datetime.min for each in values]
         dtype = TIME_OF_DAY
@@ -237,7 +249,8 @@ def _code_array(array: np.ndarray) -> Coded:
     if kind in "Mm":
         array = array.astype(f"{kind}8[us]")
     if kind in "iu" and len(array):
-        low, high = int(array.min()), int(array.max())
+        low = int(array.min())
+        high = int(array.max())
         if high - low < 127:
             codes = (array - low if low else array).astype(np.int8, copy=False)
             return Coded(codes, list(range(low, high + 1)))

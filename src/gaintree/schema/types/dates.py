@@ -9,15 +9,25 @@ from itertools import pairwise
 
 import numpy as np
 
-from gaintree.schema.numbers import narrowed
+from gaintree.schema.types.numbers import narrowed
 
 DAY = 86_400
 STRPTIME_FIRST_YEAR = 1969
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-)  # fmt: skip
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+)
 _MONTH_NUMBERS = {name[:n]: month for month, name in enumerate(_MONTHS, 1) for n in (3, 4, 9)}
 # Group names are the letters of strftime. Where day and month could swap, they are p and q.
 _FORMS = (
@@ -47,7 +57,8 @@ class DateText:
     """
 
     def __init__(self, texts: Sequence[str], first_year: int | None = None) -> None:
-        self._pattern, self.first_year = "", first_year or STRPTIME_FIRST_YEAR
+        self._pattern = ""
+        self.first_year = first_year or STRPTIME_FIRST_YEAR
         self.day_first = self.month_first = np.full(len(texts), np.nan)
         if not _COULD_BE_DATE.search(narrowed("\0".join(texts))):
             return
@@ -61,7 +72,8 @@ class DateText:
         self.month_first = self.day_first.copy()
         parts = [_split(text) for text in cells[~iso]]
         fields = {day: _fields(_match(day)) for day in {day for day, _ in parts}}
-        if not first_year and (years := {int(f["y"]) for f in fields.values() if "y" in f}):
+        years = {int(each["y"]) for each in fields.values() if "y" in each}
+        if years and not first_year:
             self.first_year = _first_year(sorted(years))
         days = {day: _day(each, self.first_year) for day, each in fields.items()}
         clock_of = cache(_clock)
@@ -117,7 +129,9 @@ def _first_year(years: list[int]) -> int:
     gaps = [((later - year - 1) % 100, year) for year, later in pairwise([*years, years[0]])]
     latest = date.today().year
     gap, last = max(gaps, key=lambda each: (each[0], -((latest - each[1]) % 100)))
-    return latest + 10 - (latest + 10 - last) % 100 + gap // 2 - 99
+    limit = latest + 10
+    last_year = limit - (limit - last) % 100
+    return last_year + gap // 2 - 99
 
 
 def _day(parts: dict[str, str], first_year: int) -> tuple[float, float]:
@@ -126,10 +140,12 @@ def _day(parts: dict[str, str], first_year: int) -> tuple[float, float]:
         return np.nan, np.nan
     year = int(parts["Y"]) if "Y" in parts else first_year + (int(parts["y"]) - first_year) % 100
     if "p" in parts:
-        first, second = int(parts["p"]), int(parts["q"])
+        first = int(parts["p"])
+        second = int(parts["q"])
         return _midnight(year, second, first), _midnight(year, first, second)
     month = int(parts["m"]) if "m" in parts else _MONTH_NUMBERS.get(parts["b"].lower(), 0)
-    return (_midnight(year, month, int(parts.get("d", 1))),) * 2
+    midnight = _midnight(year, month, int(parts.get("d", 1)))
+    return midnight, midnight
 
 
 def _midnight(year: int, month: int, day: int) -> float:
@@ -146,8 +162,14 @@ def _clock(text: str) -> float:
     if not found or int(found[1]) > 24 or int(found[2]) > 59:
         return np.nan
     hour, minute, second, half, sign, zone_hours, zone_minutes = found.groups("")
-    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    offset = int(f"{sign}1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
+    hours = int(hour)
+    if half:
+        hours %= 12
+    if half == "pm":
+        hours += 12
+    offset = int(zone_hours or 0) * 60 + int(zone_minutes or 0)
+    if sign == "-":
+        offset = -offset
     return (hours * 60 + int(minute) - offset) * 60 + float(second.replace(",", ".") or 0)
 
 
@@ -176,9 +198,14 @@ def _pattern_of(text: str) -> str:
 def _clock_pattern(clock: str) -> str:
     if not (found := re.fullmatch(_CLOCK, clock.lower())):
         return ""
-    second, half = found[3] or "", found[4]
-    return "".join((
-        "%I:%M" if half else "%H:%M",
-        ":%S" * bool(second) + ".%f" * (len(second) > 2),
-        " %p" * bool(half) + "%z" * bool(found[5] or clock.endswith("Z")),
-    ))  # fmt: skip
+    _, _, second, half, sign, _, _ = found.groups("")
+    pattern = "%I:%M" if half else "%H:%M"
+    if second:
+        pattern += ":%S"
+    if len(second) > 2:
+        pattern += ".%f"
+    if half:
+        pattern += " %p"
+    if sign or clock.endswith("Z"):
+        pattern += "%z"
+    return pattern

@@ -14,7 +14,10 @@ import numpy as np
 Mark = Literal[".", ","]
 
 _JOIN = "\0"
+# A bit for each decimal mark under which a text is a number.
 _FITS = {".": 1, ",": 2}
+_FITS_BOTH = 3
+_LONGEST_NUMBER = 400
 _CURRENCY = (
     r"(?:(?:US|R|A|C|HK|NT)?\$|[€£¥₹₩₽₪₫฿₺₴₦₱元円]|USD|EUR|GBP|CHF|CNY|RMB|JPY|INR|CAD|AUD|kr|zł)"
 )
@@ -80,14 +83,16 @@ class NumberText:
     def own_mark(self) -> Mark | None:
         """The decimal mark, if the texts themselves settle it."""
         _, points, commas, _ = np.bincount(self._fits, minlength=4)
-        return None if not points + commas else "." if points >= commas else ","
+        if not points + commas:
+            return None
+        return "." if points >= commas else ","
 
     @property
     def doubtful(self) -> str | None:
         """A text such as 1,234, whose value depends on the decimal mark."""
         if "." not in self._shapes and "," not in self._shapes:
             return None
-        either_way = zip(self._joined.split(_JOIN), self._fits == 3, strict=True)
+        either_way = zip(self._joined.split(_JOIN), self._fits == _FITS_BOTH, strict=True)
         return min((t for t, fits in either_way if fits and ("." in t or "," in t)), default=None)
 
     def fitting(self, mark: Mark) -> np.ndarray:
@@ -111,6 +116,6 @@ class NumberText:
 
 
 def _fit(shape: str) -> int:
-    if len(shape) > 400:
+    if len(shape) > _LONGEST_NUMBER:
         return 0
     return sum(bit for mark, bit in _FITS.items() if _grammar(mark).fullmatch(shape))

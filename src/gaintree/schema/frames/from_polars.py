@@ -1,13 +1,12 @@
 """Polars columns in raw form. Arrow tables and files come this way too."""
 
-import sys
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from gaintree.io.series import nameless, whole_if_possible
-from gaintree.schema.raw import (
+from gaintree.schema.frames.raw import (
     TIME_OF_DAY,
     Coded,
     Raw,
@@ -30,30 +29,29 @@ _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
 
 def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     series = nameless(series)
-    if len(series) > _SHORT and series.null_count() and series.dtype.is_float():
-        if (shared := _shared_floats(series)) is not None:
-            return shared
-        if series.dtype == pl.Float64 and not exact:
-            series = whole_if_possible(series)
+    if len(series) > _SHORT and series.null_count() and series.dtype == pl.Float64 and not exact:
+        series = whole_if_possible(series)
     dtype = series.dtype
     if dtype.is_float():
         return _floats(series)
     if dtype == pl.String:
-        return from_objects(series.to_list()) if len(series) <= _FEW_ROWS else Text(series)
+        if len(series) <= _FEW_ROWS:
+            return from_objects(series.to_list())
+        return Text(series, code_strings)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         if not series.null_count():
             return series.to_numpy()
         if exact:
             return from_objects(series.to_list(), True)
-        # Nulls force a copy, which is halved where float32 holds every value exactly.
-        ends: Any = (series.min() or 0, series.max() or 0) if len(series) > _SHORT else (0, np.inf)
-        return _floats(series.cast(pl.Float32 if max(-ends[0], ends[1]) < 2**23 else pl.Float64))
+        return _floats(series.cast(pl.Float32 if _fits_float32(series) else pl.Float64))
     if isinstance(dtype, pl.Enum):
         levels = dtype.categories.to_list()
         return Coded(_codes(series, len(levels)), levels, "ordered")
     if isinstance(dtype, pl.Categorical):
-        few = len(series) <= _FEW_ROWS
-        coded = as_coded(from_objects(series.to_list(), True)) if few else _code_categorical(series)  # type: ignore[arg-type]
+        if len(series) <= _FEW_ROWS:
+            coded = as_coded(from_objects(series.to_list(), True))  # type: ignore[arg-type]
+        else:
+            coded = _code_categorical(series)
         return Coded(coded.codes, coded.distinct, "category")
     if dtype == pl.Boolean:
         return Coded(series.cast(pl.Int8).fill_null(MISSING).to_numpy(), [False, True])
@@ -68,21 +66,20 @@ def raw_column(series: pl.Series, exact: bool = False) -> Raw:
     return Unusable("lists or records")
 
 
+def _fits_float32(whole: pl.Series) -> bool:
+    """Nulls force a copy. That of a long column is halved if 32 bits hold every value exactly."""
+    if len(whole) <= _SHORT:
+        return False
+    low: Any = whole.min() or 0
+    high: Any = whole.max() or 0
+    return max(-low, high) < 2**23
+
+
 def _floats(series: pl.Series) -> np.ndarray:
     # Filling nulls is nine times as fast as letting `to_numpy` do it.
-    fills = series.null_count() and len(series) > _SHORT
-    return (nameless(series).fill_null(np.nan) if fills else series).to_numpy()
-
-
-def _shared_floats(series: pl.Series) -> np.ndarray | None:
-    """The column's own buffer, if NaN lies under every null, as it does after pandas or NumPy."""
-    if "pyarrow" not in sys.modules or series.n_chunks() > 1:  # importing it costs more than a copy
-        return None
-    array = series.to_arrow()
-    values = np.frombuffer(array.buffers()[1], f"f{array.type.bit_width // 8}")
-    values = values[array.offset : array.offset + len(array)]
-    values.flags.writeable = False
-    return values if np.isnan(values[series.is_null().arg_true().to_numpy()]).all() else None
+    if series.null_count() and len(series) > _SHORT:
+        series = nameless(series).fill_null(np.nan)
+    return series.to_numpy()
 
 
 def code_strings(series: pl.Series) -> Coded:

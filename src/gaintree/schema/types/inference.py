@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, filterfalse
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,13 +14,7 @@ from gaintree.errors import GaintreeError
 from gaintree.io.names import listing, quoted
 from gaintree.io.variables import Variable
 from gaintree.notes import Note
-from gaintree.schema.categories import are_levels, levels_from, match_levels, number_in
-from gaintree.schema.dates import DAY, STRPTIME_FIRST_YEAR, seconds_of
-from gaintree.schema.limits import check_categories
-from gaintree.schema.missing import MissingWords, is_no_number
-from gaintree.schema.numbers import NumberText, narrowed
-from gaintree.schema.parser import Parser, Reading
-from gaintree.schema.raw import (
+from gaintree.schema.frames.raw import (
     Coded,
     Raw,
     Text,
@@ -31,14 +25,27 @@ from gaintree.schema.raw import (
     only_used,
     text_of,
 )
+from gaintree.schema.limits import check_categories
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Kind, Source
-from gaintree.schema.units import shared_unit
-from gaintree.schema.value_labels import as_codes, code_spellings, labelled_numbers
+from gaintree.schema.types.categories import are_levels, levels_from, match_levels, number_in
+from gaintree.schema.types.dates import DAY, STRPTIME_FIRST_YEAR, seconds_of
+from gaintree.schema.types.missing import MissingWords, is_no_number
+from gaintree.schema.types.numbers import NumberText, narrowed
+from gaintree.schema.types.parser import Parser, Reading
+from gaintree.schema.types.units import FEWEST_AMOUNTS, shared_unit
+from gaintree.schema.types.value_labels import as_codes, code_spellings, labelled_numbers
 
-ZERO_PADDED, WITH_UNIT = "codes with leading zeros", "numbers with a unit"
+ZERO_PADDED = "codes with leading zeros"
+WITH_UNIT = "numbers with a unit"
 _NUMBER_AND_UNIT = re.compile(r"[+-]?\d[\d.,]*+ ?(\D{0,10})")
 # Categories that more often than not stand for a missing value.
 _PLACEHOLDERS = frozenset(("-", "--", "—", ".", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "nan"))
+# Counts of different values, and shares of the rows, that tell slips from categories.
+_MANY_NUMBERS = 20
+_SEVERAL_NUMBERS = 5
+_FEW_WORDS = 5
+_STRAYS_PER_ROW_AMONG_SEVERAL = 1 / 9
+_STRAYS_PER_ROW_AMONG_FEW = 1 / 100
 
 
 @dataclass(slots=True)
@@ -82,11 +89,11 @@ def infer_measure(
     if isinstance(raw, Text) and (quick := parser.plain_numbers(name, raw, known)):
         return _numbers(name, quick[0], plain, parser, quick[1])
     coded = as_coded(raw)
-    if coded.texts is not coded.distinct and forced and isinstance(coded.distinct[0], int | float):
+    if not coded.is_text and forced and isinstance(coded.distinct[0], int | float):
         values = coded.spread(np.array(coded.distinct, np.float64), np.nan)
         source: Source = "boolean" if isinstance(coded.distinct[0], bool) else "number"
         return _numbers(name, values, source, parser)
-    if not forced and (coded.declared or coded.texts is not coded.distinct):
+    if not forced and (coded.declared or not coded.is_text):
         return coded
     if not (forced or re.search(r"\d", "".join(coded.texts))):
         return coded
@@ -106,7 +113,8 @@ def infer_measure(
                 cure = "" if forced else ", or name the column in `categorical`"
                 raise parser.stray_error(name, coded, reading.strays, holds, cure)
             continue
-        values, fields = coded.spread(reading.values, np.nan), reading.fields
+        values = coded.spread(reading.values, np.nan)
+        fields = reading.fields
         if holds != "numbers":
             return _dates(name, values, "text", parser, reading.blanks, **fields)
         source = "text" if fields.get("number_marks") or fields.get("unit") else plain
@@ -116,11 +124,18 @@ def infer_measure(
 
 def _are_faults(reading: Reading, coded: Coded, cases: np.ndarray | None) -> bool:
     """Whether the strays are slips among numbers, and not categories such as 2, 3, 4 and more."""
-    read, strays, counts = ~np.isnan(reading.values), reading.strays, coded.counts(cases)[:-1]
-    if read.sum() > 20 and strays.sum() <= max(5, read.sum() / 20):
+    read = ~np.isnan(reading.values)
+    strays = reading.strays
+    n_numbers = read.sum()
+    if n_numbers > _MANY_NUMBERS and strays.sum() <= max(_FEW_WORDS, n_numbers / _MANY_NUMBERS):
         return True
     # The fewer different numbers there are, the rarer a word must be.
-    most = 1 / 9 if read.sum() >= 5 else 1 / 100 if read.sum() >= 2 else 0
+    most = 0.0
+    if n_numbers >= _SEVERAL_NUMBERS:
+        most = _STRAYS_PER_ROW_AMONG_SEVERAL
+    elif n_numbers >= 2:
+        most = _STRAYS_PER_ROW_AMONG_FEW
+    counts = coded.counts(cases)[:-1]
     if counts[strays].sum() <= counts[read].sum() * most:
         return True
     others = NumberText(list(compress(coded.texts, strays)))
@@ -150,10 +165,13 @@ def _numbers(
         fields["spellings"] = {text: MISSING for text in sorted(blanks) if text}
     typed = Typed(Column(name, "number", source, **fields), kernel_numbers(values))
     if marks := fields.get("number_marks"):
-        marks, comma = narrowed(marks), fields["decimal_mark"] == ","
+        marks = narrowed(marks)
+        comma = fields["decimal_mark"] == ","
         if comma or marks.strip("0123456789.+-"):
             how = f"as numbers with a `decimal` {'comma' if comma else 'point'}"
-            typed.notes = _read_as(name, how + ", and 12% as 0.12" * ("%" in marks))
+            if "%" in marks:
+                how += ", and 12% as 0.12"
+            typed.notes = _read_as(name, how)
     elif source == "duration":
         typed.notes = _read_as(name, "lengths of time as seconds")
     if unit := fields.get("unit"):
@@ -171,12 +189,14 @@ def _dates(
 ) -> Typed:
     seconds = parser.without_missing_dates(name, seconds)
     days = np.floor(seconds / DAY)
-    kind: Kind = fields.pop("kind", None) or (
-        "datetime" if (seconds > days * DAY).any() else "date"
-    )
+    if "kind" in fields:
+        kind: Kind = fields.pop("kind")
+    else:
+        kind = "datetime" if (seconds > days * DAY).any() else "date"
     spellings = {text: MISSING for text in sorted(blanks) if text}
     column = Column(name, kind, source, spellings=spellings, **fields)
-    typed, form = Typed(column, days if kind == "date" else seconds), column.date_format or ""
+    typed = Typed(column, days if kind == "date" else seconds)
+    form = column.date_format or ""
     if order := {"%d%m": "day", "%m%d": "month"}.get(re.sub(r"[-/. ]", "", form)[:4]):
         typed.notes += _read_as(name, f"as dates with `date_order` {order}-first")
     if "%y" in form or column.first_year != STRPTIME_FIRST_YEAR:
@@ -225,7 +245,7 @@ def _infer_levels(
 ) -> Typed:
     texts = coded.texts
     missing = parser.missing(name)
-    if order is None and coded.declared == "category" and texts is coded.distinct:
+    if order is None and coded.declared == "category" and coded.is_text:
         # A short cut for the usual category column, whose values are its levels as they stand.
         counts = cases[:-1]
         if all(counts) and not parser.table.origin.untyped and are_levels(texts, missing.blanks):
@@ -234,17 +254,21 @@ def _infer_levels(
             return Typed(column, coded.codes, (), counts)
     seen = {text: n for text, n in zip(texts, cases, strict=False) if n}
     check_categories(name, len(seen))
-    source, notes = _source_of(name, coded, seen, parser), ()
+    source = _source_of(name, coded, seen, parser)
+    notes: tuple[Note, ...] = ()
     if order is None and coded.declared == "ordered":
         order = [text for text in texts if not missing.is_blank(text)]
     if order is None:
         levels, spellings, merged = levels_from(seen, missing.blanks)
         if merged:
-            more = f", and likewise {len(merged) - 1:,} more" * (len(merged) > 1)
-            notes += _read_as(name, "{values} as one value" + more, *merged[0])  # type: ignore[assignment]
-        if not coded.declared and "+" not in seen and (odd := _PLACEHOLDERS.intersection(levels)):
+            how = "{values} as one value"
+            if len(merged) > 1:
+                how += f", and likewise {len(merged) - 1:,} more"
+            notes += _read_as(name, how, *merged[0])
+        odd = _PLACEHOLDERS.intersection(levels)
+        if odd and not coded.declared and "+" not in seen:
             text = "{values} is a category in {columns}. If it means no value, add it to `missing`."
-            notes += (Note("placeholder", text, (name,), (min(odd),)),)  # type: ignore[assignment]
+            notes += (Note("placeholder", text, (name,), (min(odd),)),)
     else:
         levels = tuple(map(text_of, order))
         spellings = _spellings_in_order(
@@ -255,7 +279,8 @@ def _infer_levels(
     column = Column(name, kind, source, has_missing, levels, spellings)
     if levels == tuple(texts) and coded.codes.itemsize < 8:
         return Typed(column, coded.codes, notes, cases[:-1])
-    codes, totals = [column.codes.get(text, MISSING) for text in texts], [0.0] * (len(levels) + 1)
+    codes = [column.codes.get(text, MISSING) for text in texts]
+    totals = [0.0] * (len(levels) + 1)
     for code, n in zip(codes, cases, strict=False):
         totals[code] += n
     return Typed(column, coded.recoded(codes, len(levels)), notes, totals[:-1])
@@ -263,13 +288,21 @@ def _infer_levels(
 
 def _source_of(name: str, coded: Coded, seen: dict[str, float], parser: Parser) -> Source:
     first = coded.distinct[0] if coded.distinct else ""
+    if isinstance(first, bool):
+        return "boolean"
+    if isinstance(first, int | float):
+        return "number"
     if not isinstance(first, str):
-        numeric = isinstance(first, int | float)
-        return "boolean" if isinstance(first, bool) else "number" if numeric else "temporal"
+        return "temporal"
     if not parser.table.origin.untyped:
         return "text"
     texts = filterfalse(parser.missing(name).is_blank, seen)
-    return "number" if all(text_of(number_in(t)) == t != "None" for t in texts) else "text"
+    return "number" if all(map(_is_plain_number, texts)) else "text"
+
+
+def _is_plain_number(text: str) -> bool:
+    number = number_in(text)
+    return number is not None and text_of(number) == text
 
 
 def _spellings_in_order(
@@ -287,22 +320,28 @@ def _spellings_in_order(
     return spellings
 
 
-def near_number(coded: Coded) -> tuple[str, str] | None:
-    """What keeps a column of text from being numbers, if little does, and a cell that shows it."""
-    if coded.declared or coded.texts is not coded.distinct:
+class NearNumber(NamedTuple):
+    reason: str
+    example: str
+
+
+def near_number(coded: Coded) -> NearNumber | None:
+    """What keeps a column of text from being numbers, if little does."""
+    if coded.declared or not coded.is_text:
         return None
     units = {}
     for text in filterfalse(str.isdecimal, coded.texts):
-        if not (found := _NUMBER_AND_UNIT.fullmatch(text.strip())) and not is_no_number(text):
+        found = _NUMBER_AND_UNIT.fullmatch(text.strip())
+        if not found and not is_no_number(text):
             return None
         if found and found[1]:
             units[text] = found[1]
     if units:
         # A few values such as 12 months and 24 months are plainly categories.
-        telling = len(set(units.values())) == 1 and len(coded.texts) > 20
-        return (WITH_UNIT, min(units)) if telling else None
+        telling = len(set(units.values())) == 1 and len(coded.texts) >= FEWEST_AMOUNTS
+        return NearNumber(WITH_UNIT, min(units)) if telling else None
     padded = [text for text in coded.texts if "0" < text < "1" and text.isdecimal()]
-    return (ZERO_PADDED, min(padded)) if padded else None
+    return NearNumber(ZERO_PADDED, min(padded)) if padded else None
 
 
 def shared_notes(notes: Iterable[Note]) -> list[Note]:

@@ -6,25 +6,50 @@ from functools import lru_cache
 
 import numpy as np
 
-from gaintree.schema.dates import DateText
-from gaintree.schema.numbers import NumberText
-from gaintree.schema.raw import Coded, Text
+from gaintree.schema.frames.raw import Coded, Text
 from gaintree.schema.rows import Rows
-from gaintree.schema.units import shared_unit
+from gaintree.schema.types.dates import DateText
+from gaintree.schema.types.numbers import NumberText
+from gaintree.schema.types.units import shared_unit
 
-IDENTIFIER, REPEATING_ID = "an ID", "an ID that repeats"
-ROW_NUMBER, FREE_TEXT = "a row number", "free text"
+IDENTIFIER = "an ID"
+REPEATING_ID = "an ID that repeats"
+ROW_NUMBER = "a row number"
+FREE_TEXT = "free text"
 # Verdicts on whole numbers that are kept: an ID of few values, and a run that may number the rows.
-CATEGORY, CONSECUTIVE = "category", "consecutive"
+CATEGORY = "category"
+CONSECUTIVE = "consecutive"
 
 # The share of rows that must have a value of their own.
 _NEARLY_ALL = 0.9
+_ALL = 0.99
 # With fewer values than these, being all different or in small groups is no evidence.
-_FEWEST_IF_NAMED, _FEWEST, _FEWEST_GROUPS = 4, 10, 20
+_FEWEST_IF_NAMED = 4
+_FEWEST = 10
+_FEWEST_GROUPS = 20
 _LARGEST_UNNAMED_GROUP = 20
 # Serial numbers start from a large base, and cover a range that is a small share of it.
 _LEAST_SERIAL = 100_000
 _MOST_SERIAL_RANGE = 0.25
+# Whole numbers are consecutive if their range is at most this many times their rows.
+_MOST_CONSECUTIVE_SPAN = 1.25
+# A run in order from here up, or from one past a hundred below the years, numbers the rows.
+_LEAST_RUN_BASE = 10_000
+_FIRST_YEAR = 1900
+# A measurement would have ties if the square of its rows were over this many times its range.
+_TIES_FACTOR = 20
+# So few people, or rows of a first column in order, are already evidence.
+_FEWEST_PEOPLE = 5
+_FEWEST_IN_FIRST_COLUMN = 5
+# Rows of one case agree at least this many times as often as chance would have it.
+_AGREEMENT_FACTOR = 10
+# Free text has this many spaces, or bytes, in each value.
+_WORDY_SPACES = 3
+_WORDY_BYTES = 45
+# Only a long column is worth the short cut, which looks at its head and at a sample.
+_LONG = 20_000
+_HEAD_ROWS = 20
+_SAMPLE_ROWS = 2_000
 
 _PERSON = (
     "(patient|pat|customer|cust|client|user|member|person|subject|subj|participant|respondent|"
@@ -62,19 +87,18 @@ def is_named_as_id(name: str) -> bool:
 
 def is_plainly_identifier(raw: Text) -> bool:
     """A short cut that spares a long column of unique words from being hashed into levels."""
-    if len(series := raw.series) < 20_000:
+    series = raw.series
+    if len(series) < _LONG:
         return False
-    head = series.head(20).drop_nulls().to_list()
-    if len(set(head)) < 20 or NumberText(head).any_number:
+    head = series.head(_HEAD_ROWS).drop_nulls().to_list()
+    if len(set(head)) < _HEAD_ROWS or NumberText(head).any_number:
         return False
-    sample = series.gather_every(len(series) // 2000).drop_nulls().to_list()
-    if len(set(sample)) < 0.99 * len(sample) or _is_wordy(sample):
+    sample = series.gather_every(len(series) // _SAMPLE_ROWS).drop_nulls().to_list()
+    if len(set(sample)) < _ALL * len(sample) or _is_wordy(sample) or shared_unit(sample):
         return False
-    if shared_unit(sample):
+    if NumberText(sample).fitting(".").mean() > 1 - _NEARLY_ALL or DateText(sample).any_date:
         return False
-    if NumberText(sample).fitting(".").mean() > 0.1 or DateText(sample).any_date:
-        return False
-    return series.n_unique() >= 0.99 * len(series)
+    return series.n_unique() >= _ALL * len(series)
 
 
 def may_be_identifier(name: str, n_values: int) -> bool:
@@ -88,7 +112,8 @@ def judge_text(
     """The reason to leave a column out, or nothing. `seen` has the cases of each known value."""
     if not may_be_identifier(name, len(seen)):
         return ""
-    kind, total = kind_of_name(name) if is_named_as_id(name) else "", sum(seen.values())
+    kind = kind_of_name(name) if is_named_as_id(name) else ""
+    total = sum(seen.values())
     if not kind and total > _LARGEST_UNNAMED_GROUP * len(seen) / rows.share:
         return ""
     n_values = rows.n_distinct(name, coded.codes, len(seen), total)
@@ -96,12 +121,10 @@ def judge_text(
         return FREE_TEXT
     # Words under a name such as subject or customer may well be school subjects or firms.
     in_doubt = kind == "bare person" and not re.search(r"[\d@]", max(seen))
-    if (
-        kind
-        and not in_doubt
-        and (verdict := _judge_named(kind, n_values, total / rows.cases_per_row))
-    ):
-        return verdict
+    if kind and not in_doubt:
+        verdict = _judge_named(kind, n_values, total / rows.cases_per_row)
+        if verdict:
+            return verdict
     if n_values >= max(_FEWEST, _NEARLY_ALL * total / min(rows.cases_per_row, 1)):
         return IDENTIFIER
     if n_values < max(_FEWEST_GROUPS, total / _LARGEST_UNNAMED_GROUP):
@@ -121,25 +144,30 @@ def judge_numbers(
 ) -> str:
     """The verdict on whole numbers from `low` to `high`, among the table's `columns`."""
     span = high - low + 1
-    kind = kind_of_name(name) if 2 < span < np.inf else "measure"
-    too_few = span < rows.n_rows / _LARGEST_UNNAMED_GROUP
-    if kind == "measure" or (not kind and (too_few or len(columns) == 1)):
+    kind = kind_of_name(name)
+    if kind == "measure" or not 2 < span < np.inf:
+        return ""
+    if not kind and (span < rows.n_rows / _LARGEST_UNNAMED_GROUP or len(columns) == 1):
         return ""
     sampled = values[: len(rows.labels)]
     head = sampled[:8].tolist()
-    rising, in_order = head == sorted(head), False
+    rising = head == sorted(head)
+    in_order = False
     if (rising or head == sorted(head, reverse=True)) and len(set(head)) == len(head):
-        in_order = bool(((steps := np.diff(sampled)) * np.sign(steps[:1]) > 0).all())
+        steps = np.diff(sampled)
+        in_order = bool((steps * np.sign(steps[:1]) > 0).all())
     # The visits of numbered people: 1, 1, 1, 2, 2, 2.
     numbered = rising and head[0] == low < head[-1] < low + 4 and span >= _FEWEST_GROUPS
-    if not (kind or in_order or numbered or rows.n_rows / 2 <= span <= 1.25 * rows.n_rows):
+    may_be_consecutive = rows.n_rows / 2 <= span <= _MOST_CONSECUTIVE_SPAN * rows.n_rows
+    if not (kind or in_order or numbered or may_be_consecutive):
         return ""
-    known, cases = values == values, rows.cases(name)
+    known = values == values
+    cases = rows.cases(name)
     total = float(np.count_nonzero(known) if cases is None else cases[known].sum())
     ordered = np.sort(values[known])
     n_values = rows.n_distinct(name, values, 1 + int((ordered[1:] > ordered[:-1]).sum()), total)
     n_rows = total / rows.cases_per_row
-    consecutive = _NEARLY_ALL * n_rows <= span <= 1.25 * n_rows
+    consecutive = _NEARLY_ALL * n_rows <= span <= _MOST_CONSECUTIVE_SPAN * n_rows
     if kind:
         verdict = _judge_named(kind, n_values, n_rows)
         if not verdict and kind in ("person", "thing") and n_values > 2:
@@ -147,15 +175,16 @@ def judge_numbers(
         return ROW_NUMBER if verdict == IDENTIFIER and consecutive else verdict
     if numbered and n_values >= _NEARLY_ALL * span and _names_cases(values, False, rows, columns):
         return REPEATING_ID
-    fewest = 5 if in_order and values is next(iter(columns)) else _FEWEST
+    is_first_column = values is next(iter(columns))
+    fewest = _FEWEST_IN_FIRST_COLUMN if in_order and is_first_column else _FEWEST
     if n_values < max(fewest, _NEARLY_ALL * max(total, n_rows)):
         return ""
     if consecutive:
-        if low in (0, 1) or (in_order and (low >= 10_000 or (low % 100 == 1 and high < 1900))):
+        starts_a_run = low >= _LEAST_RUN_BASE or (low % 100 == 1 and high < _FIRST_YEAR)
+        if low in (0, 1) or (in_order and starts_a_run):
             return ROW_NUMBER
         return CONSECUTIVE if n_values >= _FEWEST else ""
-    # A measurement would have ties in a range this dense.
-    is_dense = n_rows**2 > 20 * span
+    is_dense = n_rows**2 > _TIES_FACTOR * span
     is_serial = low >= _LEAST_SERIAL and span < _MOST_SERIAL_RANGE * low
     if in_order and n_values >= _FEWEST_GROUPS and (is_dense or is_serial):
         return IDENTIFIER
@@ -165,12 +194,12 @@ def judge_numbers(
 def _judge_named(kind: str, n_values: float, n_rows: float) -> str:
     if n_values < _FEWEST_IF_NAMED:
         return ""
-    if n_values >= (0.99 if kind in GROUP_KINDS else _NEARLY_ALL) * n_rows:
+    if n_values >= (_ALL if kind in GROUP_KINDS else _NEARLY_ALL) * n_rows:
         return IDENTIFIER
     # A thing with few values and many rows for each, such as a store, is a category.
     many_things = min(max(_FEWEST_GROUPS, n_rows**0.5), _NEARLY_ALL * n_rows)
-    fewest = {"person": 5, "bare person": _FEWEST, "thing": many_things}.get(kind, np.inf)
-    return REPEATING_ID if n_values >= fewest else ""
+    fewest = {"person": _FEWEST_PEOPLE, "bare person": _FEWEST, "thing": many_things}
+    return REPEATING_ID if n_values >= fewest.get(kind, np.inf) else ""
 
 
 def _names_cases(
@@ -180,15 +209,18 @@ def _names_cases(
     codes = values[: len(rows.labels)]
     order = codes.argsort(kind="stable")
     same = (codes[order[1:]] == codes[order[:-1]]) & (codes[order[1:]] >= 0)
-    first, second = order[:-1][same], order[1:][same]
+    first = order[:-1][same]
+    second = order[1:][same]
 
     def is_shared(cells: np.ndarray, least_variety: float) -> bool:
-        ours, theirs = np.nan_to_num(cells[first]), np.nan_to_num(cells[second])
+        ours = np.nan_to_num(cells[first])
+        theirs = np.nan_to_num(cells[second])
         by_chance = np.count_nonzero(ours != np.roll(theirs, len(theirs) // 2))
-        least = max(_FEWEST, least_variety * len(ours), 10 * int((ours != theirs).sum()))
+        n_differing = int((ours != theirs).sum())
+        least = max(_FEWEST, least_variety * len(ours), _AGREEMENT_FACTOR * n_differing)
         return bool(by_chance >= least)
 
-    traits = (is_shared(each, 0.9) for each in columns if each is not values)
+    traits = (is_shared(each, _NEARLY_ALL) for each in columns if each is not values)
     return is_shared(rows.labels, 0) and (like_id or any(traits))
 
 
@@ -200,5 +232,6 @@ def _are_codes(texts: Iterable[str]) -> bool:
 
 def _is_wordy(texts: Sequence[str]) -> bool:
     joined = "".join(texts)
-    n_spaces, n_bytes = joined.count(" "), len(joined.encode(errors="replace"))
-    return n_spaces >= 3 * len(texts) or n_bytes >= 45 * len(texts)
+    n_spaces = joined.count(" ")
+    n_bytes = len(joined.encode(errors="replace"))
+    return n_spaces >= _WORDY_SPACES * len(texts) or n_bytes >= _WORDY_BYTES * len(texts)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gaintree.schema.raw import kernel_numbers
+from gaintree.schema.frames.raw import kernel_numbers
 
 
 class SparseColumns(Sequence[np.ndarray]):

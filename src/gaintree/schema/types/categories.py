@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.schema.numbers import narrowed
 from gaintree.schema.schema import MISSING, UNSEEN, Column
+from gaintree.schema.types.numbers import narrowed
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _SHORT_WORDS = frozenset(("no", "ok", "on", "up", "si", "ja"))

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.schema.categories import number_in
-from gaintree.schema.numbers import NumberText, narrowed
+from gaintree.schema.types.categories import number_in
+from gaintree.schema.types.numbers import NumberText, narrowed
 
 MISSING_IN_TEXT = frozenset(("", "?"))
 MISSING_AMONG_NUMBERS = frozenset(

@@ -14,16 +14,16 @@ from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
 from gaintree.io.variables import Calendar, Variable
-from gaintree.schema.categories import number_in
-from gaintree.schema.dates import DateText, seconds_of, times_of_day
-from gaintree.schema.frames import Table
-from gaintree.schema.missing import MissingWords, blanked
+from gaintree.schema.frames.raw import Coded, Text, as_coded, text_of
+from gaintree.schema.frames.table import InputTable
 from gaintree.schema.names import find_column
-from gaintree.schema.numbers import Mark, NumberText, narrowed
-from gaintree.schema.raw import Coded, Text, as_coded, text_of
 from gaintree.schema.schema import Column, Schema
-from gaintree.schema.strays import Stray, StrayError
-from gaintree.schema.units import shared_unit, without_unit
+from gaintree.schema.types.categories import number_in
+from gaintree.schema.types.dates import DateText, seconds_of, times_of_day
+from gaintree.schema.types.missing import MissingWords, blanked
+from gaintree.schema.types.numbers import Mark, NumberText, narrowed
+from gaintree.schema.types.strays import Stray, StrayError
+from gaintree.schema.types.units import shared_unit, without_unit
 
 _UNDECLARED = Variable()
 # A number whose point cannot be a thousands mark.
@@ -50,7 +50,7 @@ class Parser:
 
     def __init__(
         self,
-        table: Table,
+        table: InputTable,
         options: ReadOptions,
         trained: Schema | None = None,
         labels_name: str | None = None,
@@ -72,10 +72,8 @@ class Parser:
 
     def keep(self, rows: np.ndarray) -> None:
         """Narrow the table to these rows."""
-        self.table, self.rows = (
-            self.table.take(rows),
-            rows if self.rows is None else self.rows[rows],
-        )
+        self.table = self.table.take(rows)
+        self.rows = rows if self.rows is None else self.rows[rows]
 
     def place(self, row: int, column: str = "") -> str:
         return self.table.origin.place(row if self.rows is None else int(self.rows[row]))
@@ -147,7 +145,7 @@ class Parser:
 
         It gives the same result as `numbers`, or None.
         """
-        from gaintree.schema.from_polars import has_padded_digits, plain_numbers
+        from gaintree.schema.frames.from_polars import has_padded_digits, plain_numbers
 
         head = [cell for cell in text.series.head(16).to_list() if cell]
         is_gap = self.missing(name).is_gap
@@ -187,7 +185,8 @@ class Parser:
                 "decimals. Set `decimal` to point or comma."
             )
         marks = "" if (found.marks, mark) == (".", ".") else found.marks
-        if not (read := "".join(compress(amounts, found.fitting(mark)))).isascii():
+        read = "".join(compress(amounts, found.fitting(mark)))
+        if not read.isascii():
             wide = (each for each in set(read) if narrowed(each) != each)
             marks = found.marks + "".join(sorted(wide))
         reading.fields = {"number_marks": marks, "decimal_mark": mark if marks else "."}
@@ -199,8 +198,6 @@ class Parser:
         found = DateText(texts, known.first_year if known and known.kind != "number" else None)
         if not found.any_date:
             return None
-        unread = np.isnan(found.day_first).sum(), np.isnan(found.month_first).sum()
-        differing = np.abs(found.day_first - found.month_first) > 0
         trained = (known and known.date_format) or ""
         doubt = None
         if self.options.date_order:
@@ -208,10 +205,12 @@ class Parser:
         elif re.match("%d.%m|%m.%d", trained):
             day_first = trained.startswith("%d")
         else:
-            day_first = unread[0] <= unread[1]
-            doubt = (
-                min(compress(texts, differing), default=None) if unread[0] == unread[1] else None
-            )
+            unread_day_first = np.isnan(found.day_first).sum()
+            unread_month_first = np.isnan(found.month_first).sum()
+            day_first = unread_day_first <= unread_month_first
+            if unread_day_first == unread_month_first:
+                differs = np.abs(found.day_first - found.month_first) > 0
+                doubt = min(compress(texts, differs), default=None)
         reading = self._reading(name, texts, found.day_first if day_first else found.month_first)
         if doubt and (known or reading.strays.mean() < 0.5):
             raise GaintreeError(
@@ -225,9 +224,9 @@ class Parser:
         """None if the texts are not times of day."""
         if not (found := times_of_day(texts)):
             return None
-        return replace(
-            self._reading(name, texts, found[0]), fields={"kind": "time", "date_format": found[1]}
-        )
+        seconds, pattern = found
+        reading = self._reading(name, texts, seconds)
+        return replace(reading, fields={"kind": "time", "date_format": pattern})
 
     def nothing(self, name: str, texts: list[str]) -> Reading:
         """The reading of texts among which no number or date was found."""
@@ -297,19 +296,22 @@ class Parser:
 
     def _decimal_mark(self, found: NumberText, known: Column | None) -> tuple[Mark, str | None]:
         """The mark, and a text that is left in doubt if nothing settles it."""
-        mark, separator = self._set_mark(known), self.table.origin.separator
+        mark = self._set_mark(known)
+        separator = self.table.origin.separator
         if mark and (self.options.decimal or mark == found.own_mark):
             return mark, None
-        if mark and (doubt := found.doubtful):
+        doubt = found.doubtful if mark or not found.own_mark else None
+        if mark and doubt:
             # The model's mark holds, unless this file would by itself be read with the other.
             foreign = separator == ("," if mark == "," else ";") and not found.own_mark
             settled = not foreign or _DOLLARS.search(doubt) or self._marks_of_table == {mark}
             return mark, None if settled else doubt
-        if found.own_mark or not (doubt := found.doubtful):
+        if found.own_mark or not doubt:
             return found.own_mark or ".", None
         if _DOLLARS.search(doubt) or ("." in doubt and separator == ","):
             return ".", None
-        if len(others := self._marks_of_table) == 1:
+        others = self._marks_of_table
+        if len(others) == 1:
             return min(others), None
         if separator == ";" and not others:
             # A model that saw no decimal comma gives no ground to guess one.
@@ -324,9 +326,10 @@ class Parser:
         for position, name in enumerate(self.table.names):
             raw = self.table.column(position, False)
             if isinstance(raw, np.ndarray) and self.table.origin.separator:
-                marks.update(["."] if (raw % 1 > 0).any() else [])  # parsed by the reader
-            elif isinstance(raw, Text | Coded) and (coded := as_coded(raw)).texts is coded.distinct:
-                found = NumberText(list(self.filled(name, coded.texts)))
+                if (raw % 1 > 0).any():  # the reader has parsed its points
+                    marks.add(".")
+            elif isinstance(raw, Text | Coded) and as_coded(raw).is_text:
+                found = NumberText(list(self.filled(name, as_coded(raw).texts)))
                 if found.own_mark and found.fitting(found.own_mark).all():
                     marks.add(found.own_mark)
         return marks

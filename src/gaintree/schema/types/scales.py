@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from gaintree.notes import Note
 from gaintree.schema.schema import Column
@@ -39,10 +40,11 @@ def scale_ranks(levels: tuple[str, ...]) -> tuple[int, ...] | None:
 
 def order_hint(column: Column, branches: Sequence[Sequence[int]]) -> Note | None:
     """A note if a branch of a split, given as level indexes, skips a step that another takes."""
-    if len(column.levels) > 7 or not (ranks := scale_ranks(column.levels)):
+    ranks = scale_ranks(column.levels)
+    if not ranks:
         return None
     in_turn = sorted((ranks[level], at) for at, levels in enumerate(branches) for level in levels)
-    runs = [at for step, (_, at) in enumerate(in_turn) if not step or at != in_turn[step - 1][1]]
+    runs = [branch for branch, _ in groupby(branch for _, branch in in_turn)]
     if len(runs) == len(set(runs)):
         return None
     text = (

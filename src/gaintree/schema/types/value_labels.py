@@ -6,9 +6,9 @@ from collections.abc import Callable, Container, Mapping
 import numpy as np
 
 from gaintree.io.variables import Variable, label_with_code
-from gaintree.schema.categories import number_in
-from gaintree.schema.raw import Coded, Raw, Unusable, as_coded
+from gaintree.schema.frames.raw import Coded, Raw, Unusable, as_coded
 from gaintree.schema.schema import MISSING
+from gaintree.schema.types.categories import number_in
 
 
 def renamed(coded: Coded, rename: Callable[[str], str]) -> Coded:
@@ -24,7 +24,7 @@ def as_labels(raw: Raw, variable: Variable) -> Raw:
     if isinstance(raw, Unusable) or (isinstance(raw, Coded) and raw.declared):
         return raw
     coded = as_coded(raw)
-    is_text = coded.texts is coded.distinct
+    is_text = coded.is_text
 
     def label_of(text: str) -> str:
         if is_text and text in variable.codes:
@@ -52,7 +52,7 @@ def as_codes(raw: Raw, variable: Variable) -> Raw:
     if not variable.labels or isinstance(raw, np.ndarray | Unusable):
         return raw
     coded = as_coded(raw)
-    if coded.texts is not coded.distinct:
+    if not coded.is_text:
         return coded
     coded = renamed(coded, lambda text: variable.codes.get(text, text))
     numbers = list(map(number_in, coded.texts))

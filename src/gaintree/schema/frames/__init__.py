@@ -1,0 +1,1 @@
+"""One view of every kind of table: pandas, Polars, NumPy, sparse and plain Python."""

@@ -1,0 +1,1 @@
+"""What should not be learned from as it stands: IDs, leaks, missing codes and rare values."""
