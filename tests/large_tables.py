@@ -38,7 +38,7 @@ def xor_table(n_rows=5000):
 
 
 def planted_table(seed=0, n_rows=5000, noise=0.1, decimals=2):
-    """A tree whose first test gains little, so that only hindsight puts it at the top."""
+    """A tree whose first test gains little, so that a greedy search puts others above it."""
     rng = np.random.default_rng(seed)
     x = rng.random((7, n_rows)).round(decimals)
     low = np.where(x[1] < 0.5047, x[3] < 0.8049, x[4] < 0.2551)

@@ -70,3 +70,22 @@ def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[s
         return padding + cell if index in right else cell + padding
 
     return ["  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+
+
+def score_text(share: float | None) -> str:
+    return "-" if share is None else percent(share, 1)
+
+
+def figure(value: float | None) -> str:
+    return "-" if value is None else f"{round(value, 3) + 0.0:.3f}"
+
+
+def size_text(size: float | None) -> str:
+    return "-" if size is None else amount(round(size, 1))
+
+
+def quantity(value: float | None) -> str:
+    """A number in the target's units."""
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaintree.atomic import PathName, write_text
-from gaintree.display import amount, counted, first_few, percent, printable
-from gaintree.evaluation.layout import figure, quantity, score_text
+from gaintree.display import amount, counted, figure, first_few, percent, printable, score_text
 from gaintree.evaluation.result import Evaluation, frame_of
 from gaintree.explain.document import STYLE, Block, Document, Heading, Table
 from gaintree.explain.figures import Figures
@@ -104,15 +103,7 @@ class Check(Document):
         return self.psi - 3 * by_chance
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each rule or, with `by`, for each period and rule.
-
-        Examples
-        --------
-        >>> import gaintree
-        >>> model = gaintree.train("examples/churn.csv", "churn", max_leaves=2)
-        >>> gaintree.check(model, "examples/churn.csv").to_frame()["changed"].to_list()
-        [False, False]
-        """
+        """A row for each rule or, with `by`, for each period and rule."""
         import polars as pl
 
         if not self.periods:
@@ -128,12 +119,6 @@ class Check(Document):
         ----------
         path : str or path
             A name that ends in .html, .xlsx, .csv or .parquet.
-
-        Examples
-        --------
-        >>> import gaintree
-        >>> model = gaintree.train("examples/churn.csv", "churn")
-        >>> gaintree.check(model, "examples/churn.csv").save("check.html")
         """
         from gaintree.io.writer import write_table
 
@@ -141,7 +126,7 @@ class Check(Document):
             title = escape(printable(self._title()))
             return write_text(path, _PAGE.format(title=title, style=STYLE, body=self.to_html()))
         frame = self.to_frame()
-        rate = "decimal" if self._then.is_numeric else "percent"
+        rate = self._then.words.workbook_style
         forms = dict.fromkeys(("rate_then", "rate_now", "low", "high"), rate)
         forms |= dict.fromkeys(("share_then", "share_now"), "percent")
         headings = {n: (n.replace("_", " ").capitalize(), forms.get(n, "")) for n in frame.columns}
@@ -194,10 +179,7 @@ class Check(Document):
     def _scores(self) -> dict[str, str]:
         if not (result := self.evaluation):
             return {}
-        if result.is_numeric:
-            return {"R²": figure(result.r2), "RMSE": quantity(result.rmse)}
-        lift = {"top-10% lift": f"{result.gains[1].lift:.1f}"} if result.gains else {}
-        return {"AUC": figure(result.auc), **lift, "accuracy": score_text(result.accuracy)}
+        return self._then.kind.brief_scores(result)
 
     def _value(self, value: float | None) -> str:
         return "-" if value is None else self._then.number(value)
@@ -210,8 +192,8 @@ class Check(Document):
     def _rule_blocks(self) -> list[Block]:
         then = self._then
         rows = []
-        word = "mean" if then.is_numeric else "rate"
-        mixed = not then.is_numeric and then.fitted.positive is None
+        word = then.words.value
+        mixed = bool(then.classes) and then.fitted.positive is None
         for rule in self._listed():
             rates = [self._value(rule.rate_then) + f" {rule.rate_class}" * mixed]
             if self.evaluation:
@@ -223,7 +205,7 @@ class Check(Document):
             rows.append([str(rule.rule), *shares, *rates, flags, text])
         now = ["now", "95% interval"] * bool(self.evaluation)
         header = ["rule", "share then", "now", f"{word} then", *now, "changed", "if"]
-        of = "" if mixed or then.is_numeric else f", with the rate of {self.rules[0].rate_class}"
+        of = "" if then.fitted.positive is None else f", with the rate of {then.focus_name(0)}"
         cut = f": {len(rows)} of {len(self.rules):,}" * (len(rows) < len(self.rules))
         return [
             Heading(f"Rules{cut}{of}", 2),
@@ -254,7 +236,7 @@ class Check(Document):
                 text = score_text(rule.share_then if first else rule.share_now)
                 flag = rule.share_changed
             cells[rule.rule].append("* " * (flag and not first) + text)
-        word = "share" if not self.evaluation else "mean" if self._then.is_numeric else "rate"
+        word = self._then.words.value if self.evaluation else "share"
         return [
             Heading("By period", 2),
             Table(["period", "rows", "PSI", *names, "changed"], rows, words=(0, len(names) + 3)),

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.display import amount, series
+from gaintree.display import amount, score_text, series, size_text
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.baselines import NaiveBayes
 from gaintree.evaluation.cross_validation import WholeTable, finish, pin_positive, watched
 from gaintree.evaluation.folds import SEED, plan_folds, split
-from gaintree.evaluation.layout import figure, method_text, quantity, score_text, size_text
+from gaintree.evaluation.layout import method_text
 from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.tally import Tally, tally_rows
 from gaintree.explain.document import Block, Document, Heading, Table
+from gaintree.explain.targets.kinds import KINDS
 from gaintree.learn.fit import fit
 from gaintree.learn.settings import options_for
 from gaintree.notes import Note
@@ -37,22 +38,6 @@ _REGRESSORS = ("auto", "cart")
 _WARM_UP_ROWS = 500
 # The textbook algorithms grow a leaf for every few rows, which is slow on more than these.
 MOST_ROWS = 250_000
-# By field of Evaluation: its heading, and how it is written.
-_CLASS_SCORES = {
-    "accuracy": ("accuracy", score_text),
-    "spread": ("±", score_text),
-    "balanced_accuracy": ("balanced", score_text),
-    "auc": ("AUC", figure),
-    "log_loss": ("log loss", figure),
-    "leaves": ("leaves", size_text),
-}
-_NUMBER_SCORES = {
-    "r2": ("R²", figure),
-    "spread": ("±", figure),
-    "rmse": ("RMSE", quantity),
-    "mae": ("MAE", quantity),
-    "leaves": ("leaves", size_text),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +108,7 @@ class Comparison(Document):
 
     @property
     def _scores(self) -> dict[str, Any]:
-        return _NUMBER_SCORES if self._first.is_numeric else _CLASS_SCORES
+        return {**KINDS[self._first.kind].WORDS.compared, "leaves": ("leaves", size_text)}
 
     def _rows(self) -> list[dict[str, Any]]:
         return [

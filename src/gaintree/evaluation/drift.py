@@ -10,7 +10,8 @@ from gaintree.errors import GaintreeError
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
 from gaintree.evaluation.observation import NodeSums, Observation
 from gaintree.evaluation.result import Evaluation
-from gaintree.explain.figures import Figures, effective_rows, wilson_interval
+from gaintree.explain.figures import Figures
+from gaintree.explain.intervals import effective_rows, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.notes import merged
 from gaintree.options import Options
@@ -121,7 +122,7 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
         ]
         cells += map(bool, (moved[node], changed[node], moved[node] or changed[node]))
         text = text or ("otherwise" if len(texts) > 1 else "always")
-        rated = None if then.is_numeric else then.classes[then.focus[node]]
+        rated = then.focus_name(node) if then.classes else None
         rules.append(
             RuleChange(node + model.first_number, model.name_of(node), text, rated, *cells)
         )
@@ -156,13 +157,9 @@ def _discounted(then: Figures, now: np.ndarray, n_rows: np.ndarray) -> np.ndarra
     siblings = 1 - then.share
     if isinstance(model, Fitted):
         above = np.maximum(model.tree.parent, 0)
-        rates = model.counts[above, then.focus] / model.tree.weight[above]
-        parent = then.value[above] if then.is_numeric else rates
+        parent = then.kind.value_at(then, above)
         siblings = 1 - then.share / then.share[above]
-    if model.distribution is None:
-        variance = np.maximum(parent * (1 - parent), then.value * (1 - then.value))
-    else:
-        variance = model.distribution[:, DEVIATION] ** 2
+    variance = then.kind.row_variance(then, parent)
     gap = then.value - parent
     shrunk = (
         then.value - gap * np.fmin(1, _SELECTION * variance * siblings / (n_rows * gap**2)) ** 2

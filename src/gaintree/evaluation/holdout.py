@@ -13,6 +13,7 @@ from gaintree.evaluation.metrics import Scorecard
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.tally import Ranking, Tally, tally_routes
 from gaintree.explain.ranking import with_positive
+from gaintree.explain.targets.kinds import kind_of
 from gaintree.io.options import READ_OPTIONS
 from gaintree.notes import Note, merged
 from gaintree.options import Options
@@ -107,10 +108,8 @@ def check_target(target: Any, label: str) -> None:
 
 def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]:
     label = model.schema.label
-    trained_on = model.totals
-    totals = tally.confusion.sum(axis=1) * (tally.rows / tally.weight)
     if names := tuple(map(class_name, new)):
-        if not totals[: len(trained_on)].any():
+        if not tally.confusion[: len(label.classes)].any():
             known = first_few([class_name(each) for each in label.classes])
             raise GaintreeError(
                 f"The table's classes ({first_few(names)}) are none of the model's ({known}). "
@@ -118,9 +117,7 @@ def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]
             )
         text = "Rows of a class that training never saw count as errors: {values}."
         return [Note("new-classes", text, values=names)]
-    same = np.allclose(tally.rows if label.is_numeric else totals, trained_on, rtol=1e-9)
-    if label.is_numeric:
-        same = same and np.isclose(tally.losses[2], tally.scatter, rtol=1e-9, atol=0)
+    same = kind_of(label).looks_like_training(tally, model)
     text = (
         "This table has the same size and totals as the training table. If it is that table, "
         "these scores flatter the model: cross-validate instead, by giving only `target`."

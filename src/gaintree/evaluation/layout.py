@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaintree.display import amount, counted, percent, printable, series
+from gaintree.display import amount, counted, printable, score_text, series, size_text
 from gaintree.evaluation.gains import Gain
 from gaintree.explain.document import Block, Heading, Table
+from gaintree.explain.targets.kinds import KINDS
+from gaintree.explain.targets.records import ScoreRow
 from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
@@ -15,25 +17,6 @@ if TYPE_CHECKING:
 _MOST_CLASSES_IN_MATRIX = 20
 _MOST_LISTED = 30
 _WIDEST_MATRIX_HEADER = 70
-
-
-def score_text(share: float | None) -> str:
-    return "-" if share is None else percent(share, 1)
-
-
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{round(value, 3) + 0.0:.3f}"
-
-
-def size_text(size: float | None) -> str:
-    return "-" if size is None else amount(round(size, 1))
-
-
-def quantity(value: float | None) -> str:
-    """A number in the target's units."""
-    return (
-        "-" if value is None else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-    )
 
 
 def method_text(result: "Evaluation") -> str:
@@ -71,8 +54,7 @@ def caveats(result: "Evaluation") -> list[str]:
         for name in result.suspects
     ]
     if latest := result.latest:
-        scores = f"AUC {figure(latest.auc)} and accuracy {score_text(latest.accuracy)}"
-        scores = f"R² {figure(latest.r2)}" if latest.is_numeric else scores
+        scores = KINDS[latest.kind].main_scores(latest)
         found.append(
             f"The tree leans on the dates in {latest.time!r}. Grown on earlier rows, it has "
             f"{scores} on the latest {amount(latest.rows)}. To predict the future, name the date "
@@ -94,31 +76,8 @@ def stability_text(result: "Evaluation") -> str:
 
 
 def summary(result: "Evaluation") -> str:
-    """Leads with R² for a number, with the ranking for a rare class, and else with accuracy."""
     where = f"{'in' if result.time or result.folds else 'on'} {method_text(result)}"
-    ranking = f"AUC {figure(result.auc)}"
-    if result.ks is not None:
-        ranking += f" (Gini {figure(result.gini)}, KS {figure(result.ks)})"
-    accuracy = f"Accuracy {score_text(result.accuracy)}{_uncertainty(result)}"
-    baseline = f"majority baseline {score_text(result.baseline)}"
-    if result.is_numeric:
-        lines = [
-            f"R² {figure(result.r2)}{_uncertainty(result)} {where}.",
-            f"RMSE {quantity(result.rmse)} and MAE {quantity(result.mae)}; always predicting the "
-            f"mean gives {quantity(result.baseline_rmse)} and {quantity(result.baseline_mae)}.",
-            _top_tenth(result),
-        ]
-    elif result.is_rare:
-        lines = [_top_tenth(result), f"{ranking} {where}.", _calls(result)]
-        lines.append(f"{accuracy}; {baseline}. Log loss {figure(result.log_loss)}.")
-    else:
-        lines = [
-            f"{accuracy} {where}; {baseline}.",
-            f"Balanced accuracy {score_text(result.balanced_accuracy)}, {ranking}, "
-            f"log loss {figure(result.log_loss)}.",
-            _calls(result),
-            _top_tenth(result),
-        ]
+    lines = KINDS[result.kind].summary_lines(result, where, _uncertainty(result))
     lines += [how(result), stability_text(result), *caveats(result)]
     return "\n".join(printable(line) for line in lines if line)
 
@@ -130,7 +89,7 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
         f"{how(result)} {stability_text(result)}".strip(),
         _scores(result),
         *caveats(result),
-        *([] if result.is_numeric else [*_confusion(result), *_per_class(result)]),
+        *([*_confusion(result), *_per_class(result)] if result.classes else []),
         *_gains(result),
     ]
 
@@ -138,54 +97,18 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
 def _uncertainty(result: "Evaluation") -> str:
     if result.interval:
         return f" (95% interval {' to '.join(map(score_text, result.interval))})"
-    written = figure if result.is_numeric else score_text
+    written = KINDS[result.kind].WORDS.write_score
     return "" if result.spread is None else f" ± {written(result.spread)}"
-
-
-def _positive(result: "Evaluation") -> str:
-    return result.target + ("" if result.positive is None else f" = {class_name(result.positive)}")
-
-
-def _calls(result: "Evaluation") -> str:
-    if not (score := result.positive_score) or not score.rows:
-        return ""
-    scores = f"recall {score_text(score.recall)}, precision {score_text(score.precision)}"
-    if not score.predicted:
-        scores = "never predicted; rank the rows by risk, or give a miss a cost with `costs`"
-    return f"{_positive(result)}: {scores}."
-
-
-def _top_tenth(result: "Evaluation") -> str:
-    if not result.gains:
-        return ""
-    tenth = result.gains[1]
-    cases = result.gains[-1].found
-    held = f"by risk hold {percent(tenth.recall)} of the cases of {_positive(result)}"
-    if result.is_numeric:
-        held = f"by prediction hold {percent(tenth.recall)} of the total {result.target}"
-    elif not result.weight:
-        held += f": {tenth.found:,.0f} of {cases:,.0f}"
-    return f"The top 10% {held} (lift {tenth.lift:.1f})."
 
 
 def _scores(result: "Evaluation") -> Table:
     spread = _uncertainty(result).strip()
     spread += " (standard deviation over the folds)" * (result.spread is not None)
-    mean = "always predicting the mean gives"
-    sized = "mean over the folds" * bool(result.folds)
+    sized = "mean over the folds" if result.folds else ""
     rows = [
-        ("R²", result.r2, figure, spread),
-        ("RMSE", result.rmse, quantity, f"{mean} {quantity(result.baseline_rmse)}"),
-        ("MAE", result.mae, quantity, f"{mean} {quantity(result.baseline_mae)}"),
-        ("accuracy", result.accuracy, score_text, spread),
-        ("majority baseline", result.baseline, score_text, "always the commonest training class"),
-        ("balanced accuracy", result.balanced_accuracy, score_text, "the classes' mean recall"),
-        ("AUC", result.auc, figure, "1 ranks perfectly, 0.5 by chance"),
-        ("Gini", result.gini, figure, "2 × AUC - 1"),
-        ("KS", result.ks, figure, "the most that recall exceeds the false-positive rate"),
-        ("log loss", result.log_loss, figure, "lower is better"),
-        ("leaves", result.leaves, size_text, sized),
-        ("rules", result.rules, size_text, sized),
+        *KINDS[result.kind].score_rows(result, spread),
+        ScoreRow("leaves", result.leaves, size_text, sized),
+        ScoreRow("rules", result.rules, size_text, sized),
     ]
     cells = [[name, text(value), gloss] for name, value, text, gloss in rows if value is not None]
     return Table(["score", "value", ""], cells, words=(0, 2))
@@ -241,24 +164,24 @@ def _gains(result: "Evaluation") -> list[Block]:
         lacks_class = result.positive is None and len(result.classes) > 2
         return ["For a gains table, name the positive class."] if lacks_class else []
     places = 0 if result.rows >= 1000 else 1  # a shared tie leaves fractions of a row
-    output = quantity if result.is_numeric else score_text
-    header = ["down to risk", "rows", "found", "recall", "precision", "lift"]
-    if result.is_numeric:
-        header = ["down to prediction", "rows", "total", "share of total", "mean", "lift"]
+    kind = KINDS[result.kind]
+    output = kind.WORDS.write_value
+    header = kind.WORDS.gains_header
 
     def cells(gain: Gain) -> list[str]:
-        found = quantity(gain.found) if result.is_numeric else f"{gain.found:,.{places}f}"
+        found = kind.write_found(gain.found, places)
         scores = score_text(gain.recall), output(gain.precision), f"{gain.lift:.2f}"
         return [f"{gain.rows:,.{places}f}", found, *scores]
 
     by_share = [[f"{gain.share:.0%}", output(gain.cutoff), *cells(gain)] for gain in result.gains]
     by_risk = [[f"{cut.cutoff:.0%}", score_text(cut.share), *cells(cut)] for cut in result.cutoffs]
     blocks: list[Block] = [
-        Heading(f"Gains for {_positive(result)}", 2),
-        f"{_top_tenth(result)} A cut among rows with equal predictions takes its share of them.",
-        Table(["top", *header], by_share, words=()),
+        Heading(f"Gains for {kind.subject(result)}", 2),
+        f"{kind.top_tenth(result)} "
+        "A cut among rows with equal predictions takes its share of them.",
+        Table(["top", f"down to {kind.WORDS.ranked_by}", *header], by_share, words=()),
     ]
     if by_risk:
         blocks.append(Heading("Precision and recall at each cut-off", 2))
-        blocks.append(Table(["risk at least", "top", *header[1:]], by_risk, words=()))
+        blocks.append(Table(["risk at least", "top", *header], by_risk, words=()))
     return blocks

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from gaintree.evaluation.gains import gains_by_risk, gains_by_share, leaf_scores
-from gaintree.evaluation.result import ClassScore, Evaluation, Method
+from gaintree.evaluation.result import Evaluation, Method
 from gaintree.evaluation.tally import Ranking, Tally, mean_of
-from gaintree.explain.figures import wilson_interval
+from gaintree.explain.intervals import wilson_interval
+from gaintree.explain.targets.kinds import kind_of
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
 from gaintree.tree.fitted import FittedModel
@@ -21,7 +21,8 @@ class Scorecard:
     def __init__(self, schema: Schema, positive: int | None) -> None:
         self._schema = schema
         self._positive = positive
-        self._ranked = 0 if schema.label.is_numeric else positive
+        self._kind = kind_of(schema.label)
+        self._ranked = self._kind.ranked_output(positive)
         self._total: Tally | None = None
         self._scores: list[float | None] = []
         self._areas: list[float | None] = []
@@ -52,10 +53,9 @@ class Scorecard:
         crossed = len(self._scores) > 1
         assert total is not None
         scores = [each for each in self._scores if each is not None] if crossed else []
-        # Weighted sums are scaled to add up to the real rows.
-        scale = total.rows / total.weight
-        figures = self._numeric(total) if schema.label.is_numeric else self._classes(total, scale)
-        if not (crossed or schema.label.is_numeric):
+        scale = total.scale
+        figures = self._kind.scores(total, schema.label, self._positive, mean_of(self._areas))
+        if schema.label.classes and not crossed:
             effective_rows = independence * total.weight**2 / total.squared_weight
             figures["interval"] = wilson_interval(total.score, effective_rows)
         for each in total.rankings:
@@ -63,10 +63,11 @@ class Scorecard:
             figures["by_leaf"] = leaf_scores(ranking)
             if ranking.found.any() and ranking.found.min() >= 0:
                 figures["gains"] = gains_by_share(ranking)
-                if not schema.label.is_numeric:
+                if schema.label.classes:
                     figures |= {"cutoffs": gains_by_risk(ranking), "ks": ranking.ks}
         return Evaluation(
             learner=learner,
+            kind=schema.label.kind,
             target=schema.label.name,
             method=method or ("cross-validation" if crossed else "hold-out"),
             folds=len(self._scores) if crossed else None,
@@ -81,44 +82,3 @@ class Scorecard:
             rules=mean_of(self._sizes["rules"]),
             **figures,
         )
-
-    def _numeric(self, total: Tally) -> dict[str, Any]:
-        squared, absolute, baseline_squared, baseline_absolute = total.losses / total.weight
-        return {
-            "r2": total.score,
-            "rmse": float(np.sqrt(squared)),
-            "mae": float(absolute),
-            "baseline_rmse": float(np.sqrt(baseline_squared)),
-            "baseline_mae": float(baseline_absolute),
-        }
-
-    def _classes(self, total: Tally, scale: float) -> dict[str, Any]:
-        classes = self._schema.label.classes
-        confusion = total.confusion * scale
-        sums = np.c_[confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()].tolist()
-        per_class = [
-            ClassScore(
-                label,
-                rows,
-                predicted,
-                correct,
-                precision=correct / predicted if predicted else None,
-                recall=correct / rows if rows else None,
-                f1=2 * correct / (rows + predicted) if rows + predicted else None,
-            )
-            for label, (rows, predicted, correct) in zip(classes, sums, strict=True)
-        ]
-        log_loss, baseline = (total.losses / total.weight).tolist()
-        auc = mean_of(self._areas)
-        return {
-            "classes": list(classes),
-            "accuracy": total.score,
-            "baseline": baseline,
-            "balanced_accuracy": mean_of([each.recall for each in per_class]),
-            "auc": auc,
-            "gini": None if auc is None else 2 * auc - 1,
-            "log_loss": log_loss,
-            "confusion": confusion,
-            "per_class": per_class,
-            "positive": None if self._positive is None else classes[self._positive],
-        }

@@ -8,6 +8,7 @@ import numpy as np
 from gaintree.evaluation import layout
 from gaintree.evaluation.gains import Gain, LeafScore
 from gaintree.explain.document import Block, Document
+from gaintree.explain.targets.records import ClassScore
 from gaintree.notes import Note
 from gaintree.schema.schema import ClassValue
 
@@ -18,19 +19,6 @@ Method = Literal["cross-validation", "hold-out", "test", "model"]
 
 # Below this share of the rows, accuracy says little about a class.
 _RARE_SHARE = 0.2
-
-
-@dataclass(frozen=True)
-class ClassScore:
-    """A score is None when it would divide by zero."""
-
-    label: ClassValue
-    rows: float
-    predicted: float
-    correct: float
-    precision: float | None
-    recall: float | None
-    f1: float | None
 
 
 @dataclass(frozen=True)
@@ -61,6 +49,7 @@ class Evaluation(Document):
 
     learner: str
     target: str
+    kind: str  # of target: "classes" or "numbers"
     method: Method
     folds: int | None
     seed: int | None

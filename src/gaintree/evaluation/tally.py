@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.fitted import FittedModel, decide
+from gaintree.tree.fitted import FittedModel
 from gaintree.tree.predictor import Routes, router_of
-
-LEAST_PROBABILITY = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +50,11 @@ class Ranking:
 class Tally:
     """Sums over scored rows. Tallies of the same target add with +."""
 
+    kind: str
     rows: float  # real cases
     weight: float
     squared_weight: float
-    # For classes: log loss, and the baseline's correct predictions. For a number: squared and
-    # absolute error, and then the baseline's.
-    losses: np.ndarray
+    losses: np.ndarray  # as the kind's `sums` lays them out
     rankings: list[Ranking]  # one for each class, or one for a number
     confusion: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # [true, predicted]
     mean: float = 0.0
@@ -74,21 +72,32 @@ class Tally:
         """Row i of `test` got outputs[ends[i]]. The baseline predicts one class or number.
 
         A tree has few distinct outputs, so rows are summed by end and only the ends are sorted.
-        Classes beyond the width of `outputs` are those that the model never saw.
         """
-        weight = rows = float(test.n_rows if test.counts is None else test.counts.sum())
+        rows = float(test.n_rows if test.counts is None else test.counts.sum())
+        weight = rows
         squared = rows
         if test.importance is not None and test.weights is not None:
             weight = float(test.weights.sum())
             squared = float(test.weights @ test.importance)
-        if test.n_classes:
-            return cls(rows, weight, squared, *_class_sums(outputs, ends, test, baseline, costs))
-        return cls(rows, weight, squared, *_number_sums(outputs[:, 0], ends, test, baseline))
+        label = test.schema.label
+        sums = kind_of(label).sums(outputs, ends, test, baseline, costs)
+        return cls(
+            label.kind,
+            rows,
+            weight,
+            squared,
+            sums.losses,
+            [Ranking.of(*each) for each in sums.ranked],
+            sums.confusion,
+            sums.mean,
+            sums.scatter,
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
         weight = self.weight + other.weight
         shift = other.mean - self.mean
         return Tally(
+            self.kind,
             self.rows + other.rows,
             weight,
             self.squared_weight + other.squared_weight,
@@ -101,10 +110,13 @@ class Tally:
 
     @property
     def score(self) -> float | None:
-        """Accuracy, or R² for a number, which has none if it is constant."""
-        if len(self.confusion):
-            return float(self.confusion.trace() / self.confusion.sum())
-        return float(1 - self.losses[0] / self.scatter) if self.scatter else None
+        """The main score of this kind of target."""
+        return KINDS[self.kind].score(self)
+
+    @property
+    def scale(self) -> float:
+        """What makes weighted sums add up to the real rows."""
+        return self.rows / self.weight
 
     @property
     def auc(self) -> float | None:
@@ -133,49 +145,5 @@ def tally_routes(routes: Routes, test: Dataset) -> Tally:
         ends = ends.astype(np.int64)
         ends[blends.rows] = len(outputs) + np.arange(len(blends.rows))
         outputs = np.concatenate([outputs, blends.probabilities])
-    top = model.ends if model.ordered else [0]
-    baseline = np.average(model.outputs[top, 0], weights=model.counts[top].sum(axis=1))
-    baseline = model.totals.argmax() if test.n_classes else baseline
-    return Tally.of(outputs, ends, test, float(baseline), model.costs)
-
-
-def _class_sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, costs: np.ndarray | None
-) -> tuple[np.ndarray, list[Ranking], np.ndarray]:
-    n_classes = test.n_classes
-    cells = np.multiply(ends, n_classes, dtype=np.int64)
-    cells += test.labels
-    counts = np.bincount(cells, test.weights, len(outputs) * n_classes).reshape(-1, n_classes)
-    totals = counts.sum(axis=1)
-    reached = np.flatnonzero(totals)
-    counts = counts[reached].astype(np.float64)
-    totals = totals[reached]
-    outputs = outputs[reached]
-    risks = np.zeros(counts.shape)
-    risks[:, : outputs.shape[1]] = outputs
-
-    end, label = np.nonzero(counts)
-    weight = counts[end, label]
-    pairs = label * n_classes + decide(outputs, costs)[end]
-    confusion = np.bincount(pairs, weight, n_classes**2).reshape(n_classes, n_classes)
-    clipped = np.maximum(risks, LEAST_PROBABILITY)
-    loss = np.sum(weight * np.log(clipped.sum(axis=1)[end] / clipped[end, label]))
-    rankings = [Ranking.of(risks[:, each], totals, counts[:, each]) for each in range(n_classes)]
-    return np.array([loss, confusion[int(baseline)].sum()]), rankings, confusion
-
-
-def _number_sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float
-) -> tuple[np.ndarray, list[Ranking], np.ndarray, float, float]:
-    """Differences are taken before they are squared, so that a large target loses no digits."""
-    target = test.labels
-    weights = np.ones(test.n_rows) if test.weights is None else test.weights
-    errors = (np.abs(target - outputs[ends]), np.abs(target - baseline))
-    losses = np.array([np.sum(weights * error**power) for error in errors for power in (2, 1)])
-    mean = target[0] + np.average(target - target[0], weights=weights)
-    totals = np.bincount(ends, weights)
-    found = np.bincount(ends, weights * target)
-    reached = np.flatnonzero(totals)
-    ranking = Ranking.of(outputs[reached], totals[reached], found[reached])
-    scatter = np.sum(weights * (target - mean) ** 2)
-    return losses, [ranking], np.zeros((0, 0)), float(mean), float(scatter)
+    baseline = kind_of(model.schema.label).baseline(model)
+    return Tally.of(outputs, ends, test, baseline, model.costs)

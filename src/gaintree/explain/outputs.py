@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gaintree.explain.targets.kinds import kind_of
 from gaintree.schema.schema import Schema
 from gaintree.tree.wording import class_names
 
@@ -12,7 +13,7 @@ def output_names(schema: Schema) -> list[str]:
 
 def workbook_headings(schema: Schema) -> dict[str, tuple[str, str]]:
     """The title and style in a workbook of each column of predictions or of rules."""
-    rate = "decimal" if schema.label.is_numeric else "percent"
+    rate = kind_of(schema.label).WORDS.workbook_style
     plain = ("rule", "segment", "name", "reason", "conditions", "rows", "stale")
     headings = {name: (name.capitalize(), "") for name in plain}
     headings |= {name: (name.capitalize(), rate) for name in ("rate", "mean", "median")}

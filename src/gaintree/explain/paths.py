@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from gaintree.tree.conditions import Condition
 from gaintree.tree.fitted import FittedModel
-from gaintree.tree.wording import describe
+from gaintree.tree.wording import Phrase, phrase_of
 
 
 class Clause(NamedTuple):
     condition: Condition
+    phrase: Phrase
     text: str
 
 
@@ -21,9 +22,9 @@ def clauses_of(
 
     @cache
     def worded(condition: Condition, _seen: object) -> Clause:
-        return Clause(
-            condition, describe(condition, fitted.schema, most_levels=most_levels, verb=verb)
-        )
+        column = fitted.schema.columns[condition.column]
+        phrase = phrase_of(condition, column, most_levels, verb=verb)
+        return Clause(condition, phrase, phrase.text)
 
     for node, path in fitted.paths(nodes):
         yield node, [worded(each, getattr(each, "seen", None)) for each in path]

@@ -14,7 +14,7 @@ from gaintree.tree.conditions import Membership
 from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.predictor import Blends, Routes
 from gaintree.tree.tree import LEAF
-from gaintree.tree.wording import OR_MISSING, listed_levels
+from gaintree.tree.wording import listed_levels
 
 _MOST_LEVELS = 10
 # Few enough rows that a row-major table stays in the cache while each of its columns is read.
@@ -90,8 +90,8 @@ class Reasons:
                     new = (block != 0) & (block != 1) if column.binary else blank
                     if new.any():
                         found[place] = codes
-                        codes[part][blank] = MISSING
                         codes[part][new] = UNSEEN
+                        codes[part][blank] = MISSING
 
         map_threads(scan, row_slices(n_rows, len(scanned), self._threads), self._threads)
         return found
@@ -118,7 +118,7 @@ class Reasons:
         condition = clause.condition
         column = self._fitted.schema.columns[condition.column]
         if code == MISSING:
-            return clause.text == f"{column.name} is anything"
+            return clause.phrase.takes_all
         if not isinstance(condition, Membership):
             return False
         levels, negated = self._listed(clause)
@@ -144,9 +144,9 @@ class Reasons:
 
         for clause in self._clauses[case.node]:
             at = clause.condition.column
-            text = OR_MISSING.sub("", clause.text)
+            text = clause.phrase.without_blanks
             if at in codes and not self._covers(clause, codes[at]) and text != truth(at):
-                usual = text.removeprefix(f"{fitted.schema.columns[at].name} is ")
+                usual = clause.phrase.value if clause.phrase.verb == "is" else text
                 text = f"{truth(at)} (treated as {usual})"
             parts.append(text)
         if (stopped_at := int(self._tested[case.node])) != LEAF:

@@ -13,6 +13,7 @@ from gaintree.explain.document import Block, Document, Table
 from gaintree.explain.figures import Figures
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
+from gaintree.explain.targets.kinds import KINDS
 from gaintree.schema.schema import ClassValue
 from gaintree.tree.fitted import FittedModel
 from gaintree.tree.wording import class_name
@@ -20,8 +21,8 @@ from gaintree.tree.wording import class_name
 if TYPE_CHECKING:
     import polars as pl
 
-_CLASS_FIGURES = ("rate_class", "rate", "low", "high", "lift")
-_NUMBER_FIGURES = ("mean", "low", "high", "lift", "lower", "median", "upper")
+# Their books print rules with no statistics.
+_WITH_PLAIN_RULES = ("cls", "id3")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +74,9 @@ class RuleList(Document):
     @property
     def plain(self) -> bool:
         """Whether the rules print as a textbook's do, with no statistics."""
-        return (
-            self.fitted.recipe.algorithm in ("cls", "id3") if self._plain is None else self._plain
-        )
+        if self._plain is None:
+            return self.fitted.recipe.algorithm in _WITH_PLAIN_RULES
+        return self._plain
 
     @property
     def ordered(self) -> bool:
@@ -94,30 +95,20 @@ class RuleList(Document):
     def _rules(self) -> list[Rule]:
         fitted = self.fitted
         figures = self._figures
+        measures = {"lift": figures.lift, "low": figures.low, "high": figures.high, **figures.own}
         rules = []
         for node, clauses in clauses_of(fitted, fitted.ends.tolist()):
             facts: dict[str, Any] = {
                 "rows": figures.rows.item(node),
                 "share": figures.share.item(node),
+                "name": fitted.name_of(node),
+                "otherwise": fitted.is_shadowed(node),
+                "rate_class": figures.focus_name(node),
+                "rate": np.nan,
             }
-            for name in ("lift", "low", "high"):
-                facts[name] = figures.shown(getattr(figures, name), node)
-            facts |= {"name": fitted.name_of(node), "otherwise": fitted.is_shadowed(node)}
-            if figures.is_numeric:
-                for name, quartile in zip(
-                    ("lower", "median", "upper"), figures.quartiles.T, strict=True
-                ):
-                    facts[name] = figures.shown(quartile, node)
-                facts |= {
-                    "mean": figures.shown(figures.value, node),
-                    "rate": np.nan,
-                    "rate_class": "",
-                }
-                prediction = fitted.outputs.item(node)
-            else:
-                facts["rate_class"] = figures.classes[figures.focus[node]]
-                facts["rate"] = figures.shown(figures.value, node)
-                prediction = fitted.schema.label.classes[fitted.node_classes[node]]
+            for name, by_node in measures.items():
+                facts[name] = figures.shown(by_node, node)
+            prediction = figures.kind.predicted(fitted, node)
             texts = tuple(each.text for each in clauses)
             counts = fitted.counts[node].tolist()
             rules.append(
@@ -169,7 +160,7 @@ class RuleList(Document):
             node = rule.number - self.fitted.first_number
             lines += [
                 f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
-                f"{'':>{width}}  THEN {label} is {'about ' * figures.is_numeric}"
+                f"{'':>{width}}  THEN {label} is {figures.words.hedge}"
                 f"{figures.prediction(node)}: {self._facts(node)}",
             ]
         return "\n".join(map(printable, lines))
@@ -181,15 +172,7 @@ class RuleList(Document):
         size = f"{figures.size(node)} ({percent(figures.share[node], 1)})"
         if not figures.has_figures[node]:
             return f"{size}, too few for figures"
-        if figures.is_numeric:
-            # The prediction is the mean drawn towards its parent's, and often reads the same.
-            differs = figures.number(figures.value[node]) != figures.prediction(node)
-            parts = [figures.headline(node) * differs, figures.spread(node)]
-        else:
-            cases = (
-                "" if figures.cases is None else f"{counted(round(figures.cases[node]), 'case')}; "
-            )
-            parts = [f"{figures.headline(node)} ({cases}{figures.interval(node)})"]
+        parts = figures.kind.rule_facts(figures, node)
         return ", ".join(filter(None, [size, *parts, figures.versus(node)]))
 
     def _plain_lines(self) -> Iterator[str]:
@@ -205,13 +188,7 @@ class RuleList(Document):
             )
 
     def blocks(self) -> list[Block]:
-        """Lay the rules out for Markdown and HTML.
-
-        Examples
-        --------
-        >>> import gaintree
-        >>> heading, table = gaintree.train("examples/churn.csv", "churn").rules().blocks()
-        """
+        """Lay the rules out for Markdown and HTML."""
         if self.plain:
             return [*self._plain_lines()]
         figures = self._figures
@@ -219,8 +196,7 @@ class RuleList(Document):
         for rule in self:
             node = rule.number - self.fitted.first_number
             cells = {"share": percent(rule.share, 1), **figures.cells(node)}
-            if not figures.is_numeric:
-                cells |= {"rate": figures.headline(node), "95% interval": figures.interval(node)}
+            cells |= figures.kind.rule_cells(figures, node)
             when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
             rows.append((str(rule.number), when, figures.prediction(node), *cells.values()))
         header = ("rule", "if", self.fitted.schema.label.name, *cells)
@@ -241,7 +217,7 @@ class RuleList(Document):
         if self.fitted.names:
             columns["name"] = pl.Series([rule.name or None for rule in self], dtype=pl.String)
         columns["conditions"] = [_when(rule) for rule in self]
-        figures = _NUMBER_FIGURES if self._figures.is_numeric else _CLASS_FIGURES
+        figures = self._figures.words.rule_figures
         for name in ("prediction", "rows", "share", *figures):
             columns[name] = [getattr(rule, name) for rule in self]
         for place, name in enumerate(self._figures.classes):
@@ -260,8 +236,8 @@ class RuleList(Document):
         ['no', 'yes']
         """
         label = self.fitted.schema.label
-        own = _NUMBER_FIGURES if label.is_numeric else _CLASS_FIGURES
-        unused = {*_NUMBER_FIGURES, *_CLASS_FIGURES}.difference(own)
+        of_any_kind = {name for kind in KINDS.values() for name in kind.WORDS.rule_figures}
+        unused = of_any_kind.difference(self._figures.words.rule_figures)
         names = [field.name for field in fields(Rule) if field.name not in unused]
         return {
             "target": label.name,
@@ -278,11 +254,7 @@ class RuleList(Document):
             f"{counted(len(self), 'rule')} with {counted(self.n_conditions, 'condition')} "
             f"for {fitted.schema.label.name}, from {counted(fitted.total_rows, 'row')}"
         )
-        if figures.is_numeric:
-            summary += f" (mean {figures.number(figures.average[0])})"
-        elif fitted.positive is not None:
-            summary += f" ({figures.number(figures.average[0])} {figures.classes[fitted.positive]})"
-        lines = [f"{summary}.{' Each rate has its 95% interval.' * (not figures.is_numeric)}"]
+        lines = [figures.kind.rules_heading(figures, summary)]
         if figures.interval_caveat:
             lines.append(figures.interval_caveat)
         if fitted.ordered:

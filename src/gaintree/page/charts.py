@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gaintree.display import counted, percent
+from gaintree.display import counted, percent, score_text, size_text
 from gaintree.evaluation.gains import Gain, LeafScore
-from gaintree.evaluation.layout import score_text, size_text
 from gaintree.evaluation.sizes import SizeScore
 
 

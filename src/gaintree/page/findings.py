@@ -31,7 +31,7 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     sizeable = [leaf for leaf in leaves if is_sizeable[leaf]] or leaves
     highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
     lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
-    noun = "mean" if captions.is_numeric else "rate"
+    noun = captions.words.value
     caveat = " in a sizeable group"
     groups = {}
     if value[highest] > value[0]:

@@ -122,8 +122,8 @@ def _splits(captions: Captions, node: int) -> Rows:
         if condition and is_named and others.n_branches[other] == 2:
             split = captions.condition(condition, _MOST_LEVELS)
         splits.append((split, theirs[other]))
-    written = "{:.4g}" if captions.is_numeric else "{:.4f}"
+    written = captions.words.gain_format
     rows = [
-        [split, written.format(score) if np.isfinite(score) else "-"] for split, score in splits
+        [split, format(score, written) if np.isfinite(score) else "-"] for split, score in splits
     ]
     return [["split and runners-up", heading], *rows] if rows else []

@@ -9,13 +9,14 @@ import jinja2
 from markupsafe import Markup
 
 from gaintree import __version__, display
-from gaintree.evaluation.layout import figure, method_text, stability_text
+from gaintree.display import figure
+from gaintree.evaluation.layout import method_text, stability_text
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.sizes import accuracy_by_size
 from gaintree.explain import document
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.steps import work_steps
-from gaintree.export.svg.captions import Captions, with_symbols
+from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.typography import legible
 from gaintree.options import Options
 from gaintree.page import charts, findings, form, pagination
@@ -53,7 +54,7 @@ def render_page(
     rules = findings.listed_rules(latest)
     fields = form.fields(fitted)
     conditions = {
-        node: [with_symbols(*clause) for clause in clauses]
+        node: [clause.phrase.with_symbols for clause in clauses]
         for node, clauses in clauses_of(fitted, [*picture.sizes, *rules, *groups], _MOST_LEVELS)
     }
     is_textbook = fitted.recipe.textbook

@@ -82,7 +82,13 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     declared_missing: tuple[str, ...] = ()
 
     @property
+    def kind(self) -> str:
+        """The name of the modules that learn and explain this target."""
+        return "classes" if self.classes else "numbers"
+
+    @property
     def is_numeric(self) -> bool:
+        """Whether a prediction is one number, and not a probability for each class."""
         return not self.classes
 
     def marks_labelled(self, labels: np.ndarray) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Conditions, classes and a numeric target's values in the words a person would use."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from gaintree.display import exact_number, series
 from gaintree.schema.schema import ClassValue, Column, Label, Schema
@@ -14,7 +14,43 @@ EPOCH = datetime(1970, 1, 1)
 RARE = "a rare value"
 # A number whose last digit has another power of ten is written with an exponent.
 _PLAIN_DIGITS = range(-6, 10)
-OR_MISSING = re.compile(r" \(or (is )?missing\)$")
+
+
+class Phrase(NamedTuple):
+    """A condition's wording, in parts."""
+
+    name: str
+    verb: str  # such as "is" or "<="
+    value: str
+    low: str = ""  # the lower bound of a range
+    blanks: str = ""  # the ending that adds missing values
+    takes_all: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.without_blanks + self.blanks
+
+    @property
+    def without_blanks(self) -> str:
+        text = f"{self.name} {self.verb} {self.value}"
+        return f"{self.low} < {text}" if self.low else text
+
+    @property
+    def with_symbols(self) -> str:
+        return self._replace(verb=self._symbol).text
+
+    @property
+    def without_name(self) -> str:
+        """'≤ 15', '6 < x ≤ 15' or 'one year or two year', for where the column is named above."""
+        if self.low:
+            return self._replace(name="x").with_symbols
+        if self.verb == "is":
+            return self.value + self.blanks
+        return f"{self._symbol} {self.value}{self.blanks}"
+
+    @property
+    def _symbol(self) -> str:
+        return "≤" if self.verb == "<=" else self.verb
 
 
 def class_name(value: ClassValue) -> str:
@@ -82,19 +118,29 @@ def describe(
     A list longer than `most_levels` is cut short.
     """
     column = schema.columns[condition.column]
-    name = column.name
+    return phrase_of(condition, column, most_levels, always_missing, verb).text
+
+
+def phrase_of(
+    condition: Condition,
+    column: Column,
+    most_levels: int | None = None,
+    always_missing: bool = False,
+    verb: str = "is",
+) -> Phrase:
+    """The parts of what `describe` writes."""
     negated = False
     if isinstance(condition, Interval):
-        known = _interval_text(condition, column, verb)
+        known = _interval_phrase(condition, column, verb)
     else:
         levels, negated = listed_levels(condition, column)
-        known = _levels_text(levels, negated, condition.negated, column, most_levels, verb)
+        known = _levels_phrase(levels, negated, condition.negated, column, most_levels, verb)
     if known is None:
-        return f"{name} is missing" if condition.missing else f"{name} is a new value"
-    if known == "":
-        return f"{name} is {'anything' if condition.missing else 'not missing'}"
+        return Phrase(column.name, "is", "missing" if condition.missing else "a new value")
+    if known.takes_all:
+        return known if condition.missing else Phrase(column.name, "is", "not missing")
     if condition.missing and (column.has_missing or always_missing):
-        return f"{known} (or is missing)" if negated else f"{known} (or missing)"
+        return known._replace(blanks=" (or is missing)" if negated else " (or missing)")
     return known
 
 
@@ -115,27 +161,31 @@ def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bo
     return sorted(seen if seen or membership.missing or column.pooled else taken), False
 
 
-def _interval_text(interval: Interval, column: Column, verb: str) -> str | None:
-    """None when no known value fits, and empty when all do."""
+def _anything(column: Column) -> Phrase:
+    return Phrase(column.name, "is", "anything", takes_all=True)
+
+
+def _interval_phrase(interval: Interval, column: Column, verb: str) -> Phrase | None:
+    """None when no known value fits."""
     if not interval.takes_known:
         return None
     if interval.low == -math.inf and interval.high == math.inf:
-        return ""
+        return _anything(column)
     taken = [value for value in (0, 1) if interval.low < value <= interval.high]
     if column.binary and len(taken) == 1:
-        return f"{column.name} {verb} {taken[0]}"
+        return Phrase(column.name, verb, str(taken[0]))
     if interval.high == math.inf:
-        return f"{column.name} > {bound_text(interval.low, column)}"
-    below = f"{column.name} <= {bound_text(interval.high, column)}"
-    return below if interval.low == -math.inf else f"{bound_text(interval.low, column)} < {below}"
+        return Phrase(column.name, ">", bound_text(interval.low, column))
+    low = "" if interval.low == -math.inf else bound_text(interval.low, column)
+    return Phrase(column.name, "<=", bound_text(interval.high, column), low)
 
 
-def _levels_text(
+def _levels_phrase(
     levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None, verb: str
-) -> str | None:
+) -> Phrase | None:
     words = [column.levels[level] for level in levels]
     if (negated and not levels) or (len(levels) == len(column.levels) > 1 and not column.pooled):
-        return ""
+        return _anything(column)
     if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
         words = [f"{words[0]} to {words[-1]}"]
     if len(words) > 1:
@@ -144,7 +194,8 @@ def _levels_text(
         words[most:] = [f"{len(words) - most:,} more"]
     if negated:
         opening = ("not", "neither", "none of")[min(len(words), 3) - 1]
-        return f"{column.name} is {opening} {series(words, 'nor' if len(words) == 2 else 'or')}"
+        listed = series(words, "nor" if len(words) == 2 else "or")
+        return Phrase(column.name, "is", f"{opening} {listed}")
     if takes_new and column.pooled:
         words.append(RARE)
-    return f"{column.name} {verb} {series(words, 'or')}" if words else None
+    return Phrase(column.name, verb, series(words, "or")) if words else None

@@ -3,17 +3,16 @@
 from itertools import compress
 
 import numpy as np
-from msgspec.structs import replace
 
 from gaintree.display import counted
 from gaintree.explain.figures import Figures
 from gaintree.export.svg import redaction
 from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
-from gaintree.tree.conditions import Condition, Interval, Membership
+from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.privacy import fewest_rows
-from gaintree.tree.wording import class_names, describe
+from gaintree.tree.wording import class_names, phrase_of
 
 # Paul Tol's muted scheme and Okabe and Ito's vermilion, both made for colour-blind readers.
 _CLASS_COLOURS = (
@@ -51,13 +50,6 @@ def outcome_names(schema: Schema) -> list[str]:
     ]
 
 
-def with_symbols(condition: Condition, text: str) -> str:
-    """A condition's text with ≤ for its last <=, which is never part of a name or a level."""
-    if isinstance(condition, Interval) and np.isfinite(condition.high):
-        return " ≤ ".join(text.rsplit(" <= ", 1))
-    return text
-
-
 class Captions(Figures):
     """A tree's figures less those that are withheld, with its colours.
 
@@ -80,8 +72,6 @@ class Captions(Figures):
         self.colours = self._choose_colours()
         shown = self.value[fitted.ends][self.has_figures[fitted.ends]].tolist()
         self._scale = min(shown, default=0), max(shown, default=0)
-        unnamed = tuple(replace(column, name="") for column in self.schema.columns)
-        self._unnamed = replace(self.schema, columns=unnamed)
 
     def _choose_colours(self) -> list[str]:
         """Past nine classes the eye cannot tell colours apart, so the rarest share a grey."""
@@ -164,14 +154,11 @@ class Captions(Figures):
         return self.schema.columns[self.tree.column[node]].name
 
     def condition(self, condition: Condition, most_levels: int | None = None) -> str:
-        return with_symbols(condition, describe(condition, self.schema, most_levels=most_levels))
+        return phrase_of(condition, self.schema.columns[condition.column], most_levels).with_symbols
 
     def branch(self, condition: Condition, most_levels: int | None = None) -> str:
-        """A condition less the column, which its node names: '≤ 15', 'one year or two year'."""
-        text = describe(condition, self._unnamed, most_levels=most_levels)
-        if isinstance(condition, Interval):
-            text = text.replace("<  <=", "< x <=").replace("<=", "≤")
-        return text.lstrip(" ").removeprefix("is ")
+        """A condition less the column, which its node names."""
+        return phrase_of(condition, self.schema.columns[condition.column], most_levels).without_name
 
     def marks(self, condition: Condition) -> list[str]:
         """On request, what else takes a branch. Blanks that training had are in its wording."""

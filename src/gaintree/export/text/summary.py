@@ -9,6 +9,7 @@ import numpy as np
 
 from gaintree.display import aligned, amount, counted, first_few, percent, printable
 from gaintree.explain.figures import Figures
+from gaintree.explain.targets.kinds import kind_of
 from gaintree.export.folding import View
 from gaintree.export.text.outline import node_outline
 from gaintree.export.text.tree import BOLD, COOL, DIM, Look, bar, to_text
@@ -53,7 +54,7 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
     rule = [f"  {printable(each)}" for each in node["rule"] or ["all rows"]]
     parts = ["\n".join([look.paint(printable(title), BOLD), *rule])]
     if figures.is_numeric or (figures.share[at] and not figures.has_figures[at]):
-        parts.append(printable(f"{label}: {_distribution(figures, at)}."))
+        parts.append(printable(f"{label}: {figures.distribution(at)}."))
     else:
         heading = (label, "weight" if figures.is_weighted else "rows", "share", "probability")
         shares = fitted.counts[at] / (fitted.tree.weight[at] or 1)
@@ -72,8 +73,8 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
 def splits_text(fitted: Fitted, title: str, splits: Sequence[dict[str, Any]], look: Look) -> str:
     """A table of splits, each as `node_outline` gives it."""
     criterion = fitted.recipe.criterion
-    is_numeric = fitted.schema.label.is_numeric
-    unit = "squared error" if is_numeric else "Gini" if criterion == "gini" else "bits"
+    words = kind_of(fitted.schema.label).WORDS
+    unit = words.gain_unit or ("Gini" if criterion == "gini" else "bits")
     key = f"gain: in {unit} per row"
     shown = ["gain"]
     if criterion in _SCORES and any(each["score"] is not None for each in splits):
@@ -82,16 +83,12 @@ def splits_text(fitted: Fitted, title: str, splits: Sequence[dict[str, Any]], lo
     rows = [("column", *shown, "branches", "first branch")]
     for each in splits:
         scores = np.array([each[name] for name in shown], np.float64)
-        figures = ("" if np.isnan(x) else f"{x:,.4{'g' if is_numeric else 'f'}}" for x in scores)
+        figures = ("" if np.isnan(x) else f"{x:,{words.gain_format}}" for x in scores)
         branch = (each["first_branch"] or "(values not saved)") + " (imposed)" * each.get(
             "imposed", 0
         )
         rows.append((each["column"], *figures, str(each["branches"]), branch))
     return f"{look.paint(title, BOLD)} ({key})\n{_table(rows, range(1, len(shown) + 2), look)}"
-
-
-def _distribution(figures: Figures, node: int) -> str:
-    return ", ".join(filter(None, [figures.headline(node), figures.spread(node)]))
 
 
 def _what_was_read(fitted: Fitted, look: Look) -> str:
@@ -115,14 +112,7 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
         f"Learned from {counted(fitted.total_rows, 'row')}{by and f' ({by})'} "
         f"and {counted(len(schema.columns), 'column')}{typed and f': {typed}'}."
     ]
-    if figures.is_numeric:
-        lines.append(f"Taken as a number (--task classify overrides): {_distribution(figures, 0)}.")
-    else:
-        names = figures.classes
-        shares = fitted.totals / fitted.totals.sum()
-        ranked = np.argsort(-shares, kind="stable")
-        classes = [f"{names[k]} {figures.number(shares[k])}" for k in ranked]
-        lines.append(f"Classes: {first_few(classes)}.")
+    lines.append(figures.kind.introduction(figures))
     if schema.left_out:
         lines.append(f"Left out: {first_few(list(schema.left_out))}.")
     return "\n".join([look.paint(printable(title), BOLD), *map(printable, lines)])

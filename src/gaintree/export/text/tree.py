@@ -88,16 +88,9 @@ class _Columns:
         self.bars = np.where(figures.has_figures, (figures.value - least) / (most - least or 1), 0)
 
     def legend(self) -> str:
-        figures = self.figures
-        positive = self.fitted.positive
         if self.is_textbook:
             return "A leaf gives its class and (weight/errors) on the training rows."
-        if figures.is_numeric:
-            ratio = " ratio: the mean over the average." * figures.has_ratio
-            return f"Figures are of {self.label} in the training rows.{ratio}"
-        subject = "as predicted" if positive is None else printable(figures.classes[positive])
-        opening = "rate: the weighted share of" if figures.is_weighted else "cases, rate: the"
-        return f"{opening} training rows where {self.label} is {subject}. lift: times the average."
+        return self.figures.kind.legend(self.figures)
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
         fitted = self.fitted
@@ -118,9 +111,9 @@ class _Columns:
         cells = figures.cells(node)
         if not is_end:
             # With no class of interest, the rate would be of a class that the line does not name.
-            shown = ("rows", "cases", "rate", "mean") if is_rated else ("rows",)
+            shown = ("rows", "cases", figures.words.value) if is_rated else ("rows",)
             return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
-        styled = (_Cell(text, BOLD * (key in ("rate", "mean"))) for key, text in cells.items())
+        styled = (_Cell(text, BOLD * (key == figures.words.value)) for key, text in cells.items())
         return *predicts, *styled, _Cell(bar(self.bars[node]), shade)
 
 

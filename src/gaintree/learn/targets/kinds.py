@@ -56,10 +56,11 @@ class Kind(Protocol):
         """`Tree.outputs`. Children move from their parent by its trust. Kept nodes stay."""
 
 
+_KINDS: dict[str, Kind] = {"classes": classes, "numbers": numbers}
+
+
 def kind_of(schema: Schema) -> Kind:
-    if schema.label.is_numeric:
-        return numbers
-    return classes
+    return _KINDS[schema.label.kind]
 
 
 @inline

@@ -1,0 +1,1 @@
+"""The figures, scores and words of each kind of target."""
