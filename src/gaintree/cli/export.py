@@ -12,8 +12,12 @@ from gaintree.errors import GaintreeError
 SUMMARY = "write a model as SQL, Python, ONNX, PMML or a picture"
 
 _FORMS = ("sql", "python", "onnx", "pmml", "svg", "png", "dot")
-_SETTINGS = dict.fromkeys(("table", "dialect", "prefix", "keep"), _FORMS[:1]) | {
-    "marks": _FORMS[4:]
+_SETTINGS = {
+    "table": ("sql",),
+    "dialect": ("sql",),
+    "prefix": ("sql",),
+    "keep": ("sql",),
+    "marks": ("svg", "png", "dot"),
 }
 
 
