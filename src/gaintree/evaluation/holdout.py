@@ -120,6 +120,6 @@ def _notes(model: Classifier, tally: Tally, new: list[ClassValue]) -> list[Note]
     same = kind_of(label).looks_like_training(tally, model)
     text = (
         "This table has the same size and totals as the training table. If it is that table, "
-        "these scores flatter the model: cross-validate instead, by giving only `target`."
+        "these scores flatter the model: cross-validate instead, with evaluate and no model."
     )
     return [Note("training-table", text)] if same and tally.rows >= _FEWEST_TELLING_ROWS else []

@@ -10,22 +10,8 @@ from itertools import product
 
 from gaintree.export.shapes import Replacements, Shapes
 from gaintree.schema.schema import Column
-from gaintree.schema.types.dates import DAY, DateText
+from gaintree.schema.types.dates import DAY, MONTHS, DateText
 
-MONTHS = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ORDINALS = ("st", "nd", "rd", "th")
 

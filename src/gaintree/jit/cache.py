@@ -14,7 +14,7 @@ from gaintree.atomic import write_bytes
 from gaintree.errors import GaintreeError
 from gaintree.jit.dependencies import stamp
 
-_COMPILER_FILES = ("compiler.py", "intrinsics.py", "overrides.py", "tuples.py")
+_COMPILER_FILES = ("compiler.py", "intrinsics.py", "overrides.py", "records.py", "tuples.py")
 
 
 @cache

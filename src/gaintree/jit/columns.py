@@ -34,6 +34,13 @@ class Columns(np.ndarray):
             expect_cells(len(arrays) * len(arrays[0]))
         return columns
 
+    def __array_finalize__(self, original: Any) -> None:
+        """A copy or a view holds the addresses, so it must keep their arrays alive."""
+        self.arrays = getattr(original, "arrays", ())
+
+    def __deepcopy__(self, memo: Any) -> "Columns":
+        return Columns([each.copy() for each in self.arrays])
+
     def select(self, indices: Sequence[int]) -> "Columns":
         columns: Any = self.take(np.array(indices, np.intp), axis=0)
         columns.arrays = tuple(self.arrays[index] for index in indices)

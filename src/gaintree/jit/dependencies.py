@@ -47,6 +47,7 @@ def stamp(function: Callable[..., Any]) -> str:
     """Covers the function's code and types, and the constants and helpers that it uses."""
     code = function.__code__
     parts: list[Any] = [function.__qualname__, code.co_code, code.co_consts, code.co_names]
+    parts += map(_describe_value, function.__defaults__ or ())
     parts += map(_describe_type, function.__annotations__.values())
     for value in globals_in(function, function.__globals__).values():
         if is_own_module(value):
@@ -60,8 +61,8 @@ def _describe_value(value: Any) -> Any:
     if role_of(value):
         return role_of(value), stamp(source_of(value))
     if isinstance(value, np.ndarray):
-        return zlib.crc32(value.data)
-    if isinstance(value, int | float | tuple | np.number):
+        return str(value.dtype), value.shape, zlib.crc32(value.data)
+    if isinstance(value, int | float | tuple | type | np.number):
         return value
     return None
 

@@ -66,7 +66,8 @@ class Kernel(Generic[Arguments, Result]):
         self._run: Callable[..., Result] = self._run_until_compiled
         _kernels.append(self)
 
-    def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
+    def __call__(self, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        assert not named, "A kernel takes its arguments by position."
         return self._run(*arguments)
 
     @cached_property
@@ -130,7 +131,7 @@ def vectorised_kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments
 
 
 def helper(function: Function) -> Function:
-    """A function that only kernels call."""
+    """A function that kernels call. Called from Python, it is interpreted."""
     setattr(function, ROLE, "helper")
     return function
 

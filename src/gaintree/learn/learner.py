@@ -159,7 +159,7 @@ class Learner:
     def stump(self, stats: np.ndarray) -> Nodes:
         tree = Nodes.empty(1, 0, len(stats))
         tree.stats[0] = stats
-        tree.records[0].remaining = losses(stats, self.setup.target)
+        tree.records[0].projected_loss = losses(stats, self.setup.target)
         return tree
 
     def grow(self) -> Nodes:
@@ -178,6 +178,7 @@ class Learner:
     def _pruned_and_revised(self, tree: Nodes, log: Log | None) -> Nodes:
         if self.recipe.lookahead and len(self.schema.columns) > 1:
             tree = revised(self.rows, self.setup, tree, self._prune_penalised)
+            # That tree is pruned. It is pruned again only to record the steps.
             if not log:
                 return tree
         self._prune_penalised(tree, log=log)

@@ -82,7 +82,7 @@ def _regrown(rows: RowStore, setup: Setup, tree: Nodes, pair: Pair) -> Nodes | N
     """A copy of the tree, grown again from the pair's split; or None if that divides no rows."""
     target = setup.target
     task = Task(pair.node, grower.span_at(rows, setup, tree, pair.node))
-    grower.count(rows, setup, [task])
+    grower.build_histograms(rows, setup, [task])
     work = grower.scan(rows, setup, tree, task)
     split = work.splits[pair.column]
     if not split.large_enough or split.n_known_branches < 2:
@@ -90,7 +90,7 @@ def _regrown(rows: RowStore, setup: Setup, tree: Nodes, pair: Pair) -> Nodes | N
     if not setup.columns[pair.column].is_multiway and not _remap(setup, work, pair):
         return None
     unrefined = setup._replace(rules=setup.rules.replace(refines=False))
-    stump = grower.split_on(pair.column, rows, unrefined, work, tree, task)
+    stump = grower.stump_split_on(pair.column, rows, unrefined, work, tree, task)
     tree = tree.resized().graft(pair.node, stump)
 
     children = tree.children(pair.node)

@@ -97,7 +97,8 @@ def setup_for(
 ) -> Setup:
     columns = _column_rules(schema, recipe, summary.cases, positive)
     takes_off_cost = recipe.selection == "gain-less-cost"
-    # A limit on the loss would change which lopsided cut is best.
+    # Skipping losers limits the loss, which can change which lopsided cut is best. `auto` accepts
+    # that for speed, but a search by gain alone must be exact.
     ranks_by_gain_alone = recipe.selection == "gain" and not penalties.lopsided_cut_bits
     least_divided = 0.0
     if summary.n_rows >= _EXACT_SHARING_ROWS:

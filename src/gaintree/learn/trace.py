@@ -256,7 +256,7 @@ class Trace:
         tree = self.grown
         node = task.node
         if not is_grown:
-            tree = grower.split_on(column, self.learner.rows, self.setup, work, tree, task)
+            tree = grower.stump_split_on(column, self.learner.rows, self.setup, work, tree, task)
             node = 0
         record = tree.records[node]
         children = tree.children(node)

@@ -69,11 +69,11 @@ class ClusterRows:
         states = self._on_parts(self.states, shards.root, in_fractions)
         return RemoteSpan(states, 0, self._summary.n_rows)
 
-    def is_large(self, bins: Bins, target: Target, span: RemoteSpan, levels_left: int) -> bool:
+    def is_large(self, bins: Bins, target: Target, span: RemoteSpan, depth_left: int) -> bool:
         most = min(
             SUBTREE_BYTES // self.empty.codes.shape[1], self._summary.n_rows // self._n_subtrees
         )
-        return span.size > most or (levels_left <= _ROUNDS_PER_MOVE and span.size > most // 16)
+        return span.size > most or (depth_left <= _ROUNDS_PER_MOVE and span.size > most // 16)
 
     @cached_property
     def _n_subtrees(self) -> int:

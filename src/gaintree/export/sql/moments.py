@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from gaintree.errors import GaintreeError
-from gaintree.export.date_forms import ISO_SHAPES, MONTHS, moment_shapes
+from gaintree.export.date_forms import ISO_SHAPES, moment_shapes
 from gaintree.export.sql.cell import Cell
 from gaintree.export.sql.query import WRAP, Lines, case
-from gaintree.schema.types.dates import DAY
+from gaintree.schema.types.dates import DAY, MONTHS
 
 _ISO = re.compile(r"%Y-%m-%d(?:[ T]%H:%M(?::%S(?:\.%f)?)?(?:%z)?)?")
 

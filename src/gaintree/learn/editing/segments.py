@@ -60,13 +60,13 @@ def candidate_splits(
     root = learner.stump(learner.root)
     task = Task(0, grower.root_span(learner.rows, setup), learner.histogram)
     if task.histogram is None:
-        grower.count(learner.rows, setup, [task])
+        grower.build_histograms(learner.rows, setup, [task])
     work = grower.scan(learner.rows, setup, root, task)
     for column in columns:
         if work.splits[column].n_branches:
-            yield learner.structure(grower.split_on(column, learner.rows, setup, work, root, task))[
-                0
-            ]
+            yield learner.structure(
+                grower.stump_split_on(column, learner.rows, setup, work, root, task)
+            )[0]
 
 
 def regrown(fitted: Fitted, table: BinnedTable, node: int) -> dict[int, Nodes]:

@@ -44,6 +44,7 @@ def write_split(
     for branch in range(len(children)):
         weight = weight_of(stats[branch], setup.target)
         placed_weight += weight
+        # Code 0 is the missing value, so a branch whose first code is 0 holds no known value.
         if children[branch].first_code and weight > weight_of(stats[heaviest], setup.target):
             heaviest = branch
     for branch in range(len(children)):
@@ -212,7 +213,10 @@ def _set_ranges(
 def _threshold(
     tops: Floats, below: int, above: int, column: int, setup: Setup
 ) -> tuple[float, int]:
-    """A threshold between two occupied codes, and the last code on its left."""
+    """A threshold between two occupied codes, and the last code on its left.
+
+    It is the shortest decimal between their values, their midpoint, or a value seen in training.
+    """
     column_bins = setup.bins.columns[column]
     is_multiway = setup.columns[column].is_multiway
     if column_bins.kind != EXACT:

@@ -8,13 +8,20 @@ from gaintree import progress
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.growing.row_store import AnySpan, RowStore, Task
 from gaintree.learn.growing.splitting import OPEN, stop_reason
-from gaintree.learn.growing.subtree import SCAN, SPLIT, Subtree, room_for_a_split, work_on_node
+from gaintree.learn.growing.subtree import (
+    SCAN,
+    SPLIT,
+    SPLIT_ON_COLUMN,
+    Subtree,
+    room_for_a_split,
+    work_on_node,
+)
 from gaintree.learn.parameters import SHARE, Setup
 from gaintree.learn.splits.workspace import Workspace, workspace
 
 _STAGE = "Growing the tree"
 # Progress is shown as if the large nodes went this deep, and took this share of the time.
-_USUAL_LEVELS = 10
+_USUAL_DEPTH = 10
 _LARGE_SHARE = 0.8
 
 
@@ -26,16 +33,16 @@ def grow_from(rows: RowStore, setup: Setup, tree: Nodes, tasks: list[Task]) -> N
         for task in tasks:
             if not _is_open(setup, tree, task.node):
                 continue
-            levels_left = setup.limits.max_depth - tree.records[task.node].depth
-            if rows.is_large(setup.bins, setup.target, task.span, levels_left):
+            depth_left = setup.limits.max_depth - tree.records[task.node].depth
+            if rows.is_large(setup.bins, setup.target, task.span, depth_left):
                 large.append(task)
             else:
                 small.append(task)
         if not large:
             break
         depth = tree.records[large[0].node].depth
-        progress.advance(_STAGE, min(_LARGE_SHARE, depth / _USUAL_LEVELS))
-        count(rows, setup, [task for task in large if task.histogram is None])
+        progress.advance(_STAGE, min(_LARGE_SHARE, depth / _USUAL_DEPTH))
+        build_histograms(rows, setup, [task for task in large if task.histogram is None])
         for task in large:
             tree = tree.with_room(*room_for_a_split(setup))
             _work_on(SPLIT, rows, setup, workspace(setup), tree, task)
@@ -50,7 +57,7 @@ def _is_open(setup: Setup, tree: Nodes, node: int) -> bool:
     return stop_reason(tree.stats[node], int(tree.records[node].depth), setup) == OPEN
 
 
-def count(rows: RowStore, setup: Setup, tasks: list[Task]) -> None:
+def build_histograms(rows: RowStore, setup: Setup, tasks: list[Task]) -> None:
     """Give each task its histogram."""
     if not tasks:
         return
@@ -71,7 +78,7 @@ def _children(rows: RowStore, setup: Setup, tree: Nodes, tasks: list[Task]) -> l
         families.append(list(map(Task, tree.children(parent.node), spans)))
     if setup.rules.is_binary and setup.target.sums_are_exact:
         by_size = [sorted(family, key=lambda task: task.span.size) for family in families]
-        count(rows, setup, [smaller for smaller, _ in by_size])
+        build_histograms(rows, setup, [smaller for smaller, _ in by_size])
         for parent, (smaller, larger) in zip(parents, by_size, strict=True):
             assert parent.histogram is not None and smaller.histogram is not None
             larger.histogram = parent.histogram - smaller.histogram
@@ -114,12 +121,14 @@ def scan(rows: RowStore, setup: Setup, tree: Nodes, task: Task) -> Workspace:
     return work
 
 
-def split_on(
+def stump_split_on(
     column: int, rows: RowStore, setup: Setup, work: Workspace, tree: Nodes, task: Task
 ) -> Nodes:
     """A tree of the task's node alone, with the split that `scan` found for this column."""
     stump = tree.stump(task.node).resized(*room_for_a_split(setup))
-    _work_on(column, rows, setup, work, stump, Task(0, task.span, task.histogram))
+    data, indices = rows.at_hand(task.span)
+    histogram = np.asarray(task.histogram)
+    work_on_node(SPLIT_ON_COLUMN, data, indices, histogram, setup, work, stump, 0, column)
     return stump
 
 

@@ -78,7 +78,7 @@ class LocalRows:
     def root(self, in_fractions: bool) -> Span:
         return Span(self.rows(), np.ones(self.n_rows) if in_fractions else NO_FLOATS)
 
-    def is_large(self, bins: Bins, target: Target, span: Span, levels_left: int) -> bool:
+    def is_large(self, bins: Bins, target: Target, span: Span, depth_left: int) -> bool:
         return (
             self.threads > 1
             and span.size * len(bins.columns) > 2 * CELLS_PER_THREAD

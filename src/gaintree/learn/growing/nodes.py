@@ -24,7 +24,7 @@ class Node(Record):
     high: float
     first_code: Int32  # 0 on a branch for missing values alone
     last_code: Int32
-    level_start: int
+    level_start: int  # its listed codes, as a slice of `Nodes.levels`
     level_stop: int
     share: float  # of the parent's known weight
     parent: Int32
@@ -33,7 +33,7 @@ class Node(Record):
     # Its rows in the partition.
     start: int
     stop: int
-    remaining: float  # the tree's loss if every path had been cut by as much as this one
+    projected_loss: float  # of the whole tree, if every path gained as this one has
 
     # Its split. Pruning only clears `is_split`, so that it can be redone.
     gain: float
@@ -122,7 +122,7 @@ class Nodes(NamedTuple):
         """A tree of this node alone, as a leaf."""
         result = Nodes.empty(1, 0, self.stats.shape[1])
         result.records[0].depth = self.records[node].depth
-        result.records[0].remaining = self.records[node].remaining
+        result.records[0].projected_loss = self.records[node].projected_loss
         result.stats[0] = self.stats[node]
         return result
 

@@ -143,13 +143,15 @@ def _find_branches(
         found[piece] = code_in(data.codes[rows[piece]], column, data.code_bytes)
 
     cut = children[0].high
-    if cut != cut:
+    if np.isnan(cut):
+        # Each branch lists its categories.
         for piece in range(len(rows)):
             code = found[piece]
             listed = int(pieces.branch_by_code[code])
             unlisted = other if code else missing
             found[piece] = listed - 1 if listed else unlisted
     elif len(children) == 2 and children[0].first_code == 1 and children[1].low == cut:
+        # One threshold.
         last_code = int(children[0].last_code)
         may_divide = bins.columns[column].kind == QUANTILES and len(data.raw) > 0
         if may_divide and cut < bins.tops[bins.start[column] + last_code]:
@@ -161,6 +163,7 @@ def _find_branches(
             code = found[piece]
             found[piece] = int(code > last_code) if code else missing
     else:
+        # Each branch takes a range of codes.
         for piece in range(len(rows)):
             code = found[piece]
             taken = other

@@ -33,7 +33,7 @@ class RowStore(Protocol):
     def root(self, in_fractions: bool) -> AnySpan:
         """All the rows. They need fractions if missing values will share them among branches."""
 
-    def is_large(self, bins: Bins, target: Target, span: AnySpan, levels_left: int) -> bool:
+    def is_large(self, bins: Bins, target: Target, span: AnySpan, depth_left: int) -> bool:
         """Whether a node is split from Python, so that threads or workers share its rows."""
 
     def at_hand(self, span: AnySpan) -> tuple[BinnedRows, np.ndarray]:

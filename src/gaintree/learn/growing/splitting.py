@@ -88,7 +88,7 @@ def scan_node(
     _mark_tested(records, node, setup, work.splits, True)
     scan_columns(histogram, setup, work, every_column)
     _mark_tested(records, node, setup, work.splits, False)
-    score_splits(setup, work, records[node].remaining)
+    score_splits(setup, work, records[node].projected_loss)
 
 
 @helper
@@ -123,12 +123,19 @@ def split_on(
     is_coarse = is_threshold and setup.bins.columns[column].kind == QUANTILES
     if is_coarse and setup.rules.refines and len(rows) and len(data.raw):
         refine(data, rows, spare_rows, histogram, setup, work, tree, node)
+    _project_loss(work.vectors[WHOLE], setup, tree, node)
 
+
+@helper
+def _project_loss(whole: Floats, setup: Setup, tree: Nodes, node: int) -> None:
+    """The leaf penalty depends on the finished tree's loss, which is not yet known.
+
+    It is estimated as if every node gained as the nodes on this path have.
+    """
     record = tree.records[node]
-    whole = work.vectors[WHOLE]
     own_loss = loss(whole, setup.target)
     share_left = 0.0
     if own_loss > 0:
         share_left = max(1 - record.gain * weight_of(whole, setup.target) / own_loss, 0.0)
     for child in range(record.first_child, record.first_child + record.n_children):
-        tree.records[child].remaining = record.remaining * share_left
+        tree.records[child].projected_loss = record.projected_loss * share_left

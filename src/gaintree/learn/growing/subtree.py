@@ -14,12 +14,14 @@ from gaintree.learn.growing.partition import Partition, partition
 from gaintree.learn.growing.splitting import OPEN, scan_node, split_node, split_on, stop_reason
 from gaintree.learn.parameters import Setup
 from gaintree.learn.splits.histogram import accumulate
+from gaintree.learn.splits.selection import NO_SPLIT
 from gaintree.learn.splits.workspace import Workspace, workspace
 
-# What the kernel is asked to do. A request of 0 or more is to split on that column, after a SCAN.
-GROW_SUBTREE = -1
-SPLIT = -2
-SCAN = -3
+# What the kernel is asked to do.
+GROW_SUBTREE = 0
+SPLIT = 1
+SCAN = 2
+SPLIT_ON_COLUMN = 3  # after a SCAN
 
 # Why the kernel returned.
 _DONE = 0
@@ -36,6 +38,8 @@ MOST_CACHED_VALUES = 1 << 22
 # Above this share of occupied bins, a histogram is cleared whole.
 _DENSE_SHARE = 1 / 8
 _FIRST_ROOM = 256
+# Subtraction does not pay in the last few halvings of the rows.
+_UNCACHED_HALVINGS = 3
 
 
 class Subtree(NamedTuple):
@@ -50,6 +54,7 @@ class _Entry(Record):
     node: int
     has_histogram: bool
     is_scanned: bool
+    column: int  # for SPLIT_ON_COLUMN
 
 
 class _Heights(Record):
@@ -67,13 +72,13 @@ class _Stack(NamedTuple):
     @classmethod
     def of(cls, node: int, histograms: np.ndarray, has_histogram: bool, room: int) -> "_Stack":
         stack = cls(_Entry.zeros(room), histograms, _Heights.zeros(1))
-        stack.entries[0] = (node, has_histogram, False)
+        stack.entries[0] = (node, has_histogram, False, NO_SPLIT)
         stack.heights[0] = (1, has_histogram)
         return stack
 
 
 def room_for_a_split(setup: Setup) -> tuple[int, int]:
-    """The most nodes, and the most levels, that splitting one node adds."""
+    """The most nodes, and the most listed category codes, that splitting one node adds."""
     n_children = 2 if setup.rules.is_binary else setup.bins.widest
     n_runners_up = int(setup.rules.n_runners_up)
     return n_children + n_runners_up, setup.bins.widest * (1 + n_runners_up)
@@ -86,16 +91,16 @@ def grow_subtree(
     if subtree.tested:
         work.splits["tested"][subtree.tested] = True
     pieces = Partition.of(rows, fractions, setup.bins, room=len(fractions))
-    n_nodes, n_levels = room_for_a_split(setup)
+    n_nodes, n_codes = room_for_a_split(setup)
     room = _FIRST_ROOM + n_nodes
-    tree = subtree.stump.resized(2 * room, 8 * room + 2 * n_levels)
+    tree = subtree.stump.resized(2 * room, 8 * room + 2 * n_codes)
     tree.records[0].stop = len(rows)
 
     shape = (len(setup.bins.tops), int(setup.target.n_channels))
     n_histograms = 1
     if setup.rules.is_binary:
         # The smaller child goes first, so each histogram on the stack halves the rows.
-        n_halvings = len(rows).bit_length() - 3
+        n_halvings = len(rows).bit_length() - _UNCACHED_HALVINGS
         n_histograms = max(1, min(n_halvings, MOST_CACHED_VALUES // (shape[0] * shape[1])))
     histograms = np.zeros((n_histograms, *shape))
     if subtree.histogram is not None:
@@ -103,7 +108,7 @@ def grow_subtree(
     stack = _Stack.of(0, histograms, subtree.histogram is not None, room)
 
     while True:
-        status = _run(GROW_SUBTREE, data, pieces, setup, work, tree, stack, n_nodes, n_levels)
+        status = _run(GROW_SUBTREE, data, pieces, setup, work, tree, stack, n_nodes, n_codes)
         if status == _DONE:
             return tree
         if status == _NEEDS_ROWS:
@@ -125,12 +130,16 @@ def work_on_node(
     work: Workspace,
     tree: Nodes,
     node: int,
+    column: int = NO_SPLIT,
 ) -> None:
-    """SCAN or SPLIT one node, or split it on a column. The tree must have room for a split."""
+    """Do a request at one node. The tree must have room for a split."""
     tree.records[node].start = 0
     tree.records[node].stop = len(rows)
     pieces = Partition.of(rows, NO_FLOATS, setup.bins)
-    _run(request, data, pieces, setup, work, tree, _Stack.of(node, histogram[None], True, 1), 0, 0)
+    # The kernel takes its nodes from a stack, so this one is a stack of one.
+    stack = _Stack.of(node, histogram[None], True, 1)
+    stack.entries[0].column = column
+    _run(request, data, pieces, setup, work, tree, stack, 0, 0)
 
 
 @kernel
@@ -143,11 +152,11 @@ def _run(
     tree: Nodes,
     stack: _Stack,
     n_new_nodes: int,
-    n_new_levels: int,
+    n_new_codes: int,
 ) -> int:
     """Every request comes through this one kernel, so that the splitter is compiled once."""
     if request == GROW_SUBTREE:
-        return _grow(data, pieces, setup, work, tree, stack, n_new_nodes, n_new_levels)
+        return _grow(data, pieces, setup, work, tree, stack, n_new_nodes, n_new_codes)
     node = stack.entries[0].node
     histogram = stack.histograms[0]
     if request == SCAN:
@@ -155,7 +164,8 @@ def _run(
     elif request == SPLIT:
         split_node(data, pieces.rows, pieces.spare_rows, histogram, setup, work, tree, node)
     else:
-        split_on(data, pieces.rows, pieces.spare_rows, histogram, request, setup, work, tree, node)
+        column = stack.entries[0].column
+        split_on(data, pieces.rows, pieces.spare_rows, histogram, column, setup, work, tree, node)
     return _DONE
 
 
@@ -168,7 +178,7 @@ def _grow(
     tree: Nodes,
     stack: _Stack,
     n_new_nodes: int,
-    n_new_levels: int,
+    n_new_codes: int,
 ) -> int:
     """Grow the nodes on the stack. After any result but _DONE, call again to go on."""
     heights = stack.heights[0]
@@ -177,7 +187,7 @@ def _grow(
     while heights.n_entries:
         if (
             tree.used[N_NODES] + n_new_nodes > len(tree.records)
-            or tree.used[N_LEVELS] + n_new_levels > len(tree.levels)
+            or tree.used[N_LEVELS] + n_new_codes > len(tree.levels)
             or heights.n_entries + n_new_nodes > len(stack.entries)
         ):
             return _NEEDS_NODES
@@ -188,6 +198,7 @@ def _grow(
         node = entry.node
         rows = pieces.rows[tree.records[node].start : tree.records[node].stop]
         n_cells += len(rows) * cells_per_row
+        # After _NEEDS_ROWS this entry is visited again, and must not be counted or split twice.
         if not entry.has_histogram:
             _push_histogram(data, pieces, setup, tree, node, stack)
             entry.has_histogram = True

@@ -85,6 +85,8 @@ def _subtree_costs(
 @kernel
 def _lay_out_table(items: _Items, most: int) -> int:
     """Returns the table's size."""
+    # Going backwards, a parent's running total covers this item and its later siblings, and the
+    # last child to be written is its first.
     for at in range(len(items) - 1, -1, -1):
         item = items[at]
         item.most_own = max(item.most_own, 1)
@@ -107,7 +109,7 @@ def _choose(items: _Items, costs: Floats, own_leaves: Int32s) -> None:
     for at in range(len(items) - 1, -1, -1):
         _fill_family(items, at, costs, own_leaves)
 
-    # Of equal trees the smallest is kept.
+    # The root's costs are the first in the table. Of equal trees the smallest is kept.
     best = 1
     for n_leaves in range(2, items[0].most_in_family + 1):
         if costs[n_leaves] < costs[best] * (1 - _RELATIVE_TIE):

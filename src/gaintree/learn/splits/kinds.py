@@ -1,4 +1,4 @@
-"""The kinds of split, and the one place that knows which there are.
+"""The kinds of split, and which columns and recipes use each.
 
 A split is a map from a column's bins to branches. Each kind is one function that proposes it: it
 writes `work.branch_of` for the occupied bins, and sets `n_branches` and `search_bits` of the
@@ -56,5 +56,5 @@ def propose(
         subset.propose(histogram, occupied, column, most_loss, setup, work)
     elif kind == by_value.KIND:
         by_value.propose(histogram, occupied, column, most_loss, setup, work)
-    else:
+    elif kind == k_means.KIND:
         k_means.propose(histogram, occupied, column, most_loss, setup, work)

@@ -66,7 +66,7 @@ def evidence_unit(left: Floats, right: Floats, whole: Floats, target: Target) ->
 
 
 @helper
-def leaf_penalty(unit: float, remaining: float, target: Target, penalties: Penalties) -> float:
-    """The loss that one more leaf must save, when the tree's loss is `remaining`."""
-    by_evidence = penalties.leaf_bits * leaf_unit(unit, remaining, target)
-    return max(by_evidence, penalties.least_share * remaining)
+def leaf_penalty(unit: float, tree_loss: float, target: Target, penalties: Penalties) -> float:
+    """The loss that one more leaf must save in a tree with this loss at its leaves."""
+    by_evidence = penalties.leaf_bits * leaf_unit(unit, tree_loss, target)
+    return max(by_evidence, penalties.least_share * tree_loss)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gaintree.jit.kernels import helper
+from gaintree.jit.kernels import helper, inline
 from gaintree.jit.primitives import HASH_MULTIPLIER, OTHER_HASH_MULTIPLIER
 from gaintree.learn.parameters import (
     GAIN_LESS_COST,
@@ -27,7 +27,7 @@ RATIO_TIE = 1e-6
 
 
 @helper
-def score_splits(setup: Setup, work: Workspace, remaining: float) -> None:
+def score_splits(setup: Setup, work: Workspace, tree_loss: float) -> None:
     """Give each split its score, and say whether it may win."""
     selection = setup.rules.selection
     weight = weight_of(work.vectors[WHOLE], setup.target)
@@ -43,7 +43,7 @@ def score_splits(setup: Setup, work: Workspace, remaining: float) -> None:
         elif selection == GAIN_PER_BRANCH:
             split.score = split.gain / split.n_known_branches
         elif selection == GAIN_LESS_COST:
-            _take_off_cost(split, weight, remaining, setup)
+            _take_off_cost(split, weight, tree_loss, setup)
         elif selection == GAIN_RATIO:
             _take_ratio(split, weight, setup.columns[column].split_kind == threshold.KIND)
 
@@ -54,11 +54,17 @@ def score_splits(setup: Setup, work: Workspace, remaining: float) -> None:
         split.allowed &= split.gain >= setup.limits.min_gain - setup.target.tie
 
 
+@inline
+def search_cost(split: SplitInfo, weight: float) -> float:
+    """The gain per row that searching this column would find in noise."""
+    return split.unit * split.search_bits / weight
+
+
 @helper
-def _take_off_cost(split: SplitInfo, weight: float, remaining: float, setup: Setup) -> None:
-    split.cost = split.unit * split.search_bits / weight
+def _take_off_cost(split: SplitInfo, weight: float, tree_loss: float, setup: Setup) -> None:
+    split.cost = search_cost(split, weight)
     split.score = split.gain - split.cost
-    penalty = leaf_penalty(split.unit, remaining, setup.target, setup.penalties)
+    penalty = leaf_penalty(split.unit, tree_loss, setup.target, setup.penalties)
     least_score = setup.penalties.least_of_penalty * penalty / weight
     split.allowed &= split.score > setup.target.tie + least_score
 

@@ -9,6 +9,7 @@ from gaintree.learn.parameters import GAIN_LESS_COST, LEARN, Setup
 from gaintree.learn.splits.kinds import propose
 from gaintree.learn.splits.measures import measure, weigh_evidence
 from gaintree.learn.splits.occupancy import occupied_in
+from gaintree.learn.splits.selection import search_cost
 from gaintree.learn.splits.workspace import KNOWN, UNPLACED, WHOLE, SplitInfo, Workspace
 from gaintree.learn.targets.kinds import loss
 from gaintree.learn.targets.statistics import weight_of
@@ -23,16 +24,19 @@ def scan_columns(histogram: FloatMatrix, setup: Setup, work: Workspace, every_co
     target = setup.target
     whole = work.vectors[WHOLE]
     fill(whole, 0.0)
+    # Every row is in one bin of each column, so the first column's bins add up to the node.
     for at in occupied_in(work.occupancy, 0):
         add(whole, histogram[at], 1.0)
     weight = weight_of(whole, target)
     whole_loss = loss(whole, target)
     takes_off_cost = setup.rules.selection == GAIN_LESS_COST
+    # The leaders are the best scores so far, rising. The first is what a column needs to be the
+    # winner or a runner-up. They stay at -inf unless the rules skip losers.
     fill(work.leaders, -np.inf)
 
     for column in range(len(work.splits)):
         split = work.splits[column]
-        least_gain = work.leaders[0]
+        least_gain = work.leaders[0]  # a score never exceeds its gain
         _find_split(histogram, column, whole_loss - least_gain * weight, setup, work)
         if split.n_branches and split.gain < least_gain:
             split.n_branches = 0
@@ -45,7 +49,7 @@ def scan_columns(histogram: FloatMatrix, setup: Setup, work: Workspace, every_co
         else:
             split.search_bits = 0.0
         if setup.rules.skips_losers and split.large_enough and not every_column:
-            score = split.gain - split.unit * split.search_bits / weight
+            score = split.gain - search_cost(split, weight)
             # The margin lets in a later column that ties.
             _enter(work.leaders, score - 2 * target.tie)
 

@@ -202,7 +202,7 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
 
 
 @inline
-def leaf_unit(unit: float, remaining: float, target: Target) -> float:
+def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     return unit
 
 

@@ -135,11 +135,11 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
 
 
 @helper
-def leaf_unit(unit: float, remaining: float, target: Target) -> float:
+def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     """What one bit of a leaf's penalty costs in loss, where a bit of evidence is `unit`."""
     if target.kind == classes.KIND:
-        return classes.leaf_unit(unit, remaining, target)
-    return numbers.leaf_unit(unit, remaining, target)
+        return classes.leaf_unit(unit, tree_loss, target)
+    return numbers.leaf_unit(unit, tree_loss, target)
 
 
 @helper

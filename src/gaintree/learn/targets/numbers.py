@@ -191,9 +191,9 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
 
 
 @inline
-def leaf_unit(unit: float, remaining: float, target: Target) -> float:
+def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     """Halfway to the whole tree's variance, so that a quiet corner is not split for little."""
-    return (unit + _VARIANCES_PER_BIT * remaining / target.total) / 2
+    return (unit + _VARIANCES_PER_BIT * tree_loss / target.total) / 2
 
 
 @inline

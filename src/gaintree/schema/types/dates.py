@@ -14,7 +14,7 @@ from gaintree.schema.types.numbers import narrowed
 DAY = 86_400
 STRPTIME_FIRST_YEAR = 1969
 _EPOCH = date(1970, 1, 1).toordinal()
-_MONTHS = (
+MONTHS = (
     "january",
     "february",
     "march",
@@ -28,7 +28,7 @@ _MONTHS = (
     "november",
     "december",
 )
-_MONTH_NUMBERS = {name[:n]: month for month, name in enumerate(_MONTHS, 1) for n in (3, 4, 9)}
+_MONTH_NUMBERS = {name[:n]: month for month, name in enumerate(MONTHS, 1) for n in (3, 4, 9)}
 # Group names are the letters of strftime. Where day and month could swap, they are p and q.
 _FORMS = (
     r"(?P<Y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
