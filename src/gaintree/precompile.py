@@ -5,7 +5,7 @@ from importlib import import_module
 from gaintree.jit.kernels import compile_together
 
 # Between them, these import every kernel.
-_MODULES = ("gaintree.schema.guards.profile", "gaintree.learn.editing.edit")
+_MODULES = ("gaintree.schema.columns", "gaintree.learn.editing.edit")
 
 
 def precompile() -> None:

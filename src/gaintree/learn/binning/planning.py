@@ -29,7 +29,7 @@ def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, B
     # A lazy sequence makes each column when it is asked for, and holding all would fill memory.
     raw = Columns(dataset.values) if isinstance(dataset.values, list | tuple) else NO_COLUMNS
     share = sample_share(schema, dataset.n_rows) if recipe.binning == "coarse" else 1.0
-    sample = sample_rows(dataset, share, dataset.n_rows)
+    sample = sample_rows(dataset, share, dataset.n_rows, threads)
     edges = plan_columns(dataset, raw, numeric_columns(schema), sample, recipe, threads)
     bins = lay_out(edges, schema)
     every_column = range(len(schema.columns))

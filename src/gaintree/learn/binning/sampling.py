@@ -6,6 +6,7 @@ how the table is divided into parts.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from gaintree.jit.kernels import vectorised_kernel
 from gaintree.jit.primitives import HASH_MULTIPLIER
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Schema
+from gaintree.threads import map_threads, row_slices
 
 _MOST_UNSAMPLED_ROWS = 100_000
 _MOST_UNSAMPLED_CELLS = 50_000_000
@@ -26,6 +28,8 @@ _FEWEST_SAMPLE_ROWS = 5_000
 _FEW_COLUMNS = 3
 _MOST_STANDARD_ERRORS = 4
 _BLOCK_ROWS = 512
+# The columns of a sparse table are made dense as they are read.
+_COLUMNS_AT_ONCE = 16
 
 
 def sample_share(schema: Schema, n_rows: int) -> float:
@@ -38,11 +42,11 @@ def sample_share(schema: Schema, n_rows: int) -> float:
     return min(1.0, size / n_rows)
 
 
-def sample_rows(dataset: Dataset, share: float, n_rows: int) -> np.ndarray:
+def sample_rows(dataset: Dataset, share: float, n_rows: int, threads: int = 1) -> np.ndarray:
     """About that share of a table of `n_rows`, which the dataset holds or has the candidates of."""
     if share >= 1:
         return np.arange(dataset.n_rows)
-    lots = _quick_lots(dataset)
+    lots = _quick_lots(dataset, threads)
     rows = np.flatnonzero(lots < _limit(share))
     # Rows that share a lot are drawn together or not at all, which shows in these two numbers.
     n_distinct = np.count_nonzero(np.diff(np.sort(lots[rows])))
@@ -50,14 +54,15 @@ def sample_rows(dataset: Dataset, share: float, n_rows: int) -> np.ndarray:
     slack = _MOST_STANDARD_ERRORS * math.sqrt(expected)
     if abs(len(rows) - expected) < slack and len(rows) - n_distinct < slack:
         return rows
-    return np.flatnonzero(_full_lots(dataset) < _limit(share))
+    return np.flatnonzero(_full_lots(dataset, lots, threads) < _limit(share))
 
 
 def candidate_rows(part: Dataset, share: float) -> np.ndarray:
     """The rows of one part that `sample_rows` could draw, at this share or a smaller one."""
     if share >= 1:
         return np.arange(part.n_rows)
-    least = np.minimum(_quick_lots(part), _full_lots(part))
+    quick = _quick_lots(part, 1)
+    least = np.minimum(quick, _full_lots(part, quick.copy(), 1))
     return np.flatnonzero(least < _limit(share))
 
 
@@ -69,28 +74,43 @@ def _limit(share: float) -> np.uint64:
     return np.uint64(share * 2.0**64)
 
 
-def _quick_lots(dataset: Dataset) -> np.ndarray:
-    return _lots(dataset, numeric_columns(dataset.schema)[:_FEW_COLUMNS])
+def _quick_columns(schema: Schema) -> list[int]:
+    return numeric_columns(schema)[:_FEW_COLUMNS]
 
 
-def _full_lots(dataset: Dataset) -> np.ndarray:
-    return _lots(dataset, range(len(dataset.schema.columns)))
-
-
-def _lots(dataset: Dataset, columns: Sequence[int]) -> np.ndarray:
+def _quick_lots(dataset: Dataset, threads: int) -> np.ndarray:
     lots = np.zeros(dataset.n_rows, np.uint64)
-    block = np.empty(_BLOCK_ROWS)
-    for first in range(0, len(columns), _FEW_COLUMNS):
-        some = [dataset.values[index] for index in columns[first : first + _FEW_COLUMNS]]
-        _mix_in(Columns(some), block, block.view(np.uint64), lots)
+    return _mixed_with(lots, dataset, _quick_columns(dataset.schema), threads)
+
+
+def _full_lots(dataset: Dataset, quick_lots: np.ndarray, threads: int) -> np.ndarray:
+    """Overwrites the quick lots."""
+    mixed_in = _quick_columns(dataset.schema)
+    others = [index for index in range(len(dataset.schema.columns)) if index not in mixed_in]
+    return _mixed_with(quick_lots, dataset, others, threads)
+
+
+def _mixed_with(
+    lots: np.ndarray, dataset: Dataset, indices: Sequence[int], threads: int
+) -> np.ndarray:
+    def mix(columns: Columns, rows: tuple[int, int]) -> None:
+        block = np.empty(_BLOCK_ROWS)
+        _mix_in(columns, rows[0], rows[1], block, block.view(np.uint64), lots)
+
+    for first in range(0, len(indices), _COLUMNS_AT_ONCE):
+        some = [dataset.values[index] for index in indices[first : first + _COLUMNS_AT_ONCE]]
+        slices = row_slices(len(lots), len(some), threads)
+        map_threads(partial(mix, Columns(some)), slices, threads)
     return lots
 
 
 @vectorised_kernel
-def _mix_in(columns: Columns, buffer: Floats, bits: UInt64s, lots: UInt64s) -> None:
+def _mix_in(
+    columns: Columns, start: int, stop: int, buffer: Floats, bits: UInt64s, lots: UInt64s
+) -> None:
     """`bits` is `buffer` as integers."""
-    for first in range(0, len(lots), _BLOCK_ROWS):
-        own = lots[first : first + _BLOCK_ROWS]
+    for first in range(start, stop, _BLOCK_ROWS):
+        own = lots[first : min(first + _BLOCK_ROWS, stop)]
         values = buffer[: len(own)]
         for column in range(len(columns)):
             read_column(columns, column, first, values)

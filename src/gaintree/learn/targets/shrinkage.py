@@ -85,20 +85,53 @@ def _near_own_means(
     tree: Tree, means: np.ndarray, deviation: np.ndarray, outputs: np.ndarray
 ) -> np.ndarray:
     """Keeps each leaf within a few standard errors of its own mean, and the total as it is."""
-    rows = np.maximum(tree.weight, TINY)
-    # A leaf's variance is judged as if it held one more row, with its parent's variance.
-    variance = (rows * deviation**2 + deviation[tree.parent] ** 2) / (rows + 1)
-    reach = _STANDARD_ERRORS * np.sqrt(variance) / np.sqrt(rows)
-    is_leaf = (tree.n_children == 0) & (tree.weight > 0)
-    if not (is_leaf & (np.abs(outputs - means) > reach)).any():
+    near = outputs.copy()
+    if not _clip_leaves(tree.parent, tree.n_children, tree.weight, means, deviation.copy(), near):
         return outputs
-    near = adding_up(outputs.clip(means - reach, means + reach), means, tree.weight * is_leaf)
-    totals = tree.subtree_sums(np.where(is_leaf, near * tree.weight, 0))
-    result = np.where(is_leaf, near, totals / rows)
+    near = adding_up(near, means, tree.weight * (tree.n_children == 0))
+    _average_upwards(tree.parent, tree.n_children, tree.weight, near)
+    return near
+
+
+@kernel
+def _clip_leaves(
+    parents: Int32s,
+    n_children: Int32s,
+    weight: Floats,
+    means: Floats,
+    deviation: Floats,
+    outputs: Floats,
+) -> bool:
+    """Returns whether any leaf was too far from its mean."""
+    has_moved = False
+    for node in range(1, len(outputs)):
+        if n_children[node] or weight[node] <= 0:
+            continue
+        rows = max(weight[node], TINY)
+        own = deviation[node]
+        above = deviation[parents[node]]
+        # A leaf's variance is judged as if it held one more row, with its parent's variance.
+        variance = (rows * (own * own) + above * above) / (rows + 1)
+        reach = _STANDARD_ERRORS * np.sqrt(variance) / np.sqrt(rows)
+        if abs(outputs[node] - means[node]) > reach:
+            outputs[node] = min(max(outputs[node], means[node] - reach), means[node] + reach)
+            has_moved = True
+    return has_moved
+
+
+@kernel
+def _average_upwards(parents: Int32s, n_children: Int32s, weight: Floats, outputs: Floats) -> None:
+    """A split takes the mean of its children, and a node with no rows its parent's output."""
+    for node in range(len(outputs)):
+        if n_children[node]:
+            outputs[node] = 0.0
     # A parent comes before its children.
-    for node in np.flatnonzero(tree.weight == 0):
-        result[node] = result[tree.parent[node]]
-    return result
+    for node in range(len(outputs) - 1, 0, -1):
+        if weight[node] > 0:
+            outputs[parents[node]] += outputs[node] * (weight[node] / weight[parents[node]])
+    for node in range(1, len(outputs)):
+        if weight[node] <= 0:
+            outputs[node] = outputs[parents[node]]
 
 
 def adding_up(outputs: np.ndarray, means: np.ndarray, weight: np.ndarray) -> np.ndarray:

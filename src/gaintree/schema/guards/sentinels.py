@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from gaintree.display import exact_number
+from gaintree.jit.arrays import FloatMatrix, Integers
+from gaintree.jit.kernels import kernel
 from gaintree.notes import Note
 
 # Evenly spread in [0, 1) with no period, so that sorted and cyclic tables are sampled fairly.
@@ -41,22 +43,32 @@ def sentinel_notes(columns: Mapping[str, np.ndarray], n_rows: int, cases: Cases)
     for start in range(0, len(names), _COLUMNS_AT_ONCE):
         batch = names[start : start + _COLUMNS_AT_ONCE]
         samples = np.array([columns[name][rows] for name in batch], np.float64)
-        samples[np.isinf(samples)] = np.nan
         samples.sort()
-        for at in np.flatnonzero(_have_wide_gaps(samples)).tolist():
+        has_gap = np.empty(len(batch), np.int64)
+        _find_wide_gaps(samples, has_gap)
+        for at in has_gap.nonzero()[0].tolist():
             name = batch[at]
             if codes := _sentinels(columns[name], samples[at], cases(name)):
                 notes.append(Note("sentinel", _TEXT, (name,), codes))
     return notes
 
 
-def _have_wide_gaps(samples: np.ndarray) -> np.ndarray:
+@kernel
+def _find_wide_gaps(samples: FloatMatrix, has_gap: Integers) -> None:
     """Each row of `samples` is sorted, with NaN last."""
-    with np.errstate(over="ignore"):
-        steps = samples[:, 1:] - samples[:, :-1]
-        ranges = np.fmax.reduce(samples, axis=1) - samples[:, 0]
-    is_wide = np.fmax.reduce(steps, axis=1) >= _LEAST_GAP * ranges
-    return is_wide & (np.count_nonzero(steps > 0, axis=1) >= _FEWEST_ORDINARY)
+    for column in range(len(samples)):
+        values = samples[column]
+        widest = 0.0
+        total = 0.0
+        n_steps = 0
+        for at in range(1, len(values)):
+            # Halves cannot overflow when they are subtracted.
+            step = values[at] / 2 - values[at - 1] / 2
+            if 0 < step < np.inf:
+                widest = max(widest, step)
+                total += step
+                n_steps += 1
+        has_gap[column] = int(n_steps >= _FEWEST_ORDINARY and widest >= _LEAST_GAP * total)
 
 
 def _sentinels(values: np.ndarray, sample: np.ndarray, cases: np.ndarray | None) -> tuple[str, ...]:
