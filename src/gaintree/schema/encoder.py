@@ -45,6 +45,7 @@ from gaintree.threads import thread_count
 _FLOATS = (np.dtype("f8"), np.dtype("f4"))
 # A column that had blanks in training may well be blank in fewer rows than this.
 _FEWEST_BLANK_ROWS = 30
+_Cells = np.ndarray | Coded | Text
 Options = Mapping[str, Any] | ReadOptions | None
 
 
@@ -219,16 +220,16 @@ def encode_table(
         places = [[at] for at in find_positions(table, schema, names)] if wanted else []
     respelled: list[str] = []
 
-    def encode_at(column: Column, position: int) -> np.ndarray:
-        parser.match(column.name, position)
-        return _encode_column(column, table.column(position, column.has_levels), parser, respelled)
-
     def encode_one(job: tuple[Column, list[int]]) -> np.ndarray:
         column, positions = job
-        cells = encode_at(column, positions[0])
-        for position in positions[1:]:
-            cells = np.where(_are_blank(cells, column), encode_at(column, position), cells)
-        return cells
+        found = None
+        for position in positions:
+            parser.match(column.name, position)
+            raw = table.column(position, column.has_levels)
+            cells = _encode_column(column, raw, parser, respelled)
+            found = cells if found is None else np.where(_are_blank(found, column), cells, found)
+        assert found is not None
+        return found
 
     threads = thread_count(None) if table.is_long else 1
     arrays = read_columns(encode_one, list(zip(wanted, places, strict=True)), threads)
@@ -259,25 +260,31 @@ def _are_blank(cells: Any, column: Column) -> Any:
 
 
 def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str]) -> np.ndarray:
-    variable = parser.variable(column.name)
-    missing = parser.missing(column.name)
-    if column.has_levels:
-        raw = as_known(raw, variable, column.codes, column.levels)
-    elif column.kind == "number":
-        raw = as_codes(raw, variable)
     if isinstance(raw, Unusable):
         raise GaintreeError(f"Column {quoted(column.name)} holds {raw.holds}, not single values.")
-    if column.has_levels:
-        coded = as_coded(raw)
-        is_text = coded.is_text
-        is_blank = missing.is_blank_code if column.labelled else missing.is_blank
-        codes = match_levels(coded.texts, column, is_blank, by_value=not is_text)
-        pairs = zip(coded.texts, codes, strict=True)
-        if is_text and any(code >= 0 and text not in column.codes for text, code in pairs):
-            respelled.append(column.name)
-        return coded.recoded(codes, len(column.levels))
     if column.kind == "number":
-        return kernel_numbers(missing.without_numbers(_numbers(column, raw, parser)))
+        numbers = _numbers(column, raw, parser)
+        return kernel_numbers(parser.missing(column.name).without_numbers(numbers))
+    if column.has_levels:
+        return _level_codes(column, raw, parser, respelled)
+    return _moments(column, raw, parser)
+
+
+def _level_codes(column: Column, raw: _Cells, parser: Parser, respelled: list[str]) -> np.ndarray:
+    known = as_known(raw, parser.variable(column.name), column.codes, column.levels)
+    assert not isinstance(known, Unusable)
+    coded = as_coded(known)
+    missing = parser.missing(column.name)
+    is_text = coded.is_text
+    is_blank = missing.is_blank_code if column.labelled else missing.is_blank
+    codes = match_levels(coded.texts, column, is_blank, by_value=not is_text)
+    pairs = zip(coded.texts, codes, strict=True)
+    if is_text and any(code >= 0 and text not in column.codes for text, code in pairs):
+        respelled.append(column.name)
+    return coded.recoded(codes, len(column.levels))
+
+
+def _moments(column: Column, raw: _Cells, parser: Parser) -> np.ndarray:
     is_time = column.kind == "time"
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "M":
         seconds = seconds_of(raw) % DAY if is_time else seconds_of(raw)
@@ -289,7 +296,13 @@ def _encode_column(column: Column, raw: Raw, parser: Parser, respelled: list[str
     return np.floor(seconds / DAY) if column.kind == "date" else seconds
 
 
-def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> np.ndarray:
+def _numbers(column: Column, raw: _Cells, parser: Parser) -> np.ndarray:
+    if not isinstance(raw, np.ndarray):
+        stored = as_codes(raw, parser.variable(column.name))
+        assert not isinstance(stored, Unusable)
+        raw = stored
+    if isinstance(raw, np.ndarray) and raw.dtype.kind not in "mM":
+        return raw
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "m":
         # A statistics file stores a length of time as a number of seconds.
         if column.source != "duration" and not parser.table.origin.variables:
@@ -298,8 +311,6 @@ def _numbers(column: Column, raw: np.ndarray | Coded | Text, parser: Parser) -> 
                 "training. Convert it to the same unit."
             )
         return in_seconds(raw)
-    if isinstance(raw, np.ndarray) and raw.dtype.kind != "M":
-        return raw
     # The model may have been trained on the numbers that the file stores for its dates.
     if isinstance(raw, np.ndarray) and (calendar := parser.variable(column.name).calendar):
         return calendar.numbers(raw)

@@ -47,7 +47,10 @@ _CLOCK = (
     r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
-_COULD_BE_DATE = re.compile(r"\d[-/.年] ?\d|\d\d?[-/ ]?[A-Za-z]{3}|[A-Za-z]{3}\.?[-/ ]\d")
+_MONTH_STARTS = "|".join(name[:3] for name in MONTHS)
+_COULD_BE_DATE = re.compile(
+    rf"\d[-/.年] ?\d|\d\d?[-/ ]?[a-z]{{3}}|(?:{_MONTH_STARTS})[a-z]*\.?[-/ ]\d", re.IGNORECASE
+)
 
 
 class DateText:

@@ -89,7 +89,9 @@ class Parser:
 
     def missing(self, name: str) -> MissingWords:
         """What stands for a missing value in a column."""
-        own = (*self.missing_by_column.get(name, ()), *self.declared_missing(name))
+        own = self.missing_by_column.get(name, ())
+        if name in self._variables:
+            own += self.declared_missing(name)
         if self.trained:
             own += self.trained.own_missing_words.get(name, ())
         if own:
