@@ -60,7 +60,7 @@ def tell(notes: Iterable[Note]) -> None:
         level = 1
         frame = sys._getframe()
         while frame.f_back and frame.f_globals.get("__name__", "").startswith("gaintree."):
-            level = level + 1
+            level += 1
             frame = frame.f_back
         # An ensemble would otherwise repeat the note for each of its trees.
         if frame.f_globals.get("__name__", "").startswith("sklearn.ensemble"):

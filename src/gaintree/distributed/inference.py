@@ -160,7 +160,7 @@ class _SurveyedRows(Rows):
 
     def cases(self, name: str) -> np.ndarray:
         digest = self.survey.digests[name]
-        (counts, _, stands_for) = self.amounts
+        counts, _, stands_for = self.amounts
         if digest.complete:
             return np.append(np.zeros(len(counts)), digest.values["cases"])
         return np.append(counts * stands_for, np.full(digest.values.height, _TRACE))

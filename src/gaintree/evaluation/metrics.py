@@ -53,13 +53,12 @@ class Scorecard:
         crossed = len(self._scores) > 1
         assert total is not None
         scores = [each for each in self._scores if each is not None] if crossed else []
-        scale = total.scale
         figures = self._kind.scores(total, schema.label, self._positive, mean_of(self._areas))
         if schema.label.classes and not crossed:
             effective_rows = independence * total.weight**2 / total.squared_weight
             figures["interval"] = wilson_interval(total.score, effective_rows)
         for each in total.rankings:
-            ranking = Ranking(each.output, each.weight * scale, each.found * scale)
+            ranking = Ranking(each.output, each.weight * total.scale, each.found * total.scale)
             figures["by_leaf"] = leaf_scores(ranking)
             if ranking.found.any() and ranking.found.min() >= 0:
                 figures["gains"] = gains_by_share(ranking)

@@ -99,7 +99,7 @@ def _nodes(fitted: Classifier, by_node: dict[str, list[Any]]) -> Iterator[str]:
         walk = [(1, place, rule) for place, rule in enumerate(fitted.rules)]
     else:
         tree = fitted.tree
-        (_, *below) = fitted.tree.depth_first()
+        _, *below = fitted.tree.depth_first()
         walk = [(0, 0, ()), *((tree.depth[n], n, [branch_condition(tree, n)]) for n in below)]
     for (depth, node, conditions), (following, *_) in zip(walk, [*walk[1:], (0,)], strict=True):
         number = by_node["rule"][node]

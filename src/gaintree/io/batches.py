@@ -62,7 +62,7 @@ class FilePart:
 def file_parts(name: PathName, options: ReadOptions) -> list[FilePart]:
     """The parts of a file, of a folder or of a pattern, in order."""
     check_polars_runs(os.getpid())
-    (files, notes) = files_of(name)
+    files, notes = files_of(name)
     heads = {}
     parts = []
     for path in files:

@@ -152,8 +152,8 @@ def _write_text(
         frame = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String})
         header = pl.DataFrame({"name": frame.columns * (not number)}, {"name": pl.String})
         if escape_formulas:
-            (frame, n_cells) = _escaped(frame)
-            (header, n_names) = _escaped(header)
+            frame, n_cells = _escaped(frame)
+            header, n_names = _escaped(header)
             n_escaped += n_cells + n_names
         if not number:
             write(header.transpose().write_csv(include_header=False, separator=separator).encode())

@@ -77,7 +77,7 @@ def _opened(
         right = max(map(picture.right_side, below), default=0) - picture.lefts[root]
         if below and used + growth <= height and right <= width:
             opened[node] = below
-            used = used + growth
+            used += growth
             for child in below:
                 heapq.heappush(waiting, (-picture.tree.weight[child], child))
     return opened

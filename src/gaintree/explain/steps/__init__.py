@@ -42,7 +42,7 @@ class Steps(Document):
     def _repr_html_(self) -> str:
         """For a notebook: the tree so far is drawn after each split, and the result at the end."""
         sheet = self.sheet
-        (start, *steps, ending) = self._sections()
+        start, *steps, ending = self._sections()
         draw = self.draw
         splits = sheet.trace.grown.path(sheet.shown[0].number)
         parts = [f"<style>{STYLE}</style>", to_html(start)]

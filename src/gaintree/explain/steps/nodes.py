@@ -87,7 +87,7 @@ def _label(sheet: Worksheet, counts: np.ndarray, predicted: float) -> str:
 
 def _rows(sheet: Worksheet, node: NodeTrace) -> str:
     group = node.group
-    (rows, fractions) = node.span
+    rows, fractions = node.span
     parts = [
         f"{heading} {amount(weight)}"
         for classes, heading in candidates.count_columns(sheet, node).items()

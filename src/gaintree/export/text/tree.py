@@ -75,7 +75,8 @@ class _Columns:
 
     def __init__(self, fitted: Fitted) -> None:
         self.fitted = fitted
-        self.figures = (figures := Figures(fitted))
+        figures = Figures(fitted)
+        self.figures = figures
         self.label = printable(fitted.schema.label.name)
         self.is_textbook = fitted.recipe.textbook and not figures.is_numeric
         self.statistics = () if self.is_textbook else tuple(figures.cells(0))
