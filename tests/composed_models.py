@@ -49,7 +49,7 @@ def random_options(rng):
         ["auto", "auto", "cart"] if is_numeric else [*ALGORITHMS, "auto", "auto"]
     )
     options = {"algorithm": str(algorithm), "task": "regress" if is_numeric else "classify"}
-    choices = {"weight": "w", "count": "n", "max_leaves": 7, "min_leaf": 12}
+    choices = {"weight": "w", "count": "n", "max_leaves": 7, "min_leaf": 12, "group": "who"}
     if algorithm in ("auto", "cart"):
         choices["monotone"] = {"income": "down", "size": "up"}
         choices["round_to"] = {"tenths": 0.1}
@@ -91,6 +91,8 @@ def random_rows(rng, options, cities=CITIES, n_rows=600):
         table = table.with_columns(w=rng.lognormal(0, 0.7, n_rows))
     if "count" in options:
         table = table.with_columns(n=rng.integers(1, 3, n_rows))
+    if "group" in options:
+        table = table.with_columns(who=(signal + rng.normal(size=n_rows)).argsort().argsort() // 3)
     return narrowed(table) if rng.random() < 0.3 else table
 
 

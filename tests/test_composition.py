@@ -68,7 +68,8 @@ def assert_totals_add_up(model, table):
     assert fitted.total_rows == pytest.approx(cases.sum())
     if len(model.classes):
         real = [weights[table["y"] == each].sum() for each in model.classes]
-        left_out = 0 if fitted.withheld is None else 5 * np.max(weights / cases) / weights.sum()
+        few = 30 if "who" in table else 5
+        left_out = 0 if fitted.withheld is None else few * np.max(weights / cases) / weights.sum()
         shares = fitted.totals / fitted.totals.sum()
         assert shares == pytest.approx(real / weights.sum(), abs=left_out + 1e-6)
     elif fitted.withheld is None:
@@ -80,6 +81,9 @@ def assert_totals_add_up(model, table):
         ends = model.route(table).nodes
         reached = np.bincount(ends, cases, len(fitted.rows))
         assert fitted.rows[fitted.ends] == pytest.approx(reached[fitted.ends])
+        if "who" in table and not (fitted.ordered and "counts" in " ".join(model.notes)):
+            held = [table["who"].filter(ends == end).n_unique() for end in fitted.ends]
+            assert fitted.grouping[fitted.ends, 0].tolist() == held
 
 
 def assert_constraints_hold(model, table, options):

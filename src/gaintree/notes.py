@@ -14,6 +14,7 @@ from gaintree.errors import GaintreeNote
 class Note(msgspec.Struct, frozen=True, omit_defaults=True):
     """One remark. `text` is our own wording, with {columns}, {values} and {rows} for the fields.
 
+    {column} is the first of the columns, and {other columns} the rest.
     Code selects notes by `kind`. Cells of the user's table go only in `values`.
     """
 
@@ -28,10 +29,14 @@ class Note(msgspec.Struct, frozen=True, omit_defaults=True):
             return self.text
         fields = {
             "columns": first_few(self.columns, shown=repr),
+            "column": first_few(self.columns[:1], shown=repr),
+            "other columns": first_few(self.columns[1:], shown=repr),
             "values": first_few(self.values, shown=repr) or "[withheld]",
             "rows": counted(self.rows, "row"),
         }
-        return re.sub(r"\{(columns|values|rows)\}", lambda found: fields[found[1]], self.text)
+        return re.sub(
+            r"\{(columns?|other columns|values|rows)\}", lambda found: fields[found[1]], self.text
+        )
 
     def redacted(self) -> "Note":
         """The note without any cell of the table."""

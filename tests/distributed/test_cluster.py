@@ -8,6 +8,7 @@ import socket
 import numpy as np
 import polars as pl
 import pytest
+from grouped_tables import panel
 from large_tables import (
     assert_same_model,
     in_memory,
@@ -190,3 +191,30 @@ def test_a_rare_class_in_a_tail_that_the_sample_misses(on_cluster):
     table = tail_table(1)
     model = gaintree.train(partitioned(table), "label")
     assert model.predict(table).tolist() == table["label"].to_list()
+
+
+@pytest.mark.parametrize("form", ["named", "found", "copies"])
+@pytest.mark.parametrize("numeric", [False, True])
+def test_groups_across_partitions_count_as_in_memory(
+    form, numeric, on_cluster, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("gaintree.distributed.dask.rows.SUBTREE_BYTES", 20_000)
+    monkeypatch.setattr("gaintree.distributed.survey.SAMPLE_ROWS", 2_000)
+    table = panel(np.random.default_rng(0), 500, effect=1, numeric=numeric).rename({"y": "label"})
+    table = table.with_columns(
+        pl.col("height").round(),
+        pl.col("dose").round(1),
+        town=pl.when(pl.col("nr") < 1020).then(pl.lit("Zennor")).otherwise("town"),
+    )
+    if form == "copies":
+        table = pl.concat([table.unique("nr", maintain_order=True).drop("nr", "year")] * 8)
+    table = table.sample(fraction=1, shuffle=True, seed=0)
+    options = {"group": "nr"} if form == "named" else {}
+    expected = in_memory(table.to_pandas(), **options)
+    table.write_parquet(tmp_path / "table.parquet", row_group_size=500)
+    for model in (
+        check(table, **options),
+        gaintree.train(tmp_path / "table.parquet", "label", **options),
+    ):
+        assert model.fitted.schema.columns == expected.fitted.schema.columns
+        np.testing.assert_allclose(model.fitted.grouping, expected.fitted.grouping, atol=0.002)

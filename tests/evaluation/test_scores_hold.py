@@ -12,7 +12,6 @@ from running import run
 
 import gaintree
 from gaintree import GaintreeNote
-from gaintree.evaluation.copies import find_copies
 from gaintree.evaluation.cross_validation import estimate
 from gaintree.options import Options
 from gaintree.schema.builder import prepare
@@ -26,7 +25,7 @@ def noise(n_rows, seed=0, rate=0.5):
 
 
 def has_copies(table, target="y"):
-    return find_copies(prepare(table, target, Options()), len(table)).found
+    return prepare(table, target, Options()).schema.copies > 0
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "c45"])
@@ -137,7 +136,7 @@ def test_a_tree_that_leans_on_a_date_is_also_scored_on_the_latest_rows(flights, 
     assert (result.latest.time, result.latest.auc) == ("day", pytest.approx(0.5, abs=0.05))
     assert result.latest.rows == pytest.approx(1200, abs=200)
     assert "--time" in run("evaluate", saved(flights), "--target", "y").out
-    assert "leans on the dates in 'day'" in result.summary()
+    assert "tests the dates in 'day'" in result.summary()
     assert gaintree.evaluate(flights.with_columns(y=pl.col("hour") > 9), "y").latest is None
 
 

@@ -43,10 +43,10 @@ def test_uneven_weights_widen_the_intervals(tmp_path):
         assert rule.high - rule.low == pytest.approx(2 * reach, rel=0.05)
 
 
-def test_intervals_own_up_to_repeats():
+def test_intervals_say_that_they_allow_for_groups():
     table = {"x": [0, 1] * 100, "w": [1, 2, 3, 4] * 50, "who": [*range(50)] * 4}
     table["y"] = ["a", "b"] * 95 + ["b", "a"] * 5
     model = gaintree.train(table, "y", weight="w", group="who")
     for text in (str(model.rules()), model.report().html):
-        assert "The intervals ignore the repeats of each who" in text
-    assert "too narrow" not in str(gaintree.train(table, "y", columns=["x"]).rules())
+        assert "A group is the rows of one who. Intervals allow for groups." in text
+    assert "group" not in str(gaintree.train({"x": table["x"], "y": table["y"]}, "y").rules())

@@ -75,9 +75,9 @@ def test_a_textbook_table_is_still_told_right(examples):
 
 def test_weights_are_copies_and_order_is_nothing():
     table = random_table(0).with_columns(n=pl.int_range(pl.len()) % 3 + 1)
-    copies = table[np.repeat(np.arange(table.height), table["n"])].drop("n").reverse()
+    copies = table[np.repeat(np.arange(table.height), table["n"])].with_columns(n=1).reverse()
     weighed = gaintree.train(table, "label", count="n").rules(simplify=True)
-    assert str(weighed) == str(gaintree.train(copies, "label").rules(simplify=True))
+    assert str(weighed) == str(gaintree.train(copies, "label", count="n").rules(simplify=True))
 
 
 def test_costs_are_kept(examples):

@@ -174,11 +174,11 @@ def test_neither_row_order_nor_counting_copies_changes_alpha(task):
     table = noisy(task, 120).with_columns(n=np.arange(120) % 3 + 1)
     repeated = (
         table[np.repeat(np.arange(120), table["n"])]
-        .drop("n")
+        .with_columns(n=1)
         .sample(fraction=1, shuffle=True, seed=0)
     )
     counted = gaintree.train(table, "y", algorithm="cart", count="n")
-    expected = gaintree.train(repeated, "y", algorithm="cart")
+    expected = gaintree.train(repeated, "y", algorithm="cart", count="n")
     assert counted.fitted.recipe.ccp_alpha == pytest.approx(expected.fitted.recipe.ccp_alpha)
     assert counted.n_leaves == expected.n_leaves > 1
 

@@ -20,7 +20,10 @@ def test_weights_equal_repeats(seed, algorithm):
         table.with_columns(n=weights), "label", count="n", algorithm=algorithm
     )
     repeated = gaintree.train(
-        table[np.repeat(np.arange(500), weights)], "label", algorithm=algorithm
+        table[np.repeat(np.arange(500), weights)].with_columns(n=1),
+        "label",
+        algorithm=algorithm,
+        count="n",
     )
     assert_same_tree(weighted, repeated, tolerance=1e-8)
 
@@ -121,5 +124,7 @@ def test_counts_equal_repeats_for_a_number(options):
         repeated = table[np.repeat(np.arange(len(table)), counts)]
         assert_same_tree(
             gaintree.train(counted, "label", count="n", task="regress", **options),
-            gaintree.train(repeated, "label", task="regress", **options),
+            gaintree.train(
+                repeated.with_columns(n=1), "label", count="n", task="regress", **options
+            ),
         )

@@ -40,7 +40,9 @@ def test_order_threads_and_repeats_change_nothing():
     weights = np.random.default_rng(0).integers(1, 3, len(table))
     repeated = table[np.repeat(np.arange(len(table)), weights)][::-1]
     assert_same_tree(
-        thorough(table.with_columns(n=weights), count="n", threads=1), thorough(repeated), 1e-9
+        thorough(table.with_columns(n=weights), count="n", threads=1),
+        thorough(repeated.with_columns(n=1), count="n"),
+        1e-9,
     )
 
 

@@ -45,7 +45,7 @@ def test_the_findings_are_the_tables_own_figures():
 def test_a_tiny_group_makes_no_headline():
     table = {"g": list("abbcc"), "sold": [1, 1, 0, 1, 0], "n": [3, 300, 200, 50, 950]}
     text = words(gaintree.report(table, "sold", count="n", algorithm="id3").html)
-    assert "Highest rate in a sizeable group · rule 2 60% sold 300 of 500 rows" in text
+    assert "Highest rate in a sizeable segment · rule 2 60% sold 300 of 500 rows" in text
 
 
 def test_the_command_the_function_and_the_model_write_one_page(examples, tmp_path, churn_page):
@@ -190,6 +190,12 @@ def test_constraints_are_listed_by_column_name():
     assert "monotone income down round_to income 25" in words(page.html)
 
 
-def test_a_weak_top_of_the_ranking_is_not_said_of_the_whole_ranking():
-    html = gaintree.report({"x": [0, 1] * 200, "y": ["a", "a", "b", "b", "b"] * 80}, "y").html
-    assert "The 20% of rows that it ranks highest hold about as many cases as a random" in html
+@pytest.mark.parametrize("algorithm", ["auto", "id3"])
+def test_a_tree_at_chance_says_that_it_found_nothing(algorithm):
+    rng = np.random.default_rng(0)
+    table = {name: rng.choice(list("abcd"), 600) for name in "uvw"}
+    table["y"] = rng.choice(["no", "yes"], 600, p=[0.85, 0.15])
+    page = words(gaintree.report(table, "y", algorithm=algorithm, steps=False).html)
+    assert "Nothing was found" in page
+    for claim in ("Highest rate", "rank rows", "relies most", "Its root"):
+        assert claim not in page

@@ -12,6 +12,7 @@ from gaintree.evaluation import holdout as testing
 from gaintree.evaluation.comparison import Comparison, compare_learners
 from gaintree.evaluation.cross_validation import to_score
 from gaintree.evaluation.folds import SEED
+from gaintree.evaluation.metrics import with_columns_behind
 from gaintree.evaluation.result import Evaluation
 from gaintree.keywords import CompareKeywords, TrainKeywords
 from gaintree.model import Predictor, held_model
@@ -67,10 +68,12 @@ def evaluate(
     elif test is not None:
         _refuse(folding, "`test`, which takes the place of the folds")
         with training_table(data, target, settings, None, scheduler, workers) as table:
-            fitted = to_score(table.fit(), table.dataset, settings, simplify)
+            tree = table.fit()
+            fitted = to_score(tree, table.dataset, settings, simplify)
         rows, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
         result = score(fitted, rows, labels, settings)
         result = replace(result, method="test", notes=(*table.notes, *result.notes))
+        result = with_columns_behind(result, tree)
     else:
         with training_table(data, target, settings, None, scheduler, workers) as table:
             result = table.cross_validate(simplify=simplify, **folding)

@@ -96,4 +96,5 @@ def _write_frame(rules: "Rules", path: str | None) -> None:
     from gaintree.explain.outputs import workbook_headings
     from gaintree.io.writer import write_table
 
-    tell(write_table(rules.to_frame(), path, headings=workbook_headings(rules.fitted.schema)))
+    headings = workbook_headings(rules.fitted.schema, rules.fitted.is_weighted)
+    tell(write_table(rules.to_frame(), path, headings=headings))

@@ -14,7 +14,6 @@ from gaintree.distributed.inference import type_table
 from gaintree.distributed.source import Source
 from gaintree.errors import GaintreeError
 from gaintree.evaluation import cross_validation
-from gaintree.evaluation.copies import Copies, find_copies
 from gaintree.evaluation.folds import Fold
 from gaintree.evaluation.result import Evaluation
 from gaintree.evaluation.tally import Tally, tally_rows
@@ -53,7 +52,8 @@ class Streamed:
         self.table = table = type_table(source, apart.target, self.options)
         self.notes = table.sample.notes
         self.n_rows = sum(table.part_rows)
-        self.schema = schema = table.reading.schema
+        self.schema = schema = table.sample.schema
+        self.sample = table.sample
         # Mistakes in the options should not wait for the second reading.
         self.recipe = resolve_recipe(self.options, schema)
         weights = table.class_weights
@@ -65,14 +65,6 @@ class Streamed:
     @cached_property
     def bins(self) -> Bins:
         return plan_bins(self.source, self.table, self.recipe, self.options)
-
-    @cached_property
-    def copies(self) -> Copies:
-        return find_copies(self.table.sample, self.n_rows)
-
-    @cached_property
-    def sample(self) -> Dataset:
-        return self.copies.grouped(self.table.sample)
 
     def class_weights(self) -> np.ndarray:
         return self.table.class_weights
@@ -126,7 +118,7 @@ class Streamed:
 
     @property
     def binner(self) -> Callable[[Any, int], BinnedPart]:
-        return partial(bin_part, self.table.reading, self.bins, self.copies, self.class_weight)
+        return partial(bin_part, self.table.reading, self.bins, self.class_weight)
 
     def check_size(self, number: int, n_rows: int) -> None:
         if n_rows != self.table.part_rows[number]:

@@ -9,7 +9,6 @@ import numpy as np
 
 from gaintree.distributed.inference import Reading, TypedTable
 from gaintree.distributed.source import Source
-from gaintree.evaluation.copies import Copies
 from gaintree.io.parts import Part
 from gaintree.jit.columns import NO_COLUMNS, Columns
 from gaintree.learn.binning.bins import EXACT, LEVELS, QUANTILES, Bins, Edges, lay_out
@@ -29,6 +28,7 @@ from gaintree.learn.growing.local_rows import LocalRows
 from gaintree.learn.learner import Learner
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.groups import in_part
 from gaintree.schema.schema import UNSEEN, Schema
 from gaintree.threads import thread_count
 from gaintree.tree.class_weights import weighted_rows
@@ -40,8 +40,11 @@ _FEWEST_SAMPLED = 200
 
 class BinnedPart(NamedTuple):
     rows: BinnedRows
-    groups: np.ndarray | None
     times: np.ndarray | None
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.rows.groups if len(self.rows.groups) else None
 
     @property
     def counts(self) -> np.ndarray | None:
@@ -56,16 +59,17 @@ def no_rows(bins: Bins) -> BinnedRows:
 def bin_part(
     reading: Reading,
     bins: Bins,
-    copies: Copies,
     class_weight: tuple[float, ...],
     part: Part,
-    _number: int,
+    number: int,
 ) -> BinnedPart:
     rows = reading.dataset(part)
     if rows is None:
-        return BinnedPart(no_rows(bins), None, None)
-    rows = weighted_rows(copies.grouped(rows), class_weight)
-    return BinnedPart(bin_rows(rows, bins, 1), rows.groups, rows.times)
+        return BinnedPart(no_rows(bins), None)
+    if rows.groups is not None:
+        rows = replace(rows, groups=in_part(rows.groups, number))
+    rows = weighted_rows(rows, class_weight)
+    return BinnedPart(bin_rows(rows, bins, 1), rows.times)
 
 
 def decoded(schema: Schema, bins: Bins, rows: BinnedRows, columns: list[int]) -> Dataset:
@@ -83,12 +87,13 @@ def decoded(schema: Schema, bins: Bins, rows: BinnedRows, columns: list[int]) ->
     importance = None
     if rows.weighted:
         importance = rows.weights if counts is None else rows.weights / counts
-    return Dataset(schema, values, labels, counts, importance=importance)
+    groups = rows.groups if len(rows.groups) else None
+    return Dataset(schema, values, labels, counts, importance=importance, groups=groups)
 
 
 def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Options) -> Bins:
     """The bins that the table would get in memory, with an edge at each abrupt threshold."""
-    schema = table.reading.schema
+    schema = table.sample.schema
     n_rows = sum(table.part_rows)
 
     def planned(index: int, values: np.ndarray, cases: np.ndarray) -> Edges:

@@ -16,7 +16,7 @@ def shares(fold: folds.Fold, part: Any, n_rows: int, number: int) -> tuple[np.nd
     if part.groups is not None or part.times is not None:
         return fold.sides(part.groups, part.times)
     random = np.random.default_rng([fold.seed, number])
-    if part.counts is None:
+    if part.counts is None or not fold.divides_counts:
         held = random.integers(fold.count, size=n_rows, dtype=np.uint32) == fold.index
         return ~held, held
     undealt = dealt = copies = copies_of(part.counts)

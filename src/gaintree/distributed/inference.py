@@ -4,8 +4,8 @@ The builder sees each column as the sample's cells followed by the digest's valu
 how many cases it stands for, so a complete digest gives the answer that all the rows would.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,6 +21,8 @@ from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.frames.from_polars import raw_column
 from gaintree.schema.frames.table import InputTable
+from gaintree.schema.guards.copies import Copies, find_copies
+from gaintree.schema.guards.pooling import LevelGroups, LevelSizes, pool_marked, rare_levels
 from gaintree.schema.limits import MAX_CATEGORIES, check_categories, check_classes
 from gaintree.schema.options import TableOptions
 from gaintree.schema.rows import Rows, check_counted, read_times, weight_notes
@@ -50,6 +52,10 @@ class Reading:
     label_type: pl.DataType
     mean_weight: float | None  # None when all rows matter equally
     time: Column | None
+    copies: Copies = field(default_factory=Copies)
+    # By column, marks the levels of `schema` that are pooled, and gives the cases of all.
+    rare: Mapping[int, np.ndarray] = field(default_factory=dict)
+    cases: LevelSizes = field(default_factory=dict)
 
     def dataset(self, part: Part, columns: Sequence[int] | None = None) -> Dataset | None:
         """The part's rows that count, if it has any. Columns not asked for are all missing."""
@@ -72,7 +78,8 @@ class Reading:
         weights = rows.importance
         mean = self.mean_weight
         scaled = None if weights is None or mean is None else weights / mean
-        return replace(rows, schema=schema, importance=scaled, notes=())
+        rows = self.copies.grouped(replace(rows, schema=schema, importance=scaled))
+        return replace(pool_marked(rows, self.rare, self.cases), notes=())
 
 
 @dataclass(frozen=True)
@@ -93,22 +100,45 @@ def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable
     if no_labels := rows.no_labels():
         surveyor = replace(surveyor, no_labels=no_labels)
         rows = _SurveyedRows(surveyor.survey(source), source, options)
-    table = rows.typed_table()
     survey = rows.survey
-    pairs = zip(table.sample.schema.columns, table.tallies, strict=True)
-    if unlisted := [column.name for column, each in pairs if column.has_levels > each.complete]:
+    whole, cases = rows.built()
+    with_levels = [column.name for column in whole.schema.columns if column.has_levels]
+    if unlisted := [name for name in with_levels if not survey.digests[name].complete]:
         only = dict.fromkeys(unlisted, MAX_CATEGORIES + 1)
         for name, digest in replace(surveyor, only=only).survey(source).digests.items():
             check_categories(name, digest.values.height if digest.complete else np.inf)
             survey.digests[name] = digest
-        table = _SurveyedRows(survey, source, options).typed_table()
-    return table
+        rows = _SurveyedRows(survey, source, options)
+        whole, cases = rows.built()
+    return rows.typed_table(whole, cases)
+
+
+def _rare_in_parts(
+    source: Source, reading: Reading, sample: Dataset, is_whole: bool, cases: LevelSizes
+) -> dict[int, np.ndarray]:
+    """The parts are read again only if a level has many cases, but few groups in the sample."""
+    by_cases = rare_levels(cases)
+    if sample.groups is None or not cases:
+        return by_cases
+    found = LevelGroups(cases).add(sample)
+    in_doubt = any((marks > by_cases.get(at, False)).any() for at, marks in found.rare().items())
+    if in_doubt and not is_whole:
+        for more in source.map(partial(_level_groups, reading, cases), "Counting the groups"):
+            found.join(more)
+    return found.rare()
+
+
+def _level_groups(reading: Reading, cases: LevelSizes, part: Part, _number: int) -> LevelGroups:
+    rows = reading.dataset(part)
+    found = LevelGroups(cases)
+    return found if rows is None else found.add(rows)
 
 
 class _SurveyedRows(Rows):
     def __init__(self, survey: Survey, source: Source, options: TableOptions) -> None:
         assert survey.first and survey.roles
         self.survey = survey
+        self.source = source
         self.roles = survey.roles
         self.options = options
         target = self.roles.reserved["target"]
@@ -142,7 +172,7 @@ class _SurveyedRows(Rows):
         if label.classes and not survey.digests[target].complete:
             check_classes(target, np.inf)
         if not equal:
-            notes += weight_notes(self.parser, self.sources, not n_fractions)
+            notes += weight_notes(self.parser, self.sources, label, not n_fractions)
         counts = self.amounts[0] if "count" in self.roles.reserved else None
         importance = None if equal else self.amounts[1] / self.mean_weight
         labels = self.all_labels[: sample.height]
@@ -177,24 +207,35 @@ class _SurveyedRows(Rows):
         twins = (sizes * (sizes - 1.0)).sum() / max(sizes.sum(), 1) / self.share
         return max(n_seen, rows / (1 + twins))
 
-    def typed_table(self) -> TypedTable:
+    def built(self) -> tuple[Dataset, LevelSizes]:
+        return build_dataset(self.parser, self.roles, self.sources, self, self.options)
+
+    def typed_table(self, whole: Dataset, cases: LevelSizes) -> TypedTable:
         parser = self.parser
         n_sampled = len(self.labels)
         target = self.label.name
         sources = self.sources
-        whole = build_dataset(parser, self.roles, sources, self, self.options)
         complete = {name: digest.complete for name, digest in self.survey.digests.items()}
         tallies = [
             Tallied(values, self.cases(each.name), complete[each.name])
             for each, values in zip(whole.schema.columns, whole.values, strict=True)
         ]
+        sample = whole.take(np.arange(n_sampled))
+        copies = find_copies(sample, self.n_rows)
+        sample = copies.grouped(sample)
         reading = Reading(
             whole.schema,
             self.options,
             parser.cells[target].dtype,
             None if self.importance is None else self.mean_weight,
             read_times(parser, sources).column if "time" in sources else None,
+            copies,
         )
+        if self.options.pools_rare_values:
+            rare = _rare_in_parts(self.source, reading, sample, self.share == 1, cases)
+            cases = {at: cases[at] for at, marks in rare.items() if marks.any()}
+            reading = replace(reading, rare=rare, cases=cases)
+            sample = pool_marked(sample, rare, cases)
         class_cases: np.ndarray = np.zeros(0)
         class_weights: np.ndarray = np.zeros(0)
         if self.label.classes:
@@ -204,7 +245,6 @@ class _SurveyedRows(Rows):
             class_weights = np.bincount(
                 labels, digest["weight"] / self.mean_weight, whole.n_classes
             )
-        sample = whole.take(np.arange(n_sampled))
         return TypedTable(
             reading,
             sample,

@@ -16,9 +16,9 @@ from gaintree.io.names import check_width
 from gaintree.io.parts import Part, check_alike, detached, portable
 from gaintree.notes import Note, merged
 from gaintree.schema import rows
+from gaintree.schema.columns import may_be_key
 from gaintree.schema.frames.raw import Raw
 from gaintree.schema.frames.table import open_table
-from gaintree.schema.guards.identifiers import is_named_as_id
 from gaintree.schema.limits import MAX_CLASSES
 from gaintree.schema.options import TableOptions
 from gaintree.schema.roles import Roles, assign_roles
@@ -110,9 +110,10 @@ class Surveyor:
         ends = weights.min(initial=np.inf), weights.max(initial=0)
         fraction = weighted and bool((weights % 1).any())
         survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, fraction)]
+        keys = [name for at, name in enumerate(frame.columns) if may_be_key(name, at)]
         for name in self.only or set(frame.columns) - {target}:
             role = roles.by_name.get(name)
-            unused = role in ("count", "weight") or (role == "ignore" and not is_named_as_id(name))
+            unused = role in ("count", "weight") or (role == "ignore" and name not in keys)
             if unused or frame[name].dtype.is_nested():
                 survey.digests[name] = Digest.of(pl.Series(dtype=pl.Null), 0)
             else:

@@ -44,7 +44,7 @@ class RuleChange:
     share_then: float | None
     share_now: float | None
     rate_then: float | None
-    rate_now: float | None  # None with under 5 labelled rows
+    rate_now: float | None  # None with under 5 labelled cases
     low: float | None  # its 95% interval
     high: float | None
     share_changed: bool
@@ -82,6 +82,7 @@ class Check(Document):
     """
 
     _then: Figures
+    _cases: float  # at least how many independent ones the rows are worth
     rows: float
     psi: float
     rules: list[RuleChange]
@@ -99,7 +100,7 @@ class Check(Document):
     @property
     def _shift(self) -> float:
         """The PSI less a generous allowance for what small samples show by chance."""
-        by_chance = (len(self.rules) - 1) * (1 / self._then.fitted.effective_rows + 1 / self.rows)
+        by_chance = (len(self.rules) - 1) * (1 / self._then.fitted.effective_rows + 1 / self._cases)
         return self.psi - 3 * by_chance
 
     def to_frame(self) -> "pl.DataFrame":

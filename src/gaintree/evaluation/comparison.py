@@ -148,7 +148,7 @@ def compare_learners(
     numeric = dataset.schema.label.is_numeric
     if per_class and numeric:
         raise GaintreeError("`per_class` needs classes, but the target is a number. Leave it out.")
-    notes = [*dataset.notes, *table.copies.notes()]
+    notes = list(dataset.notes)
     if folds is None and dataset.n_rows > MOST_ROWS:
         drawn = np.random.default_rng(SEED).choice(dataset.n_rows, MOST_ROWS, replace=False)
         table.sample = table.sample.take(np.sort(drawn))

@@ -10,9 +10,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from gaintree import progress
-from gaintree.evaluation.copies import Copies, find_copies
 from gaintree.evaluation.folds import SEED, Fold, TooFewError, plan_folds, split
-from gaintree.evaluation.metrics import Scorecard
+from gaintree.evaluation.metrics import Scorecard, with_columns_behind
 from gaintree.evaluation.result import Evaluation, Recurrence
 from gaintree.evaluation.tally import Tally, tally_rows
 from gaintree.learn.fit import fit
@@ -26,8 +25,6 @@ from gaintree.tree.tree import LEAF
 
 Item = TypeVar("Item")
 
-# A tree leans on a date that supplies this share of what it learned.
-_LEANING_SHARE = 0.05
 _MOST_TOP_NODES = 4
 
 
@@ -44,14 +41,12 @@ class FoldSource(Protocol):
 
     @property
     def sample(self) -> Dataset:
-        """All the rows or a random sample of them, with any copies grouped."""
+        """All the rows or a random sample of them."""
 
     @property
     def n_rows(self) -> int: ...
     @property
     def notes(self) -> tuple[Note, ...]: ...
-    @property
-    def copies(self) -> Copies: ...
     def class_weights(self) -> np.ndarray: ...
     def splits(self, folds: list[Fold]) -> Iterator[Split]: ...
 
@@ -61,8 +56,7 @@ class WholeTable:
 
     def __init__(self, dataset: Dataset, threads: int | None = None) -> None:
         self._threads = threads
-        self.copies = find_copies(dataset, dataset.n_rows)
-        self.sample = self.copies.grouped(dataset)
+        self.sample = dataset
         self.n_rows = dataset.n_rows
         self.notes = dataset.notes
         self.class_weights = dataset.class_weights
@@ -150,21 +144,16 @@ def finish(
     final: Fitted | None = None,
 ) -> Evaluation:
     """The card's scores, with how the folds were made and what their `trees` have in common."""
-    sample = table.sample
-    copies = table.copies
-    independence = 1.0
-    if sample.groups is not None and len(folds) == 1:
-        independence = len(np.unique(sample.groups)) / sample.n_rows
-    result = card.evaluation(learner, None, folds[0].seed, copies.notes(), independence)
-    result = replace(
-        result, group=sample.schema.group, time=sample.schema.time, copies=copies.found
-    )
+    schema = table.sample.schema
+    result = card.evaluation(learner, None, folds[0].seed)
+    result = replace(result, group=schema.group, time=schema.time, copies=schema.copies > 0)
     if not trees:
         return result
     roots = [each.tree.column[0] for each in trees]
     final = final or trees[roots.index(mode(roots))]
     stability = _recurrences(final, trees) if len(trees) > 1 else []
-    return replace(result, stability=stability, latest=_latest(table, final, options, simplify))
+    result = replace(result, stability=stability, latest=_latest(table, final, options, simplify))
+    return with_columns_behind(result, final)
 
 
 def _validate(
@@ -209,16 +198,12 @@ def _latest(
     sample = table.sample
     columns = fitted.schema.columns
     shares = fitted.tree.importances(len(columns))
-    shares[[each.kind not in ("date", "datetime") for each in columns]] = 0
-    if sample.times is not None or shares.sum() < _LEANING_SHARE:
+    dates = [at for at in fitted.used_columns if columns[at].kind in ("date", "datetime")]
+    if sample.times is not None or not dates:
         return None
-    date = int(shares.argmax())
-    # Copies of a row have its date, so they need no group here.
-    groups = None if table.copies.found else sample.groups
-    dated = WholeTable(
-        replace(sample, groups=groups, times=sample.values[date].astype(np.float64)),
-        options.threads,
-    )
+    date = max(dates, key=shares.item)
+    times = sample.values[date].astype(np.float64)
+    dated = WholeTable(replace(sample, times=times), options.threads)
     try:
         folds = plan_folds(dated.sample, dated.n_rows, latest=True)
         result = _validate(dated, folds, options, simplify)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,15 +11,16 @@ from gaintree.evaluation.check import Check, ColumnChange, RuleChange
 from gaintree.evaluation.observation import NodeSums, Observation
 from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
-from gaintree.explain.intervals import effective_rows, wilson_interval
+from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.notes import merged
 from gaintree.options import Options
+from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.fitted import STALE, Fitted
-from gaintree.tree.privacy import FEWEST_ROWS, fewest_rows
+from gaintree.tree.privacy import fewest_cases, sizes_of
 from gaintree.tree.rule_list import Classifier
-from gaintree.tree.tree import DEVIATION
+from gaintree.tree.tree import DESIGN_EFFECT, DEVIATION, GROUP_SIZE, GROUPS
 
 # The chance of any false flag in a whole check: among rates, among shares and among columns.
 _RATE_ALPHA = 0.05
@@ -33,6 +34,33 @@ _LEAST_UNKNOWN_SHARE = 0.01
 _SELECTION = 9.0
 
 
+class _Grouping(NamedTuple):
+    """What the groups of the new rows do to their evidence. Arrays go by node."""
+
+    sizes: np.ndarray  # what redaction counts, of the labelled rows
+    n_groups: np.ndarray | None  # of those
+    rate_effects: np.ndarray
+    share_effects: np.ndarray
+    group_size: float  # over all rows
+
+    @classmethod
+    def of(cls, seen: Observation) -> "_Grouping":
+        sizes = seen.sums.labelled_cases
+        ones = np.ones(len(sizes))
+        if not (seen.grouped and seen.grouped_outcomes):
+            return cls(sizes, None, ones, ones, 1.0)
+        every = seen.grouped.grouping(len(sizes))
+        labelled = seen.grouped_outcomes.grouping(len(sizes))
+        n_groups = labelled[:-1, GROUPS]
+        return cls(
+            sizes=sizes_of(sizes, n_groups, every[-1, GROUPS]),
+            n_groups=n_groups,
+            rate_effects=labelled[:-1, DESIGN_EFFECT],
+            share_effects=every[:-1, GROUP_SIZE],
+            group_size=float(every[-1, GROUP_SIZE]),
+        )
+
+
 def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
     """The check of the whole table, and of each period."""
     figures = Figures(model)
@@ -42,15 +70,17 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
+        grouping = _Grouping.of(some)
         if evaluation:
-            evaluation = _without_small_groups(evaluation)
+            evaluation = _without_small_segments(evaluation, grouping)
         psi, by_column = _stability(model, some.sums)
         return Check(
             figures,
             rows=float(some.sums.cases.sum()),
+            _cases=float(some.sums.cases.sum()) / grouping.group_size,
             psi=psi,
-            rules=_rules(figures, texts, some.sums, n_checks),
-            columns=_columns(model, some, by_column, n_checks),
+            rules=_rules(figures, texts, some.sums, grouping, n_checks),
+            columns=_columns(model, some, grouping, by_column, n_checks),
             evaluation=evaluation,
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
         )
@@ -65,20 +95,26 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     return replace(checked(seen, 2 if names else 1), periods=periods)
 
 
-def _without_small_groups(evaluation: Evaluation) -> Evaluation | None:
-    if evaluation.rows < FEWEST_ROWS:
+def _without_small_segments(evaluation: Evaluation, grouping: _Grouping) -> Evaluation | None:
+    if evaluation.rows < FEWEST_CASES:
         return None
-    by_leaf = [leaf for leaf in evaluation.by_leaf if leaf.rows >= FEWEST_ROWS]
+    by_leaf = [leaf for leaf in evaluation.by_leaf if leaf.rows >= FEWEST_CASES]
+    if grouping.n_groups is not None and np.any(
+        (grouping.sizes > 0) & (grouping.sizes < FEWEST_CASES)
+    ):
+        by_leaf = []  # they are not known by node, so those of few groups cannot be told
     return replace(evaluation, by_leaf=by_leaf)
 
 
 @np.errstate(all="ignore")
-def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) -> list[RuleChange]:
+def _rules(
+    then: Figures, texts: dict[int, str], sums: NodeSums, grouping: _Grouping, n_checks: int
+) -> list[RuleChange]:
     model = then.fitted
     n_tests = n_checks * len(texts)
     rows = sums.cases
     share = sums.weight / sums.weight.sum()
-    moved = _shares_differ(then, sums, _SHARE_ALPHA / n_tests)
+    moved = _shares_differ(then, sums, grouping, _SHARE_ALPHA / n_tests)
 
     n_then = then.effective_rows
     value = sums.outcome / sums.labelled
@@ -86,11 +122,12 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
         n_now = effective_rows(
             sums.labelled, sums.labelled_squares, sums.outcome, sums.outcome_squares
         )
+        n_now = n_now / grouping.rate_effects
         expected = _discounted(then, value, n_then)
         changed = _rates_differ(expected, n_then, value, n_now, _RATE_ALPHA / n_tests)
         low, high = wilson_interval(value, n_now)
     else:
-        n_now = sums.labelled**2 / sums.labelled_squares
+        n_now = sums.labelled**2 / sums.labelled_squares / grouping.rate_effects
         scatter = np.maximum(sums.outcome_squares / sums.labelled - value**2, 0)
         value = value + then.average
         gap = value - _discounted(then, value, n_then)
@@ -104,15 +141,15 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
             size = np.minimum(size, then.value)
         changed &= np.abs(gap) > _LEAST_CHANGE * size
         changed &= np.abs(gap) > 1e-12 * (np.abs(value) + np.abs(then.average))
-        reach = np.sqrt(_limit(0.05) * scatter / (n_now - 1))
+        reach = mean_reach(np.sqrt(scatter), n_now, grouping.n_groups)
         low = value - reach
         high = value + reach
-    # The rate of so few rows may be one person's target.
-    is_few = sums.labelled_cases < FEWEST_ROWS
+    # The rate of so few cases may be one person's target.
+    is_few = grouping.sizes < FEWEST_CASES
     changed &= ~is_few
     value, low, high = (np.where(is_few, np.nan, each) for each in (value, low, high))
     rate_then = np.where(
-        then.has_figures & (then.rows >= fewest_rows(model.recipe)), then.value, np.nan
+        then.has_figures & (model.sizes >= fewest_cases(model.recipe)), then.value, np.nan
     )
     rules = []
     for node, text in texts.items():
@@ -129,20 +166,24 @@ def _rules(then: Figures, texts: dict[int, str], sums: NodeSums, n_checks: int) 
     return rules
 
 
-def _shares_differ(then: Figures, sums: NodeSums, alpha: float) -> np.ndarray:
+def _shares_differ(then: Figures, sums: NodeSums, grouping: _Grouping, alpha: float) -> np.ndarray:
+    """A share's design effect is at most the size that groups have within the rule."""
     model = then.fitted
     total = sums.weight.sum()
     share = sums.weight / total
     n_now = effective_rows(total, sums.squares.sum(), sums.weight, sums.squares)
+    n_now = n_now / grouping.share_effects
+    effects = 1.0 if model.grouping is None else model.grouping[:, GROUP_SIZE]
+    n_rows = model.total_rows / effects
     if model.squares is None:
-        return _rates_differ(then.share, model.total_rows, share, n_now, alpha)
+        return _rates_differ(then.share, n_rows, share, n_now, alpha)
     weight = model.counts.sum(axis=1)
     squares = model.squares.sum(axis=1)
     n_then = effective_rows(model.totals.sum(), model.total_of(squares), weight, squares)
-    moved = _rates_differ(then.share, n_then, share, n_now, alpha)
+    moved = _rates_differ(then.share, n_then / effects, share, n_now, alpha)
     if np.array_equal(sums.weight, sums.cases):
         # A table with no weights may be of the population, or a sample like the training one.
-        moved &= _rates_differ(then.rows / model.total_rows, model.total_rows, share, n_now, alpha)
+        moved &= _rates_differ(then.rows / model.total_rows, n_rows, share, n_now, alpha)
     return moved
 
 
@@ -212,9 +253,12 @@ def _stability(model: Classifier, sums: NodeSums) -> tuple[float, np.ndarray | N
 
 
 def _columns(
-    model: Classifier, seen: Observation, psi: np.ndarray | None, n_checks: int
+    model: Classifier, seen: Observation, grouping: _Grouping, psi: np.ndarray | None, n_checks: int
 ) -> list[ColumnChange]:
     n_rows = float(seen.sums.cases.sum())
+    n_then = model.total_rows
+    if model.whole_grouping is not None:
+        n_then /= model.whole_grouping[GROUP_SIZE]
     found = []
     for index in model.used_columns:
         column = model.schema.columns[index]
@@ -223,13 +267,15 @@ def _columns(
         # Training's own rare values were pooled, so then only a common one is known to be new.
         novel = values[0][1] / n_rows if values and column.pooled else new
         # Each known value was new once, so as many again may turn up by chance.
-        then = np.array([0, FEWEST_ROWS if column.pooled else len(column.levels)])
-        then = np.minimum(then / model.total_rows, 1)
+        then = np.array([0, FEWEST_CASES if column.pooled else len(column.levels)])
+        then = np.minimum(then / n_then, 1)
         now = np.array([blank * (not column.has_missing), novel])
         alpha = _COLUMN_ALPHA / (n_checks * len(model.used_columns))
-        changed = _rates_differ(then, model.total_rows, now, n_rows, alpha)
+        changed = _rates_differ(then, n_then, now, n_rows / grouping.group_size, alpha)
         changed &= now >= then + _LEAST_UNKNOWN_SHARE
-        named = [text for text, n_cases in values[:10] if n_cases >= FEWEST_ROWS]
+        named = [
+            text for text, n_cases in values[:10] if n_cases >= FEWEST_CASES * grouping.group_size
+        ]
         part = None if psi is None else max(0.0, float(psi[index]))
         flag = bool(changed.any())
         found.append(ColumnChange(column.name, part, blank, column.has_missing, new, named, flag))

@@ -9,8 +9,8 @@ import numpy as np
 from gaintree.declare import check_whole
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
-from gaintree.evaluation.copies import mixed
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.hashing import mixed
 
 FOLDS = 5
 SEED = 0
@@ -38,13 +38,14 @@ class Fold:
     span: tuple[float, float] | None = None
     # Sorted groups, and the fold of each. A hash places any other group.
     dealt: tuple[np.ndarray, np.ndarray] | None = None
+    divides_counts: bool = True  # whether a row with a count is dealt as its copies would be
 
     def sides(
         self, groups: np.ndarray | None, times: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Which rows are trained on and which tested, going by groups, times or both."""
         training = test = np.array(True)
-        if groups is not None:
+        if groups is not None and self.count > 1:
             number = mixed(groups, self.seed) % np.uint64(self.count)
             if self.dealt:
                 known, numbers = self.dealt
@@ -76,14 +77,19 @@ def plan_folds(
     check_whole("seed", seed, least=0)
     quick = quick and (n_rows >= HOLD_OUT_FROM_ROWS or n_rows > sample.n_rows)
     span = dealt = None
+    # Copies of a row have its time, so spans of time keep them together anyway.
+    by_time_alone = sample.groups is None or sample.schema.copies > 0
+    divides_counts = sample.counts is not None and not _are_averages(sample)
     if sample.times is not None:
-        once = quick or latest or sample.groups is not None
+        once = quick or latest or not by_time_alone
         starts = np.array([1 - 1 / FOLDS]) if once else (1 + np.arange(wanted) / wanted) / 2
         span, *_ = spans = _spans(sample.times, starts)
-        if sample.groups is None:
+        if by_time_alone:
             return [Fold(0, 1, seed, each) for each in spans]
     if sample.groups is None:
-        cases = n_rows if sample.counts is None else max(n_rows, copies_of(sample.counts).sum())
+        cases = n_rows
+        if sample.counts is not None and divides_counts:
+            cases = max(n_rows, copies_of(sample.counts).sum())
         _check_enough(wanted, int(cases), "row")
     else:
         groups, place = np.unique(sample.groups, return_inverse=True)
@@ -92,7 +98,18 @@ def plan_folds(
         quick = quick and len(groups) >= _MANY_GROUPS and not span
         if len(groups) < _MANY_GROUPS or not (quick or n_rows > sample.n_rows):
             dealt = groups, _deal_groups(sample, place, wanted, np.random.default_rng(seed))
-    return [Fold(index, wanted, seed, span, dealt) for index in range(1 if quick else wanted)]
+    indices = range(1 if quick else wanted)
+    return [Fold(index, wanted, seed, span, dealt, divides_counts) for index in indices]
+
+
+def _are_averages(sample: Dataset) -> bool:
+    """Whether each row's target may be a mean over its cases, so that they are not its copies.
+
+    In a table of frequencies the targets are whole numbers, and each stands in several rows.
+    """
+    if sample.n_classes:
+        return False
+    return bool((sample.labels % 1).any() or 2 * len(np.unique(sample.labels)) > sample.n_rows)
 
 
 def split(dataset: Dataset, folds: list[Fold]) -> Iterator[tuple[Dataset, Dataset]]:
@@ -101,7 +118,7 @@ def split(dataset: Dataset, folds: list[Fold]) -> Iterator[tuple[Dataset, Datase
     strata = dataset.labels if dataset.n_classes else np.zeros(dataset.n_rows, np.uint8)
     if dataset.groups is not None or dataset.times is not None:
         sides = (fold.sides(dataset.groups, dataset.times) for fold in folds)
-    elif dataset.counts is None:
+    elif dataset.counts is None or not folds[0].divides_counts:
         # Each class starts where the one before it stopped, so no fold is empty.
         shuffled = random.permutation(dataset.n_rows)
         number = np.empty(dataset.n_rows, np.uint32)

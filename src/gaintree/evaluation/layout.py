@@ -47,16 +47,26 @@ def how(result: "Evaluation") -> str:
 
 
 def caveats(result: "Evaluation") -> list[str]:
-    """Suspect columns, and the score on the latest rows."""
-    found = [
+    """A score at chance, suspect columns, and the score on the latest rows."""
+    found = []
+    if result.at_chance:
+        opening = "On these rows" if result.method == "model" else "Nothing was found: on new rows"
+        found.append(f"{opening} it does no better than chance, so do not act on its rules.")
+    found += [
         f"{name} nearly gives {result.target} away. If it is not known beforehand, these scores "
         "will not hold: leave it out with `ignore`."
         for name in result.suspects
     ]
+    if behind := result.nearly_perfect:
+        found.append(
+            f"The estimate is nearly perfect, and rests on {series(behind)}. Is all of that known "
+            f"before {result.target} is? If not, these scores will not hold: leave it out with "
+            "`ignore`."
+        )
     if latest := result.latest:
         scores = KINDS[latest.kind].main_scores(latest)
         found.append(
-            f"The tree leans on the dates in {latest.time!r}. Grown on earlier rows, it has "
+            f"The tree tests the dates in {latest.time!r}. Grown on earlier rows, it has "
             f"{scores} on the latest {amount(latest.rows)}. To predict the future, name the date "
             "as `time`."
         )
@@ -65,7 +75,7 @@ def caveats(result: "Evaluation") -> list[str]:
 
 def stability_text(result: "Evaluation") -> str:
     """How often the top splits recurred; empty if that is not known."""
-    if not result.stability:
+    if not result.stability or result.at_chance:
         return ""
     root, *below = result.stability
     text = f"The first split is on {root.column} in {root.folds} of {result.folds} folds"
@@ -155,7 +165,15 @@ def _per_class(result: "Evaluation") -> list[Block]:
         ]
         for score in scores
     ]
-    header = ["class", "rows", "predicted", "correct", "precision", "recall", "F1"]
+    header = [
+        "class",
+        "weighted rows" if result.weight else "rows",
+        "predicted",
+        "correct",
+        "precision",
+        "recall",
+        "F1",
+    ]
     return [Heading(title, 2), Table(header, rows)]
 
 
@@ -173,6 +191,8 @@ def _gains(result: "Evaluation") -> list[Block]:
         scores = score_text(gain.recall), output(gain.precision), f"{gain.lift:.2f}"
         return [f"{gain.rows:,.{places}f}", found, *scores]
 
+    if result.weight:
+        header = ("weighted rows", *header[1:])
     by_share = [[f"{gain.share:.0%}", output(gain.cutoff), *cells(gain)] for gain in result.gains]
     by_risk = [[f"{cut.cutoff:.0%}", score_text(cut.share), *cells(cut)] for cut in result.cutoffs]
     blocks: list[Block] = [

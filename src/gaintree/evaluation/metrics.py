@@ -9,10 +9,16 @@ from gaintree.evaluation.gains import gains_by_risk, gains_by_share, leaf_scores
 from gaintree.evaluation.result import Evaluation, Method
 from gaintree.evaluation.tally import Ranking, Tally, mean_of
 from gaintree.explain.intervals import wilson_interval
-from gaintree.explain.targets.kinds import kind_of
+from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
-from gaintree.tree.fitted import FittedModel
+from gaintree.tree.fitted import Fitted, FittedModel
+
+# An estimate is nearly perfect if it leaves this share of the errors of using no column.
+_NEARLY_PERFECT = 0.05
+# The columns behind it are the first few that supply this share of what the tree learned.
+_BEHIND_SHARE = 0.9
+_MOST_BEHIND = 5
 
 
 class Scorecard:
@@ -45,9 +51,7 @@ class Scorecard:
         method: Method | None = None,
         seed: int | None = None,
         notes: Sequence[Note] = (),
-        independence: float = 1.0,
     ) -> Evaluation:
-        """`independence` is the groups for each row, where rows of a group may be alike."""
         total = self._total
         schema = self._schema
         crossed = len(self._scores) > 1
@@ -55,8 +59,7 @@ class Scorecard:
         scores = [each for each in self._scores if each is not None] if crossed else []
         figures = self._kind.scores(total, schema.label, self._positive, mean_of(self._areas))
         if schema.label.classes and not crossed:
-            effective_rows = independence * total.weight**2 / total.squared_weight
-            figures["interval"] = wilson_interval(total.score, effective_rows)
+            figures["interval"] = wilson_interval(total.score, total.effective_rows)
         for each in total.rankings:
             ranking = Ranking(each.output, each.weight * total.scale, each.found * total.scale)
             figures["by_leaf"] = leaf_scores(ranking)
@@ -81,3 +84,18 @@ class Scorecard:
             rules=mean_of(self._sizes["rules"]),
             **figures,
         )
+
+
+def with_columns_behind(result: Evaluation, fitted: Fitted) -> Evaluation:
+    """Several columns may give the target away together, where none does alone."""
+    if KINDS[result.kind].errors_left(result) > _NEARLY_PERFECT:
+        return result
+    behind: list[str] = []
+    reached = 0.0
+    for name, share in fitted.importances.items():
+        if reached < _BEHIND_SHARE and len(behind) < _MOST_BEHIND:
+            behind.append(name)
+            reached += share
+    if not behind or behind[0] in result.suspects:
+        return result
+    return replace(result, nearly_perfect=behind)

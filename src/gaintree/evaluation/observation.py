@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.display import first_few
 from gaintree.errors import GaintreeError
+from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.evaluation.holdout import Scored, score_rows
 from gaintree.explain.figures import Figures
 from gaintree.options import Options
@@ -55,6 +56,9 @@ class Observation:
     scored: Scored
     unknown: Counter[tuple[int, int]]  # cases by column and by MISSING or UNSEEN
     new_values: Counter[tuple[int, str]]
+    # Where rows come in groups: all of them, and those with a label.
+    grouped: GroupSample | None
+    grouped_outcomes: GroupSample | None
     periods: dict[str, "Observation"] = field(default_factory=dict)
 
     def __add__(self, other: "Observation") -> "Observation":
@@ -63,7 +67,9 @@ class Observation:
             periods[key] = self.periods[key] + other.periods[key]
         counters = self.unknown + other.unknown, self.new_values + other.new_values
         sums = NodeSums(*np.add(self.sums, other.sums))
-        return Observation(sums, self.scored + other.scored, *counters, periods)
+        grouped = joined(self.grouped, other.grouped)
+        outcomes = joined(self.grouped_outcomes, other.grouped_outcomes)
+        return Observation(sums, self.scored + other.scored, *counters, grouped, outcomes, periods)
 
 
 def observe(
@@ -89,7 +95,9 @@ def observe(
         else:
             scored = score_rows(model, some.take(np.flatnonzero(kept)), options.threads)
         unknown, new_values = _unknown_cells(model, routes, some, table, chosen)
-        return Observation(_node_sums(figures, routes, some), scored, unknown, new_values)
+        pieces, ends = _pieces(routes, some)
+        sums = _node_sums(figures, pieces, ends)
+        return Observation(sums, scored, unknown, new_values, *_grouped(figures, pieces, ends))
 
     whole = summed(rows, slice(None))
     if by is not None:
@@ -108,16 +116,34 @@ def _has_label(rows: Dataset) -> np.ndarray:
     return rows.schema.label.marks_labelled(rows.labels)
 
 
-def _node_sums(figures: Figures, routes: Routes, rows: Dataset) -> NodeSums:
+def _pieces(routes: Routes, rows: Dataset) -> tuple[Dataset, np.ndarray]:
+    """The rows, with each blended one in pieces, and the last node of each."""
     ends = routes.nodes
     model = routes.fitted
-    n_nodes = len(figures.rows)
     if routes.blends and isinstance(model, Fitted):
         whole = np.delete(np.arange(rows.n_rows), routes.blends.rows)
         blended = Pieces.of(visits(model, rows, routes.blends.rows))
         pieces = Pieces.joined([Pieces(whole, ends[whole], np.ones(len(whole))), blended])
-        rows = pieces.taken_from(rows)
-        ends = pieces.ends
+        return pieces.taken_from(rows), pieces.ends
+    return rows, ends
+
+
+def _grouped(
+    figures: Figures, rows: Dataset, ends: np.ndarray
+) -> tuple[GroupSample | None, GroupSample | None]:
+    if rows.groups is None:
+        return None, None
+    outcomes = rows.labels == figures.focus[ends] if rows.n_classes else rows.labels
+    labelled = np.flatnonzero(_has_label(rows))
+    return (
+        GroupSample.of(rows, ends, np.zeros(rows.n_rows)),
+        GroupSample.of(rows.take(labelled), ends[labelled], outcomes[labelled]),
+    )
+
+
+def _node_sums(figures: Figures, rows: Dataset, ends: np.ndarray) -> NodeSums:
+    model = figures.fitted
+    n_nodes = len(figures.rows)
     # A node has three cells: rows with no label, other labelled rows, and rows of the class.
     labelled = _has_label(rows)
     cells = np.multiply(ends, 3, dtype=np.intp)

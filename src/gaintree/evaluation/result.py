@@ -89,7 +89,9 @@ class Evaluation(Document):
     time: str | None = None
     copies: bool = False  # whether copies of a row were kept in one fold
     suspects: list[str] = field(default_factory=list)  # columns that nearly give the label away
-    latest: "Evaluation | None" = None  # on the latest rows, if the tree leans on a date
+    nearly_perfect: list[str] = field(default_factory=list)  # if it is, the columns behind it
+    at_chance: bool = False  # whether it does no better than using no column
+    latest: "Evaluation | None" = None  # on the latest rows, if the tree tests a date
     notes: tuple[Note, ...] = ()
 
     @property

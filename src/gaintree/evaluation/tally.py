@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.fitted import FittedModel
+from gaintree.tree.fitted import FittedModel, decide
 from gaintree.tree.predictor import Routes, router_of
+from gaintree.tree.tree import DESIGN_EFFECT
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Tally:
     confusion: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # [true, predicted]
     mean: float = 0.0
     scatter: float = 0.0  # squared deviations from the mean
+    hits: GroupSample | None = None  # whether each row's class was predicted, if they are grouped
 
     @classmethod
     def of(
@@ -81,6 +84,10 @@ class Tally:
             squared = float(test.weights @ test.importance)
         label = test.schema.label
         sums = kind_of(label).sums(outputs, ends, test, baseline, costs)
+        hits = None
+        if test.groups is not None and test.n_classes:
+            is_hit = decide(outputs, costs)[ends] == test.labels
+            hits = GroupSample.of(test, np.zeros(test.n_rows, np.int32), is_hit)
         return cls(
             label.kind,
             rows,
@@ -91,6 +98,7 @@ class Tally:
             sums.confusion,
             sums.mean,
             sums.scatter,
+            hits,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -106,7 +114,14 @@ class Tally:
             self.confusion + other.confusion,
             self.mean + shift * (other.weight / weight),
             self.scatter + other.scatter + shift**2 * self.weight * (other.weight / weight),
+            joined(self.hits, other.hits),
         )
+
+    @property
+    def effective_rows(self) -> float:
+        """How many independent rows of equal weight would measure the accuracy as well."""
+        effect = self.hits.grouping(1)[0, DESIGN_EFFECT] if self.hits else 1.0
+        return float(self.weight**2 / self.squared_weight / effect)
 
     @property
     def score(self) -> float | None:

@@ -5,8 +5,9 @@ import numpy as np
 from gaintree.display import amount, counted, first_few, series, times
 from gaintree.explain.intervals import effective_rows
 from gaintree.explain.targets.kinds import kind_of
+from gaintree.schema.groups import FEWEST_CASES
 from gaintree.tree.fitted import STALE, FittedModel
-from gaintree.tree.privacy import FEWEST_ROWS
+from gaintree.tree.tree import DESIGN_EFFECT, GROUPS
 from gaintree.tree.wording import class_names
 
 
@@ -28,10 +29,17 @@ class Figures:
         weight = fitted.counts.sum(axis=1)
         total = fitted.totals.sum()
         focus = fitted.node_classes
-        self.is_weighted = not np.allclose(weight, self.rows)
+        self.is_weighted = fitted.is_weighted
         self.focus = focus if fitted.positive is None else np.full_like(focus, fitted.positive)
         self.share = weight / total
         self.effective_rows = self._effective_rows(weight)
+        self.n_groups = None
+        if fitted.grouping is not None:
+            self.n_groups = fitted.grouping[:, GROUPS]
+            self.effective_rows = self.effective_rows / fitted.grouping[:, DESIGN_EFFECT]
+        # What a node must have five of, to have figures; and what `share` is a share of.
+        self.few = f"under {FEWEST_CASES} {'rows' if self.n_groups is None else 'groups'}"
+        self.whole = "the weight" if self.is_weighted else "the rows"
         self.has_figures = self.share > 0
         if fitted.withheld is not None:
             self.has_figures &= ~fitted.withheld
@@ -79,8 +87,8 @@ class Figures:
         found = self.kind.remarks(self, ends)
         if fitted.withheld is not None:
             found.append(
-                f"A group of under {FEWEST_ROWS} rows has no figures, and its rows set no "
-                "prediction. The figures above it may leave them out."
+                f"A segment of {self.few} has no figures, and its rows set no prediction. The "
+                "figures above it may leave them out."
             )
         if fitted.recipe.monotone:
             pools: dict[bytes, list[int]] = {}
@@ -97,7 +105,7 @@ class Figures:
         return found
 
     def cells(self, node: int) -> dict[str, str]:
-        """The node's figures for a table, by heading. All but `rows` are empty if it has none."""
+        """The node's figures for a table, by heading. All but its size are empty if it has none."""
         cells = {}
         gap = self.value[node] - self.average[node]
         if self.cases is not None:
@@ -110,14 +118,17 @@ class Figures:
         else:
             cells["vs average"] = "+" * int(gap >= 0) + self.number(gap)
         shown = cells if self.has_figures[node] else dict.fromkeys(cells, "")
-        return {"rows": _rounded(self.rows[node]), **shown}
+        sizes = {"rows": _rounded(self.rows[node])}
+        if self.n_groups is not None:
+            sizes["groups"] = amount(self.n_groups[node])
+        return sizes | shown
 
     def headline(self, node: int) -> str:
         """'69% yes', 'mean $212,000', 'no rows' or 'under 5 rows'."""
         if not self.share[node]:
             return "no rows"
         if not self.has_figures[node]:
-            return f"under {FEWEST_ROWS} rows"
+            return self.few
         return self.kind.headline(self, node)
 
     def versus(self, node: int) -> str:
@@ -146,13 +157,23 @@ class Figures:
         return f"{self.number(self.low[node])} to {self.number(self.high[node])}"
 
     @property
-    def interval_caveat(self) -> str:
-        """Empty unless repeated rows make the intervals too narrow."""
-        return self.kind.interval_caveat(self)
+    def about_groups(self) -> str:
+        """What a group is. Empty if rows do not come in groups."""
+        schema = self.fitted.schema
+        if self.n_groups is None:
+            return ""
+        if schema.copies:
+            return "A group is a row and its copies. Intervals allow for groups."
+        if schema.group:
+            return f"A group is the rows of one {schema.group}. Intervals allow for groups."
+        return "Intervals allow for the groups."
 
     def size(self, node: int) -> str:
-        """'1,036 rows'."""
-        return counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")
+        """'1,036 rows', or '1,036 rows in 212 groups'."""
+        text = counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")
+        if self.n_groups is not None and self.n_groups[node]:
+            text += f" in {counted(self.n_groups[node], 'group')}"
+        return text
 
 
 def _rounded(rows: float) -> str:

@@ -11,19 +11,21 @@ def output_names(schema: Schema) -> list[str]:
     return ["prediction", *(f"p_{name}" for name in class_names(schema)), "rule", "reason"]
 
 
-def workbook_headings(schema: Schema) -> dict[str, tuple[str, str]]:
+def workbook_headings(schema: Schema, is_weighted: bool = False) -> dict[str, tuple[str, str]]:
     """The title and style in a workbook of each column of predictions or of rules."""
     rate = kind_of(schema.label).WORDS.workbook_style
-    plain = ("rule", "segment", "name", "reason", "conditions", "rows", "stale")
+    plain = ("rule", "segment", "name", "reason", "conditions", "rows", "groups", "stale")
     headings = {name: (name.capitalize(), "") for name in plain}
     headings |= {name: (name.capitalize(), rate) for name in ("rate", "mean", "median")}
+    if is_weighted:
+        headings |= {name: (f"Weighted {name}", rate) for name in ("rate", "mean", "median")}
     for name in class_names(schema):
         headings[f"p_{name}"] = f"Probability of {name}", "percent"
-        headings[f"n_{name}"] = f"Rows of {name}", ""
+        headings[f"n_{name}"] = f"Weight of {name}" if is_weighted else f"Rows of {name}", ""
     return headings | {
         "prediction": ("Prediction", ""),
         "expected_value": ("Expected value", "decimal"),
-        "share": ("Share of rows", "percent"),
+        "share": ("Share of the weight" if is_weighted else "Share of rows", "percent"),
         "rate_class": ("Rate of", ""),
         "low": ("95% interval, low", rate),
         "high": ("95% interval, high", rate),

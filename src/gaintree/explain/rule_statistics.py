@@ -1,11 +1,14 @@
 """The statistics and outputs of a simplified list's rules."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.jit.arrays import floats_or_none
+from gaintree.learn.groups.nodes import grouping_of
+from gaintree.learn.groups.sums import Centres
 from gaintree.learn.targets.distribution import distribution
 from gaintree.learn.targets.shrinkage import adding_up
 from gaintree.schema.dataset import Dataset
@@ -13,7 +16,7 @@ from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.matching import first_matches
-from gaintree.tree.tree import MEAN, Tree
+from gaintree.tree.tree import GROUPS, MEAN, Tree
 
 _LEAST_PRIOR_ROWS = 2
 
@@ -29,6 +32,8 @@ class RuleStatistics(NamedTuple):
     squares: np.ndarray | None
     distribution: np.ndarray | None
     withheld: np.ndarray
+    grouping: np.ndarray | None
+    whole_grouping: np.ndarray | None
 
 
 def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
@@ -55,14 +60,26 @@ def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
     rows = with_strays(tree.rows)
     withheld = np.zeros(len(members), bool)
     if tree.withheld is not None:
-        withheld = (summed(tree.withheld) > 0) & (rows < privacy.FEWEST_ROWS)
+        withheld = (summed(tree.withheld) > 0) & (summed(~tree.withheld & (tree.rows > 0)) == 0)
     return RuleStatistics(
         counts=with_strays(tree.counts),
         rows=rows,
         squares=None if tree.squares is None else with_strays(tree.squares),
         distribution=None if tree.distribution is None else summed(tree.distribution),
         withheld=withheld,
+        grouping=None if tree.grouping is None else _joined_grouping(tree.grouping, members),
+        whole_grouping=None if tree.grouping is None else tree.grouping[0],
     )
+
+
+def _joined_grouping(grouping: np.ndarray, members: Members) -> np.ndarray:
+    """Joined leaves may share groups. So a rule has at least the most, and they may be larger."""
+    joined = []
+    for nodes in members:
+        own = grouping[list(nodes)]
+        joined.append(np.minimum(own.sum(axis=0), grouping[0] if len(nodes) > 1 else np.inf))
+        joined[-1][GROUPS] = own[:, GROUPS].max()
+    return np.array(joined)
 
 
 def recounted(
@@ -72,28 +89,55 @@ def recounted(
     data: Dataset,
     threads: int | None,
 ) -> RuleStatistics:
-    """From the rows that each rule takes. Rules of few rows are pooled."""
+    """From the rows that each rule takes. Rules of few cases are pooled."""
     n_rules = len(rules)
     taken = first_matches(data.schema, rules, data.values, data.n_rows, threads)
-    rows = np.bincount(taken, data.counts, n_rules).astype(np.float64)
-    withheld = privacy.too_small(rows, fitted.recipe, before.withheld)
-    if withheld.any():
-        data, taken = privacy.pooled(data, taken, [np.flatnonzero(withheld).tolist()])
+    found = _counted(fitted, data, taken, n_rules)
+    sizes = found.rows
+    if found.grouping is not None and found.whole_grouping is not None:
+        sizes = privacy.sizes_of(sizes, found.grouping[:, GROUPS], found.whole_grouping[GROUPS])
+    withheld = privacy.too_small(sizes, fitted.recipe, before.withheld)
+    if not withheld.any():
+        return found
+    pieces, ends = privacy.Pooling(data, taken).pooled([np.flatnonzero(withheld).tolist()])
+    return _counted(fitted, replace(pieces, groups=None), ends, n_rules)._replace(
+        rows=found.rows,
+        withheld=withheld,
+        grouping=privacy.without_effects(found.grouping, withheld),
+        whole_grouping=found.whole_grouping,
+    )
 
+
+def _counted(fitted: Fitted, data: Dataset, taken: np.ndarray, n_rules: int) -> RuleStatistics:
     width = data.n_classes or 1
     cells = taken.astype(np.intp) * width + (data.labels if data.n_classes else 0)
 
     def summed(amounts: np.ndarray | None) -> np.ndarray:
-        return np.bincount(cells, amounts, n_rules * width).reshape(-1, width).astype(np.float64)
+        sums = np.bincount(cells, amounts, (n_rules + 1) * width).reshape(-1, width)
+        sums[-1] = sums.sum(axis=0)
+        return sums.astype(np.float64)
 
+    # The rules are counted as the leaves of one more node, which comes last and holds every row.
+    counts = summed(data.weights)
+    parents = np.append(np.full(n_rules, n_rules), -1).astype(np.int32)
     squares = None
     if data.weights is not None and data.importance is not None:
-        squares = summed(data.weights * data.importance)
+        squares = summed(data.weights * data.importance)[:-1]
     spread = None
     if not data.n_classes:
         weights = floats_or_none(data.weights)
-        spread = distribution(np.full(n_rules, -1, np.int32), taken, data.labels, weights)
-    return RuleStatistics(summed(data.weights), rows, squares, spread, withheld)
+        spread = distribution(np.full(n_rules + 1, -1, np.int32), taken, data.labels, weights)
+        spread[-1, MEAN] = np.average(data.labels, weights=data.weights)
+    grouping = grouping_of(data, taken, parents, Centres.of(counts, spread, fitted.positive))
+    return RuleStatistics(
+        counts=counts[:-1],
+        rows=summed(data.counts)[:-1].sum(axis=1),
+        squares=squares,
+        distribution=None if spread is None else spread[:-1],
+        withheld=np.zeros(n_rules, bool),
+        grouping=None if grouping is None else grouping[:-1],
+        whole_grouping=None if grouping is None else grouping[-1],
+    )
 
 
 def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np.ndarray:

@@ -34,7 +34,7 @@ class Rule:
     prediction: ClassValue
     counts: tuple[float, ...]  # weight, by class
     rows: float
-    share: float  # of all rows
+    share: float  # of all rows, by weight
     rate_class: str  # the class of interest, or else the prediction
     rate: float
     lift: float  # the rate or mean over that of all rows
@@ -46,6 +46,7 @@ class Rule:
     lower: float = np.nan  # the quartiles
     median: float = np.nan
     upper: float = np.nan
+    groups: float = np.nan  # where rows come in groups
 
     @property
     def text(self) -> str:
@@ -106,6 +107,8 @@ class RuleList(Document):
                 "rate_class": figures.focus_name(node),
                 "rate": np.nan,
             }
+            if figures.n_groups is not None:
+                facts["groups"] = figures.n_groups.item(node)
             for name, by_node in measures.items():
                 facts[name] = figures.shown(by_node, node)
             prediction = figures.kind.predicted(fitted, node)
@@ -169,7 +172,10 @@ class RuleList(Document):
         figures = self._figures
         if not figures.share[node]:
             return "no training rows"
-        size = f"{figures.size(node)} ({percent(figures.share[node], 1)})"
+        share = percent(figures.share[node], 1)
+        if figures.is_weighted:
+            share += " of the weight"
+        size = f"{figures.size(node)} ({share})"
         if not figures.has_figures[node]:
             return f"{size}, too few for figures"
         parts = figures.kind.rule_facts(figures, node)
@@ -195,7 +201,8 @@ class RuleList(Document):
         rows = []
         for rule in self:
             node = rule.number - self.fitted.first_number
-            cells = {"share": percent(rule.share, 1), **figures.cells(node)}
+            share = "weighted share" if figures.is_weighted else "share"
+            cells = {share: percent(rule.share, 1), **figures.cells(node)}
             cells |= figures.kind.rule_cells(figures, node)
             when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
             rows.append((str(rule.number), when, figures.prediction(node), *cells.values()))
@@ -218,7 +225,8 @@ class RuleList(Document):
             columns["name"] = pl.Series([rule.name or None for rule in self], dtype=pl.String)
         columns["conditions"] = [_when(rule) for rule in self]
         figures = self._figures.words.rule_figures
-        for name in ("prediction", "rows", "share", *figures):
+        sizes = ["rows"] if self.fitted.grouping is None else ["rows", "groups"]
+        for name in ("prediction", *sizes, "share", *figures):
             columns[name] = [getattr(rule, name) for rule in self]
         for place, name in enumerate(self._figures.classes):
             columns[f"n_{name}"] = [rule.counts[place] for rule in self]
@@ -238,6 +246,8 @@ class RuleList(Document):
         label = self.fitted.schema.label
         of_any_kind = {name for kind in KINDS.values() for name in kind.WORDS.rule_figures}
         unused = of_any_kind.difference(self._figures.words.rule_figures)
+        if self.fitted.grouping is None:
+            unused.add("groups")
         names = [field.name for field in fields(Rule) if field.name not in unused]
         return {
             "target": label.name,
@@ -255,8 +265,10 @@ class RuleList(Document):
             f"for {fitted.schema.label.name}, from {counted(fitted.total_rows, 'row')}"
         )
         lines = [figures.kind.rules_heading(figures, summary)]
-        if figures.interval_caveat:
-            lines.append(figures.interval_caveat)
+        if figures.about_groups:
+            lines.append(figures.about_groups)
+        if figures.is_weighted:
+            lines.append(f"Rows are real rows. Shares and {figures.words.value}s are weighted.")
         if fitted.ordered:
             lines.append("A row takes the first rule that fits it.")
         if fitted.blends:

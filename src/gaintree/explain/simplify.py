@@ -113,6 +113,8 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
         stale=fitted.stale and rows is None,
         squares=statistics.squares,
         withheld=statistics.withheld if statistics.withheld.any() else None,
+        grouping=statistics.grouping,
+        whole_grouping=statistics.whole_grouping,
     )
 
 

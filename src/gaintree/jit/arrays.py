@@ -20,6 +20,7 @@ FloatCube = Annotated[np.ndarray, np.float64, 3]
 
 # Kernels take no None, so an array that does not apply is empty.
 NO_FLOATS = np.empty(0)
+NO_INTEGERS = np.empty(0, np.int64)
 
 
 def floats_or_none(values: np.ndarray | None) -> Floats:

@@ -5,7 +5,10 @@ from functools import cached_property
 from gaintree.learn.binning.bins import Bins
 from gaintree.learn.binning.planning import bin_dataset
 from gaintree.learn.binning.rows import BinnedRows
+from gaintree.learn.groups.design import design_of
 from gaintree.learn.growing.local_rows import LocalRows
+from gaintree.learn.parameters import Design
+from gaintree.learn.setup import target_for
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.recipe import Recipe
 
@@ -29,6 +32,16 @@ class BinnedTable:
     def bins(self) -> Bins:
         return self._binned[0]
 
-    @property
+    @cached_property
     def rows(self) -> LocalRows:
         return LocalRows(self._binned[1], self._threads)
+
+    @cached_property
+    def design(self) -> Design:
+        """That of the whole table, which holds for each of its segments."""
+        schema = self.dataset.schema
+        if self.dataset.groups is None:
+            return Design.independent(len(schema.columns))
+        target = target_for(schema, self._recipe, self.rows.summary())
+        root = self.rows.totals(target, self.rows.root(in_fractions=False))
+        return design_of(self.rows, self.bins, schema, root, target)

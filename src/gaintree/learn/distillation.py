@@ -47,6 +47,8 @@ _PENALTY_SHARE = 0.42
 _SEARCH_FACTOR = 1.7
 # A smaller tree has rows enough at every split, and a forest does not improve it.
 _FEWEST_LEAVES = 12
+# Beyond this a forest would learn each group's own target from its traits.
+_MOST_DESIGN_EFFECT = 2.0
 _STAGE = "Growing a forest to learn from"
 
 
@@ -55,7 +57,7 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     plain_nodes = learner.learn().nodes
     plain, _ = learner.assemble(plain_nodes)
     n_leaves = len(plain_nodes.leaves())
-    if n_leaves < _FEWEST_LEAVES:
+    if n_leaves < _FEWEST_LEAVES or learner.design.target_effect > _MOST_DESIGN_EFFECT:
         return plain_nodes, plain
 
     student = _student(learner, learner.recipe.max_leaves or n_leaves)

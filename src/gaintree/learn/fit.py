@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
 from gaintree.learn.binned_table import BinnedTable
 from gaintree.learn.constraining import constrained
 from gaintree.learn.distillation import distil
+from gaintree.learn.groups.nodes import thin_splits, with_grouping
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.learner import Learned, Learner
 from gaintree.learn.pruning import cost_complexity
@@ -25,6 +27,7 @@ from gaintree.tree.tree import Tree
 
 # Trees of every size come from one that is grown with the leaf penalty divided by this.
 _LENIENCE_FOR_SIZES = 10
+_MOST_REGROWTHS = 4
 
 
 def learner_for(dataset: Dataset, options: Options) -> Learner:
@@ -46,25 +49,45 @@ def fit(dataset: Dataset, options: Options) -> Fitted:
 def fit_with(learner: Learner, notes: tuple[Note, ...] = ()) -> Fitted:
     if learner.recipe.effort == "thorough":
         nodes, tree = distil(learner)
-        return _model(learner, learner.recipe, nodes, tree, notes)
+        fitted = _model(learner, learner.recipe, nodes, tree)
+        if not thin_splits(fitted):
+            return _with_remarks(fitted, learner, nodes, notes)
     return finished(learner, learner.learn(), notes)
 
 
 def finished(learner: Learner, learned: Learned, notes: tuple[Note, ...] = ()) -> Fitted:
-    tree, _ = learner.assemble(learned.nodes)
-    return _model(learner, learned.recipe, learned.nodes, tree, notes)
+    """A split that leaves a branch too few groups is grown again, and in the end removed."""
+    nodes, recipe = learned
+    for attempt in count():
+        fitted = _model(learner, recipe, nodes, learner.assemble(nodes)[0])
+        thin = thin_splits(fitted)
+        if not thin:
+            break
+        order = learner.structure(nodes)[1]
+        can_regrow = attempt < _MOST_REGROWTHS and recipe.charges_for_leaves
+        least_rows = {
+            int(order[node]): rows if can_regrow else np.inf for node, rows in thin.items()
+        }
+        nodes = learner.regrown(nodes, least_rows)
+    return _with_remarks(fitted, learner, nodes, notes)
 
 
-def _model(
-    learner: Learner, recipe: Recipe, nodes: Nodes, tree: Tree, notes: tuple[Note, ...]
-) -> Fitted:
+def _model(learner: Learner, recipe: Recipe, nodes: Nodes, tree: Tree) -> Fitted:
     stakes = learner.stakes
-    fitted = Fitted(learner.schema, recipe, tree, stakes.positive, stakes.costs, notes)
+    fitted = Fitted(learner.schema, recipe, tree, stakes.positive, stakes.costs)
     if recipe.monotone:
         fitted = constrained(fitted, learner, nodes)
-    fitted = unweighted_model(fitted, learner.class_weight)
-    remarks = remarks_on(fitted, learner, nodes)
-    return replace(fitted, notes=(*notes, *remarks)) if remarks else fitted
+    if learner.is_grouped:
+        order = learner.structure(nodes)[1]
+        fitted = with_grouping(fitted, learner.rows, learner.setup, nodes, order)
+    return unweighted_model(fitted, learner.class_weight)
+
+
+def _with_remarks(
+    fitted: Fitted, learner: Learner, nodes: Nodes, notes: tuple[Note, ...]
+) -> Fitted:
+    notes += tuple(remarks_on(fitted, learner, nodes))
+    return replace(fitted, notes=notes) if notes else fitted
 
 
 def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[Fitted]:
@@ -81,7 +104,7 @@ def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[
     for size in sizes:
         nodes.records["is_split"] = grown
         learner.limit(nodes, size)
-        results.append(finished(learner, Learned(nodes, learner.recipe)))
+        results.append(_model(learner, learner.recipe, nodes, learner.assemble(nodes)[0]))
     return results
 
 

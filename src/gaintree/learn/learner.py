@@ -1,6 +1,7 @@
 """One task of learning from binned rows: grow, prune, revise and assemble."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,11 +14,12 @@ from gaintree.learn import setup as setups
 from gaintree.learn.binning.bins import Bins
 from gaintree.learn.finishing.assembly import structure
 from gaintree.learn.finishing.outputs import trust_in, with_statistics
-from gaintree.learn.growing.grower import grow_from, root_span
+from gaintree.learn.groups.design import design_of
+from gaintree.learn.growing.grower import grow_from, root_span, span_at
 from gaintree.learn.growing.local_rows import LocalRows
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.growing.row_store import RowStore, Task
-from gaintree.learn.parameters import Setup
+from gaintree.learn.parameters import Design, Setup
 from gaintree.learn.pruning import cost_complexity
 from gaintree.learn.pruning.bottom_up import cut_back
 from gaintree.learn.pruning.cross_validation import CrossValidation, cross_validate
@@ -63,6 +65,8 @@ class Learner:
     stakes: Stakes
     root: np.ndarray  # the statistics of all rows
     histogram: np.ndarray | None  # the root's, if the table is large
+    design: Design
+    is_grouped: bool
     class_weight: tuple[float, ...] = ()  # already in the rows' weights
 
     @classmethod
@@ -75,6 +79,7 @@ class Learner:
         options: Options,
         class_weight: tuple[float, ...] = (),
         stakes: Stakes | None = None,
+        design: Design | None = None,
     ) -> "Learner":
         summary = rows.summary()
         if 0 < recipe.min_leaf < 1:
@@ -82,27 +87,43 @@ class Learner:
             recipe = structs.replace(recipe, min_leaf=float(fewest))
         target = setups.target_for(schema, recipe, summary)
         setups.check_size(bins, schema, target)
-        limits = setups.limits_for(recipe, target)
+        max_depth = setups.limits_for(recipe, target).max_depth
 
         span = rows.root(in_fractions=False)
         histogram = None
-        if schema.columns and rows.is_large(bins, target, span, limits.max_depth):
+        if schema.columns and rows.is_large(bins, target, span, max_depth):
             [histogram] = rows.histograms(bins, target, [span])
             root = histogram[: bins.start[1]].sum(axis=0)
         else:
             root = rows.totals(target, span)
         totals = root[: len(schema.label.classes)]
         stakes = stakes or resolve_stakes(options, schema, totals, class_weight)
-        penalties = setups.penalties_for(schema, recipe, target, summary.cases, totals)
+        if design is None and summary.grouped:
+            design = design_of(rows, bins, schema, root, target)
+        design = design or Design.independent(len(schema.columns))
+        limits = setups.limits_for(recipe, target, design.repeats)
+        penalties = setups.penalties_for(schema, recipe, target, summary.cases, totals, design)
         setup = setups.setup_for(
-            bins, schema, recipe, summary, target, limits, penalties, stakes.positive
+            bins, schema, recipe, summary, target, limits, penalties, stakes.positive, design
         )
-        return cls(rows, setup, schema, recipe, options, stakes, root, histogram, class_weight)
+        return cls(
+            rows,
+            setup,
+            schema,
+            recipe,
+            options,
+            stakes,
+            root,
+            histogram,
+            design,
+            summary.grouped,
+            class_weight,
+        )
 
     def on(self, rows: RowStore, recipe: Recipe) -> "Learner":
         """A learner of other rows in the same bins, for which errors cost the same."""
         return Learner.of(
-            rows, self.setup.bins, self.schema, recipe, self.options, stakes=self.stakes
+            rows, self.setup.bins, self.schema, recipe, self.options, (), self.stakes, self.design
         )
 
     def with_setup(self, **groups: Any) -> "Learner":
@@ -184,6 +205,19 @@ class Learner:
         self._prune_penalised(tree, log=log)
         return tree
 
+    def regrown(self, tree: Nodes, least_rows: Mapping[int, float]) -> Nodes:
+        """A pruned copy, in which each of these nodes has grown again with larger leaves."""
+        tree = tree.resized()
+        for node, least in least_rows.items():
+            span = span_at(self.rows, self.setup, tree, node)
+            tree.clear_split(node)
+            if least < rows_in(tree.stats[node], self.setup.target) / 2:
+                setup = self.setup._replace(limits=self.setup.limits.replace(min_leaf=least))
+                tree = grow_from(self.rows, setup, tree, [Task(node, span)])
+        if self.recipe.charges_for_leaves:
+            self._prune_penalised(tree)
+        return tree
+
     def _prune_penalised(
         self, tree: Nodes, remaining: float | None = None, log: Log | None = None
     ) -> Penalised:
@@ -227,7 +261,12 @@ class Learner:
     def cross_validate(self, tree: Nodes) -> CrossValidation:
         """The scores of each tree that cost-complexity pruning makes of this one."""
         costs = self.stakes.scaled_costs
-        return cross_validate(self.local_rows(), self.setup, tree, self.kind, costs, self._grow_on)
+        scores = cross_validate(
+            self.local_rows(), self.setup, tree, self.kind, costs, self._grow_on
+        )
+        # The errors of one group's rows are taken to be as alike as their targets.
+        inflation = math.sqrt(self.design.target_effect)
+        return scores._replace(standard_errors=scores.standard_errors * inflation)
 
     def _prune_on_validation(self, tree: Nodes, log: Log | None) -> None:
         whole, order = self.assemble(tree)

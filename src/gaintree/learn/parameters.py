@@ -61,6 +61,22 @@ class ColumnRules(Record):
     rank: int  # the lower wins a tie
     direction: int  # 1 or -1 if the mean, or the rate of class 1, must rise or fall
     in_average: bool  # its gain counts towards C4.5's average
+    design_effect: float  # how many times its gains overstate the evidence, as rows come in groups
+
+
+ColumnArray = Annotated[np.ndarray, ColumnRules, 1]
+
+
+class Design(NamedTuple):
+    """How far rows that come in groups fall short of independent cases."""
+
+    effects: np.ndarray  # by column, as in `ColumnRules`
+    target_effect: float = 1.0  # the design effect of the target's mean
+    repeats: float = 1.0  # the rows that make one case whatever the column, as copies do
+
+    @classmethod
+    def independent(cls, n_columns: int) -> "Design":
+        return cls(np.ones(n_columns))
 
 
 class Rules(Record):
@@ -110,7 +126,7 @@ class Penalties(Record):
 
 class Setup(NamedTuple):
     bins: Bins
-    columns: Annotated[np.ndarray, ColumnRules, 1]
+    columns: ColumnArray
     split_first: Integers  # the column that the user wants at each depth
     target: Target
     rules: Rules

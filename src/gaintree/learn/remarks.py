@@ -10,7 +10,7 @@ from gaintree.notes import Note
 from gaintree.schema.types.scales import order_hint
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import CLASSROOM_ROWS
-from gaintree.tree.tree import LEAF, MAX_DEPTH
+from gaintree.tree.tree import GROUPS, LEAF, MAX_DEPTH
 
 # A larger tree is mentioned if it would cut the penalised loss of so many rows by this share.
 _WORTH_MENTIONING = 0.01
@@ -96,6 +96,8 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
     recipe = fitted.recipe
     n_rows = fitted.total_rows
     rows = counted(n_rows, "row")
+    if fitted.whole_grouping is not None:
+        rows += f" in {counted(fitted.whole_grouping[GROUPS], 'group')}"
     has_classes = bool(fitted.schema.label.classes)
 
     def because(why: str, columns: tuple[str, ...] = (), kind: str = "no-split") -> Note:
@@ -144,6 +146,6 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
         return because(why, kind="one-leaf")
     if recipe.charges_for_leaves:
         return because(
-            f"no split of {rows} did better than chance would. Add rows or more telling columns."
+            f"no split of {rows} did better than chance would. Add cases or more telling columns."
         )
     return because("pruning undid every split. See the whole tree with `pruning=none`.")

@@ -6,10 +6,11 @@ from gaintree.errors import GaintreeError
 from gaintree.learn import parameters
 from gaintree.learn.binning.bins import Bins
 from gaintree.learn.finishing.monotone import directions
-from gaintree.learn.parameters import ColumnRules, Limits, Penalties, Rules, Setup, Target
+from gaintree.learn.parameters import ColumnRules, Design, Limits, Penalties, Rules, Setup, Target
 from gaintree.learn.splits.kinds import split_kind
 from gaintree.learn.targets.kinds import kind_of
 from gaintree.learn.targets.statistics import Summary
+from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MAX_DEPTH
@@ -58,17 +59,20 @@ def check_size(bins: Bins, schema: Schema, target: Target) -> None:
         )
 
 
-def limits_for(recipe: Recipe, target: Target) -> Limits:
+def limits_for(recipe: Recipe, target: Target, repeats: float = 1.0) -> Limits:
     max_depth = MAX_DEPTH if recipe.max_depth is None else recipe.max_depth
     # Other ways of pruning judge a split by the deeper ones below it.
     if recipe.max_leaves and (recipe.pruning == "none" or recipe.charges_for_leaves):
         max_depth = min(max_depth, recipe.max_leaves - 1)
     min_gain = recipe.min_gain / float(target.scale) / float(target.scale)
-    return Limits(min_leaf=recipe.min_leaf, min_gain=min_gain, max_depth=max_depth)
+    min_leaf = recipe.min_leaf
+    if recipe.weighs_evidence:
+        min_leaf = max(min_leaf, min(min_leaf, FEWEST_CASES) * repeats)
+    return Limits(min_leaf=min_leaf, min_gain=min_gain, max_depth=max_depth)
 
 
 def penalties_for(
-    schema: Schema, recipe: Recipe, target: Target, cases: float, totals: np.ndarray
+    schema: Schema, recipe: Recipe, target: Target, cases: float, totals: np.ndarray, design: Design
 ) -> Penalties:
     """For a table of so many cases, with this weight in each class."""
     kind = kind_of(schema)
@@ -78,8 +82,12 @@ def penalties_for(
         scale = float(target.scale)
         fields["least_loss"] = recipe.ccp_alpha * float(target.total) / scale / scale
     if recipe.charges_for_leaves:
+        # Leaves are priced as in a table of as many independent cases.
+        cases /= design.repeats
         thousands = min(max(1.0, cases / 1000), _MOST_THOUSANDS)
         fields |= kind.leaf_penalties(thousands, cases, totals.tolist(), target.weighted)
+        for name in fields.keys() & {"leaf_bits", "small_rows", "least_loss"}:
+            fields[name] *= design.repeats
         if recipe.max_leaves:
             fields["least_share"] = 0.0
     return Penalties(**fields)
@@ -94,8 +102,9 @@ def setup_for(
     limits: Limits,
     penalties: Penalties,
     positive: int | None,
+    design: Design,
 ) -> Setup:
-    columns = _column_rules(schema, recipe, summary.cases, positive)
+    columns = _column_rules(schema, recipe, summary.cases, positive, design)
     takes_off_cost = recipe.selection == "gain-less-cost"
     # Skipping losers limits the loss, which can change which lopsided cut is best. `auto` accepts
     # that for speed, but a search by gain alone must be exact.
@@ -128,7 +137,9 @@ def _most_empty_branches(recipe: Recipe, cases: float) -> int:
     return _MOST_DRAWN_VALUES if cases <= MOST_ROWS_FOR_EMPTY_BRANCHES else 0
 
 
-def _column_rules(schema: Schema, recipe: Recipe, cases: float, positive: int | None) -> np.ndarray:
+def _column_rules(
+    schema: Schema, recipe: Recipe, cases: float, positive: int | None, design: Design
+) -> np.ndarray:
     ranks = {column: place - len(recipe.order) for place, column in enumerate(recipe.order)}
     ways = directions(recipe, positive)
     records = []
@@ -138,10 +149,11 @@ def _column_rules(schema: Schema, recipe: Recipe, cases: float, positive: int | 
         lists_levels = is_category or (column.has_levels and kind.is_multiway)
         has_many = is_category and len(column.levels) + int(column.pooled) >= _MANY_VALUES * cases
         rank = ranks.get(index, index)
-        records.append(
-            (kind.number, kind.is_multiway, lists_levels, rank, ways.get(index, 0), not has_many)
-        )
+        way = ways.get(index, 0)
+        records.append((kind.number, kind.is_multiway, lists_levels, rank, way, not has_many, 1))
     columns = np.array(records, ColumnRules.layout)
+    if recipe.weighs_evidence:
+        columns["design_effect"] = design.effects
     if not columns["in_average"].any():
         columns["in_average"] = True
     return columns

@@ -24,7 +24,7 @@ def notable_groups(captions: Captions) -> dict[int, str]:
         largest: dict[int, int] = {}
         for leaf in sorted(leaves, key=lambda leaf: -share[leaf]):
             largest.setdefault(captions.focus[leaf], leaf)
-        return dict.fromkeys(list(largest.values())[:3], "Largest group of its class")
+        return dict.fromkeys(list(largest.values())[:3], "Largest segment of its class")
     cases = np.nan_to_num(share * captions.lift) * (not captions.is_numeric)
     least_share = min(_SIZEABLE_SHARE_OF_ROWS, 1 / len(leaves))
     is_sizeable = (share >= least_share) | (cases >= _SIZEABLE_SHARE_OF_CASES)
@@ -32,13 +32,13 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
     lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
     noun = captions.words.value
-    caveat = " in a sizeable group"
+    caveat = " in a sizeable segment"
     groups = {}
     if value[highest] > value[0]:
         groups[highest] = f"Highest {noun}" + caveat * bool(value[highest] < value[leaves].max())
     middle = max(leaves, key=lambda leaf: (cases[leaf], share[leaf]))
     if middle not in (highest, lowest):
-        groups[middle] = "Largest group" if captions.is_numeric else "Most cases"
+        groups[middle] = "Largest segment" if captions.is_numeric else "Most cases"
     if value[lowest] < value[0]:
         groups[lowest] = f"Lowest {noun}" + caveat * bool(value[lowest] > value[leaves].min())
     return groups

@@ -10,7 +10,7 @@ from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.redaction import withheld_nodes
 from gaintree.schema.types.missing import MissingWords
 from gaintree.tree.fitted import TIE, Fitted
-from gaintree.tree.privacy import fewest_rows
+from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.tree import BLEND, LEAF
 
 # The form needs every node's outputs. Past this many, the page would be too large to mail.
@@ -66,7 +66,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
     edges = captions.tree.edges
     outputs = tree.outputs.copy()
     nodes = range(tree.n_nodes)
-    withheld = np.flatnonzero(tree.rows < fewest_rows(fitted.recipe))
+    withheld = np.flatnonzero(fitted.sizes < fewest_cases(fitted.recipe))
     outputs[withheld] = 0
     outputs[withheld, fitted.node_classes[withheld]] = 1
     return {

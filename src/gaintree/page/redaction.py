@@ -7,12 +7,15 @@ import numpy as np
 from gaintree.evaluation.result import Evaluation
 from gaintree.notes import merged
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.privacy import fewest_rows
+from gaintree.tree.privacy import fewest_cases
 
 
 def redacted_scores(fitted: Fitted, scores: Evaluation | None) -> Evaluation | None:
     """Overall scores stay. Rare classes and small cuts lose their lines in the tables."""
-    fewest = fewest_rows(fitted.recipe)
+    fewest = fewest_cases(fitted.recipe)
+    if fitted.whole_grouping is not None:
+        # Scores do not know their groups, so a line needs the rows of so many usual ones.
+        fewest *= fitted.total_rows / fitted.sizes[0]
     if scores is None or scores.rows < fewest:
         return None
     kept = [

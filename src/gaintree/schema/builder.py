@@ -15,7 +15,8 @@ from gaintree.schema.dataset import Dataset
 from gaintree.schema.frames.raw import Unusable, as_coded
 from gaintree.schema.frames.table import InputTable, open_column, open_table
 from gaintree.schema.guards import identifiers as ids
-from gaintree.schema.guards.pooling import pool_counted
+from gaintree.schema.guards.copies import find_copies
+from gaintree.schema.guards.pooling import LevelSizes, pool_rare
 from gaintree.schema.guards.sentinels import Cases, sentinel_notes
 from gaintree.schema.options import TableOptions
 from gaintree.schema.roles import BESIDE_TARGET, Roles, assign_roles
@@ -29,7 +30,15 @@ from gaintree.schema.types.parser import Parser
 from gaintree.schema.types.strays import StrayError, joined
 from gaintree.threads import thread_count
 
-_GROUPED = "Folds keep the rows of each {columns} together. For another column, set `group`."
+_GROUPED = (
+    "The rows of each {columns} count as one case, and stay in one fold. For another column, "
+    "set `group`."
+)
+_PANEL = (
+    "Took {column} as the unit of a panel, since each occurs once for each {other columns}. It "
+    "is left out, its rows count as one case, and scores are of new units. To ask instead about "
+    "later periods of the same units, name it in `categorical`, and the period as `time`."
+)
 _FILE_WEIGHT = (
     "Weighted the rows by {columns}, as the file declares. For no weights, name it in `ignore`."
 )
@@ -68,7 +77,18 @@ def prepare(
         rows = read_rows(parser, sources, partial(infer_target, name, parser, roles.task))
     except StrayError as error:
         raise with_other_strays(error, parser, roles, lambda _: None) from None
-    return build_dataset(parser, roles, sources, rows, options, pool)
+    dataset, cases = build_dataset(parser, roles, sources, rows, options)
+    dataset = find_copies(dataset, dataset.n_rows, _threads_for(table, options)).grouped(dataset)
+    if pool is None:
+        pool = options.pools_rare_values
+    return pool_rare(dataset, cases) if pool else dataset
+
+
+def _threads_for(table: InputTable, options: TableOptions) -> int:
+    asked = getattr(options, "threads", None)
+    if not table.is_long:
+        return 1
+    return thread_count(asked if isinstance(asked, int) else None)
 
 
 def with_other_strays(error: StrayError, parser: Parser, roles: Roles, cases: Cases) -> StrayError:
@@ -118,30 +138,28 @@ def name_of_labels(labels: Any, taken: Iterable[str]) -> str:
 
 
 def build_dataset(
-    parser: Parser,
-    roles: Roles,
-    sources: Sources,
-    rows: Rows,
-    options: TableOptions,
-    pool: bool | None = None,
-) -> Dataset:
-    """Type and judge every column, of a table in memory or of the survey of one in parts."""
+    parser: Parser, roles: Roles, sources: Sources, rows: Rows, options: TableOptions
+) -> tuple[Dataset, LevelSizes]:
+    """Type and judge every column, of a table in memory or of the survey of one in parts.
+
+    Also returns the cases of each category.
+    """
     table = parser.table
     reserved = roles.reserved
     if rows.cases_per_row * rows.n_rows < _ABOUT_ONE < rows.n_rows:
         raise GaintreeError("The counts add up to one case or less. Give shares as `weight`.")
-    asked = getattr(options, "threads", None)
-    threads = 1
-    if table.is_long:
-        threads = thread_count(asked if isinstance(asked, int) else None)
-    found = JudgedColumns(parser, roles, rows, threads)
+    found = JudgedColumns(parser, roles, rows, _threads_for(table, options))
 
     notes = found.notes
     group = reserved.get("group")
     if "group" not in sources and found.repeating:
         group = min(found.repeating, key=lambda name: ids.kind_of_name(name) != "person")
-        sources = sources | {"group": table.names.index(group)}
         notes.append(Note("grouped", _GROUPED, (group,)))
+    elif found.panel:
+        group = found.panel.unit
+        notes.append(Note("panel", _PANEL, (group, *found.panel.periods)))
+    if group:
+        sources = sources | {"group": table.names.index(group)}
     if options.weight is None and "weight" in reserved:
         notes.append(Note("file-weight", _FILE_WEIGHT, (reserved["weight"],)))
     if not rows.label.classes:
@@ -174,10 +192,6 @@ def build_dataset(
         times=read_times(parser, sources).values if "time" in sources else None,
         owner=table.owner,
     )
-    if pool is None:
-        pool = options.pools_rare_values
-    if not pool:
-        return dataset
     kept = enumerate(found.kept.values())
     cases = {index: each.cases for index, each in kept if each.column.kind == "category"}
-    return pool_counted(dataset, cases)
+    return dataset, cases

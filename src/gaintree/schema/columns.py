@@ -10,10 +10,11 @@ from gaintree.notes import Note
 from gaintree.schema.frames.raw import Coded, Text, Unusable, as_coded
 from gaintree.schema.guards import identifiers as ids
 from gaintree.schema.guards import leakage
-from gaintree.schema.guards.profile import NUMBERS, Profile, profile_columns
+from gaintree.schema.guards.panels import Candidate, Panel, find_panel, is_named_as_period
+from gaintree.schema.guards.profile import NUMBERS, UNPROFILED, Profile, profile_columns
 from gaintree.schema.guards.sentinels import sentinel_notes
 from gaintree.schema.roles import Roles
-from gaintree.schema.rows import Rows
+from gaintree.schema.rows import Rows, read_times
 from gaintree.schema.schema import Column
 from gaintree.schema.types.inference import (
     WITH_UNIT,
@@ -29,6 +30,8 @@ from gaintree.schema.types.value_labels import as_labels, label_spellings
 
 _IGNORED = "ignored"
 _EMPTY = "empty"
+# The keys of a table are usually among its first columns.
+_LEADING_COLUMNS = 4
 _KEEP = "To keep it, name it in `categorical` or `numeric`"
 _EXPLANATIONS = {
     ids.IDENTIFIER: f"looks like an ID. {_KEEP}",
@@ -50,6 +53,12 @@ _NOTES = {
     "nominal": "Read as categories, as the file declares (for numbers, use `numeric`), in "
     "{columns}.",
 }
+
+
+def may_be_key(name: str, at: int) -> bool:
+    """Whether a column is read even if it is ignored, since it may show which rows are a group."""
+    is_named = ids.kind_of_name(name) in ids.GROUP_KINDS or is_named_as_period(name)
+    return is_named or at < _LEADING_COLUMNS
 
 
 def read_column(
@@ -87,7 +96,9 @@ class JudgedColumns:
         self.left_out: dict[str, str] = {}
         self.notes: list[Note] = []
         self.repeating: list[str] = []  # IDs that could group the folds
+        self.panel: Panel | None = None
         self.suspects: list[str] = []
+        self._candidates: dict[str, Candidate] = {}  # for the keys of a panel
         self.arrays: dict[str, np.ndarray] = {}  # of every column that was read
         has_missing_words = parser.missing_words or parser.missing_by_column
         self.sparse = None if roles.by_name or has_missing_words else parser.table.sparse
@@ -102,6 +113,7 @@ class JudgedColumns:
         profiles = self._profiles(by_name, threads)
         for name, column in by_name.items():
             self._judge(name, column, profiles)
+        self._judge_panel()
         self._judge_leaks(profiles)
         self.notes += [note for each in self.kept.values() for note in each.notes]
         self._note_sentinels()
@@ -114,12 +126,27 @@ class JudgedColumns:
             read = self._judge_category(name, read, profiles[name].cases)
         if isinstance(read, str) and read == ids.REPEATING_ID:
             self.repeating.append(name)
+        if isinstance(read, Typed):
+            self._candidates[name] = Candidate(read.column, read.values, profiles[name])
         if self.roles.by_name.get(name) == "ignore":
             self.left_out[name] = _IGNORED
         elif isinstance(read, Typed):
             self.kept[name] = read
         else:
             self._leave_out(name, read)
+
+    def _judge_panel(self) -> None:
+        """The unit of a panel is left out, unless the rows have a group already."""
+        if self.repeating or self.roles.has_group or self.parser.table.is_array:
+            return
+        judged = [name for name in self._candidates if self._is_judged(name)]
+        if time := self.roles.reserved.get("time"):
+            typed = read_times(self.parser, self.roles.positions(self.parser.table.names))
+            column = replace(typed.column, kind="date")
+            self._candidates[time] = Candidate(column, typed.values, UNPROFILED)
+        self.panel = find_panel(self._candidates, judged, self.rows)
+        if self.panel and self.kept.pop(self.panel.unit, None):
+            self.left_out[self.panel.unit] = ids.UNIT
 
     def _note_sentinels(self) -> None:
         numbers = {
@@ -140,7 +167,7 @@ class JudgedColumns:
         name, at = place
         if self.roles.by_name.get(name) != "ignore":
             return read_column(self.parser, self.roles, at, self.rows.cases(name))
-        if ids.kind_of_name(name) in ids.GROUP_KINDS:  # it may still group the folds
+        if may_be_key(name, at):
             with suppress(GaintreeError):
                 return read_column(self.parser, self.roles, at, self.rows.cases(name))
         return _IGNORED

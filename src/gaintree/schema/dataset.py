@@ -34,7 +34,7 @@ class Dataset:
     notes: tuple[Note, ...] = ()
     # float64: how much each case matters, scaled to average 1. None when all matter equally.
     importance: np.ndarray | None = None
-    groups: np.ndarray | None = None  # integers; rows with the same one share a fold
+    groups: np.ndarray | None = None  # int64 keys; rows with the same one belong together
     times: np.ndarray | None = None  # float64, rising with time; NaN where unknown
     owner: object = None  # a frame that keeps `values` from changing for as long as it is held
 

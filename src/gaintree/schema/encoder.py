@@ -1,5 +1,6 @@
 """New rows under a trained schema. Types and spellings come from the model, never from the rows."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from gaintree.schema.frames.raw import (
     only_used,
 )
 from gaintree.schema.frames.table import open_table
+from gaintree.schema.guards.copies import find_copies
 from gaintree.schema.matching import (
     check_header,
     find_positions,
@@ -127,7 +129,7 @@ def encode_labelled(
     notes = [
         Note("no-weights", "There is no column {columns}, so each row counts once.", (name,))
         for role, name in named.items()
-        if role in ("count", "weight") and role not in sources
+        if role in ("count", "weight", "group") and role not in sources
     ]
     # A part must lose the rows that its survey did, which knew no categories yet.
     tested = [] if part else [schema.columns[at] for at in columns]
@@ -146,7 +148,7 @@ def encode_labelled(
     elif "time" in sources:
         with suppress(GaintreeError):  # scoring does not need them
             times = read_times(parser, sources).values
-    return Dataset(
+    dataset = Dataset(
         schema=replace(schema, label=rows.label),
         values=filled,
         labels=rows.labels,
@@ -156,6 +158,24 @@ def encode_labelled(
         groups=group_keys(parser, sources) if "group" in sources else None,
         times=times,
     )
+    if schema.copies and not part:
+        return _with_copies_grouped(dataset, parser, columns)
+    return dataset
+
+
+def _with_copies_grouped(rows: Dataset, parser: Parser, read: Sequence[int]) -> Dataset:
+    """Columns that were not read still tell rows apart, if the table has them."""
+    schema = rows.schema
+    unread = [column.name for at, column in enumerate(schema.columns) if at not in read]
+    cells = [rows.values[at] for at in read]
+    for position in find_positions(parser.table, schema, unread, False):
+        raw = None if position is None else parser.table.column(position, False)
+        if isinstance(raw, np.ndarray) and raw.dtype.kind in "fiu":
+            cells.append(kernel_numbers(raw))
+        elif raw is not None and not isinstance(raw, Unusable):
+            cells.append(as_coded(raw).codes)
+    whole = dataclasses.replace(rows, values=cells)
+    return dataclasses.replace(rows, groups=find_copies(whole, rows.n_rows).grouped(whole).groups)
 
 
 def _all_missing(column: Column, n_rows: int) -> np.ndarray:

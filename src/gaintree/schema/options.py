@@ -14,7 +14,7 @@ class ColumnOptions:
     )
     count: str | None = option("a column that says how many cases each row stands for", "column")
     weight: str | None = option("a column that says how much each row matters", "column")
-    group: str | None = option("a column, such as a customer, that folds keep whole", "column")
+    group: str | None = option("a column, such as a customer, whose rows are one case", "column")
     time: str | None = option("a column of dates; scores are then on later rows", "column")
     columns: Sequence[str] | None = option("learn from these columns only", "names")
     ignore: Sequence[str] | None = option("columns to leave out", "names")

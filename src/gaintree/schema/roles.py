@@ -30,6 +30,7 @@ class Roles:
     orders: Mapping[str, Sequence[Any]]
     task: str | None
     trusted: Container[str]  # the columns that are kept even if they look like IDs
+    has_group: bool  # one was given, as a column or apart from the table
 
     def positions(self, names: Sequence[str]) -> dict[str, int]:
         return {role: names.index(name) for role, name in self.reserved.items()}
@@ -85,7 +86,7 @@ def assign_roles(
     # A file that declares every column, as ARFF does, has been prepared for learning.
     trusted = {name for name, role in by_name.items() if role != "ignore"}
     trusted.update(names if len(declared) == len(names) else table.origin.orders)
-    return Roles(reserved, declared | by_name, orders, task, trusted)
+    return Roles(reserved, declared | by_name, orders, task, trusted, options.group is not None)
 
 
 def _find(name: Any, table: InputTable) -> str:

@@ -1,7 +1,6 @@
 """Which rows count and how much, and the groups and times that folds go by."""
 
 import re
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from gaintree.io.names import quoted
 from gaintree.notes import Note
 from gaintree.schema.frames.raw import Raw, Unusable, as_coded, take_rows
 from gaintree.schema.frames.table import open_column
+from gaintree.schema.groups import NO_GROUP, text_keys, with_own_groups
 from gaintree.schema.schema import Column, Label
 from gaintree.schema.types.inference import Typed, infer_measure
 from gaintree.schema.types.parser import Parser
@@ -99,7 +99,7 @@ def read_rows(
         if weights is not None and (weights == weights[0]).all():
             weights = None
         if weights is not None:
-            notes += weight_notes(parser, sources, not (weights % 1).any())
+            notes += weight_notes(parser, sources, label, not (weights % 1).any())
             weights = weights / weights.max()
             weights /= np.average(weights, weights=counts)
     return Rows(label, labels, counts, weights, notes, n_rows)
@@ -206,10 +206,13 @@ def unlabelled_notes(n_rows: Any, name: str) -> list[Note]:
     return [Note("unlabelled", text, (name,), rows=int(n_rows))] if n_rows else []
 
 
-def weight_notes(parser: Parser, sources: Sources, whole: bool) -> list[Note]:
-    """Whole numbers may be meant as counts, unless there are counts or they are a sample_weight."""
+def weight_notes(parser: Parser, sources: Sources, label: Label, whole: bool) -> list[Note]:
+    """Whole numbers may be meant as counts, unless there are counts or they are a sample_weight.
+
+    A number with such weights is usually an average, of cases that are not copies of each other.
+    """
     name = _name_of(parser, sources, "weight")
-    if not whole or "count" in sources or name.startswith("sample_weight"):
+    if not whole or label.is_numeric or "count" in sources or name.startswith("sample_weight"):
         return []
     text = (
         "The weights in {columns} say how much each row matters. "
@@ -227,17 +230,9 @@ def group_keys(parser: Parser, sources: Sources) -> np.ndarray:
     if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu" and not missing.words:
         return raw.astype(np.int64)
     coded = as_coded(raw)
-    blank = -(2**62)
-
-    def key(text: str) -> int:
-        if len(text) < 19 and text.removeprefix("-").isdecimal():
-            return int(text)
-        return zlib.crc32(text.strip().encode(errors="replace"))
-
-    keys = [blank if missing.is_blank(text) else key(text) for text in coded.texts]
-    groups = coded.spread(np.array(keys, np.int64), blank)
-    # A row with no group is a group of its own.
-    return np.where(groups == blank, blank - np.arange(len(groups)), groups)
+    keys = text_keys([text.strip() for text in coded.texts])
+    keys[np.isin(keys, text_keys(list(missing.blanks)))] = NO_GROUP
+    return with_own_groups(coded.spread(keys, NO_GROUP))
 
 
 def read_times(parser: Parser, sources: Sources) -> Typed:

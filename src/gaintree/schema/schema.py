@@ -110,13 +110,16 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     # Where the label stood among the input columns, if it was one of them.
     label_position: int | None = None
     weight: str | None = None
-    # The columns that folds go by. `group` may be a repeating ID that nobody named.
+    # The rows with one value of this column are one case. It may be one that nobody named.
     group: str | None = None
+    # The column that folds go by.
     time: str | None = None
     # Columns that were kept although each alone nearly gives the label away.
     suspects: tuple[str, ...] = ()
     # The words given in `missing` for single columns.
     missing_by_column: dict[str, tuple[str, ...]] = {}
+    # If equal rows were taken for copies of one case: the most of any class that are repeats.
+    copies: float = 0.0
 
     @cached_property
     def own_missing_words(self) -> dict[str, tuple[str, ...]]:

@@ -11,8 +11,9 @@ from gaintree.notes import Note
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.edits import Edit
+from gaintree.tree.privacy import sizes_of
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import BLEND, LEAF, Tree
+from gaintree.tree.tree import BLEND, GROUP_SIZE, GROUPS, LEAF, Tree
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
 TIE = 1e-12
@@ -44,6 +45,8 @@ class FittedModel:
     squares: np.ndarray | None
     withheld: np.ndarray | None
     distribution: np.ndarray | None
+    grouping: np.ndarray | None
+    whole_grouping: np.ndarray | None  # that of all the training rows
     used_columns: list[int]
     ends: np.ndarray  # the leaves, or every rule: together they hold each training row once
     blends: bool = False  # a missing value can send a row down several branches
@@ -66,10 +69,25 @@ class FittedModel:
 
     @cached_property
     def effective_rows(self) -> float:
-        """How many equal rows would be as much evidence as the training rows, by Kish's formula."""
-        if self.squares is None:
-            return self.total_rows
-        return float(self.totals.sum() ** 2 / self.total_of(self.squares).sum())
+        """At least how many independent rows of equal weight the training rows are worth."""
+        rows = self.total_rows
+        if self.squares is not None:
+            rows = float(self.totals.sum() ** 2 / self.total_of(self.squares).sum())
+        if self.whole_grouping is not None:
+            rows /= float(self.whole_grouping[GROUP_SIZE])
+        return rows
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether `counts` differ from the real rows."""
+        return not np.allclose(self.counts.sum(axis=1), self.rows)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """What redaction counts at each node: its groups, or else its rows."""
+        if self.grouping is None or self.whole_grouping is None:
+            return self.rows
+        return sizes_of(self.rows, self.grouping[:, GROUPS], self.whole_grouping[GROUPS])
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -109,6 +127,10 @@ class Fitted(FittedModel):
     squares = cached_property(lambda self: self.tree.squares)
     withheld = cached_property(lambda self: self.tree.withheld)
     distribution = cached_property(lambda self: self.tree.distribution)
+    grouping = cached_property(lambda self: self.tree.grouping)
+    whole_grouping = cached_property(
+        lambda self: None if self.grouping is None else self.grouping[0]
+    )
     used_columns = cached_property(lambda self: self.tree.used_columns)
     ends = cached_property(lambda self: np.flatnonzero(self.tree.column == LEAF))
 

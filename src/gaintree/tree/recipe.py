@@ -87,6 +87,11 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
         return self.pruning == "errors-and-bits"
 
     @property
+    def weighs_evidence(self) -> bool:
+        """Whether gains are turned into bits of evidence, to choose or to prune splits."""
+        return self.selection == "gain-less-cost" or self.charges_for_leaves
+
+    @property
     def prunes_on_validation(self) -> bool:
         return self.pruning in ("reduced-error", "early-stop")
 

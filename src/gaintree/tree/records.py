@@ -18,6 +18,8 @@ from gaintree.tree.tree import BLEND, LEAF, STAY, Edges, RunnersUp, Tree
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _Count = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
 _Gain = Annotated[float, msgspec.Meta(ge=-1e200, le=1e200)]
+_AtLeastOne = Annotated[float, msgspec.Meta(ge=1, le=1e100)]
+Grouping = tuple[_Count, _AtLeastOne, _AtLeastOne]
 _Range = tuple[float | None, float | None]  # low < x <= high; infinity is written as null
 
 _WORDS: dict[int, Any] = {STAY: "stay", BLEND: "blend"}
@@ -52,6 +54,7 @@ class _Segment(_Record, kw_only=True):
     rows: _Count | None = None
     counts: tuple[_Count, ...] = ()
     squares: tuple[_Count, ...] = ()
+    groups: Grouping | None = None
     withheld: bool = False
     probabilities: tuple[_Count, ...] = ()
     value: float | None = None
@@ -127,6 +130,8 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
         record.counts = counts
         if fitted.squares is not None:
             record.squares = fitted.squares[node].tolist()
+        if fitted.grouping is not None:
+            record.groups = fitted.grouping[node].tolist()
         if fitted.withheld is not None:
             record.withheld = bool(fitted.withheld[node])
         if fitted.distribution is None:
@@ -156,6 +161,13 @@ def read_squares(records: Sequence[_Segment], schema: Schema) -> np.ndarray | No
         return None
     width = len(schema.label.classes) or 1
     return _matrix([each.squares for each in records], width, "sum of squares")
+
+
+def read_grouping(records: Sequence[_Segment]) -> np.ndarray | None:
+    if not any(each.groups for each in records):
+        return None
+    require_of_nodes(np.array([bool(each.groups) for each in records]), "lacks its groups")
+    return np.array([each.groups for each in records], np.float64)
 
 
 def read_withheld(records: Sequence[_Segment]) -> np.ndarray | None:
@@ -198,6 +210,7 @@ def read_tree(nodes: list[NodeRecord], schema: Schema, class_weight: Sequence[fl
         score=_scores(nodes),
         imposed=imposed if imposed.any() else None,
         withheld=read_withheld(nodes),
+        grouping=read_grouping(nodes),
         class_weights=np.array(class_weight) if class_weight else None,
     )
     check_tree(tree, schema)

@@ -34,6 +34,9 @@ class DecisionList(FittedModel):
     stale: bool = False
     squares: np.ndarray | None = None
     withheld: np.ndarray | None = None
+    grouping: np.ndarray | None = None
+    # The row of `grouping` for all the rows. A group may have rows under several rules.
+    whole_grouping: np.ndarray | None = None
 
     ends = cached_property(lambda self: np.arange(len(self.rules)))
 

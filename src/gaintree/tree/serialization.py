@@ -51,6 +51,7 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     notes: list[Note]
     edits: list[Edit] = []
     checksum: str | None = None
+    groups: records.Grouping | None = None  # of all the rows, for a list of rules
     nodes: list[records.NodeRecord] = []
     rules: list[records.RuleRecord] = []
 
@@ -92,9 +93,13 @@ def _encoded(fitted: FittedModel) -> bytes:
         file.edits = list(fitted.edits)
     elif isinstance(fitted, DecisionList):
         file.rules = records.rule_records(fitted)
+        if fitted.whole_grouping is not None:
+            file.groups = tuple(fitted.whole_grouping.tolist())
     file.checksum = None if fitted.stale else file.splits_checksum()
     fields = msgspec.structs.asdict(file)
     del fields["nodes" if fitted.ordered else "rules"]
+    if file.groups is None:
+        del fields["groups"]
     schema = msgspec.to_builtins(file.schema, enc_hook=_encoder.enc_hook)
     fields["schema"] = {**schema, "columns": list(schema["columns"])}
     return b"".join([*_laid_out(fields, b"\n"), b"\n"])
@@ -199,6 +204,8 @@ def _model(file: _File) -> Fitted | DecisionList:
             distribution,
             squares=records.read_squares(file.rules, schema),
             withheld=records.read_withheld(file.rules),
+            grouping=records.read_grouping(file.rules),
+            whole_grouping=None if file.groups is None else np.array(file.groups),
             **shared,
         )
     check_statistics(fitted)

@@ -20,6 +20,8 @@ MAX_DEPTH = 10_000
 
 # A numeric target at a node: its mean, standard deviation and quartiles.
 MEAN, DEVIATION, LOWER, MEDIAN, UPPER = range(5)
+# The groups at a node: how many, their size-weighted mean size there, and their design effect.
+GROUPS, GROUP_SIZE, DESIGN_EFFECT = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,8 @@ class Tree:
     # bool: the node holds so few rows that its statistics are those of other rows.
     withheld: np.ndarray | None = None
     class_weights: np.ndarray | None = None  # what learning multiplied each class's counts by
+    # float64 (nodes, 3), where rows come in groups: indexed by GROUPS, GROUP_SIZE, DESIGN_EFFECT.
+    grouping: np.ndarray | None = None
 
     @property
     def rows(self) -> np.ndarray:

@@ -16,6 +16,7 @@ from gaintree.distributed.dask.tasks import Call
 from gaintree.evaluation.folds import Fold
 from gaintree.learn.binning.bins import Bins
 from gaintree.learn.binning.rows import BinnedRows, concatenated
+from gaintree.learn.growing.local_rows import LocalRows
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.growing.row_store import NO_ROWS, Task
 from gaintree.learn.growing.subtree import Subtree
@@ -151,6 +152,16 @@ class ClusterRows:
 
     def sample(self, share: float) -> BinnedRows:
         return concatenated(self._gathered(self.states, shards.sample, share))
+
+    def over_groups(self, work: Callable[[LocalRows], np.ndarray]) -> np.ndarray:
+        """Groups are dealt to buckets by a hash, and one worker gathers each bucket's rows."""
+        n_bytes = self._summary.n_rows * self.empty.codes.shape[1]
+        n_buckets = 1 + n_bytes // SUBTREE_BYTES
+        futures = []
+        for bucket in range(n_buckets):
+            pieces = self._on_parts(self.states, shards.pick_groups, bucket, n_buckets)
+            futures.append(Call(shards.work_on_joined, work).on(self.client, *pieces))
+        return shards.add(*self.client.gather(futures))
 
     def ends(self, setup: Setup, tree: Nodes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         found = self._gathered(self.states, shards.ends, setup, tree.resized())

@@ -1,5 +1,6 @@
 """What workers do with one binned part. No function changes its inputs, so each can be redone."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gaintree.learn.growing.row_store import Task
 from gaintree.learn.growing.subtree import Subtree, grow_subtree
 from gaintree.learn.parameters import Setup, Target
 from gaintree.learn.targets.statistics import Summary
+from gaintree.schema.hashing import mixed
 
 # A part describes a leaf's targets by at most this many runs, each of two weighted points.
 _MOST_RUNS = 1024
@@ -93,6 +95,16 @@ def grow(
         tree = grow_subtree(rows.data, setup, subtree, rows.rows(), np.concatenate(fractions))
         grown.append(tree.resized())
     return grown
+
+
+def pick_groups(bucket: int, n_buckets: int, part: BinnedPart, state: State) -> BinnedRows:
+    rows = _rows(part, state)
+    kept = rows.rows()
+    return rows.data.take(kept[mixed(rows.data.groups[kept], 0) % np.uint64(n_buckets) == bucket])
+
+
+def work_on_joined(work: Callable[[LocalRows], np.ndarray], *pieces: BinnedRows) -> np.ndarray:
+    return work(LocalRows(concatenated(pieces)))
 
 
 def sample(share: float, part: BinnedPart, state: State) -> BinnedRows:

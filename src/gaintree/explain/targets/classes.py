@@ -40,6 +40,9 @@ WORDS = Words(
 )
 
 _LEAST_PROBABILITY = 1e-6
+# A smaller share of the log loss is not worth calling a finding.
+_LEAST_SAVING = 0.001
+_Z_95_ONE_SIDED = 1.645
 
 
 def measure(figures: "Figures") -> Measures:
@@ -113,13 +116,6 @@ def rules_heading(figures: "Figures", opening: str) -> str:
     if positive is not None:
         opening += f" ({figures.number(figures.average[0])} {figures.classes[positive]})"
     return f"{opening}. Each rate has its 95% interval."
-
-
-def interval_caveat(figures: "Figures") -> str:
-    group = figures.fitted.schema.group
-    if not group:
-        return ""
-    return f"The intervals ignore the repeats of each {group}, so may be too narrow."
 
 
 def remarks(figures: "Figures", ends: list[int]) -> list[str]:
@@ -202,7 +198,25 @@ def scores(tally: "Tally", label: Label, positive: int | None, auc: float | None
         "confusion": confusion,
         "per_class": per_class,
         "positive": None if positive is None else label.classes[positive],
+        "at_chance": _is_at_chance(tally, log_loss, auc),
     }
+
+
+def _is_at_chance(tally: "Tally", log_loss: float, auc: float | None) -> bool:
+    """Whether it neither ranks the rows beyond chance, nor beats the classes' own rates."""
+    shares = tally.confusion.sum(axis=1) / tally.confusion.sum()
+    shares = shares[shares > 0]
+    if auc is None or log_loss < -(shares @ np.log(shares)) * (1 - _LEAST_SAVING):
+        return False
+    # This is the variance of the AUC of a random ranking.
+    variance = np.mean(1 / (12 * tally.effective_rows * shares * (1 - shares))) / (len(shares) - 1)
+    return bool(auc < 0.5 + _Z_95_ONE_SIDED * np.sqrt(variance))
+
+
+def errors_left(result: "Evaluation") -> float:
+    if result.accuracy is None or result.baseline is None or result.baseline >= 1:
+        return 1.0
+    return (1 - result.accuracy) / (1 - result.baseline)
 
 
 def _class_score(confusion: np.ndarray, at: int, label: ClassValue) -> ClassScore:
@@ -242,6 +256,8 @@ def summary_lines(result: "Evaluation", where: str, uncertainty: str) -> list[st
         ranking += f" (Gini {figure(result.gini)}, KS {figure(result.ks)})"
     accuracy = f"Accuracy {score_text(result.accuracy)}{uncertainty}"
     majority = f"majority baseline {score_text(result.baseline)}"
+    if result.at_chance:
+        return [f"{accuracy} {where}; {majority}. {ranking}."]
     if result.is_rare:
         return [
             top_tenth(result),

@@ -54,9 +54,6 @@ class Kind(Protocol):
     def rules_heading(self, figures: "Figures", opening: str) -> str:
         """Finish the sentence that opens a list of rules."""
 
-    def interval_caveat(self, figures: "Figures") -> str:
-        """Empty unless the intervals that are shown are too narrow."""
-
     def remarks(self, figures: "Figures", ends: list[int]) -> list[str]:
         """Why these ends' predictions differ from their values, if the target has a reason."""
 
@@ -94,6 +91,9 @@ class Kind(Protocol):
 
     def looks_like_training(self, tally: "Tally", model: FittedModel) -> bool:
         """Whether the scored rows have the totals of the training rows."""
+
+    def errors_left(self, result: "Evaluation") -> float:
+        """The tree's errors, as a share of those of using no column."""
 
     # Those scores in words.
 

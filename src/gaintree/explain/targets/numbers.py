@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.display import figure, percent, printable, quantity
-from gaintree.explain.intervals import Z_95
+from gaintree.explain.intervals import mean_reach
 from gaintree.explain.targets.records import Measures, RankedSums, ScoreRow, Sums, Words
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
@@ -43,6 +43,8 @@ _SQUARED = 0
 _BASELINE_SQUARED = 2
 # A share of the range of the means, below which smoothing does not show.
 _VISIBLE_SMOOTHING = 0.01
+# A smaller share of the squared error is not worth calling a finding.
+_LEAST_SAVING = 0.001
 
 
 def measure(figures: "Figures") -> Measures:
@@ -55,7 +57,7 @@ def measure(figures: "Figures") -> Measures:
     average = np.nansum(mean[top] * figures.share[top])
     squares = deviation[top] ** 2 + (mean[top] - average) ** 2
     overall_deviation = np.sqrt(np.nansum(squares * figures.share[top]))
-    reach = Z_95 * deviation / np.sqrt(np.maximum(figures.effective_rows - 1, 0))
+    reach = mean_reach(deviation, figures.effective_rows, figures.n_groups)
     return Measures(
         value=mean,
         average=np.full(len(mean), average),
@@ -121,10 +123,6 @@ def rule_facts(figures: "Figures", node: int) -> list[str]:
 
 def rules_heading(figures: "Figures", opening: str) -> str:
     return f"{opening} (mean {figures.number(figures.average[0])})."
-
-
-def interval_caveat(figures: "Figures") -> str:
-    return ""
 
 
 def remarks(figures: "Figures", ends: list[int]) -> list[str]:
@@ -193,7 +191,14 @@ def scores(tally: "Tally", label: Label, positive: int | None, auc: float | None
         "mae": float(absolute),
         "baseline_rmse": float(np.sqrt(baseline_squared)),
         "baseline_mae": float(baseline_absolute),
+        "at_chance": bool(
+            baseline_squared > 0 and squared > baseline_squared * (1 - _LEAST_SAVING)
+        ),
     }
+
+
+def errors_left(result: "Evaluation") -> float:
+    return 1.0 if result.r2 is None else 1 - result.r2
 
 
 def looks_like_training(tally: "Tally", model: FittedModel) -> bool:
@@ -215,7 +220,7 @@ def summary_lines(result: "Evaluation", where: str, uncertainty: str) -> list[st
         f"{main_scores(result)}{uncertainty} {where}.",
         f"RMSE {quantity(result.rmse)} and MAE {quantity(result.mae)}; always predicting the "
         f"mean gives {quantity(result.baseline_rmse)} and {quantity(result.baseline_mae)}.",
-        top_tenth(result),
+        "" if result.at_chance else top_tenth(result),
     ]
 
 

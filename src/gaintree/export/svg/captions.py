@@ -11,7 +11,7 @@ from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.privacy import fewest_rows
+from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.wording import class_names, phrase_of
 
 # Paul Tol's muted scheme and Okabe and Ito's vermilion, both made for colour-blind readers.
@@ -138,7 +138,7 @@ class Captions(Figures):
         return _joined(self.headline(node), self.support(node), self.spread(node))
 
     def prediction(self, node: int) -> str:
-        hidden = self.is_numeric and self.rows[node] < fewest_rows(self.fitted.recipe)
+        hidden = self.is_numeric and self.fitted.sizes[node] < fewest_cases(self.fitted.recipe)
         return "[withheld]" if hidden else super().prediction(node)
 
     def verdict(self, node: int) -> str:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.privacy import fewest_rows
+from gaintree.tree.privacy import fewest_cases
 
 
 def withheld_nodes(fitted: Fitted) -> np.ndarray:
-    return (fitted.tree.rows > 0) & (fitted.tree.rows < fewest_rows(fitted.recipe))
+    return (fitted.sizes > 0) & (fitted.sizes < fewest_cases(fitted.recipe))
 
 
 def rounded_nodes(fitted: Fitted) -> set[int]:
@@ -30,5 +30,5 @@ def withheld_classes(fitted: Fitted) -> list[int]:
     """Classes of few rows. The class of interest is the subject of the tree, so it is named."""
     if fitted.schema.label.is_numeric:
         return []
-    rare = np.flatnonzero(fitted.totals < fewest_rows(fitted.recipe)).tolist()
+    rare = np.flatnonzero(fitted.totals < fewest_cases(fitted.recipe)).tolist()
     return [label for label in rare if label != fitted.positive]

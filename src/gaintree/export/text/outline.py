@@ -7,7 +7,7 @@ from gaintree.tree.conditions import path_conditions, runner_up_condition, shown
 from gaintree.tree.edit_wording import detail_text, segment_text
 from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.tree import LEAF
+from gaintree.tree.tree import GROUPS, LEAF
 from gaintree.tree.wording import class_names, describe
 
 _DISTRIBUTION = ("mean", "deviation", "lower", "median", "upper")
@@ -94,6 +94,7 @@ def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
             "name": fitted.name_of(node) or None,
             "condition": condition and describe(condition, schema, always_missing=True),
             "rows": tree.rows.item(node),
+            "groups": None if tree.grouping is None else tree.grouping.item(node, GROUPS),
             "withheld": tree.withheld is not None and bool(tree.withheld[node]),
             **statistics(node),
             "children": list(tree.children(node)),

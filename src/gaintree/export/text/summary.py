@@ -109,7 +109,7 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     roles = {"counted": schema.count, "weighted": schema.weight}
     by = ", ".join(f"{role} by {name}" for role, name in roles.items() if name)
     lines = [
-        f"Learned from {counted(fitted.total_rows, 'row')}{by and f' ({by})'} "
+        f"Learned from {figures.size(0)}{by and f' ({by})'} "
         f"and {counted(len(schema.columns), 'column')}{typed and f': {typed}'}."
     ]
     lines.append(figures.kind.introduction(figures))

@@ -65,6 +65,8 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     right_aligned = tuple(each in columns.statistics for each in columns.heading)
     table = _laid_out([heading, *lines], right_aligned, look)
     legend = [columns.legend(), _footnotes(fitted, {mark for x in lines for mark in x.marks})]
+    if not columns.is_textbook:
+        legend.append(printable(columns.figures.about_groups))
     legend += columns.figures.remarks()
     warning = [look.paint(columns.figures.caveat, WARM)] * fitted.stale
     return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each), *warning])
@@ -112,7 +114,9 @@ class _Columns:
         cells = figures.cells(node)
         if not is_end:
             # With no class of interest, the rate would be of a class that the line does not name.
-            shown = ("rows", "cases", figures.words.value) if is_rated else ("rows",)
+            shown = (
+                ("rows", "groups", "cases", figures.words.value) if is_rated else ("rows", "groups")
+            )
             return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
         styled = (_Cell(text, BOLD * (key == figures.words.value)) for key, text in cells.items())
         return *predicts, *styled, _Cell(bar(self.bars[node]), shade)

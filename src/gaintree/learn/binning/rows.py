@@ -1,18 +1,26 @@
 """Binned rows: a row-major matrix of small codes, with each row's target and weight."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import NO_FLOATS, ByteMatrix, Bytes, Floats, floats_or_none
+from gaintree.jit.arrays import (
+    NO_FLOATS,
+    NO_INTEGERS,
+    ByteMatrix,
+    Bytes,
+    Floats,
+    Integers,
+    floats_or_none,
+)
 from gaintree.jit.columns import NO_COLUMNS, Columns
 from gaintree.jit.kernels import inline
 from gaintree.schema.dataset import Dataset
 
 LABEL_BYTES = 4
 # The fields of `BinnedRows` that have an entry for each row, unless they are empty.
-BY_ROW = ("codes", "targets", "weights", "counts")
+BY_ROW = ("codes", "targets", "weights", "counts", "groups")
 
 
 class BinnedRows(NamedTuple):
@@ -26,6 +34,7 @@ class BinnedRows(NamedTuple):
     counts: Floats = NO_FLOATS  # the cases behind each weight, if `weighted`
     weighted: bool = False  # whether the weights say more than how many cases a row stands for
     raw: Columns = NO_COLUMNS  # the values before binning
+    groups: Integers = NO_INTEGERS  # keys
 
     @property
     def labels(self) -> np.ndarray:
@@ -43,8 +52,8 @@ class BinnedRows(NamedTuple):
 
     def with_arrays(self, arrays: Sequence[np.ndarray]) -> "BinnedRows":
         """Other rows in the same bins, from an array for each name in BY_ROW."""
-        codes, targets, weights, counts = arrays
-        return BinnedRows(codes, self.code_bytes, targets, weights, counts, self.weighted)
+        by_name: dict[str, Any] = dict(zip(BY_ROW, arrays, strict=True))
+        return self._replace(raw=NO_COLUMNS, **by_name)
 
     def arrays(self) -> list[np.ndarray]:
         return [getattr(self, name) for name in BY_ROW]
@@ -80,6 +89,7 @@ def without_codes(dataset: Dataset, n_columns: int, code_bytes: int) -> BinnedRo
         weights=floats_or_none(dataset.weights),
         counts=floats_or_none(dataset.counts if weighted else None),
         weighted=weighted,
+        groups=NO_INTEGERS if dataset.groups is None else np.ascontiguousarray(dataset.groups),
     )
     rows.labels[:] = dataset.labels if dataset.n_classes else 0
     return rows

@@ -5,18 +5,12 @@ how the table is divided into parts.
 """
 
 import math
-from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from gaintree.jit.arrays import Floats, UInt64s
-from gaintree.jit.columns import Columns, read_column
-from gaintree.jit.kernels import vectorised_kernel
-from gaintree.jit.primitives import HASH_MULTIPLIER
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.hashing import are_drawn, mix_in
 from gaintree.schema.schema import Schema
-from gaintree.threads import map_threads, row_slices
 
 _MOST_UNSAMPLED_ROWS = 100_000
 _MOST_UNSAMPLED_CELLS = 50_000_000
@@ -27,9 +21,6 @@ _FEWEST_SAMPLE_ROWS = 5_000
 # So many columns usually tell the rows apart, and hashing them all would slow a fit by a tenth.
 _FEW_COLUMNS = 3
 _MOST_STANDARD_ERRORS = 4
-_BLOCK_ROWS = 512
-# The columns of a sparse table are made dense as they are read.
-_COLUMNS_AT_ONCE = 16
 
 
 def sample_share(schema: Schema, n_rows: int) -> float:
@@ -47,14 +38,14 @@ def sample_rows(dataset: Dataset, share: float, n_rows: int, threads: int = 1) -
     if share >= 1:
         return np.arange(dataset.n_rows)
     lots = _quick_lots(dataset, threads)
-    rows = np.flatnonzero(lots < _limit(share))
+    rows = np.flatnonzero(are_drawn(lots, share))
     # Rows that share a lot are drawn together or not at all, which shows in these two numbers.
     n_distinct = np.count_nonzero(np.diff(np.sort(lots[rows])))
     expected = share * n_rows
     slack = _MOST_STANDARD_ERRORS * math.sqrt(expected)
     if abs(len(rows) - expected) < slack and len(rows) - n_distinct < slack:
         return rows
-    return np.flatnonzero(_full_lots(dataset, lots, threads) < _limit(share))
+    return np.flatnonzero(are_drawn(_full_lots(dataset, lots, threads), share))
 
 
 def candidate_rows(part: Dataset, share: float) -> np.ndarray:
@@ -63,15 +54,11 @@ def candidate_rows(part: Dataset, share: float) -> np.ndarray:
         return np.arange(part.n_rows)
     quick = _quick_lots(part, 1)
     least = np.minimum(quick, _full_lots(part, quick.copy(), 1))
-    return np.flatnonzero(least < _limit(share))
+    return np.flatnonzero(are_drawn(least, share))
 
 
 def numeric_columns(schema: Schema) -> list[int]:
     return [index for index, column in enumerate(schema.columns) if not column.has_levels]
-
-
-def _limit(share: float) -> np.uint64:
-    return np.uint64(share * 2.0**64)
 
 
 def _quick_columns(schema: Schema) -> list[int]:
@@ -80,43 +67,11 @@ def _quick_columns(schema: Schema) -> list[int]:
 
 def _quick_lots(dataset: Dataset, threads: int) -> np.ndarray:
     lots = np.zeros(dataset.n_rows, np.uint64)
-    return _mixed_with(lots, dataset, _quick_columns(dataset.schema), threads)
+    return mix_in(lots, dataset.values, _quick_columns(dataset.schema), threads)
 
 
 def _full_lots(dataset: Dataset, quick_lots: np.ndarray, threads: int) -> np.ndarray:
     """Overwrites the quick lots."""
     mixed_in = _quick_columns(dataset.schema)
     others = [index for index in range(len(dataset.schema.columns)) if index not in mixed_in]
-    return _mixed_with(quick_lots, dataset, others, threads)
-
-
-def _mixed_with(
-    lots: np.ndarray, dataset: Dataset, indices: Sequence[int], threads: int
-) -> np.ndarray:
-    def mix(columns: Columns, rows: tuple[int, int]) -> None:
-        block = np.empty(_BLOCK_ROWS)
-        _mix_in(columns, rows[0], rows[1], block, block.view(np.uint64), lots)
-
-    for first in range(0, len(indices), _COLUMNS_AT_ONCE):
-        some = [dataset.values[index] for index in indices[first : first + _COLUMNS_AT_ONCE]]
-        slices = row_slices(len(lots), len(some), threads)
-        map_threads(partial(mix, Columns(some)), slices, threads)
-    return lots
-
-
-@vectorised_kernel
-def _mix_in(
-    columns: Columns, start: int, stop: int, buffer: Floats, bits: UInt64s, lots: UInt64s
-) -> None:
-    """`bits` is `buffer` as integers."""
-    for first in range(start, stop, _BLOCK_ROWS):
-        own = lots[first : min(first + _BLOCK_ROWS, stop)]
-        values = buffer[: len(own)]
-        for column in range(len(columns)):
-            read_column(columns, column, first, values)
-            # Zero and NaN each have several bit patterns.
-            for row in range(len(own)):
-                values[row] = values[row] + 0.0 if values[row] == values[row] else np.inf
-            for row in range(len(own)):
-                mixed = (own[row] + bits[row] + np.uint64(1)) * HASH_MULTIPLIER
-                own[row] = (mixed ^ (mixed >> np.uint64(32))) * HASH_MULTIPLIER
+    return mix_in(quick_lots, dataset.values, others, threads)

@@ -7,6 +7,8 @@ import numpy as np
 
 from gaintree.learn.binning.rows import without_codes
 from gaintree.learn.finishing.outputs import with_statistics
+from gaintree.learn.groups.nodes import grouping_of
+from gaintree.learn.groups.sums import Centres
 from gaintree.learn.parameters import Target
 from gaintree.learn.setup import target_for
 from gaintree.learn.splits.histogram import totals_by_key
@@ -47,23 +49,25 @@ def recount(fitted: Fitted, data: Dataset) -> Fitted:
 
 
 def counted_privately(fitted: Fitted, data: Dataset) -> Counted:
-    """With the groups of few rows pooled and marked as withheld."""
-    tree = fitted.tree
+    """With the nodes of few cases pooled and marked as withheld."""
     routed = _route(fitted, data)
-    ending = np.bincount(routed.ends, routed.pieces.counts, tree.n_nodes).astype(np.float64)
-    rows = tree.subtree_sums(ending)
+    counted = _counted(fitted, routed)
+    tree = counted.tree
     assert tree.imposed is not None
-    withheld = privacy.too_small(rows, fitted.recipe, tree.imposed[tree.parent])
+    sizes = replace(fitted, tree=tree).sizes
+    withheld = privacy.too_small(sizes, fitted.recipe, tree.imposed[tree.parent])
     withheld[0] = False
     if not withheld.any():
-        return _counted(fitted, routed)
+        return counted
 
     for layer in list(layers_of(tree.n_children))[1:]:
-        withheld[layer] |= withheld[tree.parent[layer]] & (rows[layer] > 0)
-    groups = privacy.groups_in_tree(tree, ending, withheld)
-    pieces, ends = privacy.pooled(routed.pieces, routed.ends, groups)
-    counted = _counted(fitted, _Routed(pieces, ends, routed.shared))
-    return counted._replace(tree=replace(counted.tree, real_rows=rows, withheld=withheld))
+        withheld[layer] |= withheld[tree.parent[layer]] & (sizes[layer] > 0)
+    pooling = privacy.Pooling(routed.pieces, routed.ends)
+    pieces, ends = pooling.pooled(pooling.pools_in(tree, withheld))
+    counted = _counted(fitted, _Routed(replace(pieces, groups=None), ends, routed.shared))
+    grouping = privacy.without_effects(tree.grouping, withheld)
+    pooled = replace(counted.tree, real_rows=tree.rows, withheld=withheld, grouping=grouping)
+    return counted._replace(tree=pooled)
 
 
 def _route(fitted: Fitted, data: Dataset) -> _Routed:
@@ -97,4 +101,6 @@ def _counted(fitted: Fitted, routed: _Routed) -> Counted:
         return routed.ends, data.targets, data.weights
 
     tree = with_statistics(tree, stats, target, kind_of(schema), find_ends)
+    centres = Centres.of(tree.counts, tree.distribution, fitted.positive)
+    tree = replace(tree, grouping=grouping_of(routed.pieces, routed.ends, tree.parent, centres))
     return Counted(tree, stats, placed, target)

@@ -90,7 +90,7 @@ def best_splits(fitted: Fitted, data: Any, node: int, **reading: Any) -> list[di
 
 def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> Fitted:
     subtrees = _new_subtrees(fitted, table, request)
-    edited, is_same_table = refit(fitted, table.dataset, subtrees)
+    edited, is_same_table = refit(fitted, table, subtrees)
     if request.node is None:
         return replace(edited, edits=logged(edited.edits, Edit("refit")))
     if is_same_table and not request.changes_splits:
@@ -107,7 +107,7 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> Fitted:
         edits.append(Edit("split", node, int(edited.tree.column[node])))
         outputs = edited.tree.outputs[edited.tree.children(node)]
         if request.regrow:
-            edited, _ = refit(edited, table.dataset, regrown(edited, table, node))
+            edited, _ = refit(edited, table, regrown(edited, table, node))
         elif fitted.recipe.monotone and (outputs == outputs[0]).all():
             notes.append(_AGAINST_MONOTONE)
     if request.prune:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from gaintree.jit.arrays import FloatMatrix, Floats
 from gaintree.jit.kernels import kernel
+from gaintree.learn.binned_table import BinnedTable
 from gaintree.learn.editing.counting import Counted, counted_privately
 from gaintree.learn.editing.graft import NEW, graft
 from gaintree.learn.finishing.monotone import with_monotone_outputs
@@ -28,12 +29,13 @@ _SLACK = 1e-6
 _SLACK_IF_BLENDED = 0.5
 
 
-def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Nodes]) -> tuple[Fitted, bool]:
+def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> tuple[Fitted, bool]:
     """The model with these nodes replaced, and counted on the table.
 
     Also returns whether the table has the counts that the model had, as its training table does.
     """
     recipe = fitted.recipe
+    data = table.dataset
     grafted, origins = graft(fitted.tree, data.schema, subtrees)
     counted = counted_privately(replace(fitted, schema=data.schema, tree=grafted), data)
     tree = counted.tree
@@ -58,7 +60,7 @@ def refit(fitted: Fitted, data: Dataset, subtrees: Mapping[int, Nodes]) -> tuple
     trust = np.ones(tree.n_nodes)
     keeps_output = np.zeros(tree.n_nodes, bool)
     if recipe.smoothing:
-        units = _evidence_units(counted)
+        units = _evidence_units(counted) * np.append(table.design.effects, 1.0)[tree.column]
         trust = trust_in(saved / (unit or 1), units, search_cost / np.maximum(units * unit, TINY))
         # Outputs that a forest smoothed cannot be made again. Pooled ones depend on other leaves.
         if is_same and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):

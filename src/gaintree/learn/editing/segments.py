@@ -141,9 +141,9 @@ def _learner(fitted: Fitted, table: BinnedTable, shares: np.ndarray, recipe: Rec
     totals = data.class_weights() if data.n_classes else np.empty(0)
     stakes = Stakes.of(fitted.positive, fitted.costs, totals)
     rows = table.rows.sharing(shares)
-    learner = Learner.of(rows, table.bins, data.schema, recipe, Options(), stakes=stakes)
+    learner = Learner.of(rows, table.bins, data.schema, recipe, Options(), (), stakes, table.design)
     target = learner.setup.target
     cases = data.n_rows if data.counts is None else float(data.counts.sum())
-    penalties = penalties_for(data.schema, recipe, target, cases, totals)
+    penalties = penalties_for(data.schema, recipe, target, cases, totals, table.design)
     least_share = penalties.least_share * (_weight(data) / target.total)
     return learner.with_setup(penalties=penalties.replace(least_share=least_share))

@@ -13,9 +13,9 @@ from gaintree.io.options import ReadOptions
 from gaintree.notes import Note, tell
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
-from gaintree.schema.frames.raw import Coded, Unusable, as_coded
+from gaintree.schema.frames.raw import Unusable, as_coded
 from gaintree.schema.frames.table import open_table
-from gaintree.schema.guards.pooling import pool_counted
+from gaintree.schema.guards.pooling import LevelGroups, level_cases, pool_marked, rare_levels
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
 from gaintree.schema.rows import drop_total_row
@@ -165,13 +165,17 @@ def _with_levels(column: Column, levels: tuple[str, ...]) -> Column:
 
 def _with_rare_values_pooled(rows: Dataset, known: Schema) -> Dataset:
     """A value that the model knows stays, however few of these rows hold it."""
-    counts = {}
-    for index, (column, old) in enumerate(zip(rows.schema.columns, known.columns, strict=True)):
-        if column.kind == "category" and len(column.levels) > len(old.levels):
-            cases = Coded(rows.values[index], list(column.levels)).counts(rows.counts)[:-1]
-            cases[: len(old.levels)] = np.inf
-            counts[index] = cases.tolist()
-    return pool_counted(rows, counts)
+    columns = zip(rows.schema.columns, known.columns, strict=True)
+    extended = [
+        index
+        for index, (column, old) in enumerate(columns)
+        if column.kind == "category" and len(column.levels) > len(old.levels)
+    ]
+    cases = level_cases(rows, extended)
+    rare = rare_levels(cases) if rows.groups is None else LevelGroups(cases).add(rows).rare()
+    for index, marks in rare.items():
+        marks[: len(known.columns[index].levels)] = False
+    return pool_marked(rows, rare, cases)
 
 
 def _with_binary_checked(rows: Dataset, read: set[int]) -> Dataset:

@@ -1,6 +1,8 @@
 """The `RowStore` of binned rows in this process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from gaintree.learn.growing.subtree import MOST_CACHED_VALUES, Subtree, grow_sub
 from gaintree.learn.parameters import Setup, Target
 from gaintree.learn.splits.histogram import histogram_of, totals
 from gaintree.learn.targets.statistics import Summary
+from gaintree.schema.groups import Groups
 from gaintree.threads import CELLS_PER_THREAD, map_threads
 
 # This many binned rows stay in the processor's cache while they are sent down a whole tree.
@@ -150,6 +153,17 @@ class LocalRows:
             # The class is left out of the lot, or repeated rows would distort its rates.
             return self.data.take(self.rows()[self.lots(by_class=False) < share])
         return self.data.take(slice(None) if self.kept is None else self.kept)
+
+    def over_groups(self, work: Callable[["LocalRows"], np.ndarray]) -> np.ndarray:
+        return work(self)
+
+    @cached_property
+    def groups(self) -> Groups:
+        """Of the rows that are kept, numbered as in `data`."""
+        if self.kept is None:
+            return Groups.of(self.data.groups)
+        order, starts = Groups.of(self.data.groups[self.kept])
+        return Groups(self.kept[order], starts)
 
     def lots(self, by_class: bool) -> np.ndarray:
         """For each row, a number in 0..1 that depends only on its codes, and its class if asked."""

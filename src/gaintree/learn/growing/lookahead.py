@@ -61,6 +61,7 @@ class _Grouping(NamedTuple):
 def sample_for_pairs(rows: RowStore, setup: Setup) -> LocalRows:
     total = float(setup.target.total)
     size = min(max(_FEWEST_ROWS, total / (_GROUPS * len(setup.columns))), _MOST_ROWS)
+    size *= setup.columns["design_effect"].min()
     bits = np.log2(np.maximum(np.diff(setup.bins.start) - 1, 1)).sum()
     if size / total > _MOST_SAMPLED_SHARE or bits < _FEWEST_SAMPLED_BITS:
         return LocalRows(rows.sample(1.0))
@@ -89,7 +90,8 @@ def find_pair(sample: LocalRows, setup: Setup, tree: Nodes, nodes: list[int]) ->
         if len(columns) < 2:
             continue
         pairs = _histogram_of_pairs(data, rows, columns, grouping.group_of, setup)
-        one, other = _best_pair(pairs, columns, grouping, target, setup.penalties.pair_noise)
+        noises = setup.penalties.pair_noise * setup.columns["design_effect"][columns]
+        one, other = _best_pair(pairs, columns, grouping, target, noises)
         if one != other:
             return min(
                 _best_split(data, rows, setup, grouping.group_of, node, one, other),
@@ -183,12 +185,12 @@ def _code_pairs(
 
 @kernel
 def _best_pair(
-    pairs: FloatMatrix, columns: Integers, grouping: _Grouping, target: Target, pair_noise: float
+    pairs: FloatMatrix, columns: Integers, grouping: _Grouping, target: Target, noises: Floats
 ) -> tuple[int, int]:
     """The two columns that gain most beyond what they gain apart; or one twice, if none do."""
     whole = grouping.whole
     whole_loss = loss(whole, target)
-    unit = evidence_unit(whole, whole, whole, target) * pair_noise
+    unit = evidence_unit(whole, whole, whole, target)
     freedoms_per_cell = max(count_classes(whole, target) - 1, 1)
     best_bits = _BITS_PER_DOUBLING * math.log2(2 * (len(pairs) // _CELLS))
     one = 0
@@ -200,7 +202,8 @@ def _best_pair(
             first += _CELLS
             gained = whole_loss - loss_after - grouping.gains[columns[later]]
             gained -= grouping.gains[columns[earlier]]
-            bits = gained / unit - _BITS_PER_FREEDOM * (n_held - 1) * freedoms_per_cell
+            bits = gained / (unit * max(noises[earlier], noises[later]))
+            bits -= _BITS_PER_FREEDOM * (n_held - 1) * freedoms_per_cell
             if bits > best_bits + 1e-9 and gained > _LEAST_GAIN * whole_loss:
                 best_bits = bits
                 one = columns[earlier]

@@ -159,6 +159,10 @@ class Nodes(NamedTuple):
         tree.records[node].first_child += offset
         return tree
 
+    def clear_split(self, node: int) -> None:
+        """Make a node a leaf that pruning cannot split again."""
+        copy_split(self.records[node], Node.zeros(1)[0])
+
     def splice(self, node: int, child: int) -> None:
         """Give a node the split of its child."""
         copy_split(self.records[node], self.records[child])

@@ -1,7 +1,8 @@
 """What the grower asks of the rows, whether they are in this process or on a cluster."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.growing.subtree import Subtree
 from gaintree.learn.parameters import Setup, Target
 from gaintree.learn.targets.statistics import Summary
+
+if TYPE_CHECKING:
+    from gaintree.learn.growing.local_rows import LocalRows
 
 NO_ROWS = np.empty(0, np.uint32)
 
@@ -51,6 +55,9 @@ class RowStore(Protocol):
 
     def sample(self, share: float) -> BinnedRows:
         """Chosen by content, so that row order, counts and parts do not change the sample."""
+
+    def over_groups(self, work: Callable[["LocalRows"], np.ndarray]) -> np.ndarray:
+        """The sum of `work` over some sets of rows, which between them hold each group whole."""
 
     def ends(self, setup: Setup, tree: Nodes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's last node, numeric target and weight."""

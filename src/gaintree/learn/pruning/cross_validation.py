@@ -21,6 +21,7 @@ from gaintree.learn.pruning.cost_complexity import (
 )
 from gaintree.learn.targets.kinds import Kind, row_error
 from gaintree.learn.targets.statistics import weights_in
+from gaintree.schema.hashing import mixed
 
 _FOLDS = 10
 _FOLDS_IF_LARGE = 5
@@ -78,8 +79,12 @@ def folds(rows: LocalRows, n_folds: int) -> Iterator[tuple[LocalRows, LocalRows]
     """Training and held-out rows. Cases are dealt in turn, class by class, in an order of hashes.
 
     So row order changes nothing, and equal rows, or the cases of one row, go to different folds.
+    But a group stays whole.
     """
     data = rows.data
+    if len(data.groups):
+        yield from _folds_of_groups(rows, n_folds)
+        return
     indices = rows.rows()
     # Two hashes, since different rows of a large table often share one.
     mirrored = replace(rows, data=data._replace(codes=data.codes[:, ::-1].copy()))
@@ -96,6 +101,15 @@ def folds(rows: LocalRows, n_folds: int) -> Iterator[tuple[LocalRows, LocalRows]
     for held in dealt_in_turn(cases, n_folds):
         if 0 < held.sum() < cases.sum():
             yield holding(cases - held), holding(held)
+
+
+def _folds_of_groups(rows: LocalRows, n_folds: int) -> Iterator[tuple[LocalRows, LocalRows]]:
+    indices = rows.rows()
+    ranks = np.unique(mixed(rows.data.groups[indices], 0), return_inverse=True)[1]
+    for fold in range(n_folds):
+        is_held = ranks % n_folds == fold
+        if is_held.any() and not is_held.all():
+            yield replace(rows, kept=indices[~is_held]), replace(rows, kept=indices[is_held])
 
 
 def _held_out_sums(

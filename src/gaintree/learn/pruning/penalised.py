@@ -8,7 +8,7 @@ import numpy as np
 from gaintree.jit.arrays import FloatMatrix, Floats
 from gaintree.jit.kernels import helper, kernel
 from gaintree.learn.growing.nodes import BY_USER, NodeArray, Nodes
-from gaintree.learn.parameters import Penalties, Setup, Target
+from gaintree.learn.parameters import ColumnArray, Penalties, Setup, Target
 from gaintree.learn.pruning.bottom_up import sum_upwards
 from gaintree.learn.pruning.errors import errors_of
 from gaintree.learn.pruning.log import Log, Step
@@ -61,7 +61,7 @@ def prune_penalised(
         setup.target,
         setup.penalties,
         costs,
-        len(setup.columns),
+        setup.columns,
         _NOT_GIVEN if remaining is None else remaining,
         by_node,
     )
@@ -88,7 +88,7 @@ def _prune(
     target: Target,
     penalties: Penalties,
     costs: FloatMatrix,
-    n_columns: int,
+    columns: ColumnArray,
     given: float,
     by_node: _Costs,
 ) -> tuple[float, float]:
@@ -107,14 +107,15 @@ def _prune(
             remaining = by_node.loss_below[0]
         for node in range(len(records)):
             record = records[node]
-            per_leaf = leaf_penalty(record.unit, remaining, target, penalties)
+            effect = columns[record.column].design_effect if record.n_children else 1.0
+            per_leaf = leaf_penalty(record.unit, effect, remaining, target, penalties)
             own = record.unit * record.search_bits + per_leaf * (record.n_children - 1)
             by_node.as_split[node] = own
             by_node.as_subtree[node] = own
         cost = sum_upwards(records, by_node.as_leaf, target.tie, by_node.as_subtree)
         _sum_loss_below(records, by_node)
 
-    spare_bits = math.log2(max(n_columns, 1)) + _CHANCE_BITS
+    spare_bits = math.log2(max(len(columns), 1)) + _CHANCE_BITS
     spare_bits += _CHANCE_BITS_PER_CLASS * max(count_classes(stats[0], target) - 2, 0)
     if _beats_chance(records, spare_bits, by_node) or records[0].chosen_by == BY_USER:
         return cost, remaining

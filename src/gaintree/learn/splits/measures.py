@@ -108,11 +108,12 @@ def _split_information(stats: FloatMatrix, shared_weight: float, target: Target)
 
 
 @helper
-def weigh_evidence(split: SplitInfo, setup: Setup, work: Workspace) -> None:
+def weigh_evidence(column: int, setup: Setup, work: Workspace) -> None:
     """After `measure`, set the unit of evidence and the full cost of the search.
 
     Both compare the first branch with all the others.
     """
+    split = work.splits[column]
     whole = work.vectors[WHOLE]
     first = work.branch_stats[0]
     others = work.vectors[RIGHT]
@@ -120,6 +121,7 @@ def weigh_evidence(split: SplitInfo, setup: Setup, work: Workspace) -> None:
     for branch in range(1, split.n_branches):
         add(others, work.branch_stats[branch], 1.0)
     split.unit = evidence_unit(first, others, whole, setup.target)
+    split.unit *= setup.columns[column].design_effect
     split.search_bits = charged_search_bits(
         split.search_bits, first, others, whole, setup.target, setup.penalties
     )

@@ -66,7 +66,12 @@ def evidence_unit(left: Floats, right: Floats, whole: Floats, target: Target) ->
 
 
 @helper
-def leaf_penalty(unit: float, tree_loss: float, target: Target, penalties: Penalties) -> float:
-    """The loss that one more leaf must save in a tree with this loss at its leaves."""
-    by_evidence = penalties.leaf_bits * leaf_unit(unit, tree_loss, target)
+def leaf_penalty(
+    unit: float, effect: float, tree_loss: float, target: Target, penalties: Penalties
+) -> float:
+    """The loss that one more leaf must save in a tree with this loss at its leaves.
+
+    That is the price of reading a leaf, so the column's design effect is taken out of `unit`.
+    """
+    by_evidence = penalties.leaf_bits * leaf_unit(unit / effect, tree_loss, target)
     return max(by_evidence, penalties.least_share * tree_loss)

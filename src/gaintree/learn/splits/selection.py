@@ -43,7 +43,7 @@ def score_splits(setup: Setup, work: Workspace, tree_loss: float) -> None:
         elif selection == GAIN_PER_BRANCH:
             split.score = split.gain / split.n_known_branches
         elif selection == GAIN_LESS_COST:
-            _take_off_cost(split, weight, tree_loss, setup)
+            _take_off_cost(split, column, weight, tree_loss, setup)
         elif selection == GAIN_RATIO:
             _take_ratio(split, weight, setup.columns[column].split_kind == threshold.KIND)
 
@@ -61,10 +61,13 @@ def search_cost(split: SplitInfo, weight: float) -> float:
 
 
 @helper
-def _take_off_cost(split: SplitInfo, weight: float, tree_loss: float, setup: Setup) -> None:
+def _take_off_cost(
+    split: SplitInfo, column: int, weight: float, tree_loss: float, setup: Setup
+) -> None:
     split.cost = search_cost(split, weight)
     split.score = split.gain - split.cost
-    penalty = leaf_penalty(split.unit, tree_loss, setup.target, setup.penalties)
+    effect = setup.columns[column].design_effect
+    penalty = leaf_penalty(split.unit, effect, tree_loss, setup.target, setup.penalties)
     least_score = setup.penalties.least_of_penalty * penalty / weight
     split.allowed &= split.score > setup.target.tie + least_score
 

@@ -45,7 +45,7 @@ def scan_columns(histogram: FloatMatrix, setup: Setup, work: Workspace, every_co
             continue
 
         if takes_off_cost or setup.penalties.leaf_bits:
-            weigh_evidence(split, setup, work)
+            weigh_evidence(column, setup, work)
         else:
             split.search_bits = 0.0
         if setup.rules.skips_losers and split.large_enough and not every_column:

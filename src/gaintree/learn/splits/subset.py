@@ -2,7 +2,7 @@
 
 from gaintree.jit.arrays import FloatMatrix, Floats, Integers, UInt32s
 from gaintree.jit.kernels import helper
-from gaintree.learn.parameters import Setup
+from gaintree.learn.parameters import Setup, Target
 from gaintree.learn.splits.penalties import bits_per_level
 from gaintree.learn.splits.two_way import bins_to_cut, end_search, start_search, try_order
 from gaintree.learn.splits.workspace import WHOLE, Workspace
@@ -36,6 +36,7 @@ def propose(
     bins, total = bins_to_cut(occupied, split, setup.rules.missing_policy, work)
     order = work.order[: len(bins)]
     n_classes = count_classes(work.vectors[WHOLE], target)
+    effect = setup.columns[column].design_effect
     has_few_values = split.n_values <= _MOST_VALUES_FOR_ALL_SUBSETS
 
     if len(bins) <= 2:
@@ -50,11 +51,12 @@ def propose(
         channel = -1
         for _ in range(n_orders):
             channel = next_sort_channel(total, channel, target)
-            _sort_by_rate(histogram, bins, total, channel, setup, work.keys, order)
+            prior_rows = setup.rules.rate_smoothing * effect
+            _sort_by_rate(histogram, bins, total, channel, prior_rows, target, work.keys, order)
             try_order(histogram, order, total, split, target, work)
 
     split.n_branches = end_search(histogram, occupied, split, setup, work)
-    rows = rows_of(work.vectors[WHOLE], target)
+    rows = rows_of(work.vectors[WHOLE], target) / effect
     split.search_bits = bits_per_level(split.n_values, rows) * max(split.n_values - 2, 0)
 
 
@@ -78,13 +80,12 @@ def _sort_by_rate(
     bins: UInt32s,
     total: Floats,
     channel: int,
-    setup: Setup,
+    prior_rows: float,
+    target: Target,
     keys: Integers,
     order: UInt32s,
 ) -> None:
     """Order the bins by their smoothed mean of one channel."""
-    target = setup.target
-    prior_rows = setup.rules.rate_smoothing
     prior = prior_rows * total[channel] / weight_of(total, target)
     for place in range(len(bins)):
         stats = histogram[bins[place]]

@@ -84,10 +84,11 @@ def start_search(
     column: int, least_rows: float, most_loss: float, setup: Setup, work: Workspace
 ) -> None:
     search = work.search[0]
+    rules = setup.columns[column]
     search.least_rows = max(least_rows - WEIGHT_SLACK, 0.0)
     search.most_loss = most_loss
-    search.direction = setup.columns[column].direction
-    search.lopsided_bits = setup.penalties.lopsided_cut_bits
+    search.direction = rules.direction
+    search.lopsided_bits = setup.penalties.lopsided_cut_bits * rules.design_effect
     search.best_loss = np.inf
 
 

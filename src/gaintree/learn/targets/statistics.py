@@ -39,6 +39,7 @@ class Summary(NamedTuple):
     weight: float
     heaviest: float  # the greatest weight of one case, or 0 if all weigh 1
     extremes: np.ndarray  # the least and the greatest targets, rising, a copy for each case
+    grouped: bool = False
 
     @classmethod
     def of(cls, data: BinnedRows, kept: np.ndarray | None = None) -> "Summary":
@@ -57,6 +58,7 @@ class Summary(NamedTuple):
             weight=weights.sum() if len(weights) else n_rows,
             heaviest=heaviest,
             extremes=_extremes(own(data.targets), cases),
+            grouped=len(data.groups) > 0,
         )
 
     @classmethod
@@ -67,6 +69,7 @@ class Summary(NamedTuple):
             weight=sum(part.weight for part in parts),
             heaviest=max(part.heaviest for part in parts),
             extremes=np.sort(np.concatenate([part.extremes for part in parts])),
+            grouped=any(part.grouped for part in parts),
         )
 
     @property

@@ -14,6 +14,7 @@ from gaintree.schema.types.units import shared_unit
 
 IDENTIFIER = "an ID"
 REPEATING_ID = "an ID that repeats"
+UNIT = "the unit of a panel"
 ROW_NUMBER = "a row number"
 FREE_TEXT = "free text"
 # Verdicts on whole numbers that are kept: an ID of few values, and a run that may number the rows.
@@ -73,11 +74,16 @@ _NAME_KINDS = {
 GROUP_KINDS = ("person", "bare person", "thing")
 
 
+def words_of(name: str) -> str:
+    """customerID and Customer-Id both read 'customer id'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", name)
+    return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+
+
 @lru_cache(maxsize=4096)
 def kind_of_name(name: str) -> str:
-    """A key of _NAME_KINDS, or nothing. customerID and Customer-Id both read 'customer id'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", name)
-    words = " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
+    """A key of _NAME_KINDS, or nothing."""
+    words = words_of(name)
     return next((kind for kind, form in _NAME_KINDS.items() if re.search(form, words)), "")
 
 

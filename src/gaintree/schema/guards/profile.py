@@ -33,6 +33,10 @@ class Profile(msgspec.Struct):
     cases: list[float]  # of each category code, and last of the missing rows
 
 
+# For a column that may hold any numbers.
+UNPROFILED = Profile(True, True, np.inf, -np.inf, 0.0, 1.0, [])
+
+
 class _Findings(Record):
     """The figures of a `Profile` that the kernel finds in some rows."""
 

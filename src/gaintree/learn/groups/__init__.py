@@ -1,0 +1,1 @@
+"""Evidence from rows that belong together, counted in independent cases."""

@@ -1,0 +1,218 @@
+"""Finds a panel by its structure: many units, each seen at most once in a period."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gaintree.jit.arrays import Flags, Integers
+from gaintree.jit.columns import Columns, read_cell
+from gaintree.jit.kernels import helper, kernel
+from gaintree.jit.primitives import HASH_MULTIPLIER
+from gaintree.schema.groups import numbered
+from gaintree.schema.guards.identifiers import is_named_as_id, kind_of_name, words_of
+from gaintree.schema.guards.profile import Profile
+from gaintree.schema.hashing import are_drawn, row_hashes
+from gaintree.schema.rows import Rows
+from gaintree.schema.schema import Column
+
+# Fewer values are a category, as twelve stores are.
+_FEWEST_UNITS = 20
+_FEWEST_UNITS_IF_UNNAMED = 60
+_LEAST_ROWS_PER_UNIT = 1.8
+# Chance must be expected to put a unit twice in one period this often.
+_FEWEST_CLASHES = 12
+# A few rows may be entered twice: this share of the clashes that chance would make.
+_MOST_CLASHES = 0.02
+_YEARS = (1800, 2100)
+# Means of the target that follow each other this closely are those of a measurement's values.
+_SMOOTH = 0.7
+# A larger table is judged on some of its units, if that leaves so many.
+_MOST_VERIFIED_ROWS = 100_000
+_VERIFIED_UNITS = 1_000
+# The screen compares so many pairs of one unit's rows. Its table has room for the units it meets.
+_PAIRS = 256
+_MOST_EQUAL_PAIRS = 4
+_TABLE_BITS = 13
+_PERIOD_NAME = re.compile(
+    r"(^| )(year|yr|yyyy|fyear|quarter|qtr|month|week|wk|day|hour|date|time|period|wave|visit|"
+    r"round|season|cycle|term|occasion|trial|jahr|annee|ano|anno)s?( |$)|^t$|年|月|季度|日期|时间"
+)
+
+
+class Panel(NamedTuple):
+    unit: str
+    periods: tuple[str, ...]  # one column, or several such as a year and a month
+
+
+class Candidate(NamedTuple):
+    column: Column
+    values: np.ndarray
+    profile: Profile
+
+    @property
+    def most_values(self) -> float:
+        if self.column.has_levels:
+            return len(self.column.levels)
+        if self.profile.has_fraction or self.column.kind != "number":
+            return np.inf
+        return self.profile.high - self.profile.low + 1
+
+    @property
+    def is_time(self) -> bool:
+        if self.column.kind in ("date", "datetime") or is_named_as_period(self.column.name):
+            return True
+        is_whole = self.column.kind == "number" and not self.profile.has_fraction
+        return is_whole and _YEARS[0] <= self.profile.low < self.profile.high <= _YEARS[1]
+
+    @property
+    def may_count_periods(self) -> bool:
+        """Whether it runs 1, 2, 3 and so on."""
+        is_whole = self.column.kind == "number" and not self.profile.has_fraction
+        return is_whole and self.profile.low in (0, 1) and self.profile.high >= 2
+
+    @property
+    def may_be_unit(self) -> bool:
+        if self.column.kind not in ("number", "category") or self.column.unit:
+            return False
+        is_measure = self.is_time or kind_of_name(self.column.name) == "measure"
+        return _FEWEST_UNITS <= self.most_values < np.inf and not is_measure
+
+
+@lru_cache(maxsize=4096)
+def is_named_as_period(name: str) -> bool:
+    return bool(_PERIOD_NAME.search(words_of(name)))
+
+
+def find_panel(
+    candidates: Mapping[str, Candidate], judged: Sequence[str], rows: Rows
+) -> Panel | None:
+    """`judged` names the columns that may be taken as the unit."""
+    units = [name for name in judged if candidates[name].may_be_unit]
+    if not units:
+        return None
+    n_rows = len(rows.labels)
+    periods = _periods(candidates, n_rows)
+    if not periods:
+        return None
+    arrays = [candidates[name].values[:n_rows] for name in units]
+    passes = np.zeros((len(units), len(periods)), bool)
+    columns = Columns([*arrays, *periods.values()])
+    _screen(columns, len(units), n_rows, np.empty(1 << _TABLE_BITS, np.int64), passes.reshape(-1))
+
+    found = []
+    for at, place in np.argwhere(passes).tolist():
+        names = list(periods)[place]
+        is_time = all(candidates[name].is_time for name in names)
+        unit = candidates[units[at]]
+        if units[at] not in names and _is_panel(unit, periods[names], is_time, rows):
+            # A column that names the units is preferred to a number that happens to identify them.
+            is_number = not (is_named_as_id(units[at]) or unit.column.has_levels)
+            found.append((not is_time, is_number, at, place, Panel(units[at], names)))
+    return min(found)[-1] if found else None
+
+
+def _periods(candidates: Mapping[str, Candidate], n_rows: int) -> dict[tuple[str, ...], np.ndarray]:
+    periods: dict[tuple[str, ...], np.ndarray] = {}
+    parts = []
+    for name, each in candidates.items():
+        if each.is_time or each.may_count_periods:
+            periods[name,] = each.values[:n_rows]
+        if is_named_as_period(name) and each.most_values < np.inf:
+            parts.append(name)
+    if len(parts) > 1:
+        combined = row_hashes([periods[name,] for name in parts])
+        periods[tuple(parts)] = combined.view(np.int64)
+    return periods
+
+
+@kernel
+def _screen(columns: Columns, n_units: int, n_rows: int, table: Integers, passes: Flags) -> None:
+    """For each unit and then each period: whether some rows of one unit differ in the period.
+
+    The end of the table holds the pairs of rows.
+    """
+    pairs = table[len(table) // 2 :]
+    n_periods = len(columns) - n_units
+    for unit in range(n_units):
+        n_pairs = _find_pairs(columns, unit, n_rows, table[: len(table) // 2], pairs)
+        for period in range(n_periods if n_pairs >= _FEWEST_CLASHES else 0):
+            n_equal = 0
+            for pair in range(n_pairs):
+                earlier = read_cell(columns, n_units + period, pairs[2 * pair])
+                n_equal += int(earlier == read_cell(columns, n_units + period, pairs[2 * pair + 1]))
+                if n_equal > _MOST_EQUAL_PAIRS:
+                    break
+            passes[unit * n_periods + period] = n_equal <= _MOST_EQUAL_PAIRS
+
+
+@helper
+def _find_pairs(columns: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers) -> int:
+    """Pairs a row with the last that had its value. A slot keeps the first value that it meets."""
+    for slot in range(len(slots) // 2):
+        slots[2 * slot] = -1
+    n_pairs = 0
+    for row in range(n_rows):
+        value = read_cell(columns, unit, row)
+        if not abs(value) < 2.0**62:
+            continue
+        key = int(value) & ((1 << 62) - 1)
+        slot = 2 * int((np.uint64(key) * HASH_MULTIPLIER) >> np.uint64(66 - _TABLE_BITS))
+        if slots[slot] < 0:
+            slots[slot] = key
+            slots[slot + 1] = row
+        elif slots[slot] == key:
+            pairs[2 * n_pairs] = slots[slot + 1]
+            pairs[2 * n_pairs + 1] = row
+            slots[slot + 1] = row
+            n_pairs += 1
+            if n_pairs == _PAIRS:
+                break
+    return n_pairs
+
+
+def _is_panel(unit: Candidate, periods: np.ndarray, is_time: bool, rows: Rows) -> bool:
+    values = unit.values[: len(periods)]
+    is_known = values >= 0 if unit.column.has_levels else values == values
+    is_known &= periods == periods
+    if len(values) > _MOST_VERIFIED_ROWS:
+        units = row_hashes([values])
+        is_drawn = are_drawn(units, _MOST_VERIFIED_ROWS / len(values))
+        if numbered(units[is_drawn])[1] >= _VERIFIED_UNITS:
+            is_known &= is_drawn
+    values = values[is_known]
+    periods = periods[is_known]
+    if not len(values):
+        return False
+    numbers, n_units = numbered(row_hashes([values]))
+    sizes = np.bincount(numbers)
+    # Both rows of a pair must be drawn, so a sample shows fewer of a unit's other rows.
+    n_pairs = sizes @ (sizes - 1.0) / 2
+    rows_per_unit = 1 + 2 * n_pairs / len(values) / rows.share
+    if n_units < _FEWEST_UNITS or rows_per_unit < _LEAST_ROWS_PER_UNIT:
+        return False
+
+    shares = np.bincount(numbered(row_hashes([periods]))[0]) / len(periods)
+    by_chance = n_pairs * (shares @ shares - 1 / len(periods))
+    together = np.bincount(numbered(row_hashes([values, periods]))[0])
+    clashes = together @ (together - 1.0) / 2
+    if by_chance < _FEWEST_CLASHES or clashes > _MOST_CLASHES * by_chance:
+        return False
+    # A counter with another name is as often a block of an experiment, or a place on a grid.
+    if not is_time and n_units < max(_FEWEST_UNITS_IF_UNNAMED, 2 * len(shares)):
+        return False
+    if unit.column.has_levels or is_named_as_id(unit.column.name):
+        return True
+    return not _is_smooth(values, rows.labels[is_known])
+
+
+def _is_smooth(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether neighbouring values have like targets, as on a grid of measurements."""
+    places = np.unique(values, return_inverse=True)[1]
+    means = np.bincount(places, labels) / np.bincount(places)
+    steps = np.diff(means) ** 2
+    # Units that are sorted by their class make one large step, where a measurement makes many.
+    is_one_step = steps.max() > steps.sum() / 2
+    return bool(steps.mean() < 2 * (1 - _SMOOTH) * means.var() and not is_one_step)

@@ -1,0 +1,80 @@
+"""A panel is found by its structure, whatever its unit is called."""
+
+import itertools
+
+import numpy as np
+import polars as pl
+import pytest
+from grouped_tables import panel
+
+import gaintree
+from gaintree.options import Options
+from gaintree.schema.builder import prepare
+
+
+def group_of(table, **options):
+    return prepare(table, "y", Options(**options)).schema.group
+
+
+@pytest.fixture
+def table():
+    return panel(np.random.default_rng(0), 80, shared=0.2, numeric=True).rename({"nr": "firm"})
+
+
+PERIODS = {
+    "years": lambda table: table,
+    "unnamed years": lambda table: table.rename({"year": "b"}),
+    "a counter": lambda table: table.with_columns(pl.col("year") - 1999).rename({"year": "b"}),
+    "dates": lambda table: table.with_columns(when=pl.date("year", 3, 1)).drop("year"),
+    "year and month": lambda table: table.with_columns(
+        month=pl.col("year") % 3, year=pl.col("year") // 3
+    ),
+    "named units": lambda table: table.with_columns(firm="Acme " + pl.col("firm").cast(str)),
+    "one row twice": lambda table: pl.concat([table, table[:1]]),
+    "shuffled": lambda table: table.sample(fraction=1, shuffle=True, seed=0),
+    "by period": lambda table: table.sort("year"),
+}
+
+
+@pytest.mark.parametrize("form", PERIODS)
+def test_units_that_recur_once_a_period_are_the_group(table, form):
+    assert group_of(PERIODS[form](table)) == "firm"
+
+
+@pytest.mark.parametrize("options", [{"ignore": ["firm"]}, {"ignore": ["year"]}, {"time": "year"}])
+def test_the_keys_need_not_be_learned_from(table, options):
+    assert group_of(table, **options) == "firm"
+
+
+def test_the_note_says_what_was_assumed_and_how_to_ask_the_other_question(table):
+    model = gaintree.train(table, "y")
+    [note] = [each for each in model.notes if "panel" in each]
+    assert "'firm'" in note and "'year'" in note and "`categorical`" in note and "`time`" in note
+    later = gaintree.evaluate(table, "y", categorical=["firm"], time="year")
+    assert later.group is None and later.time == "year"
+
+
+def test_twelve_stores_are_a_category():
+    cells = itertools.product(range(12), range(2000, 2030))
+    table = pl.DataFrame(cells, ["shop", "year"], orient="row")
+    assert group_of(table.with_columns(y=np.random.default_rng(0).normal(size=360))) is None
+
+
+def test_a_grid_of_measurements_is_no_panel():
+    table = pl.DataFrame(
+        itertools.product(range(70), range(2000, 2008)), ["depth", "year"], orient="row"
+    )
+    assert group_of(table.with_columns(y=(pl.col("depth") / 9).sin() + pl.col("year") / 50)) is None
+
+
+def test_a_category_that_recurs_within_a_period_is_no_unit(table):
+    assert group_of(table.with_columns(pl.col("firm").shuffle(0))) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"), [("crime", "county"), ("life", "country"), ("union", "nr")]
+)
+def test_real_panels_are_found(shared, name, unit):
+    assert (
+        group_of(pl.read_parquet(shared / "corpus-panels" / f"{name}.parquet").drop("fold")) == unit
+    )
