@@ -44,7 +44,7 @@ class State:
 
 
 def random_options(rng):
-    is_numeric = rng.random() < 0.35
+    is_numeric = rng.random() < 0.5
     algorithm = rng.choice(
         ["auto", "auto", "cart"] if is_numeric else [*ALGORITHMS, "auto", "auto"]
     )
@@ -53,7 +53,15 @@ def random_options(rng):
     if algorithm in ("auto", "cart"):
         choices["monotone"] = {"income": "down", "size": "up"}
         choices["round_to"] = {"tenths": 0.1}
-    if not is_numeric:
+    if is_numeric:
+        kinds = [
+            {"criterion": "squared_error"},
+            {"criterion": "poisson"},
+            {"exposure": "years"},
+            {"duration": "months", "horizon": 6},
+        ]
+        options |= kinds[rng.integers(len(kinds))]
+    else:
         choices["class_weight"] = "balanced"
         choices["costs"] = "balanced"
     options |= {name: value for name, value in choices.items() if rng.random() < 0.35}
@@ -87,6 +95,13 @@ def random_rows(rng, options, cities=CITIES, n_rows=600):
     )
     for name in ("tenths", "income", "city"):
         table[np.flatnonzero(rng.random(n_rows) < 0.05), name] = None
+    if "exposure" in options:
+        years = rng.uniform(0.2, 3, n_rows)
+        table = table.with_columns(years=years, y=rng.poisson(np.exp(signal / 2) * years))
+    if "duration" in options:
+        months = rng.exponential(8 * np.exp(-signal / 2)).round()
+        watched = rng.integers(0, 30, n_rows)
+        table = table.with_columns(months=np.minimum(months, watched), y=months <= watched)
     if "weight" in options:
         table = table.with_columns(w=rng.lognormal(0, 0.7, n_rows))
     if "count" in options:

@@ -17,7 +17,7 @@ import pytest
 import gaintree
 
 N_STEPS = 6
-SEEDS = range(int(os.environ.get("GAINTREE_COMPOSITIONS", "24")))
+SEEDS = range(int(os.environ.get("GAINTREE_COMPOSITIONS", "32")))
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +72,13 @@ def assert_totals_add_up(model, table):
         left_out = 0 if fitted.withheld is None else few * np.max(weights / cases) / weights.sum()
         shares = fitted.totals / fitted.totals.sum()
         assert shares == pytest.approx(real / weights.sum(), abs=left_out + 1e-6)
+    elif "months" in table:
+        curves = model.survival(table, [0, 3, 6, 9])
+        np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
+        assert (np.diff(curves) <= 1e-12).all()
     elif fitted.withheld is None:
-        assert weights @ model.predict(table) == pytest.approx(
+        years = table["years"].to_numpy() if "years" in table else 1
+        assert weights @ (model.predict(table) * years) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3
         )
     # A textbook tree shares a blank among branches or leaves a new value at a node. A list cannot.

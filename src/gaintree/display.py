@@ -23,6 +23,11 @@ def amount(weight: float) -> str:
     return f"{weight:,.2f}".rstrip("0").rstrip(".")
 
 
+def rounded_rows(rows: float) -> str:
+    """The fraction that shared blanks leave matters only in a few rows."""
+    return amount(round(rows) if rows >= 10 else rows)
+
+
 def counted(weight: float, noun: str, plural: str = "") -> str:
     """'1 row', '1,036 rows'."""
     number = amount(weight)

@@ -28,6 +28,9 @@ class TableKeywords(ReadKeywords, total=False):
     weight: str | None
     group: str | None
     time: str | None
+    exposure: str | None
+    duration: str | None
+    horizon: float | None
     columns: Sequence[str] | None
     ignore: Sequence[str] | None
     categorical: Sequence[str] | None

@@ -6,7 +6,7 @@ from typing import Any
 
 from gaintree.declare import option
 from gaintree.errors import GaintreeError
-from gaintree.schema.options import TableOptions
+from gaintree.schema.options import TableOptions, TargetHints
 
 ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45", "cart")
 _SYNONYMS = {"j48": "c45", "improvedid3": "improved-id3"}
@@ -38,7 +38,9 @@ class LearnOptions:
     round_to: Mapping[str, Any] | None = option(
         "columns to cut only at multiples of a step, as Income=25", "mapping"
     )
-    positive: Any = option("the class of interest (default: the rarer of two)", "class")
+    positive: Any = option(
+        "the class of interest (default: the rarer of two), or the event", "class"
+    )
     class_weight: Any = option("weigh the rows by class: balanced, or as yes=5,no=1")
     costs: Any = option(
         "how many false alarms a miss costs; balanced; a cost of missing each class, as "
@@ -46,7 +48,16 @@ class LearnOptions:
     )
     criterion: str | None = option(
         "how a split is chosen",
-        choices=("order", "gain", "gini", "gain-per-branch", "gain-ratio", "gain-less-cost"),
+        choices=(
+            "order",
+            "gain",
+            "gini",
+            "gain-per-branch",
+            "gain-ratio",
+            "gain-less-cost",
+            "squared_error",
+            "poisson",
+        ),
     )
     category_split: str | None = option("how categories split", choices=("each", "grouped"))
     number_split: str | None = option(
@@ -94,3 +105,17 @@ class Options(LearnOptions, TableOptions):
         from gaintree.tree.recipe import RECIPES
 
         return RECIPES[algorithm_named(self.algorithm)].redaction
+
+    @property
+    def target_hints(self) -> TargetHints:
+        from gaintree.tree.recipe import FOR_CLASSES
+
+        algorithm = algorithm_named(self.algorithm)
+        settings = {name: getattr(self, name) for name in FOR_CLASSES} | {"algorithm": algorithm}
+        wants_classes = any(value in FOR_CLASSES[name] for name, value in settings.items())
+        stakes = (self.positive, self.costs, self.class_weight)
+        is_amount: bool | None = self.criterion == "poisson"
+        if self.criterion is None and algorithm == "auto":
+            is_amount = None
+        wants_classes |= any(each is not None for each in stakes)
+        return TargetHints(wants_classes, is_amount, self.positive)

@@ -5,7 +5,11 @@ from importlib import import_module
 from gaintree.jit.kernels import compile_together
 
 # Between them, these import every kernel.
-_MODULES = ("gaintree.schema.columns", "gaintree.learn.editing.edit")
+_MODULES = (
+    "gaintree.schema.columns",
+    "gaintree.learn.editing.edit",
+    "gaintree.explain.concordance",
+)
 
 
 def precompile() -> None:

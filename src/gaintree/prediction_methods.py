@@ -57,6 +57,7 @@ class PredictionMethods:
     def predict(self, data: Any, **read_options: Unpack[ReadKeywords]) -> np.ndarray:
         """Predict a label, in the label's own type, or a number for each row.
 
+        With `exposure` that is a rate, and with `duration` the event's chance by the horizon.
         A row that is not a case, such as a row of totals, gets None or NaN.
 
         Parameters
@@ -94,6 +95,31 @@ class PredictionMethods:
         if is_dask(data):
             return _lazily(data, partial(self.predict_proba, **read_options), self.classes)
         return self._answers(data, read_options, lambda routes: routes.probabilities())
+
+    def survival(self, data: Any, times: Any, **read_options: Unpack[ReadKeywords]) -> np.ndarray:
+        """Give each row's chance of no event yet at each time, for a model with a `duration`.
+
+        Parameters
+        ----------
+        data, **read_options
+            As in `predict`.
+        times : list of numbers
+            One past the longest duration in training gives NaN.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/churn.csv", "churn", duration="account_length")
+        >>> model.survival("examples/churn.csv", [50, 100]).shape
+        (5000, 2)
+        """
+        from gaintree.explain.survival import survival_by_node
+
+        curves = survival_by_node(self.fitted, times)
+        if is_dask(data):
+            names = [f"{time:g}" for time in np.atleast_1d(times).tolist()]
+            return _lazily(data, partial(self.survival, times=times, **read_options), names)
+        return self._answers(data, read_options, lambda routes: curves[routes.nodes])
 
     def route(self, data: Any, **read_options: Unpack[ReadKeywords]) -> "Routes":
         """Find the node at which each row ends.

@@ -218,3 +218,28 @@ def test_groups_across_partitions_count_as_in_memory(
     ):
         assert model.fitted.schema.columns == expected.fitted.schema.columns
         np.testing.assert_allclose(model.fitted.grouping, expected.fitted.grouping, atol=0.002)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"exposure": "t"}, {"duration": "t"}, {"duration": "t", "weight": "w"}]
+)
+def test_amounts_and_durations_are_as_in_memory(options, on_cluster, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.integers(0, 20, (3000, 2))
+    t = rng.integers(1, 40, 3000)
+    label = rng.poisson(t * np.exp(x[:, 0] / 6 - 5.5))
+    label = label > 0 if "duration" in options else label
+    table = pl.DataFrame(
+        {"a": x[:, 0], "b": x[:, 1], "t": t, "w": rng.integers(1, 4, 3000) / 2, "label": label}
+    ).sort("t")
+    path = tmp_path / "table.parquet"
+    table.write_parquet(path, row_group_size=400)
+    expected = in_memory(table.to_pandas(), **options)
+    assert expected.fitted.schema.label.measure and expected.n_leaves > 2
+    for source in (partitioned(table), path):
+        model = gaintree.train(source, "label", **options)
+        assert str(model) == str(expected)
+        whole, parts = (gaintree.evaluate(each, model=model) for each in (table, source))
+        assert parts.summary() == whole.summary()
+    assert not gaintree.evaluate(path, "label", folds=2, **options).at_chance
+    assert not gaintree.check(expected, path).changed

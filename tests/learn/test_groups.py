@@ -146,3 +146,12 @@ def test_groups_hold_each_row_once():
 def test_text_that_is_a_whole_number_is_its_own_key():
     keys = text_keys(["12", "-7", "1-2", "", "张", "9" * 25, "9" * 26])
     assert keys[:2].tolist() == [12, -7] and len(set(keys)) == 7
+
+
+def test_one_persons_rows_get_no_figures_in_a_check():
+    table = panel(np.random.default_rng(0), 80, (12, 13), effect=2, numeric=True)
+    model = gaintree.train(table, "y")
+    by_person = gaintree.check(model, table, by="nr").periods.values()
+    for result in (gaintree.check(model, table[:12]), *by_person):
+        assert result.evaluation is None
+        assert all(rule.rate_now is None for rule in result.rules)

@@ -31,6 +31,8 @@ PERIODS = {
     ),
     "named units": lambda table: table.with_columns(firm="Acme " + pl.col("firm").cast(str)),
     "one row twice": lambda table: pl.concat([table, table[:1]]),
+    "a tenth twice, sorted": lambda table: pl.concat([table, table[:50]]).sort("firm", "year"),
+    "every row twice": lambda table: pl.concat([table, table]),
     "shuffled": lambda table: table.sample(fraction=1, shuffle=True, seed=0),
     "by period": lambda table: table.sort("year"),
 }

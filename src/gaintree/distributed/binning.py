@@ -84,11 +84,22 @@ def decoded(schema: Schema, bins: Bins, rows: BinnedRows, columns: list[int]) ->
         values[index] = by_code[rows.columns[:, index]]
     labels = rows.labels.astype(np.int32) if schema.label.classes else rows.targets
     counts = rows.cases if len(rows.cases) else None
+    exposures, durations, groups = (
+        each if len(each) else None for each in (rows.exposures, rows.durations, rows.groups)
+    )
     importance = None
-    if rows.weighted:
-        importance = rows.weights if counts is None else rows.weights / counts
-    groups = rows.groups if len(rows.groups) else None
-    return Dataset(schema, values, labels, counts, importance=importance, groups=groups)
+    if rows.weighted and (exposures is None or schema.weight):
+        importance = rows.case_weights if counts is None else rows.case_weights / counts
+    return Dataset(
+        schema,
+        values,
+        labels,
+        counts,
+        importance=importance,
+        groups=groups,
+        exposures=exposures,
+        durations=durations,
+    )
 
 
 def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Options) -> Bins:
@@ -192,6 +203,7 @@ def _joined(parts: list[Dataset]) -> Dataset:
         stacked([part.labels for part in parts]),
         counts=stacked([part.counts for part in parts]),
         importance=stacked([part.importance for part in parts]),
+        exposures=stacked([part.exposures for part in parts]),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from msgspec import structs
 
 from gaintree.distributed.source import Source
 from gaintree.distributed.survey import Survey, Surveyor
@@ -25,8 +26,9 @@ from gaintree.schema.guards.copies import Copies, find_copies
 from gaintree.schema.guards.pooling import LevelGroups, LevelSizes, pool_marked, rare_levels
 from gaintree.schema.limits import MAX_CATEGORIES, check_categories, check_classes
 from gaintree.schema.options import TableOptions
-from gaintree.schema.rows import Rows, check_counted, read_times, weight_notes
-from gaintree.schema.schema import Column, Schema
+from gaintree.schema.rows import Rows, check_counted, read_numbers, read_times, weight_notes
+from gaintree.schema.schema import Column, Label, Schema
+from gaintree.schema.spans import Baseline, as_hazards, with_horizon
 from gaintree.schema.target import infer_target, label_cells
 from gaintree.schema.types.parser import Parser
 from gaintree.schema.types.strays import StrayError
@@ -53,6 +55,7 @@ class Reading:
     mean_weight: float | None  # None when all rows matter equally
     time: Column | None
     copies: Copies = field(default_factory=Copies)
+    baseline: Baseline | None = None
     # By column, marks the levels of `schema` that are pooled, and gives the cases of all.
     rare: Mapping[int, np.ndarray] = field(default_factory=dict)
     cases: LevelSizes = field(default_factory=dict)
@@ -78,7 +81,10 @@ class Reading:
         weights = rows.importance
         mean = self.mean_weight
         scaled = None if weights is None or mean is None else weights / mean
-        rows = self.copies.grouped(replace(rows, schema=schema, importance=scaled))
+        rows = replace(rows, schema=schema, importance=scaled)
+        if self.baseline:
+            rows = as_hazards(rows, self.baseline)
+        rows = self.copies.grouped(rows)
         return replace(pool_marked(rows, self.rare, self.cases), notes=())
 
 
@@ -111,6 +117,24 @@ def type_table(source: Source, target: Any, options: TableOptions) -> TypedTable
         rows = _SurveyedRows(survey, source, options)
         whole, cases = rows.built()
     return rows.typed_table(whole, cases)
+
+
+def _with_baseline(source: Source, reading: Reading) -> Reading:
+    """One more reading finds the whole table's hazard."""
+
+    def labelled(label: Label) -> Reading:
+        return replace(reading, schema=structs.replace(reading.schema, label=label))
+
+    label = reading.schema.label
+    work = partial(_baseline_of, labelled(structs.replace(label, exposure_unit=1.0)))
+    baseline = Baseline.joined(filter(None, source.map(work, "Counting the events")))
+    label = with_horizon(label, baseline, reading.options.horizon)
+    return replace(labelled(label), baseline=baseline)
+
+
+def _baseline_of(reading: Reading, part: Part, _number: int) -> Baseline | None:
+    rows = reading.dataset(part, [])
+    return None if rows is None else Baseline.of(rows)
 
 
 def _rare_in_parts(
@@ -164,7 +188,7 @@ class _SurveyedRows(Rows):
         self.parser = _SearchingParser(table, options, source, cells)
         self.sources = self.roles.positions(names)
         self.raw_labels = raw_column(cells[target], True)
-        read = partial(infer_target, target, self.parser, self.roles.task)
+        read = partial(infer_target, target, self.parser, self.roles, options.target_hints)
         try:
             label, self.all_labels, notes = read(self.raw_labels, self.cases(target))
         except StrayError as error:
@@ -177,7 +201,10 @@ class _SurveyedRows(Rows):
         importance = None if equal else self.amounts[1] / self.mean_weight
         labels = self.all_labels[: sample.height]
         n_rows = sum(survey.part_rows)
-        super().__init__(label, labels, counts, importance, notes, n_rows)
+        spans = None
+        for role in self.sources.keys() & {"exposure", "duration"}:
+            spans = read_numbers(self.parser, self.sources, role)[: sample.height]
+        super().__init__(label, labels, counts, importance, notes, n_rows, spans)
 
     def no_labels(self) -> frozenset[str]:
         """The labels that only the whole column shows to be blanks."""
@@ -221,16 +248,18 @@ class _SurveyedRows(Rows):
             for each, values in zip(whole.schema.columns, whole.values, strict=True)
         ]
         sample = whole.take(np.arange(n_sampled))
-        copies = find_copies(sample, self.n_rows)
-        sample = copies.grouped(sample)
         reading = Reading(
             whole.schema,
             self.options,
             parser.cells[target].dtype,
             None if self.importance is None else self.mean_weight,
             read_times(parser, sources).column if "time" in sources else None,
-            copies,
         )
+        if sample.durations is not None:
+            reading = _with_baseline(self.source, reading)
+            sample = as_hazards(replace(sample, schema=reading.schema), reading.baseline)
+        reading = replace(reading, copies=find_copies(sample, self.n_rows))
+        sample = reading.copies.grouped(sample)
         if self.options.pools_rare_values:
             rare = _rare_in_parts(self.source, reading, sample, self.share == 1, cases)
             cases = {at: cases[at] for at, marks in rare.items() if marks.any()}
@@ -238,7 +267,7 @@ class _SurveyedRows(Rows):
             sample = pool_marked(sample, rare, cases)
         class_cases: np.ndarray = np.zeros(0)
         class_weights: np.ndarray = np.zeros(0)
-        if self.label.classes:
+        if whole.n_classes:
             digest = self.survey.digests[target].values
             labels = self.all_labels[n_sampled:]
             class_cases = np.bincount(labels, digest["cases"], whole.n_classes)

@@ -94,6 +94,9 @@ class Surveyor:
         notes += rows.unlabelled_notes(frame.height - labelled.sum(), target)
         amounts = rows.read_amounts(parser, sources)
         keep = rows.counted_rows(parser, sources, labelled, *amounts)
+        spans = rows.read_spans(parser, sources, labelled)
+        if roles.has_exposure and spans is not None:
+            keep = keep & (spans > 0)
         counts, weights = (np.ones(len(keep)) if each is None else each for each in amounts)
         survey = Survey(portable(cells), roles, {}, notes, [int(keep.sum())])
 
@@ -113,7 +116,9 @@ class Surveyor:
         keys = [name for at, name in enumerate(frame.columns) if may_be_key(name, at)]
         for name in self.only or set(frame.columns) - {target}:
             role = roles.by_name.get(name)
-            unused = role in ("count", "weight") or (role == "ignore" and name not in keys)
+            unused = role in ("count", "weight", "exposure", "duration") or (
+                role == "ignore" and name not in keys
+            )
             if unused or frame[name].dtype.is_nested():
                 survey.digests[name] = Digest.of(pl.Series(dtype=pl.Null), 0)
             else:

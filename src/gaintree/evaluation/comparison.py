@@ -26,6 +26,7 @@ from gaintree.options import ALGORITHMS, Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.guards.pooling import pool_rare
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.follow_up import CHANCE, Exits, kaplan_meier
 from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
@@ -217,7 +218,12 @@ def _settings(algorithms: Sequence[str], options: Options) -> Iterator[Options]:
 
 
 def _constant(training: Dataset) -> np.ndarray:
-    """The one output that ignores every column: the class rates, or the mean."""
+    """The one output that ignores every column: the class rates, the mean or the chance."""
+    if training.durations is not None:
+        is_event = training.labels > 0
+        keys = np.zeros(training.n_rows)
+        exits = Exits.of(keys, training.durations, is_event, training.case_weights, training.counts)
+        return kaplan_meier(exits, training.schema.label.horizon)[0][None, [CHANCE]]
     if not training.n_classes:
         return np.array([[np.average(training.labels, weights=training.weights)]])
     return (counts := training.class_weights())[None] / counts.sum()

@@ -13,11 +13,13 @@ from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
+from gaintree.explain.targets import durations
 from gaintree.notes import merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import MISSING, UNSEEN
-from gaintree.tree.fitted import STALE, Fitted
+from gaintree.tree.fitted import STALE, Fitted, FittedModel
+from gaintree.tree.follow_up import CHANCE, EFFECTIVE_ROWS, LONGEST, Exits, kaplan_meier
 from gaintree.tree.privacy import fewest_cases, sizes_of
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DESIGN_EFFECT, DEVIATION, GROUP_SIZE, GROUPS
@@ -38,22 +40,25 @@ class _Grouping(NamedTuple):
     """What the groups of the new rows do to their evidence. Arrays go by node."""
 
     sizes: np.ndarray  # what redaction counts, of the labelled rows
+    whole_size: float
     n_groups: np.ndarray | None  # of those
     rate_effects: np.ndarray
     share_effects: np.ndarray
     group_size: float  # over all rows
 
     @classmethod
-    def of(cls, seen: Observation) -> "_Grouping":
+    def of(cls, seen: Observation, model: Classifier) -> "_Grouping":
         sizes = seen.sums.labelled_cases
         ones = np.ones(len(sizes))
         if not (seen.grouped and seen.grouped_outcomes):
-            return cls(sizes, None, ones, ones, 1.0)
+            return cls(sizes, sizes.sum(), None, ones, ones, 1.0)
         every = seen.grouped.grouping(len(sizes))
         labelled = seen.grouped_outcomes.grouping(len(sizes))
         n_groups = labelled[:-1, GROUPS]
+        n_in_table = max(every[-1, GROUPS], model.n_groups)
         return cls(
-            sizes=sizes_of(sizes, n_groups, every[-1, GROUPS]),
+            sizes=sizes_of(sizes, n_groups, n_in_table),
+            whole_size=float(sizes_of(sizes.sum(), labelled[-1, GROUPS], n_in_table)),
             n_groups=n_groups,
             rate_effects=labelled[:-1, DESIGN_EFFECT],
             share_effects=every[:-1, GROUP_SIZE],
@@ -70,7 +75,7 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
-        grouping = _Grouping.of(some)
+        grouping = _Grouping.of(some, model)
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
         psi, by_column = _stability(model, some.sums)
@@ -79,7 +84,7 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
             rows=float(some.sums.cases.sum()),
             _cases=float(some.sums.cases.sum()) / grouping.group_size,
             psi=psi,
-            rules=_rules(figures, texts, some.sums, grouping, n_checks),
+            rules=_rules(figures, texts, some, grouping, n_checks),
             columns=_columns(model, some, grouping, by_column, n_checks),
             evaluation=evaluation,
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
@@ -96,7 +101,7 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
 
 
 def _without_small_segments(evaluation: Evaluation, grouping: _Grouping) -> Evaluation | None:
-    if evaluation.rows < FEWEST_CASES:
+    if min(evaluation.rows, grouping.whole_size) < FEWEST_CASES:
         return None
     by_leaf = [leaf for leaf in evaluation.by_leaf if leaf.rows >= FEWEST_CASES]
     if grouping.n_groups is not None and np.any(
@@ -108,9 +113,10 @@ def _without_small_segments(evaluation: Evaluation, grouping: _Grouping) -> Eval
 
 @np.errstate(all="ignore")
 def _rules(
-    then: Figures, texts: dict[int, str], sums: NodeSums, grouping: _Grouping, n_checks: int
+    then: Figures, texts: dict[int, str], seen: Observation, grouping: _Grouping, n_checks: int
 ) -> list[RuleChange]:
     model = then.fitted
+    sums = seen.sums
     n_tests = n_checks * len(texts)
     rows = sums.cases
     share = sums.weight / sums.weight.sum()
@@ -118,7 +124,14 @@ def _rules(
 
     n_then = then.effective_rows
     value = sums.outcome / sums.labelled
-    if model.distribution is None:
+    if seen.exits:
+        value, n_now = _chances(seen.exits, model)
+        n_now = n_now / grouping.rate_effects
+        n_then = durations.effective_rows(model)
+        expected = _discounted(then, value, n_then)
+        changed = _rates_differ(expected, n_then, value, n_now, _RATE_ALPHA / n_tests)
+        low, high = durations.chance_interval(value, n_now)
+    elif model.distribution is None:
         n_now = effective_rows(
             sums.labelled, sums.labelled_squares, sums.outcome, sums.outcome_squares
         )
@@ -164,6 +177,15 @@ def _rules(
             RuleChange(node + model.first_number, model.name_of(node), text, rated, *cells)
         )
     return rules
+
+
+def _chances(exits: Exits, model: FittedModel) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's chance by the horizon, if its rows reach that, and its effective rows."""
+    horizon = model.schema.label.horizon
+    nodes = range(len(model.rows))
+    figures = np.array([kaplan_meier(exits.of_key(node), horizon)[0] for node in nodes])
+    is_known = (figures[:, LONGEST] >= horizon) | (figures[:, CHANCE] == 1)
+    return np.where(is_known, figures[:, CHANCE], np.nan), figures[:, EFFECTIVE_ROWS]
 
 
 def _shares_differ(then: Figures, sums: NodeSums, grouping: _Grouping, alpha: float) -> np.ndarray:

@@ -191,7 +191,9 @@ def _gains(result: "Evaluation") -> list[Block]:
         scores = score_text(gain.recall), output(gain.precision), f"{gain.lift:.2f}"
         return [f"{gain.rows:,.{places}f}", found, *scores]
 
-    if result.weight:
+    if result.exposure:
+        header = ("exposure", *header[1:-2], "rate", header[-1])
+    elif result.weight:
         header = ("weighted rows", *header[1:])
     by_share = [[f"{gain.share:.0%}", output(gain.cutoff), *cells(gain)] for gain in result.gains]
     by_risk = [[f"{cut.cutoff:.0%}", score_text(cut.share), *cells(cut)] for cut in result.cutoffs]

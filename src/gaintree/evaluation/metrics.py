@@ -9,6 +9,7 @@ from gaintree.evaluation.gains import gains_by_risk, gains_by_share, leaf_scores
 from gaintree.evaluation.result import Evaluation, Method
 from gaintree.evaluation.tally import Ranking, Tally, mean_of
 from gaintree.explain.intervals import wilson_interval
+from gaintree.explain.targets import durations
 from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.notes import Note
 from gaintree.schema.schema import Schema
@@ -37,10 +38,9 @@ class Scorecard:
     def add(self, tally: Tally, model: FittedModel | None = None) -> None:
         """One whole test, with the model that took it if that has a size."""
         self._scores.append(tally.score)
-        self._areas.append(tally.auc)
-        kept = replace(
-            tally, rankings=[] if self._ranked is None else [tally.rankings[self._ranked]]
-        )
+        self._areas.append(tally.ranking_score)
+        ranked = [] if self._ranked is None else tally.rankings[self._ranked : self._ranked + 1]
+        kept = replace(tally, rankings=ranked)
         self._total = self._total + kept if self._total else kept
         if model:
             self._sizes["rules" if model.ordered else "leaves"].append(len(model.ends))
@@ -60,7 +60,11 @@ class Scorecard:
         figures = self._kind.scores(total, schema.label, self._positive, mean_of(self._areas))
         if schema.label.classes and not crossed:
             figures["interval"] = wilson_interval(total.score, total.effective_rows)
-        for each in total.rankings:
+        rankings = total.rankings
+        if total.exits:
+            by_horizon = durations.rankings(total.exits, schema.label.horizon)
+            rankings = [Ranking.of(*by_horizon)] if len(by_horizon.output) else []
+        for each in rankings:
             ranking = Ranking(each.output, each.weight * total.scale, each.found * total.scale)
             figures["by_leaf"] = leaf_scores(ranking)
             if ranking.found.any() and ranking.found.min() >= 0:
@@ -78,6 +82,7 @@ class Scorecard:
             fold_scores=scores,
             spread=float(np.std(scores, ddof=1)) if len(scores) > 1 else None,
             weight=None if total.squared_weight == total.rows else schema.weight or "sample_weight",
+            exposure=(schema.exposure or "exposure") if schema.label.has_exposure else None,
             suspects=list(schema.suspects),
             notes=tuple(dict.fromkeys(notes)),
             leaves=mean_of(self._sizes["leaves"]),

@@ -24,6 +24,7 @@ from gaintree.schema.types.inference import Typed, infer_measure
 from gaintree.schema.types.parser import Parser
 from gaintree.tree.blending import Pieces, visits
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.follow_up import Exits
 from gaintree.tree.predictor import Routes, router_of
 from gaintree.tree.rule_list import Classifier
 
@@ -59,6 +60,7 @@ class Observation:
     # Where rows come in groups: all of them, and those with a label.
     grouped: GroupSample | None
     grouped_outcomes: GroupSample | None
+    exits: Exits | None  # of durations, by node
     periods: dict[str, "Observation"] = field(default_factory=dict)
 
     def __add__(self, other: "Observation") -> "Observation":
@@ -69,7 +71,9 @@ class Observation:
         sums = NodeSums(*np.add(self.sums, other.sums))
         grouped = joined(self.grouped, other.grouped)
         outcomes = joined(self.grouped_outcomes, other.grouped_outcomes)
-        return Observation(sums, self.scored + other.scored, *counters, grouped, outcomes, periods)
+        exits = self.exits and other.exits and Exits.joined([self.exits, other.exits])
+        scored = self.scored + other.scored
+        return Observation(sums, scored, *counters, grouped, outcomes, exits, periods)
 
 
 def observe(
@@ -96,8 +100,14 @@ def observe(
             scored = score_rows(model, some.take(np.flatnonzero(kept)), options.threads)
         unknown, new_values = _unknown_cells(model, routes, some, table, chosen)
         pieces, ends = _pieces(routes, some)
-        sums = _node_sums(figures, pieces, ends)
-        return Observation(sums, scored, unknown, new_values, *_grouped(figures, pieces, ends))
+        grouped = _grouped(figures, pieces, ends)
+        exits = None
+        if pieces.durations is not None:
+            exits = _exits(pieces, ends)
+            pieces = replace(pieces, exposures=None)
+        return Observation(
+            _node_sums(figures, pieces, ends), scored, unknown, new_values, *grouped, exits
+        )
 
     whole = summed(rows, slice(None))
     if by is not None:
@@ -128,6 +138,13 @@ def _pieces(routes: Routes, rows: Dataset) -> tuple[Dataset, np.ndarray]:
     return rows, ends
 
 
+def _exits(rows: Dataset, ends: np.ndarray) -> Exits:
+    labelled = np.flatnonzero(_has_label(rows))
+    rows = rows.take(labelled)
+    assert rows.durations is not None
+    return Exits.of(ends[labelled], rows.durations, rows.labels > 0, rows.case_weights, rows.counts)
+
+
 def _grouped(
     figures: Figures, rows: Dataset, ends: np.ndarray
 ) -> tuple[GroupSample | None, GroupSample | None]:
@@ -136,7 +153,7 @@ def _grouped(
     outcomes = rows.labels == figures.focus[ends] if rows.n_classes else rows.labels
     labelled = np.flatnonzero(_has_label(rows))
     return (
-        GroupSample.of(rows, ends, np.zeros(rows.n_rows)),
+        GroupSample.of(replace(rows, exposures=None), ends, np.zeros(rows.n_rows)),
         GroupSample.of(rows.take(labelled), ends[labelled], outcomes[labelled]),
     )
 
@@ -155,9 +172,9 @@ def _node_sums(figures: Figures, rows: Dataset, ends: np.ndarray) -> NodeSums:
         return np.bincount(cells, amounts, 3 * n_nodes).reshape(-1, 3).T
 
     cases = weight = squared = by_cell(rows.counts)
-    if rows.importance is not None and rows.weights is not None:
+    if rows.weight_per_case is not None and rows.weights is not None:
         weight = by_cell(rows.weights)
-        squared = by_cell(rows.weights * rows.importance)
+        squared = by_cell(rows.weights * rows.weight_per_case)
     outcomes = [weight[2], squared[2]]
     if not rows.n_classes:
         gaps = rows.labels - figures.average[0]

@@ -49,14 +49,14 @@ class Evaluation(Document):
 
     learner: str
     target: str
-    kind: str  # of target: "classes" or "numbers"
+    kind: str  # of target: "classes", "numbers", "amounts" or "durations"
     method: Method
     folds: int | None
     seed: int | None
     rows: float  # real cases, whatever their weights
     leaves: float | None  # means over the folds
     rules: float | None
-    fold_scores: list[float]  # accuracy, or R²
+    fold_scores: list[float]  # accuracy, R², deviance explained or Harrell's C
     spread: float | None  # their standard deviation
 
     classes: list[ClassValue] = field(default_factory=list)
@@ -78,6 +78,15 @@ class Evaluation(Document):
     baseline_rmse: float | None = None  # of always predicting the training mean
     baseline_mae: float | None = None
 
+    deviance_explained: float | None = None  # Poisson's, against always the training rate
+    actual_to_expected: float | None = None  # of the totals
+
+    concordance: float | None = None  # Harrell's C; the mean of the folds'
+    horizon: float | None = None
+    predicted_chance: float | None = None  # by the horizon
+    actual_chance: float | None = None
+    calibration_error: float | None = None  # their mean gap within a leaf
+
     gains: list[Gain] = field(default_factory=list)  # by share of rows
     cutoffs: list[Gain] = field(default_factory=list)  # by probability
     by_leaf: list[LeafScore] = field(default_factory=list)
@@ -85,6 +94,7 @@ class Evaluation(Document):
 
     # The columns that weighted the rows, grouped the folds and ordered them.
     weight: str | None = None
+    exposure: str | None = None
     group: str | None = None
     time: str | None = None
     copies: bool = False  # whether copies of a row were kept in one fold

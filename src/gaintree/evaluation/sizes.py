@@ -1,6 +1,6 @@
 """How the scores change with the size of the tree."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from gaintree.evaluation.cross_validation import WholeTable, pin_positive, watched
 from gaintree.evaluation.folds import plan_folds, split
@@ -20,6 +20,8 @@ class SizeScore:
     accuracy: float | None
     auc: float | None
     r2: float | None
+    deviance_explained: float | None = None
+    concordance: float | None = None
 
 
 def accuracy_by_size(dataset: Dataset, options: Options) -> list[SizeScore]:
@@ -35,5 +37,6 @@ def accuracy_by_size(dataset: Dataset, options: Options) -> list[SizeScore]:
     for size, card in zip(SIZES, cards, strict=True):
         result = card.evaluation(options.algorithm)
         if result.leaves and (not scores or result.leaves > scores[-1].leaves):
-            scores.append(SizeScore(size, result.leaves, result.accuracy, result.auc, result.r2))
+            figures = [getattr(result, each.name) for each in fields(SizeScore)[1:]]
+            scores.append(SizeScore(size, *figures))
     return scores

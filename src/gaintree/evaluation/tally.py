@@ -8,6 +8,7 @@ from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import FittedModel, decide
+from gaintree.tree.follow_up import Exits
 from gaintree.tree.predictor import Routes, router_of
 from gaintree.tree.tree import DESIGN_EFFECT
 
@@ -61,6 +62,9 @@ class Tally:
     confusion: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # [true, predicted]
     mean: float = 0.0
     scatter: float = 0.0  # squared deviations from the mean
+    exposure: float = 0.0  # the weight, times any exposures
+    exposure_unit: float = 1.0
+    exits: Exits | None = None  # of durations, by prediction
     hits: GroupSample | None = None  # whether each row's class was predicted, if they are grouped
 
     @classmethod
@@ -79,10 +83,13 @@ class Tally:
         rows = float(test.n_rows if test.counts is None else test.counts.sum())
         weight = rows
         squared = rows
-        if test.importance is not None and test.weights is not None:
-            weight = float(test.weights.sum())
-            squared = float(test.weights @ test.importance)
+        if test.importance is not None and test.case_weights is not None:
+            weight = float(test.case_weights.sum())
+            squared = float(test.case_weights @ test.importance)
         label = test.schema.label
+        exposure = weight
+        if label.has_exposure and test.weights is not None:
+            exposure = float(test.weights.sum())
         sums = kind_of(label).sums(outputs, ends, test, baseline, costs)
         hits = None
         if test.groups is not None and test.n_classes:
@@ -98,22 +105,28 @@ class Tally:
             sums.confusion,
             sums.mean,
             sums.scatter,
+            exposure,
+            label.exposure_unit if label.has_exposure else 1.0,
+            sums.exits,
             hits,
         )
 
     def __add__(self, other: "Tally") -> "Tally":
-        weight = self.weight + other.weight
+        exposure = self.exposure + other.exposure
         shift = other.mean - self.mean
         return Tally(
             self.kind,
             self.rows + other.rows,
-            weight,
+            self.weight + other.weight,
             self.squared_weight + other.squared_weight,
             self.losses + other.losses,
             [ours + theirs for ours, theirs in zip(self.rankings, other.rankings, strict=True)],
             self.confusion + other.confusion,
-            self.mean + shift * (other.weight / weight),
-            self.scatter + other.scatter + shift**2 * self.weight * (other.weight / weight),
+            self.mean + shift * (other.exposure / exposure),
+            self.scatter + other.scatter + shift**2 * self.exposure * (other.exposure / exposure),
+            exposure,
+            self.exposure_unit,
+            self.exits and other.exits and Exits.joined([self.exits, other.exits]),
             joined(self.hits, other.hits),
         )
 
@@ -130,14 +143,13 @@ class Tally:
 
     @property
     def scale(self) -> float:
-        """What makes weighted sums add up to the real rows."""
-        return self.rows / self.weight
+        """What makes weighted sums add up to the real rows, or to their exposure."""
+        return self.rows / self.weight * self.exposure_unit
 
     @property
-    def auc(self) -> float | None:
-        """Each class against the rest, averaged over the classes that are present."""
-        areas = [each.auc for each in self.rankings[: len(self.confusion)]]
-        return mean_of(areas)
+    def ranking_score(self) -> float | None:
+        """AUC, or what stands for it with this kind of target."""
+        return KINDS[self.kind].ranking_score(self)
 
 
 def mean_of(values: list[float | None]) -> float | None:

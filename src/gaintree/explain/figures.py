@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.display import amount, counted, first_few, series, times
+from gaintree.display import amount, counted, first_few, rounded_rows, series, times
 from gaintree.explain.intervals import effective_rows
 from gaintree.explain.targets.kinds import kind_of
 from gaintree.schema.groups import FEWEST_CASES
@@ -23,6 +23,9 @@ class Figures:
         self.classes = class_names(fitted.schema)
         self.kind = kind_of(fitted.schema.label)
         self.words = self.kind.WORDS
+        self.has_exposure = fitted.schema.label.has_exposure
+        if self.has_exposure:
+            self.words = self.words._replace(value="rate")
         self.is_numeric = fitted.schema.label.is_numeric
         self.rows = fitted.rows
         self.caveat = str(STALE) if fitted.stale else ""
@@ -40,6 +43,8 @@ class Figures:
         # What a node must have five of, to have figures; and what `share` is a share of.
         self.few = f"under {FEWEST_CASES} {'rows' if self.n_groups is None else 'groups'}"
         self.whole = "the weight" if self.is_weighted else "the rows"
+        if self.has_exposure:
+            self.whole = "the exposure"
         self.has_figures = self.share > 0
         if fitted.withheld is not None:
             self.has_figures &= ~fitted.withheld
@@ -55,6 +60,8 @@ class Figures:
             # A ratio means nothing where means fall on both sides of zero.
             self.has_ratio = not np.any(self.value < 0)
             self.lift = self.value / self.average if self.has_ratio else self.value * np.nan
+            if measures.lift is not None:
+                self.lift = measures.lift
 
     def _effective_rows(self, weight: np.ndarray) -> np.ndarray:
         counts = self.fitted.counts
@@ -88,7 +95,7 @@ class Figures:
         if fitted.withheld is not None:
             found.append(
                 f"A segment of {self.few} has no figures, and its rows set no prediction. The "
-                "figures above it may leave them out."
+                "figures above it may count them as if they were like the other rows."
             )
         if fitted.recipe.monotone:
             pools: dict[bytes, list[int]] = {}
@@ -106,10 +113,8 @@ class Figures:
 
     def cells(self, node: int) -> dict[str, str]:
         """The node's figures for a table, by heading. All but its size are empty if it has none."""
-        cells = {}
+        cells = self.kind.amount_cells(self, node)
         gap = self.value[node] - self.average[node]
-        if self.cases is not None:
-            cells["cases"] = _rounded(self.cases[node])
         cells[self.words.value] = self.number(self.value[node])
         cells |= self.kind.spread_cells(self, node)
         if self.has_ratio:
@@ -118,7 +123,7 @@ class Figures:
         else:
             cells["vs average"] = "+" * int(gap >= 0) + self.number(gap)
         shown = cells if self.has_figures[node] else dict.fromkeys(cells, "")
-        sizes = {"rows": _rounded(self.rows[node])}
+        sizes = {"rows": rounded_rows(self.rows[node])}
         if self.n_groups is not None:
             sizes["groups"] = amount(self.n_groups[node])
         return sizes | shown
@@ -137,7 +142,7 @@ class Figures:
         if not self.has_figures[node] or (self.has_ratio and not self.average[node]):
             return ""
         if self.has_ratio:
-            return f"{times(self.lift[node])} average"
+            return f"{times(self.lift[node])} {self.words.average}"
         return f"{self.number(abs(gap))} {'below' if gap < 0 else 'above'} average"
 
     def spread(self, node: int) -> str:
@@ -157,6 +162,15 @@ class Figures:
         return f"{self.number(self.low[node])} to {self.number(self.high[node])}"
 
     @property
+    def about_weights(self) -> str:
+        """Empty unless shares are not of the rows."""
+        if self.has_exposure:
+            return "Rows are real rows. Shares are of the exposure."
+        if self.is_weighted:
+            return f"Rows are real rows. Shares and {self.words.value}s are weighted."
+        return ""
+
+    @property
     def about_groups(self) -> str:
         """What a group is. Empty if rows do not come in groups."""
         schema = self.fitted.schema
@@ -174,8 +188,3 @@ class Figures:
         if self.n_groups is not None and self.n_groups[node]:
             text += f" in {counted(self.n_groups[node], 'group')}"
         return text
-
-
-def _rounded(rows: float) -> str:
-    """The fraction that shared blanks leave matters only in a small group."""
-    return amount(round(rows) if rows >= 10 else rows)

@@ -22,14 +22,24 @@ def workbook_headings(schema: Schema, is_weighted: bool = False) -> dict[str, tu
     for name in class_names(schema):
         headings[f"p_{name}"] = f"Probability of {name}", "percent"
         headings[f"n_{name}"] = f"Weight of {name}" if is_weighted else f"Rows of {name}", ""
+    whole = "the weight" if is_weighted else "rows"
+    if schema.label.has_exposure:
+        headings["mean"] = "Rate", rate
+        whole = "the exposure"
     return headings | {
         "prediction": ("Prediction", ""),
+        "expected": ("Expected", "decimal"),
+        "amount": ("Total", "decimal"),
+        "exposure": ("Exposure", "decimal"),
+        "events": ("Events", ""),
+        "chance": ("Chance by the horizon", rate),
+        "median_time": ("Median time", ""),
         "expected_value": ("Expected value", "decimal"),
-        "share": ("Share of the weight" if is_weighted else "Share of rows", "percent"),
+        "share": (f"Share of {whole}", "percent"),
         "rate_class": ("Rate of", ""),
         "low": ("95% interval, low", rate),
         "high": ("95% interval, high", rate),
-        "lift": ("Times the average", "decimal"),
+        "lift": ("Hazard ratio" if schema.label.outcomes else "Times the average", "decimal"),
         "lower": ("Lower quartile", rate),
         "upper": ("Upper quartile", rate),
     }

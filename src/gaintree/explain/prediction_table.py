@@ -17,7 +17,7 @@ from gaintree.io.parts import detached, stacked
 from gaintree.notes import Note, merged, tell
 from gaintree.schema.encoder import encode
 from gaintree.schema.frames.table import cells_of
-from gaintree.schema.names import find_column
+from gaintree.schema.names import find_column, loose
 from gaintree.schema.schema import Column, Schema
 from gaintree.tree.fitted import FittedModel
 from gaintree.tree.predictor import Routes
@@ -33,20 +33,26 @@ class Batch(NamedTuple):
     values: Sequence[np.ndarray | None]  # encoded, by schema column
     skipped: np.ndarray  # bool: the row is not a case, such as a row of totals
     amounts: np.ndarray | None = None  # of the `value` column
+    exposures: np.ndarray | None = None
     notes: Sequence[Note] = ()
 
+    @property
+    def _arrays(self) -> tuple[np.ndarray | None, ...]:
+        return self.amounts, self.exposures, *self.values
+
     def take(self, rows: slice | np.ndarray) -> "Batch":
-        cells, amounts, *values = (
-            None if each is None else each[rows]
-            for each in (self.cells, self.amounts, *self.values)
+        cells, amounts, exposures, *values = (
+            None if each is None else each[rows] for each in (self.cells, *self._arrays)
         )
-        return Batch(cells, values, self.skipped[rows], amounts)  # type: ignore[arg-type]
+        return Batch(cells, values, self.skipped[rows], amounts, exposures)  # type: ignore[arg-type]
 
     def above(self, other: "Batch") -> "Batch":
-        pairs = zip((self.amounts, *self.values), (other.amounts, *other.values), strict=True)
-        amounts, *values = (None if a is None or b is None else np.append(a, b) for a, b in pairs)
+        pairs = zip(self._arrays, other._arrays, strict=True)
+        amounts, exposures, *values = (
+            None if a is None or b is None else np.append(a, b) for a, b in pairs
+        )
         cells = None if self.cells is None else detached(stacked([self.cells, other.cells]))  # type: ignore[list-item]
-        return Batch(cells, values, np.append(self.skipped, other.skipped), amounts)
+        return Batch(cells, values, np.append(self.skipped, other.skipped), amounts, exposures)
 
 
 def read_batch(
@@ -59,21 +65,27 @@ def read_batch(
     schema = fitted.schema
     cells = None
     amounts = None
-    if keep is None or len(keep) or value is not None:
+    exposures = None
+    if keep is None or len(keep) or value is not None or schema.exposure:
         table = cells_of(table, read_options)
         names = table.frame.columns
         asked = names if keep is None else [keep] if isinstance(keep, str) else keep
         kept = list(dict.fromkeys(find_column(name, names) for name in asked))
         cells = table.frame[kept] if kept else None
-    if value is not None:
-        name = find_column(value, names)
+
+    def numbers_in(name: str) -> np.ndarray:
         known = (each for each in schema.columns if (each.name, each.kind) == (name, "number"))
         column = next(known, Column(name, "number", "text"))
         alone = Schema((column,), schema.label, missing_words=schema.missing_words_of(name))
-        amounts = np.asarray(encode(table, alone, [0], read_options).values[0], np.float64)
+        return np.asarray(encode(table, alone, [0], read_options).values[0], np.float64)
+
+    if value is not None:
+        amounts = numbers_in(find_column(value, names))
+    if schema.exposure and loose(schema.exposure) in map(loose, names):
+        exposures = numbers_in(schema.exposure)
     encoded = encode(table, schema, fitted.used_columns, read_options)
     skipped = np.zeros(encoded.n_rows, bool) if encoded.skipped is None else encoded.skipped
-    return Batch(cells, encoded.values, skipped, amounts, encoded.notes)
+    return Batch(cells, encoded.values, skipped, amounts, exposures, encoded.notes)
 
 
 @dataclass
@@ -158,6 +170,8 @@ class PredictionTable:
         if len(labels):
             outputs.insert(0, labels.gather(routes.classes(np.arange(len(labels), dtype="u4"))))
         columns = dict(zip(output_names(fitted.schema), outputs, strict=False))
+        if batch.exposures is not None:
+            columns["expected"] = (outputs[0] * pl.Series(batch.exposures)).fill_nan(None)
         if batch.amounts is not None:
             columns["expected_value"] = pl.Series(self._scores(batch, routes), nan_to_null=True)
         if self.reasons:

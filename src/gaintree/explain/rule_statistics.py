@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import floats_or_none
-from gaintree.learn.groups.nodes import grouping_of
-from gaintree.learn.groups.sums import Centres
-from gaintree.learn.targets.distribution import distribution
+from gaintree.learn.editing.counting import statistics_at
 from gaintree.learn.targets.shrinkage import adding_up
 from gaintree.schema.dataset import Dataset
 from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.follow_up import CHANCE, FollowUp
 from gaintree.tree.matching import first_matches
 from gaintree.tree.tree import GROUPS, MEAN, Tree
 
@@ -34,6 +32,7 @@ class RuleStatistics(NamedTuple):
     withheld: np.ndarray
     grouping: np.ndarray | None
     whole_grouping: np.ndarray | None
+    follow_up: FollowUp | None
 
 
 def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
@@ -69,6 +68,7 @@ def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
         withheld=withheld,
         grouping=None if tree.grouping is None else _joined_grouping(tree.grouping, members),
         whole_grouping=None if tree.grouping is None else tree.grouping[0],
+        follow_up=tree.follow_up and tree.follow_up.take(np.array([each[0] for each in members])),
     )
 
 
@@ -94,12 +94,16 @@ def recounted(
     taken = first_matches(data.schema, rules, data.values, data.n_rows, threads)
     found = _counted(fitted, data, taken, n_rules)
     sizes = found.rows
+    n_groups = fitted.n_groups
     if found.grouping is not None and found.whole_grouping is not None:
-        sizes = privacy.sizes_of(sizes, found.grouping[:, GROUPS], found.whole_grouping[GROUPS])
+        n_groups = max(n_groups, found.whole_grouping[GROUPS])
+        sizes = privacy.sizes_of(sizes, found.grouping[:, GROUPS], n_groups)
     withheld = privacy.too_small(sizes, fitted.recipe, before.withheld)
     if not withheld.any():
         return found
-    pieces, ends = privacy.Pooling(data, taken).pooled([np.flatnonzero(withheld).tolist()])
+    pieces, ends = privacy.Pooling(data, taken, n_groups).pooled(
+        [np.flatnonzero(withheld).tolist()]
+    )
     return _counted(fitted, replace(pieces, groups=None), ends, n_rules)._replace(
         rows=found.rows,
         withheld=withheld,
@@ -109,34 +113,23 @@ def recounted(
 
 
 def _counted(fitted: Fitted, data: Dataset, taken: np.ndarray, n_rules: int) -> RuleStatistics:
-    width = data.n_classes or 1
-    cells = taken.astype(np.intp) * width + (data.labels if data.n_classes else 0)
+    """The rules are counted as the leaves of one root."""
+    parents = np.append(-1, np.zeros(n_rules)).astype(np.int32)
+    fields, _, _ = statistics_at(fitted, data, (taken + 1).astype(np.int32), parents)
 
-    def summed(amounts: np.ndarray | None) -> np.ndarray:
-        sums = np.bincount(cells, amounts, (n_rules + 1) * width).reshape(-1, width)
-        sums[-1] = sums.sum(axis=0)
-        return sums.astype(np.float64)
+    def of_rules(name: str) -> Any:
+        return None if fields[name] is None else fields[name][1:]
 
-    # The rules are counted as the leaves of one more node, which comes last and holds every row.
-    counts = summed(data.weights)
-    parents = np.append(np.full(n_rules, n_rules), -1).astype(np.int32)
-    squares = None
-    if data.weights is not None and data.importance is not None:
-        squares = summed(data.weights * data.importance)[:-1]
-    spread = None
-    if not data.n_classes:
-        weights = floats_or_none(data.weights)
-        spread = distribution(np.full(n_rules + 1, -1, np.int32), taken, data.labels, weights)
-        spread[-1, MEAN] = np.average(data.labels, weights=data.weights)
-    grouping = grouping_of(data, taken, parents, Centres.of(counts, spread, fitted.positive))
+    counts = of_rules("counts")
     return RuleStatistics(
-        counts=counts[:-1],
-        rows=summed(data.counts)[:-1].sum(axis=1),
-        squares=squares,
-        distribution=None if spread is None else spread[:-1],
+        counts=counts,
+        rows=counts.sum(axis=1) if fields["real_rows"] is None else of_rules("real_rows"),
+        squares=of_rules("squares"),
+        distribution=of_rules("distribution"),
         withheld=np.zeros(n_rules, bool),
-        grouping=None if grouping is None else grouping[:-1],
-        whole_grouping=None if grouping is None else grouping[-1],
+        grouping=of_rules("grouping"),
+        whole_grouping=None if fields["grouping"] is None else fields["grouping"][0],
+        follow_up=fields["follow_up"] and fields["follow_up"].take(np.arange(1, n_rules + 1)),
     )
 
 
@@ -153,6 +146,11 @@ def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np
         return smoothed / smoothed.sum(axis=1, keepdims=True)
 
     weight = counts[:, 0]
+    if statistics.follow_up:
+        has_own = (weight > 0) & ~statistics.withheld
+        return np.where(has_own, statistics.follow_up.figures[:, CHANCE], tree.outputs[nodes, 0])[
+            :, None
+        ]
     means = np.nan_to_num(statistics.distribution[:, MEAN])
     outputs = tree.outputs[nodes, 0]
     changed = ~np.isclose(weight, tree.weight[nodes])

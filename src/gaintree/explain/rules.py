@@ -47,6 +47,11 @@ class Rule:
     median: float = np.nan
     upper: float = np.nan
     groups: float = np.nan  # where rows come in groups
+    amount: float = np.nan  # the total of a count or of money, and of its exposure
+    exposure: float = np.nan
+    events: float = np.nan  # for a duration, whose `lift` is its hazard ratio
+    chance: float = np.nan  # by the horizon
+    median_time: float = np.nan
 
     @property
     def text(self) -> str:
@@ -163,7 +168,7 @@ class RuleList(Document):
             node = rule.number - self.fitted.first_number
             lines += [
                 f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
-                f"{'':>{width}}  THEN {label} is {figures.words.hedge}"
+                f"{'':>{width}}  THEN {label} {figures.words.verb} {figures.words.hedge}"
                 f"{figures.prediction(node)}: {self._facts(node)}",
             ]
         return "\n".join(map(printable, lines))
@@ -174,7 +179,7 @@ class RuleList(Document):
             return "no training rows"
         share = percent(figures.share[node], 1)
         if figures.is_weighted:
-            share += " of the weight"
+            share += f" of {figures.whole}"
         size = f"{figures.size(node)} ({share})"
         if not figures.has_figures[node]:
             return f"{size}, too few for figures"
@@ -201,7 +206,7 @@ class RuleList(Document):
         rows = []
         for rule in self:
             node = rule.number - self.fitted.first_number
-            share = "weighted share" if figures.is_weighted else "share"
+            share = f"share of {figures.whole}" if figures.is_weighted else "share"
             cells = {share: percent(rule.share, 1), **figures.cells(node)}
             cells |= figures.kind.rule_cells(figures, node)
             when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
@@ -267,8 +272,8 @@ class RuleList(Document):
         lines = [figures.kind.rules_heading(figures, summary)]
         if figures.about_groups:
             lines.append(figures.about_groups)
-        if figures.is_weighted:
-            lines.append(f"Rows are real rows. Shares and {figures.words.value}s are weighted.")
+        if figures.about_weights:
+            lines.append(figures.about_weights)
         if fitted.ordered:
             lines.append("A row takes the first rule that fits it.")
         if fitted.blends:

@@ -115,6 +115,7 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
         withheld=statistics.withheld if statistics.withheld.any() else None,
         grouping=statistics.grouping,
         whole_grouping=statistics.whole_grouping,
+        follow_up=statistics.follow_up,
     )
 
 

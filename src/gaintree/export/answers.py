@@ -3,10 +3,10 @@
 from typing import Any
 
 import gaintree
-from gaintree.display import counted, printable
+from gaintree.display import counted, exact_number, printable
 from gaintree.explain.outputs import output_names
 from gaintree.tree.fitted import FittedModel
-from gaintree.tree.wording import class_name
+from gaintree.tree.wording import class_name, event_name
 
 
 def answers(fitted: FittedModel) -> dict[str, list[Any]]:
@@ -32,6 +32,11 @@ def heading(fitted: FittedModel) -> str:
     if fitted.ordered:
         model = f"an ordered list of {counted(size, 'rule')}"
     target = printable(fitted.schema.label.name)
+    label = fitted.schema.label
+    if label.outcomes:
+        target = f"the chance of {printable(event_name(label))} by {exact_number(label.horizon)}"
+    elif label.has_exposure:
+        target += f" per {printable(fitted.schema.exposure or 'unit of exposure')}"
     version = gaintree.__version__
     return f"Predicts {target} with {model}. Written by gaintree {version}."
 

@@ -11,6 +11,7 @@ from msgspec import structs
 
 from gaintree import progress
 from gaintree.learn.binning.rows import BinnedRows, concatenated
+from gaintree.learn.finishing.ends import GrownEnds
 from gaintree.learn.finishing.outputs import with_statistics
 from gaintree.learn.growing.local_rows import LocalRows
 from gaintree.learn.growing.nodes import Nodes
@@ -64,7 +65,8 @@ def distil(learner: Learner) -> tuple[Nodes, Tree]:
     nodes = student.learn().nodes
     real_stats = _without_thin_branches(nodes, learner)
     opinion, order = student.assemble(nodes)
-    taught = with_statistics(opinion, real_stats[order], learner.setup.target, learner.kind, tuple)
+    ends = GrownEnds(learner.rows, learner.setup, nodes, order)
+    taught = with_statistics(opinion, real_stats[order], learner.setup.target, learner.schema, ends)
     outputs = taught.counts / taught.weight[:, None]
     trust = taught.rows / (taught.rows + _FOREST_ROWS)
     draw_towards(outputs, trust, opinion.outputs, np.arange(len(order), dtype=np.int32))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,8 @@ from gaintree.errors import GaintreeError
 from gaintree.learn import setup as setups
 from gaintree.learn.binning.bins import Bins
 from gaintree.learn.finishing.assembly import structure
-from gaintree.learn.finishing.outputs import trust_in, with_statistics
+from gaintree.learn.finishing.ends import GrownEnds
+from gaintree.learn.finishing.outputs import trust_in, with_gains_per_count, with_statistics
 from gaintree.learn.groups.design import design_of
 from gaintree.learn.growing.grower import grow_from, root_span, span_at
 from gaintree.learn.growing.local_rows import LocalRows
@@ -33,7 +33,7 @@ from gaintree.learn.pruning.validation import prune_on_validation
 from gaintree.learn.revision import revised
 from gaintree.learn.stakes import Stakes, resolve_stakes
 from gaintree.learn.targets.kinds import Kind, kind_of, losses
-from gaintree.learn.targets.statistics import rows_in
+from gaintree.learn.targets.statistics import as_loss, loss_unit, rows_in, weights_in
 from gaintree.options import Options
 from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.schema import Schema
@@ -48,6 +48,9 @@ _ERRORS_TIE = 1e-9
 _COLLAPSE_SLACK = 0.001
 # When a textbook tree is cut to `max_leaves`, its loss counts this much beside its errors.
 _LOSS_BESIDE_ERRORS = 0.25
+# The default tree has no more leaves than the larger of these allows.
+_MOST_LEAVES = 50
+_MOST_LEAVES_PER_CLASS = 4
 
 
 class Learned(NamedTuple):
@@ -140,7 +143,11 @@ class Learner:
     @property
     def loss_unit(self) -> float:
         """Converts a loss to the target's own units."""
-        return float(self.setup.target.scale) ** 2
+        return loss_unit(self.setup.target)
+
+    @property
+    def most_readable_leaves(self) -> int:
+        return max(_MOST_LEAVES, _MOST_LEAVES_PER_CLASS * int(self.setup.target.n_classes))
 
     @property
     def keeps_empty_branches(self) -> bool:
@@ -221,11 +228,9 @@ class Learner:
     def _prune_penalised(
         self, tree: Nodes, remaining: float | None = None, log: Log | None = None
     ) -> Penalised:
-        """By errors and bits, and then to `max_leaves`."""
+        """By errors and bits, and then to `max_leaves`, or to as many as can be read."""
         found = prune_penalised(tree, self.setup, self.stakes.scaled_costs, remaining, log)
-        most = self.recipe.max_leaves
-        if not most:
-            return found
+        most = self.recipe.max_leaves or self.most_readable_leaves
         cost = limit_leaves(tree, most, found.as_leaf, found.as_split, self.setup.target, log)
         return found if cost is None else found._replace(cost=cost)
 
@@ -253,8 +258,7 @@ class Learner:
             alpha = float(scores.alphas[scores.chosen])
             recipe = structs.replace(recipe, ccp_alpha=alpha * self.loss_unit)
         else:
-            scale = float(self.setup.target.scale)
-            alpha = recipe.ccp_alpha / scale / scale
+            alpha = as_loss(recipe.ccp_alpha, self.setup.target)
         cost_complexity.prune_at(tree, alpha, self.setup.target, log)
         return recipe
 
@@ -301,17 +305,15 @@ class Learner:
         target = self.setup.target
         tree, order = self.structure(nodes)
         stats = nodes.stats.take(order, axis=0)
-        tree = with_statistics(tree, stats, target, self.kind, partial(self._ends, nodes, order))
+        tree = with_statistics(
+            tree, stats, target, self.schema, GrownEnds(self.rows, self.setup, nodes, order)
+        )
+        tree = with_gains_per_count(tree, stats, target)
         trust = np.ones(tree.n_nodes)
         if self.recipe.smoothing:
             records = nodes.records.take(order)
-            trust = trust_in(records["gain"] * tree.weight, records["unit"], records["search_bits"])
+            trust = trust_in(
+                records["gain"] * weights_in(stats, target), records["unit"], records["search_bits"]
+            )
         outputs = self.kind.outputs_of(tree, stats, trust, target, np.zeros(tree.n_nodes, bool))
         return replace(tree, outputs=outputs), order
-
-    def _ends(self, nodes: Nodes, order: np.ndarray) -> tuple[np.ndarray, ...]:
-        """As `RowStore.ends`, with nodes numbered by their place in `order`."""
-        ends, targets, weights = self.rows.ends(self.setup, nodes)
-        place = np.zeros(nodes.size, np.int32)
-        place[order] = np.arange(len(order))
-        return place[ends], targets, weights

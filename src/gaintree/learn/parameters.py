@@ -50,6 +50,9 @@ class Target(Record):
     centre: float = 0.0
     scale: float = 1.0
     limit: float = 1.0
+    # A loss times both scales is in the target's own units.
+    loss_scale: float = 1.0
+    amount_rounder: float = 0.0  # for sums of squared amounts
 
 
 class ColumnRules(Record):

@@ -15,6 +15,7 @@ from gaintree.tree.tree import GROUPS, LEAF, MAX_DEPTH
 # A larger tree is mentioned if it would cut the penalised loss of so many rows by this share.
 _WORTH_MENTIONING = 0.01
 _FEWEST_ROWS_FOR_LARGER = 10_000
+_CAPPED_SHARE = 0.9
 # A category of this many values may be a scale whose order nobody declared.
 _SCALE_SIZES = range(3, 8)
 
@@ -62,20 +63,30 @@ def _order_hints(fitted: Fitted) -> list[Note]:
 
 def _larger_tree(learner: Learner, nodes: Nodes, n_leaves: int) -> list[Note]:
     setup = learner.setup
-    is_limited = setup.penalties.least_share and setup.target.total >= _FEWEST_ROWS_FOR_LARGER
-    if not is_limited or learner.recipe.effort == "thorough":
+    if not setup.penalties.least_share or learner.recipe.effort == "thorough":
+        return []
+    # A leaf or two may go unused under the cap, where the next split would add more.
+    is_capped = n_leaves > _CAPPED_SHARE * learner.most_readable_leaves
+    if not is_capped and setup.target.total < _FEWEST_ROWS_FOR_LARGER:
         return []
     kept = nodes.breadth_first()
     unlimited = learner.with_penalties(least_share=0).setup
-    larger = prune_penalised(nodes.resized(), unlimited, learner.stakes.scaled_costs)
+    whole = nodes.resized()
+    larger = prune_penalised(whole, unlimited, learner.stakes.scaled_costs)
     is_split = nodes.records["is_split"][kept]
     cost = np.where(is_split, larger.as_split[kept], larger.as_leaf[kept]).sum()
-    if larger.cost > cost * (1 - _WORTH_MENTIONING):
+    n_larger = len(whole.leaves())
+    is_worth_it = larger.cost < cost * (1 - _WORTH_MENTIONING) and n_larger > n_leaves
+    if not (is_worth_it or (is_capped and n_larger > learner.most_readable_leaves)):
         return []
-    next_power_of_ten = 10 ** len(str(2 * n_leaves))
+    ours, theirs = (
+        learner.kind.training_score(each.stats[each.leaves()], each.stats[0], setup.target)
+        for each in (nodes, whole)
+    )
     text = (
-        f"The tree is kept to {n_leaves:,} leaves so that it can be read. A larger one would score "
-        f"better: try `max_leaves={next_power_of_ten}`."
+        f"The tree is kept to {n_leaves:,} leaves so that it can be read. On the training rows it "
+        f"has {ours}, where one of {n_larger:,} would have {theirs}. To compare them on new rows, "
+        f"set `max_leaves={n_larger}`."
     )
     return [Note("kept-small", text)]
 

@@ -23,7 +23,7 @@ _CHOICES = {
     if field.metadata["choices"]
 }
 # scikit-learn's names for an impurity. They leave the rule of selection as it is.
-_IMPURITY_NAMES = ("entropy", "log_loss", "squared_error")
+_IMPURITY_NAMES = ("entropy", "log_loss", "squared_error", "poisson")
 _INGREDIENTS = ("category_split", "number_split", "missing_policy", "pruning", "threshold")
 _WHOLE_RANGES = WHOLE_RANGES | {"threads": (1, 4096)}
 # The options that go into the recipe as they are, each with its type there.
@@ -89,8 +89,11 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
             changes[name] = _round_to(value, schema)
         elif name == "min_leaf":
             changes[name] = _min_leaf(value)
-    if given.get("criterion") == "squared_error" and schema.label.classes:
-        raise GaintreeError("`criterion=squared_error` needs a numeric target. Set `task=regress`.")
+    criterion = given.get("criterion")
+    if criterion in ("squared_error", "poisson") and schema.label.classes:
+        raise GaintreeError(f"`criterion={criterion}` needs a numeric target. Set `task=regress`.")
+    if criterion == "squared_error" and schema.label.exposure_unit:
+        raise GaintreeError("With `exposure` or `duration` the criterion is poisson. Leave it out.")
     if recipe.prunes_on_validation and "validation" not in given:
         raise GaintreeError(
             f"`pruning={recipe.pruning}` needs a table to score on. Give `validation`."
@@ -114,7 +117,7 @@ def _check_applies(name: str, value: Any, recipe: Recipe, schema: Schema) -> Non
             f"`{name}` does not apply to {recipe.algorithm} as set; it is for "
             f"{_NEEDS[name].wording}. Leave it out or change `algorithm`."
         )
-    if schema.label.classes:
+    if schema.label.classes or (name == "positive" and schema.label.outcomes):
         return
     if name in _CLASS_OPTIONS:
         setting = name
@@ -122,6 +125,8 @@ def _check_applies(name: str, value: Any, recipe: Recipe, schema: Schema) -> Non
         setting = f"{name}={value}"
     else:
         return
+    if schema.label.exposure_unit:
+        raise GaintreeError(f"`{setting}` does not apply with `exposure` or `duration`.")
     raise GaintreeError(
         f"`{setting}` needs classes, and {schema.label.name!r} is a number. Leave it out, or set "
         "`task=classify`."
@@ -169,10 +174,8 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
 
 def _check_choice(name: str, value: Any) -> None:
     listed = _CHOICES[name]
-    if name == "criterion":
-        if value in _IMPURITY_NAMES:
-            return
-        listed += ("squared_error",)
+    if name == "criterion" and value in _IMPURITY_NAMES:
+        return
     if value not in listed:
         raise GaintreeError(f"`{name}` is {value!r}; choose from {', '.join(listed)}.")
 

@@ -9,7 +9,7 @@ from gaintree.learn.finishing.monotone import directions
 from gaintree.learn.parameters import ColumnRules, Design, Limits, Penalties, Rules, Setup, Target
 from gaintree.learn.splits.kinds import split_kind
 from gaintree.learn.targets.kinds import kind_of
-from gaintree.learn.targets.statistics import Summary
+from gaintree.learn.targets.statistics import Summary, as_loss
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import Recipe
@@ -64,7 +64,7 @@ def limits_for(recipe: Recipe, target: Target, repeats: float = 1.0) -> Limits:
     # Other ways of pruning judge a split by the deeper ones below it.
     if recipe.max_leaves and (recipe.pruning == "none" or recipe.charges_for_leaves):
         max_depth = min(max_depth, recipe.max_leaves - 1)
-    min_gain = recipe.min_gain / float(target.scale) / float(target.scale)
+    min_gain = as_loss(recipe.min_gain, target)
     min_leaf = recipe.min_leaf
     if recipe.weighs_evidence:
         min_leaf = max(min_leaf, min(min_leaf, FEWEST_CASES) * repeats)
@@ -79,8 +79,7 @@ def penalties_for(
     fields = kind.search_penalties(len(schema.columns))
     if recipe.ccp_alpha:
         # A node with less loss than one leaf's penalty is sure to be cut.
-        scale = float(target.scale)
-        fields["least_loss"] = recipe.ccp_alpha * float(target.total) / scale / scale
+        fields["least_loss"] = as_loss(recipe.ccp_alpha * float(target.total), target)
     if recipe.charges_for_leaves:
         # Leaves are priced as in a table of as many independent cases.
         cases /= design.repeats

@@ -43,7 +43,7 @@ def resolve_stakes(
 
 def resolve_positive(positive: Any, schema: Schema, totals: np.ndarray) -> int | None:
     """The class asked for or, of two, the rarer (the later one when they are even)."""
-    if positive is not None:
+    if positive is not None and schema.label.classes:
         return _class_index(positive, schema, "positive")
     if len(totals) != 2:
         return None

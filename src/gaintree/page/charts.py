@@ -4,9 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gaintree.display import counted, percent, score_text, size_text
+import numpy as np
+
+from gaintree.display import counted, percent, quantity, score_text, size_text
 from gaintree.evaluation.gains import Gain, LeafScore
 from gaintree.evaluation.sizes import SizeScore
+from gaintree.schema.schema import Label
+from gaintree.tree.follow_up import LONGEST, FollowUp
+
+_CURVE_STEPS = 300
 
 
 class Mark(NamedTuple):
@@ -57,9 +63,39 @@ def leaf_chart(leaves: Sequence[LeafScore], written: Callable[[float], str]) -> 
     return Chart("predicted", "actual mean", ticks, ticks, points, exact, joined=False)
 
 
-def size_chart(sizes: Sequence[SizeScore], n_leaves: int, score: str) -> Chart:
-    """A score, named as in `SizeScore`, against leaves, which double at each tick."""
-    name = {"r2": "R²", "auc": "AUC"}.get(score, score)
+class Steps(NamedTuple):
+    """One Kaplan-Meier curve, as the corners of its steps."""
+
+    node: int
+    corners: list[tuple[float, float]]
+
+
+def curves_chart(
+    follow_up: FollowUp, leaves: Sequence[int], label: Label
+) -> tuple[Chart, list[Steps]]:
+    """The chance of the event so far, against time. Each curve ends where its rows do."""
+    longest = follow_up.figures[:, LONGEST]
+    x_place, x_ticks = _axis([0, longest.max()], quantity)
+    curves = []
+    for leaf in leaves:
+        times = np.linspace(0, longest[leaf], _CURVE_STEPS)
+        curves.append((leaf, times, 1 - follow_up.curves[leaf].at(times)))
+    y_place, y_ticks = _axis([0, max(chances[-1] for _, _, chances in curves) or 1], percent)
+    steps = []
+    for leaf, times, chances in curves:
+        corners = [(x_place(0), y_place(0))]
+        for time, chance in zip(times.tolist(), chances.tolist(), strict=True):
+            if y_place(chance) != corners[-1][1] or time == times[-1]:
+                corners += [(x_place(time), corners[-1][1]), (x_place(time), y_place(chance))]
+        steps.append(Steps(leaf, corners))
+    here = x_place(label.horizon)
+    horizon = Mark(here, 0, ""), Mark(here, 1, f"the horizon, {quantity(label.horizon)}")
+    return Chart("time", "chance of the event so far", x_ticks, y_ticks, [], horizon, False), steps
+
+
+def size_chart(sizes: Sequence[SizeScore], n_leaves: int, shown: tuple[str, str]) -> Chart:
+    """A field of `SizeScore`, with its name, against leaves, which double at each tick."""
+    score, name = shown
     written = percent if score == "accuracy" else "{:.3g}".format
     doublings = max(1, math.ceil(math.log2(max(sizes[-1].leaves, n_leaves))))
     values = [getattr(size, score) or 0 for size in sizes]

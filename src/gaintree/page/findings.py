@@ -11,6 +11,7 @@ _SIZEABLE_SHARE_OF_ROWS = 0.02
 _SIZEABLE_SHARE_OF_CASES = 0.05
 WELL_ABOVE_AVERAGE = 1.5
 _MOST_RULES = 1500
+_MOST_CURVES = 8
 
 
 def notable_groups(captions: Captions) -> dict[int, str]:
@@ -58,6 +59,13 @@ def listed_rules(captions: Captions) -> list[int]:
     if captions.has_scale:
         rules.sort(key=lambda leaf: -captions.value[leaf] if shown[leaf] else np.inf)
     return rules
+
+
+def curved_leaves(captions: Captions) -> list[int]:
+    """The largest leaves, highest first. More curves could not be told apart."""
+    exact = [leaf for leaf in _leaves(captions) if captions.is_exact(leaf)]
+    largest = heapq.nlargest(_MOST_CURVES, exact, key=captions.rows.item)
+    return sorted(largest, key=lambda leaf: -captions.value[leaf])
 
 
 def _leaves(captions: Captions) -> list[int]:

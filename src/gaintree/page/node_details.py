@@ -73,13 +73,15 @@ def _count_table(picture: Picture, node: int) -> Rows:
         commonest = np.argsort(-counts[node], kind="stable")[: _MOST_CLASSES - 1]
         labels = commonest[counts[node, commonest] > 0]
     lumped = 0 < len(labels) < int(np.count_nonzero(counts[node]))
-    headings = [*(captions.classes[label] for label in labels), *["others"] * lumped] or ["mean"]
+    headings = [*(captions.classes[label] for label in labels), *["others"] * lumped] or [
+        captions.words.value
+    ]
 
     def row(name: str, at: int) -> list[str]:
         if captions.share[at] and not captions.is_exact(at):
             return [name, *"-" * len(headings), captions.size(at) or captions.headline(at)]
         if captions.is_numeric:
-            return [name, captions.cells(at)["mean"], amount(captions.rows[at])]
+            return [name, captions.cells(at)[captions.words.value], amount(captions.rows[at])]
         rest = [np.delete(counts[at], labels).sum()] if lumped else []
         return [name, *map(amount, [*counts[at, labels].tolist(), *rest, captions.rows[at]])]
 

@@ -1,15 +1,18 @@
 """From any table to the Dataset that a tree is trained on."""
 
+import dataclasses
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from gaintree.errors import GaintreeError
 from gaintree.io.names import check_width
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note
+from gaintree.schema import spans
 from gaintree.schema.columns import JudgedColumns, read_column
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.frames.raw import Unusable, as_coded
@@ -36,7 +39,7 @@ _GROUPED = (
 )
 _PANEL = (
     "Took {column} as the unit of a panel, since each occurs once for each {other columns}. It "
-    "is left out, its rows count as one case, and scores are of new units. To ask instead about "
+    "is left out, its rows count as one case, and folds score new units. To ask instead about "
     "later periods of the same units, name it in `categorical`, and the period as `time`."
 )
 _FILE_WEIGHT = (
@@ -73,11 +76,16 @@ def prepare(
     sources |= roles.positions(table.names)
     name = roles.reserved.get("target") or name_of_labels(target, table.names)
     parser = Parser(table, options, labels_name=name)
+    read_target = partial(infer_target, name, parser, roles, options.target_hints)
     try:
-        rows = read_rows(parser, sources, partial(infer_target, name, parser, roles.task))
+        rows = read_rows(parser, sources, read_target)
     except StrayError as error:
         raise with_other_strays(error, parser, roles, lambda _: None) from None
     dataset, cases = build_dataset(parser, roles, sources, rows, options)
+    if dataset.durations is not None:
+        baseline = spans.Baseline.of(dataset)
+        label = spans.with_horizon(dataset.schema.label, baseline, options.horizon)
+        dataset = spans.as_hazards(spans.with_label(dataset, label), baseline)
     dataset = find_copies(dataset, dataset.n_rows, _threads_for(table, options)).grouped(dataset)
     if pool is None:
         pool = options.pools_rare_values
@@ -180,6 +188,8 @@ def build_dataset(
         time=reserved.get("time"),
         suspects=tuple(found.suspects),
         missing_by_column=parser.missing_by_column,
+        exposure=reserved.get("exposure"),
+        duration=reserved.get("duration"),
     )
     dataset = Dataset(
         schema=schema,
@@ -192,6 +202,21 @@ def build_dataset(
         times=read_times(parser, sources).values if "time" in sources else None,
         owner=table.owner,
     )
+    if rows.spans is not None:
+        dataset = _with_spans(dataset, rows.spans, roles, options)
     kept = enumerate(found.kept.values())
     cases = {index: each.cases for index, each in kept if each.column.kind == "category"}
     return dataset, cases
+
+
+def _with_spans(
+    dataset: Dataset, values: np.ndarray, roles: Roles, options: TableOptions
+) -> Dataset:
+    """Durations are left as events, since their exposures depend on the whole table."""
+    label = dataset.schema.label
+    if roles.has_exposure:
+        unit = spans.unit_near(float(np.average(values, weights=dataset.counts)))
+        return spans.as_rates(spans.with_label(dataset, replace(label, exposure_unit=unit)), values)
+    label, event = spans.event_label(label, options.target_hints.event)
+    events = spans.events_in(dataset.labels, event)
+    return dataclasses.replace(spans.with_label(dataset, label), labels=events, durations=values)

@@ -39,6 +39,8 @@ _EXPLANATIONS = {
     ids.ROW_NUMBER: "looks like a row number. To keep it, name it in `numeric`",
     ids.FREE_TEXT: "looks like free text. To keep it, name it in `categorical`",
     leakage.COPY: f"is the target under other names. {_KEEP}",
+    leakage.RESTATES_DURATION: "is a leak, since it mostly restates the duration, which is not "
+    f"known beforehand. {_KEEP}",
     ZERO_PADDED: "has leading zeros, like an ID. To read it as numbers, name it in `numeric`",
     WITH_UNIT: "has a unit or a sign after some of its numbers. To keep it, write them all alike",
 }
@@ -115,6 +117,8 @@ class JudgedColumns:
             self._judge(name, column, profiles)
         self._judge_panel()
         self._judge_leaks(profiles)
+        if roles.has_duration:
+            self._judge_restatements()
         self.notes += [note for each in self.kept.values() for note in each.notes]
         self._note_sentinels()
         self._note_nominal_numbers()
@@ -263,6 +267,18 @@ class JudgedColumns:
                 del self.kept[name]
                 self._leave_out(name, leakage.COPY)
             else:
+                self.suspects.append(name)
+                self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
+
+    def _judge_restatements(self) -> None:
+        for name, typed in list(self.kept.items()):
+            is_number = typed.column.kind != "category"
+            if not leakage.restates_duration(typed.values, is_number, self.rows):
+                continue
+            if self._is_judged(name):
+                del self.kept[name]
+                self._leave_out(name, leakage.RESTATES_DURATION)
+            elif name not in self.suspects:
                 self.suspects.append(name)
                 self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
 

@@ -20,7 +20,7 @@ from gaintree.schema.schema import MISSING, Schema
 Values = Sequence[np.ndarray | None]
 
 _BLOCK_ROWS = 4096
-_BY_ROW = ("labels", "counts", "importance", "groups", "times")
+_BY_ROW = ("labels", "counts", "importance", "groups", "times", "exposures", "durations")
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,23 @@ class Dataset:
     groups: np.ndarray | None = None  # int64 keys; rows with the same one belong together
     times: np.ndarray | None = None  # float64, rising with time; NaN where unknown
     owner: object = None  # a frame that keeps `values` from changing for as long as it is held
+    # float64, in the label's unit. With these, `labels` holds each row's amount over its exposure.
+    exposures: np.ndarray | None = None
+    durations: np.ndarray | None = None  # float64: the time to the event, or to the end of watching
+
+    @cached_property
+    def case_weights(self) -> np.ndarray | None:
+        """Each row's cases times their importance. None when that is 1 for all."""
+        return _product(self.counts, self.importance)
 
     @cached_property
     def weights(self) -> np.ndarray | None:
         """What each row adds to a sum. None when that is 1 for all."""
-        if self.counts is None or self.importance is None:
-            return self.importance if self.counts is None else self.counts
-        return self.counts * self.importance
+        return _product(self.case_weights, self.exposures)
+
+    @property
+    def weight_per_case(self) -> np.ndarray | None:
+        return _product(self.importance, self.exposures)
 
     @property
     def n_rows(self) -> int:
@@ -90,6 +100,12 @@ class Dataset:
         if isinstance(self.values, list) and copies:
             return partial(_unchanged, replace(kept, values=[v.copy() for v in self.values]), None)
         return partial(_unchanged, kept, _checksum(kept))
+
+
+def _product(one: np.ndarray | None, other: np.ndarray | None) -> np.ndarray | None:
+    if one is None or other is None:
+        return other if one is None else one
+    return one * other
 
 
 def _checksum(dataset: Dataset) -> int:

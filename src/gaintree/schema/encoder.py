@@ -13,6 +13,7 @@ from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.io.options import ReadOptions
 from gaintree.notes import Note
+from gaintree.schema import spans
 from gaintree.schema.dataset import Dataset, Values
 from gaintree.schema.frames.raw import (
     Coded,
@@ -114,12 +115,21 @@ def encode_labelled(
     label = schema.label
     named = {role: getattr(schema, role) for role in BESIDE_TARGET if getattr(schema, role)}
     named["target"] = label.name
+    if label.exposure_unit:  # it may have been given apart from the table
+        role = "duration" if label.outcomes else "exposure"
+        named.setdefault(role, role)
     found = zip(named, find_positions(table, schema, [*named.values()], False), strict=True)
     given = (*found, ("target", labels), ("weight", sample_weight))
     sources = {role: source for role, source in given if source is not None}
-    for role, name in named.items():
-        if isinstance(position := sources.get(role), int):
+    for each, name in named.items():
+        if isinstance(position := sources.get(each), int):
             parser.match(name, position)
+    if label.exposure_unit:
+        if keep_all and "target" not in sources:
+            sources.setdefault(role, np.full(table.n_rows, label.exposure_unit))
+        if role not in sources:
+            name = quoted(named[role])
+            raise GaintreeError(f"The table has no column {name}. Scoring needs each row's {role}.")
     if keep_all:
         sources.setdefault("target", np.full(table.n_rows, np.nan))
     if "target" not in sources:
@@ -158,6 +168,10 @@ def encode_labelled(
         groups=group_keys(parser, sources) if "group" in sources else None,
         times=times,
     )
+    if rows.spans is not None and "exposure" in sources:
+        dataset = spans.as_rates(dataset, rows.spans)
+    elif rows.spans is not None:
+        dataset = spans.as_hazards(dataclasses.replace(dataset, durations=rows.spans))
     if schema.copies and not part:
         return _with_copies_grouped(dataset, parser, columns)
     return dataset
@@ -185,6 +199,14 @@ def _all_missing(column: Column, n_rows: int) -> np.ndarray:
 def _match_target(label: Label, raw: Raw, parser: Parser) -> Target:
     if label.classes:
         return match_classes(label, raw, parser)
+    if label.outcomes:
+        _, labels, notes = match_classes(replace(label, classes=label.outcomes), raw, parser)
+        if (is_new := labels >= len(label.outcomes)).any() and len(label.outcomes) > 1:
+            raise GaintreeError(
+                f"The target {quoted(label.name)} has a new value in "
+                f"{parser.place(int(is_new.argmax()))}. Write it as it was in training."
+            )
+        return label, spans.events_in(labels, 0), notes
     column = Column(
         label.name,
         "number",

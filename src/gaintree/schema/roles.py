@@ -12,7 +12,7 @@ from gaintree.schema.names import find_column, find_columns, near_names
 from gaintree.schema.options import ColumnOptions
 
 # The roles that one column holds, and that keep it from being split on.
-BESIDE_TARGET = ("count", "weight", "group", "time")
+BESIDE_TARGET = ("count", "weight", "group", "time", "exposure", "duration")
 RESERVED = ("target", *BESIDE_TARGET)
 _DECLARED = {"number": "numeric", "category": "categorical", "ignore": "ignore"}
 _COMPATIBLE = {
@@ -30,7 +30,10 @@ class Roles:
     orders: Mapping[str, Sequence[Any]]
     task: str | None
     trusted: Container[str]  # the columns that are kept even if they look like IDs
-    has_group: bool  # one was given, as a column or apart from the table
+    # Whether each was given, as a column or apart from the table.
+    has_group: bool
+    has_exposure: bool
+    has_duration: bool
 
     def positions(self, names: Sequence[str]) -> dict[str, int]:
         return {role: names.index(name) for role, name in self.reserved.items()}
@@ -47,6 +50,7 @@ def assign_roles(
     task = options.task
     if task not in (None, "classify", "regress"):
         raise GaintreeError(f"`task` must be classify or regress, not {task!r}.")
+    _check_spans(options)
     if options.ordered is not None and not isinstance(options.ordered, Mapping):
         raise GaintreeError("`ordered` must give each column its values in order, as size=S,M,L.")
     given = {"target": target} | {role: getattr(options, role) for role in BESIDE_TARGET}
@@ -86,7 +90,20 @@ def assign_roles(
     # A file that declares every column, as ARFF does, has been prepared for learning.
     trusted = {name for name, role in by_name.items() if role != "ignore"}
     trusted.update(names if len(declared) == len(names) else table.origin.orders)
-    return Roles(reserved, declared | by_name, orders, task, trusted, options.group is not None)
+    are_given = [given[role] is not None for role in ("group", "exposure", "duration")]
+    return Roles(reserved, declared | by_name, orders, task, trusted, *are_given)
+
+
+def _check_spans(options: ColumnOptions) -> None:
+    if options.exposure is not None and options.duration is not None:
+        raise GaintreeError(
+            "Give `exposure` for how often something happens, or `duration` for when it first "
+            "does, but not both."
+        )
+    if options.exposure is not None and options.task == "classify":
+        raise GaintreeError("`exposure` needs a count or an amount as the target, not classes.")
+    if options.horizon is not None and options.duration is None:
+        raise GaintreeError("`horizon` needs a `duration`. Name that column, or leave it out.")
 
 
 def _find(name: Any, table: InputTable) -> str:

@@ -25,8 +25,8 @@ _TOTAL = re.compile(
     r"\s*((grand |sub ?)?totals?|sum|summe|gesamt|[合总總][计計])[:\s]*", re.IGNORECASE
 )
 
-# For the roles in use among target, count, weight, group and time: a column's position, or
-# values given apart from the table.
+# For the roles in use (see `roles.RESERVED`): a column's position, or values given apart from the
+# table.
 Sources = dict[str, Any]
 # A label, each row's class or number (-1 or NaN for none), and notes.
 Target = tuple[Label, np.ndarray, list[Note]]
@@ -42,6 +42,7 @@ class Rows:
     importance: np.ndarray | None
     notes: list[Note]
     n_rows: int  # of the whole table, of which the arrays may hold a sample
+    spans: np.ndarray | None = None  # the exposures or the durations
 
     @property
     def share(self) -> float:
@@ -78,12 +79,15 @@ def read_rows(
     notes = [] if keep_all else drop_total_row(parser, tested)
     counts, weights = read_amounts(parser, sources)
     label, labels, more = read_target(fetch(parser, sources, "target", True), counts)
+    labelled = label.marks_labelled(labels)
+    spans = read_spans(parser, sources, labelled, labels)
     if keep_all:
         counted_rows(parser, sources, np.ones(len(labels), bool), counts, weights)
-        return Rows(label, labels, counts, weights, more, len(labels))
-    labelled = label.marks_labelled(labels)
+        return Rows(label, labels, counts, weights, more, len(labels), spans)
     n_labelled = np.count_nonzero(labelled)
     keep = counted_rows(parser, sources, labelled, counts, weights)
+    if "exposure" in sources and spans is not None:
+        keep = keep & (spans > 0)
     notes += [*unlabelled_notes(len(labels) - n_labelled, label.name), *more]
     n_rows = int(np.count_nonzero(keep))
     if n_rows < len(keep):
@@ -92,6 +96,7 @@ def read_rows(
         labels = labels[rows]
         counts = None if counts is None else counts[rows]
         weights = None if weights is None else weights[rows]
+        spans = None if spans is None else spans[rows]
     if not part:
         check_counted(label.name, n_labelled, n_rows)
         if counts is not None and (counts == 1).all():
@@ -102,7 +107,7 @@ def read_rows(
             notes += weight_notes(parser, sources, label, not (weights % 1).any())
             weights = weights / weights.max()
             weights /= np.average(weights, weights=counts)
-    return Rows(label, labels, counts, weights, notes, n_rows)
+    return Rows(label, labels, counts, weights, notes, n_rows, spans)
 
 
 def fetch(parser: Parser, sources: Sources, role: str, exact: bool) -> Raw:
@@ -147,16 +152,50 @@ def drop_total_row(parser: Parser, tested: Sequence[Column] = ()) -> list[Note]:
 
 def read_amounts(parser: Parser, sources: Sources) -> list[np.ndarray | None]:
     """The counts and the weights, not yet checked."""
+    roles = ("count", "weight")
+    return [read_numbers(parser, sources, role) if role in sources else None for role in roles]
 
-    def read(role: str) -> np.ndarray:
-        name = _name_of(parser, sources, role)
-        raw = fetch(parser, sources, role, False)
-        typed = infer_measure(name, raw, parser, None, forced=True)
-        if not isinstance(typed, Typed) or typed.column.kind != "number":
-            raise GaintreeError(f"The {role}s in {quoted(name)} must be numbers.")
-        return np.asarray(typed.values, np.float64)
 
-    return [read(role) if role in sources else None for role in ("count", "weight")]
+def read_numbers(parser: Parser, sources: Sources, role: str) -> np.ndarray:
+    name = _name_of(parser, sources, role)
+    typed = infer_measure(name, fetch(parser, sources, role, False), parser, None, forced=True)
+    if not isinstance(typed, Typed) or typed.column.kind != "number":
+        raise GaintreeError(f"The {role}s in {quoted(name)} must be numbers.")
+    return np.asarray(typed.values, np.float64)
+
+
+def read_spans(
+    parser: Parser, sources: Sources, labelled: np.ndarray, amounts: np.ndarray | None = None
+) -> np.ndarray | None:
+    """The exposures or the durations, checked for the labelled rows."""
+    role = "exposure" if "exposure" in sources else "duration"
+    if role not in sources:
+        return None
+    spans = read_numbers(parser, sources, role)
+    _check_finite(parser, sources, role, labelled, spans)
+    if (
+        role == "exposure"
+        and amounts is not None
+        and (is_lost := (spans == 0) & (amounts > 0)).any()
+    ):
+        raise GaintreeError(
+            f"The exposure {quoted(_name_of(parser, sources, role))} is 0 in "
+            f"{parser.place(int(is_lost.argmax()))}, which has an amount, so its rate is infinite. "
+            "Correct one of the two."
+        )
+    return spans
+
+
+def _check_finite(
+    parser: Parser, sources: Sources, role: str, labelled: np.ndarray, values: np.ndarray
+) -> None:
+    is_wrong = labelled & ~((values >= 0) & (values < np.inf))
+    if is_wrong.any():
+        row = int(is_wrong.argmax())
+        raise GaintreeError(
+            f"The {role} {quoted(_name_of(parser, sources, role))} is {_fault_of(values[row])} in "
+            f"{parser.place(row)}. Give every row a finite {role} of 0 or more."
+        )
 
 
 def counted_rows(
@@ -168,13 +207,7 @@ def counted_rows(
         if values is None:
             continue
         name = quoted(_name_of(parser, sources, role))
-        is_wrong = labelled & ~((values >= 0) & (values < np.inf))
-        if is_wrong.any():
-            row = int(is_wrong.argmax())
-            raise GaintreeError(
-                f"The {role} {name} is {_fault_of(values[row])} in {parser.place(row)}. "
-                f"Give every row a finite {role} of 0 or more."
-            )
+        _check_finite(parser, sources, role, labelled, values)
         # Beyond this a float no longer counts one by one.
         if role == "count" and values.sum(where=labelled) > 2.0**53:
             raise GaintreeError(f"The counts in {name} are too large. Give them as `weight`.")

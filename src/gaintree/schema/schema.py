@@ -80,11 +80,24 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True):
     # As in `Column`.
     value_labels: dict[str, float] = {}
     declared_missing: tuple[str, ...] = ()
+    # For a number that is a count or money, or for the time to an event.
+    measure: Literal["", "amounts", "durations"] = ""
+    # If rows have exposures: the exposure that a weight of 1 stands for.
+    exposure_unit: float = 0.0
+    # For durations: the target's values, with the one that is the event first; and the time by
+    # which its chance is predicted.
+    outcomes: tuple[ClassValue, ...] = ()
+    horizon: float = 0.0
 
     @property
     def kind(self) -> str:
         """The name of the modules that learn and explain this target."""
-        return "classes" if self.classes else "numbers"
+        return "classes" if self.classes else self.measure or "numbers"
+
+    @property
+    def has_exposure(self) -> bool:
+        """Whether the user gave one. That of a duration is worked out."""
+        return bool(self.exposure_unit) and not self.outcomes
 
     @property
     def is_numeric(self) -> bool:
@@ -118,6 +131,8 @@ class Schema(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     suspects: tuple[str, ...] = ()
     # The words given in `missing` for single columns.
     missing_by_column: dict[str, tuple[str, ...]] = {}
+    exposure: str | None = None
+    duration: str | None = None
     # If equal rows were taken for copies of one case: the most of any class that are repeats.
     copies: float = 0.0
 

@@ -9,8 +9,11 @@ from msgspec.structs import replace
 from gaintree.errors import GaintreeError
 from gaintree.io.names import quoted
 from gaintree.notes import Note
+from gaintree.schema import guessing
 from gaintree.schema.frames.raw import Coded, Raw, Unusable, as_coded, only_used, text_of
 from gaintree.schema.limits import MAX_CLASSES, check_classes
+from gaintree.schema.options import TargetHints
+from gaintree.schema.roles import Roles
 from gaintree.schema.rows import Target, check_counted
 from gaintree.schema.schema import MISSING, UNSEEN, Column, Label
 from gaintree.schema.types.categories import TRUTH, levels_from, match_levels
@@ -42,8 +45,14 @@ _AS_NUMBER = "Took the target {columns} as a number. For classes, set `task` to 
 
 
 def infer_target(
-    name: str, parser: Parser, task: str | None, raw: Raw, cases: np.ndarray | None
+    name: str, parser: Parser, roles: Roles, hints: TargetHints, raw: Raw, cases: np.ndarray | None
 ) -> Target:
+    """The target of a duration is read as classes, which `spans.py` then turns into events."""
+    task = roles.task
+    if roles.has_duration:
+        task = "classify"
+    elif roles.has_exposure or hints.is_amount:
+        task = task or "regress"
     variable = parser.variable(name)
     if variable.kind and task != "regress":
         raw = as_labels(raw, variable)
@@ -51,7 +60,7 @@ def infer_target(
         raw = as_codes(raw, variable)
     if task != "regress" and (task or not _is_plainly_measurement(raw)):
         coded = label_cells(name, raw)
-        if task or not _is_measurement(name, coded, parser):
+        if task or not _is_measurement(name, coded, cases, parser, hints):
             classes = _infer_classes(name, read_labels(name, coded, parser), cases, parser)
             return _with_codes(classes, parser)
     typed = infer_measure(name, raw, parser, None, forced=True)
@@ -67,8 +76,23 @@ def infer_target(
         value_labels=column.value_labels,
         declared_missing=column.declared_missing,
     )
+    values = finite_target(name, typed.values, parser)
     notes = [] if task else [Note("numeric-target", _AS_NUMBER, (name,))]
-    return label, finite_target(name, typed.values, parser), [*notes, *typed.notes]
+    if roles.has_exposure or hints.is_amount:
+        _check_amounts(name, values, parser)
+        label = replace(label, measure="amounts")
+    elif hints.is_amount is None and guessing.is_amount(values, cases):
+        label = replace(label, measure="amounts")
+    return label, values, [*notes, *typed.notes]
+
+
+def _check_amounts(name: str, values: np.ndarray, parser: Parser) -> None:
+    if (is_negative := values < 0).any():
+        place = parser.place(int(is_negative.argmax()), name)
+        raise GaintreeError(
+            f"The target {quoted(name)} is negative in {place}, and a Poisson tree needs amounts "
+            "of 0 or more. Correct it, or leave out `exposure` and `criterion`."
+        )
 
 
 def _with_codes(target: Target, parser: Parser) -> Target:
@@ -117,13 +141,18 @@ def _is_plainly_measurement(raw: Raw) -> bool:
     return n_values(16) > 2 and n_values(_SAMPLE_ROWS) > _MOST_WHOLE_CLASSES + _SPARE_VALUES
 
 
-def _is_measurement(name: str, coded: Coded, parser: Parser) -> bool:
-    """Fractions, money, and whole numbers with many values. Any two values are classes."""
+def _is_measurement(
+    name: str, coded: Coded, cases: np.ndarray | None, parser: Parser, hints: TargetHints
+) -> bool:
+    """Fractions, money, and whole numbers that look like counts. Any two values are classes."""
     if coded.declared or len(coded.distinct) <= 2:
         return False
     if not isinstance(coded.distinct[0], str) and len(coded.distinct) > _SAMPLE_ROWS:
         return isinstance(coded.distinct[0], int | float)
-    words = list(parser.filled(name, only_used(coded).texts))
+    coded = only_used(coded)
+    words = list(parser.filled(name, coded.texts))
+    by_text = dict(zip(map(str.strip, coded.texts), coded.counts(cases).tolist(), strict=False))
+    sizes = np.array([by_text.get(word.strip(), 0) for word in words])
     if unit := shared_unit(words):
         words = without_unit(words, unit)
     found = NumberText(words)
@@ -135,7 +164,11 @@ def _is_measurement(name: str, coded: Coded, parser: Parser) -> bool:
         return len(numbers) >= len(words) / 2
     nearly_unique = len(numbers) >= max(_FEWEST_UNIQUE, _UNIQUE_SHARE * parser.table.n_rows)
     measured = nearly_unique or found.marks.strip(".,") or (numbers != numbers.round()).any()
-    return bool(measured and not np.isnan(values).any())
+    if np.isnan(values).any():
+        return False
+    if measured or hints.wants_classes or not sizes.any():
+        return bool(measured)
+    return guessing.are_numbers(name, numbers, np.bincount(numbers.searchsorted(values), sizes))
 
 
 def _is_untyped(name: str, parser: Parser) -> bool:

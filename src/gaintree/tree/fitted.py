@@ -11,6 +11,7 @@ from gaintree.notes import Note
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.edits import Edit
+from gaintree.tree.follow_up import FollowUp
 from gaintree.tree.privacy import sizes_of
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import BLEND, GROUP_SIZE, GROUPS, LEAF, Tree
@@ -45,6 +46,7 @@ class FittedModel:
     squares: np.ndarray | None
     withheld: np.ndarray | None
     distribution: np.ndarray | None
+    follow_up: FollowUp | None
     grouping: np.ndarray | None
     whole_grouping: np.ndarray | None  # that of all the training rows
     used_columns: list[int]
@@ -82,12 +84,17 @@ class FittedModel:
         """Whether `counts` differ from the real rows."""
         return not np.allclose(self.counts.sum(axis=1), self.rows)
 
+    @property
+    def n_groups(self) -> float:
+        """Of the training rows, or 0 if they do not come in groups."""
+        return 0.0 if self.whole_grouping is None else float(self.whole_grouping[GROUPS])
+
     @cached_property
     def sizes(self) -> np.ndarray:
         """What redaction counts at each node: its groups, or else its rows."""
-        if self.grouping is None or self.whole_grouping is None:
+        if self.grouping is None:
             return self.rows
-        return sizes_of(self.rows, self.grouping[:, GROUPS], self.whole_grouping[GROUPS])
+        return sizes_of(self.rows, self.grouping[:, GROUPS], self.n_groups)
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -127,6 +134,7 @@ class Fitted(FittedModel):
     squares = cached_property(lambda self: self.tree.squares)
     withheld = cached_property(lambda self: self.tree.withheld)
     distribution = cached_property(lambda self: self.tree.distribution)
+    follow_up = cached_property(lambda self: self.tree.follow_up)
     grouping = cached_property(lambda self: self.tree.grouping)
     whole_grouping = cached_property(
         lambda self: None if self.grouping is None else self.grouping[0]

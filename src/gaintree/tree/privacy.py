@@ -39,7 +39,8 @@ def too_small(sizes: np.ndarray, recipe: Recipe, imposed: np.ndarray | bool = Fa
 class Pooling:
     """Rows that end at some nodes, of which the withheld ones are to share their statistics."""
 
-    def __init__(self, data: Dataset, ends: np.ndarray) -> None:
+    def __init__(self, data: Dataset, ends: np.ndarray, n_groups: float) -> None:
+        self._n_groups = n_groups
         self._data = data
         self._ends = ends
         self._counts = np.ones(data.n_rows) if data.counts is None else data.counts
@@ -48,7 +49,7 @@ class Pooling:
         in_pool = np.isin(self._ends, members)
         size = self._counts[in_pool].sum()
         if (keys := self._data.groups) is not None:
-            size = sizes_of(size, np.array(len(np.unique(keys[in_pool]))), len(np.unique(keys)))
+            size = sizes_of(size, np.array(len(np.unique(keys[in_pool]))), self._n_groups)
         return bool(size >= FEWEST_CASES - _SLACK)
 
     def pools_in(self, tree: Tree, withheld: np.ndarray) -> list[list[int]]:

@@ -7,7 +7,7 @@ import msgspec
 
 from gaintree.tree.tree import MAX_DEPTH
 
-Impurity = Literal["entropy", "gini", "squared-error"]
+Impurity = Literal["entropy", "gini", "squared-error", "poisson"]
 Selection = Literal["order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost"]
 CategorySplit = Literal["each", "grouped"]
 NumberSplit = Literal["equal-width", "k-means", "threshold"]
@@ -67,7 +67,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def criterion(self) -> str:
         """The value of the option that sets both the impurity and the selection rule."""
-        return "gini" if self.impurity == "gini" else self.selection
+        return self.impurity if self.impurity in ("gini", "poisson") else self.selection
 
     def as_options(self) -> dict[str, Any]:
         """The settings that users can give, under the names that they use."""

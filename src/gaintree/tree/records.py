@@ -12,12 +12,14 @@ from gaintree.schema.schema import Schema
 from gaintree.tree.checks import check_edges, check_tree, require, require_of_nodes
 from gaintree.tree.conditions import Condition, Conditions, Interval, Membership
 from gaintree.tree.fitted import Fitted, FittedModel
+from gaintree.tree.follow_up import Curve, FollowUp
 from gaintree.tree.rule_list import DecisionList
-from gaintree.tree.tree import BLEND, LEAF, STAY, Edges, RunnersUp, Tree
+from gaintree.tree.tree import BLEND, DEVIATION, LEAF, STAY, UPPER, Edges, RunnersUp, Tree
 
 Index = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _Count = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
 _Gain = Annotated[float, msgspec.Meta(ge=-1e200, le=1e200)]
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 _AtLeastOne = Annotated[float, msgspec.Meta(ge=1, le=1e100)]
 Grouping = tuple[_Count, _AtLeastOne, _AtLeastOne]
 _Range = tuple[float | None, float | None]  # low < x <= high; infinity is written as null
@@ -49,6 +51,30 @@ class _RunnerUp(_Record):
     score: _Gain | None = None
 
 
+class CurveRecord(_Record):
+    times: tuple[_Count, ...]
+    survival: tuple[_Share, ...]
+
+    @classmethod
+    def of(cls, curve: Curve) -> "CurveRecord":
+        return cls(curve.times.tolist(), curve.survival.tolist())
+
+    def curve(self) -> Curve:
+        times = np.array(self.times, np.float64)
+        is_sound = len(times) == len(self.survival) and (np.diff(times) > 0).all()
+        require(is_sound, "a curve needs rising times, with a survival for each")
+        return Curve(times, np.array(self.survival, np.float64))
+
+
+class _FollowUp(_Record):
+    events: _Count
+    chance: _Share
+    effective_rows: _Count
+    median: _Count | None
+    longest: _Count
+    curve: CurveRecord
+
+
 class _Segment(_Record, kw_only=True):
     name: str = ""
     rows: _Count | None = None
@@ -58,7 +84,8 @@ class _Segment(_Record, kw_only=True):
     withheld: bool = False
     probabilities: tuple[_Count, ...] = ()
     value: float | None = None
-    distribution: tuple[float, float, float, float, float] | None = None
+    distribution: tuple[float, ...] | None = None
+    follow_up: _FollowUp | None = None
 
 
 class NodeRecord(_Segment):
@@ -132,6 +159,10 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
             record.squares = fitted.squares[node].tolist()
         if fitted.grouping is not None:
             record.groups = fitted.grouping[node].tolist()
+        if follow_up := fitted.follow_up:
+            record.follow_up = _FollowUp(
+                *follow_up.figures[node].tolist(), CurveRecord.of(follow_up.curves[node])
+            )  # type: ignore[call-arg]
         if fitted.withheld is not None:
             record.withheld = bool(fitted.withheld[node])
         if fitted.distribution is None:
@@ -153,7 +184,25 @@ def read_statistics(records: Sequence[_Segment], schema: Schema) -> tuple[Any, .
         outputs = _matrix([each.probabilities for each in records], n_classes, "probability")
         return counts, outputs, rows, None
     outputs = np.array([[each.value] for each in records], np.float64)
-    return counts, outputs, rows, np.array([each.distribution or [np.nan] * 5 for each in records])
+    width = DEVIATION + 1 if schema.label.measure else UPPER + 1
+    described = [each.distribution or (np.nan,) * width for each in records]
+    require_of_nodes(
+        np.array([len(each) == width for each in described]), "has a wrong distribution"
+    )
+    return counts, outputs, rows, np.array(described)
+
+
+def read_follow_up(
+    records: Sequence[_Segment], schema: Schema, whole: CurveRecord | None = None
+) -> FollowUp | None:
+    """The curve of all the rows is the first node's, unless it is given."""
+    if not schema.label.outcomes:
+        return None
+    found = [each.follow_up for each in records if each.follow_up]
+    require(len(found) == len(records), "a node lacks its follow_up")
+    figures = np.array([msgspec.structs.astuple(each)[:-1] for each in found], np.float64)
+    curves = [each.curve.curve() for each in found]
+    return FollowUp(figures, curves, whole.curve() if whole else curves[0])
 
 
 def read_squares(records: Sequence[_Segment], schema: Schema) -> np.ndarray | None:
@@ -211,6 +260,7 @@ def read_tree(nodes: list[NodeRecord], schema: Schema, class_weight: Sequence[fl
         imposed=imposed if imposed.any() else None,
         withheld=read_withheld(nodes),
         grouping=read_grouping(nodes),
+        follow_up=read_follow_up(nodes, schema),
         class_weights=np.array(class_weight) if class_weight else None,
     )
     check_tree(tree, schema)

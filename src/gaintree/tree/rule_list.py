@@ -10,6 +10,7 @@ from gaintree.notes import Note
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Conditions, merged
 from gaintree.tree.fitted import Fitted, FittedModel
+from gaintree.tree.follow_up import FollowUp
 from gaintree.tree.recipe import Recipe
 
 
@@ -34,6 +35,7 @@ class DecisionList(FittedModel):
     stale: bool = False
     squares: np.ndarray | None = None
     withheld: np.ndarray | None = None
+    follow_up: FollowUp | None = None
     grouping: np.ndarray | None = None
     # The row of `grouping` for all the rows. A group may have rows under several rules.
     whole_grouping: np.ndarray | None = None

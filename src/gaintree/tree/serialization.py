@@ -51,7 +51,9 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     notes: list[Note]
     edits: list[Edit] = []
     checksum: str | None = None
-    groups: records.Grouping | None = None  # of all the rows, for a list of rules
+    # Of all the rows, for a list of rules.
+    groups: records.Grouping | None = None
+    curve: records.CurveRecord | None = None
     nodes: list[records.NodeRecord] = []
     rules: list[records.RuleRecord] = []
 
@@ -95,11 +97,14 @@ def _encoded(fitted: FittedModel) -> bytes:
         file.rules = records.rule_records(fitted)
         if fitted.whole_grouping is not None:
             file.groups = tuple(fitted.whole_grouping.tolist())
+        if fitted.follow_up:
+            file.curve = records.CurveRecord.of(fitted.follow_up.whole)
     file.checksum = None if fitted.stale else file.splits_checksum()
     fields = msgspec.structs.asdict(file)
     del fields["nodes" if fitted.ordered else "rules"]
-    if file.groups is None:
-        del fields["groups"]
+    for name in ("groups", "curve"):
+        if fields[name] is None:
+            del fields[name]
     schema = msgspec.to_builtins(file.schema, enc_hook=_encoder.enc_hook)
     fields["schema"] = {**schema, "columns": list(schema["columns"])}
     return b"".join([*_laid_out(fields, b"\n"), b"\n"])
@@ -204,6 +209,7 @@ def _model(file: _File) -> Fitted | DecisionList:
             distribution,
             squares=records.read_squares(file.rules, schema),
             withheld=records.read_withheld(file.rules),
+            follow_up=records.read_follow_up(file.rules, schema, file.curve),
             grouping=records.read_grouping(file.rules),
             whole_grouping=None if file.groups is None else np.array(file.groups),
             **shared,

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gaintree.errors import GaintreeError
+from gaintree.tree.follow_up import FollowUp
 
 LEAF = -1
 
@@ -108,6 +109,7 @@ class Tree:
     # float64, shaped as counts: the sums of squared weights. None when all rows weigh the same.
     squares: np.ndarray | None = None
     # float64 (nodes, 5), for a numeric target: indexed by MEAN, DEVIATION, LOWER, MEDIAN, UPPER.
+    # A rate has only the first two.
     distribution: np.ndarray | None = None
     score: np.ndarray | None = None  # float64: what ranked the node's split among the columns
     imposed: np.ndarray | None = None  # bool: the user asked for the node's split
@@ -116,6 +118,7 @@ class Tree:
     class_weights: np.ndarray | None = None  # what learning multiplied each class's counts by
     # float64 (nodes, 3), where rows come in groups: indexed by GROUPS, GROUP_SIZE, DESIGN_EFFECT.
     grouping: np.ndarray | None = None
+    follow_up: FollowUp | None = None  # for the time to an event
 
     @property
     def rows(self) -> np.ndarray:

@@ -199,3 +199,9 @@ def _levels_phrase(
     if takes_new and column.pooled:
         words.append(RARE)
     return Phrase(column.name, verb, series(words, "or")) if words else None
+
+
+def event_name(label: Label) -> str:
+    """'Churn' where the event is a yes or a 1, and otherwise 'status dead'."""
+    event = class_name(label.outcomes[0])
+    return label.name if event.lower() in ("1", "true", "yes", "y") else f"{label.name} {event}"

@@ -153,6 +153,9 @@ class ClusterRows:
     def sample(self, share: float) -> BinnedRows:
         return concatenated(self._gathered(self.states, shards.sample, share))
 
+    def over_parts(self, work: Callable[[LocalRows], Any]) -> list[Any]:
+        return self._gathered(self.states, shards.work_on_part, work)
+
     def over_groups(self, work: Callable[[LocalRows], np.ndarray]) -> np.ndarray:
         """Groups are dealt to buckets by a hash, and one worker gathers each bucket's rows."""
         n_bytes = self._summary.n_rows * self.empty.codes.shape[1]

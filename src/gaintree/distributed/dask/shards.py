@@ -1,7 +1,7 @@
 """What workers do with one binned part. No function changes its inputs, so each can be redone."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -95,6 +95,10 @@ def grow(
         tree = grow_subtree(rows.data, setup, subtree, rows.rows(), np.concatenate(fractions))
         grown.append(tree.resized())
     return grown
+
+
+def work_on_part(work: Callable[[LocalRows], Any], part: BinnedPart, state: State) -> Any:
+    return work(_rows(part, state))
 
 
 def pick_groups(bucket: int, n_buckets: int, part: BinnedPart, state: State) -> BinnedRows:

@@ -22,6 +22,7 @@ _IMPURITIES = {
     "entropy": "H(S) is the entropy of their classes in bits. E(A) is the entropy",
     "Gini": "Gini(S) is 1 less the sum of their squared class shares. Gini(A) is the index",
     "MSE": "MSE(S) is the mean of their squared distances from their mean. MSE(A) is the error",
+    "D": "D(S) is the mean of y ln(y / m) - y + m, where m is their mean. D(A) is that deviance",
 }
 _METHODS = {
     "order": "Columns are tested in the order given, until the rows at a node have one class.",
@@ -65,9 +66,21 @@ def blocks(sheet: Worksheet) -> list[Block]:
         method.append(f"Each row counts with the weight of its class: {weights}.")
     if recipe.min_gain:
         method.append(f"No split is made that gains less than {recipe.min_gain:g}.")
-    if not sheet.classes and np.ptp(sheet.dataset.labels) > 2.001 * target.scale:
+    if (
+        target.limit == 1
+        and not sheet.classes
+        and np.ptp(sheet.dataset.labels) > 2.001 * target.scale
+    ):
         low, high = (sheet.mean(target.centre + side * target.scale) for side in (-1, 1))
         method.append(f"Targets are clipped to the range {low} to {high} while splits are chosen.")
+    if schema.label.outcomes:
+        method.append(
+            "A row's y is its event over the whole table's cumulative hazard at its duration, and "
+            "it weighs that hazard. So a mean is a hazard ratio."
+        )
+    if schema.label.exposure_unit:
+        unit = exact_number(schema.label.exposure_unit)
+        method.append(f"Rows are weighted by their exposure, and {unit} of it counts as one row.")
     terms = (
         f"S is the set of rows at a node, and {_IMPURITIES[sheet.impurity]} expected after a split "
         "on column A, and the gain is how much lower that is. Nothing is rounded until it is "

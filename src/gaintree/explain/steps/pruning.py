@@ -6,6 +6,7 @@ from gaintree.display import amount, counted
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison
 from gaintree.explain.steps.worksheet import Worksheet
+from gaintree.explain.targets.kinds import kind_of
 
 _MOST_TREES = 20
 _OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}
@@ -58,7 +59,7 @@ def blocks(sheet: Worksheet) -> list[Block]:
 
 def _leaf_cost(sheet: Worksheet, top: Comparison) -> str:
     if not sheet.classes:
-        return "the sum of its rows' squared errors"
+        return kind_of(sheet.fitted.schema.label).WORDS.loss
     price = round((top.as_leaf - _bits(top)) / (top.errors or 1), 6)
     return "the bits of entropy in its rows" + f", plus {price:g} for each error" * (price > 0)
 

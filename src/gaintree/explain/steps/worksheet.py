@@ -8,6 +8,7 @@ import numpy as np
 
 from gaintree.declare import check_whole
 from gaintree.explain.steps.decisions import comparisons
+from gaintree.explain.targets.kinds import kind_of
 from gaintree.io.options import ReadOptions
 from gaintree.learn.trace import NodeTrace, Trace
 from gaintree.notes import Note
@@ -93,7 +94,9 @@ class Worksheet:
         text = f"The steps stop at depth {last}. See more with `depth`, `node` or `full`."
         self.notes = (Note("steps-cut", text),) if by_default and self.goes_deeper else ()
         by_gini = "Gini" if self.recipe.criterion == "gini" else "entropy"
-        self.impurity = by_gini if self.classes else "MSE"
+        self.impurity = (
+            by_gini if self.classes else kind_of(self.fitted.schema.label).WORDS.impurity
+        )
         spread = 1 if self.classes else trace.group(trace.grown.stats[0]).impurity or 1
         self._decimals = max(0, 4 - math.floor(math.log10(spread)))
         self._mean_decimals = max(0, 3 - math.floor(math.log10(spread) / 2))

@@ -5,9 +5,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.display import counted, figure, first_few, percent, printable, score_text
+from gaintree.display import (
+    counted,
+    figure,
+    first_few,
+    percent,
+    printable,
+    rounded_rows,
+    score_text,
+)
 from gaintree.explain.intervals import wilson_interval
-from gaintree.explain.targets.records import ClassScore, Measures, RankedSums, ScoreRow, Sums, Words
+from gaintree.explain.targets.records import (
+    Claim,
+    ClassScore,
+    Measures,
+    RankedSums,
+    ScoreRow,
+    Sums,
+    Words,
+)
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
 from gaintree.tree.fitted import FittedModel, decide
@@ -37,6 +53,7 @@ WORDS = Words(
         "auc": ("AUC", figure),
         "log_loss": ("log loss", figure),
     },
+    size_score=("accuracy", "accuracy"),
 )
 
 _LEAST_PROBABILITY = 1e-6
@@ -56,13 +73,13 @@ def measure(figures: "Figures") -> Measures:
         average=average,
         low=low,
         high=high,
-        number=partial(_rate_text, average.min() or 1),
+        number=partial(rate_text, average.min() or 1),
         own={"rate": rate},
         cases=None if figures.is_weighted else hits,
     )
 
 
-def _rate_text(average: float, rate: float) -> str:
+def rate_text(average: float, rate: float) -> str:
     """With a decimal if it, or the average, is under 10%; with two if the average is tiny."""
     if average < 0.005:
         return percent(rate, 2)
@@ -100,6 +117,18 @@ def spread_cells(figures: "Figures", node: int) -> dict[str, str]:
     return {}
 
 
+def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
+    return {} if figures.cases is None else {"cases": rounded_rows(figures.cases[node])}
+
+
+def small_print(figures: "Figures", node: int) -> list[str]:
+    return [figures.interval(node)]
+
+
+def outcome(figures: "Figures", node: int) -> str:
+    return figures.focus_name(node)
+
+
 def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
     return {"rate": figures.headline(node), "95% interval": figures.interval(node)}
 
@@ -132,12 +161,18 @@ def legend(figures: "Figures") -> str:
     return f"{opening} training rows where {label} is {name}. lift: times the average."
 
 
+def overall(figures: "Figures") -> str:
+    return f"Overall, {figures.headline(0)}."
+
+
 def introduction(figures: "Figures") -> str:
     totals = figures.fitted.totals
     shares = totals / totals.sum()
     largest_first = np.argsort(-shares, kind="stable")
     listed = [f"{figures.classes[at]} {figures.number(shares[at])}" for at in largest_first]
-    return f"Classes: {first_few(listed)}."
+    is_guess = len(totals) > 2 and not isinstance(figures.fitted.schema.label.classes[0], str)
+    opening = "Taken as classes (--task regress overrides)" if is_guess else "Classes"
+    return f"{opening}: {first_few(listed)}."
 
 
 def baseline(model: FittedModel) -> float:
@@ -173,6 +208,12 @@ def sums(
     return Sums(np.array([loss, confusion[int(baseline)].sum()]), ranked, confusion)
 
 
+def ranking_score(tally: "Tally") -> float | None:
+    """AUC: each class against the rest, averaged over the classes that are present."""
+    areas = [each.auc for each in tally.rankings if each.auc is not None]
+    return sum(areas) / len(areas) if areas else None
+
+
 def score(tally: "Tally") -> float | None:
     """Accuracy."""
     return float(tally.confusion.trace() / tally.confusion.sum())
@@ -182,7 +223,10 @@ def ranked_output(positive: int | None) -> int | None:
     return positive
 
 
-def scores(tally: "Tally", label: Label, positive: int | None, auc: float | None) -> dict[str, Any]:
+def scores(
+    tally: "Tally", label: Label, positive: int | None, ranked: float | None
+) -> dict[str, Any]:
+    auc = ranked
     confusion = tally.confusion * tally.scale
     per_class = [_class_score(confusion, at, each) for at, each in enumerate(label.classes)]
     recalls = [each.recall for each in per_class if each.recall is not None]
@@ -283,6 +327,14 @@ def _calls(result: "Evaluation") -> str:
         return f"{subject(result)}: never predicted; {advice}."
     recall = score_text(found.recall)
     return f"{subject(result)}: recall {recall}, precision {score_text(found.precision)}."
+
+
+def claims(result: "Evaluation", figures: "Figures") -> list[Claim]:
+    return []
+
+
+def tiles(result: "Evaluation", figures: "Figures") -> list[ScoreRow]:
+    return []
 
 
 def score_rows(result: "Evaluation", spread: str) -> list[ScoreRow]:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from gaintree.explain.targets import classes, numbers
-from gaintree.explain.targets.records import Measures, ScoreRow, Sums, Words
+from gaintree.explain.targets import amounts, classes, durations, numbers
+from gaintree.explain.targets.records import Claim, Measures, ScoreRow, Sums, Words
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
 from gaintree.tree.fitted import FittedModel
@@ -45,6 +45,15 @@ class Kind(Protocol):
     def spread_cells(self, figures: "Figures", node: int) -> dict[str, str]:
         """What a table shows after the value, by heading."""
 
+    def amount_cells(self, figures: "Figures", node: int) -> dict[str, str]:
+        """What a table shows before the value, by heading."""
+
+    def small_print(self, figures: "Figures", node: int) -> list[str]:
+        """What the report's table of rules shows under the value."""
+
+    def outcome(self, figures: "Figures", node: int) -> str:
+        """What follows the value in a headline: 'churn', or 'claims per year'."""
+
     def rule_cells(self, figures: "Figures", node: int) -> dict[str, str]:
         """The cells that a table of rules adds or changes."""
 
@@ -59,6 +68,9 @@ class Kind(Protocol):
 
     def legend(self, figures: "Figures") -> str:
         """What the columns of the text tree mean."""
+
+    def overall(self, figures: "Figures") -> str:
+        """The value of all the rows, in a sentence."""
 
     def introduction(self, figures: "Figures") -> str:
         """The target over all the training rows, in a sentence."""
@@ -78,6 +90,9 @@ class Kind(Protocol):
     ) -> Sums:
         """Row i of `test` got outputs[ends[i]]."""
 
+    def ranking_score(self, tally: "Tally") -> float | None:
+        """How well one model ranks the rows. Over folds it is averaged, not pooled."""
+
     def score(self, tally: "Tally") -> float | None:
         """The main score."""
 
@@ -85,9 +100,9 @@ class Kind(Protocol):
         """The output by which rows are ranked, if any."""
 
     def scores(
-        self, tally: "Tally", label: Label, positive: int | None, auc: float | None
+        self, tally: "Tally", label: Label, positive: int | None, ranked: float | None
     ) -> dict[str, Any]:
-        """The fields of an Evaluation that this kind fills."""
+        """The fields of an Evaluation that this kind fills. `ranked` is the ranking score."""
 
     def looks_like_training(self, tally: "Tally", model: FittedModel) -> bool:
         """Whether the scored rows have the totals of the training rows."""
@@ -106,6 +121,12 @@ class Kind(Protocol):
     def summary_lines(self, result: "Evaluation", where: str, uncertainty: str) -> list[str]:
         """What matters most comes first. `uncertainty` follows the main score."""
 
+    def claims(self, result: "Evaluation", figures: "Figures") -> list[Claim]:
+        """How far to trust a tree of one number, for the report's first screen."""
+
+    def tiles(self, result: "Evaluation", figures: "Figures") -> list[ScoreRow]:
+        """The few scores of a tree of one number that the report sets large."""
+
     def score_rows(self, result: "Evaluation", spread: str) -> list[ScoreRow]:
         """Every score, with what it means."""
 
@@ -119,7 +140,12 @@ class Kind(Protocol):
         """A sum of the outcome."""
 
 
-KINDS: dict[str, Kind] = {"classes": classes, "numbers": numbers}
+KINDS: dict[str, Kind] = {
+    "classes": classes,
+    "numbers": numbers,
+    "amounts": amounts,
+    "durations": durations,
+}
 
 
 def kind_of(label: Label) -> Kind:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.display import figure, percent, printable, quantity
 from gaintree.explain.intervals import mean_reach
-from gaintree.explain.targets.records import Measures, RankedSums, ScoreRow, Sums, Words
+from gaintree.explain.targets.records import Claim, Measures, RankedSums, ScoreRow, Sums, Words
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
 from gaintree.tree.fitted import FittedModel
@@ -36,6 +36,10 @@ WORDS = Words(
         "rmse": ("RMSE", quantity),
         "mae": ("MAE", quantity),
     },
+    size_score=("r2", "R²"),
+    impurity="MSE",
+    loss="the sum of its rows' squared errors",
+    footnote="Under each mean are the median and quartiles.",
 )
 
 # The places in a tally's losses.
@@ -53,7 +57,7 @@ def measure(figures: "Figures") -> Measures:
     distribution = np.where(figures.share[:, None] > 0, fitted.distribution, np.nan)
     mean = distribution[:, MEAN]
     deviation = distribution[:, DEVIATION]
-    top = _covering_nodes(fitted)
+    top = covering_nodes(fitted)
     average = np.nansum(mean[top] * figures.share[top])
     squares = deviation[top] ** 2 + (mean[top] - average) ** 2
     overall_deviation = np.sqrt(np.nansum(squares * figures.share[top]))
@@ -73,7 +77,7 @@ def measure(figures: "Figures") -> Measures:
     )
 
 
-def _covering_nodes(fitted: FittedModel) -> np.ndarray | list[int]:
+def covering_nodes(fitted: FittedModel) -> np.ndarray | list[int]:
     """Nodes that hold each training row once between them."""
     return fitted.ends if fitted.ordered else [0]
 
@@ -110,6 +114,19 @@ def spread_cells(figures: "Figures", node: int) -> dict[str, str]:
     return {"median": median, "quartiles": f"{lower} to {upper}"}
 
 
+def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
+    return {}
+
+
+def small_print(figures: "Figures", node: int) -> list[str]:
+    cells = spread_cells(figures, node)
+    return [f"median {cells['median']}", cells["quartiles"]]
+
+
+def outcome(figures: "Figures", node: int) -> str:
+    return figures.fitted.schema.label.name
+
+
 def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
     return {}
 
@@ -131,7 +148,7 @@ def remarks(figures: "Figures", ends: list[int]) -> list[str]:
     means = figures.value[ends]
     gaps = np.abs(figures.fitted.outputs[ends, 0] - means)
     if np.any(gaps > _VISIBLE_SMOOTHING * np.ptp(means)):
-        return ["Predictions are smoothed, so they differ from the means."]
+        return [f"Predictions are smoothed, so they differ from the {figures.words.value}s."]
     return []
 
 
@@ -142,12 +159,16 @@ def legend(figures: "Figures") -> str:
     return text
 
 
+def overall(figures: "Figures") -> str:
+    return f"The mean {figures.fitted.schema.label.name} is {figures.number(figures.value[0])}."
+
+
 def introduction(figures: "Figures") -> str:
     return f"Taken as a number (--task classify overrides): {figures.distribution(0)}."
 
 
 def baseline(model: FittedModel) -> float:
-    top = _covering_nodes(model)
+    top = covering_nodes(model)
     return float(np.average(model.outputs[top, 0], weights=model.counts[top].sum(axis=1)))
 
 
@@ -172,6 +193,10 @@ def sums(
     return Sums(np.array(losses), [ranked], np.zeros((0, 0)), float(mean), float(scatter))
 
 
+def ranking_score(tally: "Tally") -> float | None:
+    return None
+
+
 def score(tally: "Tally") -> float | None:
     """R², which a constant target does not have."""
     if not tally.scatter:
@@ -183,8 +208,10 @@ def ranked_output(positive: int | None) -> int | None:
     return 0
 
 
-def scores(tally: "Tally", label: Label, positive: int | None, auc: float | None) -> dict[str, Any]:
-    squared, absolute, baseline_squared, baseline_absolute = tally.losses / tally.weight
+def scores(
+    tally: "Tally", label: Label, positive: int | None, ranked: float | None
+) -> dict[str, Any]:
+    squared, absolute, baseline_squared, baseline_absolute = tally.losses[:4] / tally.exposure
     return {
         "r2": score(tally),
         "rmse": float(np.sqrt(squared)),
@@ -221,6 +248,34 @@ def summary_lines(result: "Evaluation", where: str, uncertainty: str) -> list[st
         f"RMSE {quantity(result.rmse)} and MAE {quantity(result.mae)}; always predicting the "
         f"mean gives {quantity(result.baseline_rmse)} and {quantity(result.baseline_mae)}.",
         "" if result.at_chance else top_tenth(result),
+    ]
+
+
+def claims(result: "Evaluation", figures: "Figures") -> list[Claim]:
+    assert result.mae is not None and result.baseline_mae is not None
+    found = [
+        Claim(
+            f"Its predictions are off by {figures.number(result.mae)} on average.",
+            f"Always guessing the mean is off by {figures.number(result.baseline_mae)}.",
+        )
+    ]
+    if result.r2 is not None:
+        found.append(
+            Claim(f"It explains {percent(max(0, result.r2))} of the variation between rows.")
+        )
+    return found
+
+
+def tiles(result: "Evaluation", figures: "Figures") -> list[ScoreRow]:
+    written: Any = figures.number
+
+    def against(error: float | None) -> str:
+        return f"against {written(error)} for always guessing the mean"
+
+    return [
+        ScoreRow("R²", result.r2, figure, "where 1 is exact and 0 is no better than the mean"),
+        ScoreRow("Mean absolute error", result.mae, written, against(result.baseline_mae)),
+        ScoreRow("Root mean squared error", result.rmse, written, against(result.baseline_rmse)),
     ]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.schema.schema import ClassValue
+from gaintree.tree.follow_up import Exits
 
 Writer = Callable[[float | None], str]
 
@@ -26,6 +27,12 @@ class Words(NamedTuple):
     write_value: Writer
     write_score: Writer
     compared: dict[str, tuple[str, Writer]]  # by field of Evaluation: its heading and its writer
+    size_score: tuple[str, str]  # the field of Evaluation that is drawn against size, and its name
+    verb: str = "is"  # between the target and a prediction
+    average: str = "average"  # what a ratio is to
+    impurity: str = ""  # its name in the worked steps, unless the criterion decides it
+    loss: str = ""  # what a leaf costs in pruning, likewise
+    footnote: str = "Under each rate is its 95% interval."  # of the report's table of rules
 
 
 class Measures(NamedTuple):
@@ -38,6 +45,7 @@ class Measures(NamedTuple):
     number: Callable[[float], str]  # writes a value
     own: dict[str, np.ndarray]  # by field of Rule
     cases: np.ndarray | None = None  # rows of the class in focus
+    lift: np.ndarray | None = None  # if it is not the value over the average
 
 
 class RankedSums(NamedTuple):
@@ -56,6 +64,14 @@ class Sums(NamedTuple):
     confusion: np.ndarray
     mean: float = 0.0
     scatter: float = 0.0
+    exits: Exits | None = None
+
+
+class Claim(NamedTuple):
+    """A finding of the report, in a bold sentence and what supports it."""
+
+    lead: str
+    support: str = ""
 
 
 class ScoreRow(NamedTuple):

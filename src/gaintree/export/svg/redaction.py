@@ -7,7 +7,8 @@ from gaintree.tree.privacy import fewest_cases
 
 
 def withheld_nodes(fitted: Fitted) -> np.ndarray:
-    return (fitted.sizes > 0) & (fitted.sizes < fewest_cases(fitted.recipe))
+    is_small = (fitted.sizes > 0) & (fitted.sizes < fewest_cases(fitted.recipe))
+    return is_small if fitted.withheld is None else is_small | fitted.withheld
 
 
 def rounded_nodes(fitted: Fitted) -> set[int]:

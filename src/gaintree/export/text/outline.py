@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gaintree.explain.figures import Figures
 from gaintree.export.folding import View
 from gaintree.tree.conditions import path_conditions, runner_up_condition, shown_condition
 from gaintree.tree.edit_wording import detail_text, segment_text
@@ -77,10 +78,16 @@ def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
     schema = fitted.schema
     tree = fitted.tree
     names = class_names(fitted.schema)
+    figures = Figures(fitted)
 
     def statistics(node: int) -> dict[str, Any]:
         if tree.distribution is not None:
-            described = dict(zip(_DISTRIBUTION, tree.distribution[node].tolist(), strict=True))
+            described = dict(zip(_DISTRIBUTION, tree.distribution[node].tolist(), strict=False))
+            if tree.follow_up:
+                described = {"hazard_ratio": described["mean"]}
+            for name in ("amount", "exposure", "events", "chance", "median_time"):
+                if name in figures.own:
+                    described[name] = figures.shown(figures.own[name], node)
             return {**described, "prediction": tree.outputs.item(node)}
         return {
             "counts": dict(zip(names, tree.counts[node].tolist(), strict=True)),

@@ -115,7 +115,9 @@ class _Columns:
         if not is_end:
             # With no class of interest, the rate would be of a class that the line does not name.
             shown = (
-                ("rows", "groups", "cases", figures.words.value) if is_rated else ("rows", "groups")
+                ("rows", "groups", "cases", "events", figures.words.value)
+                if is_rated
+                else ("rows", "groups")
             )
             return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
         styled = (_Cell(text, BOLD * (key == figures.words.value)) for key, text in cells.items())

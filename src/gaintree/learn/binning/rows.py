@@ -20,7 +20,7 @@ from gaintree.schema.dataset import Dataset
 
 LABEL_BYTES = 4
 # The fields of `BinnedRows` that have an entry for each row, unless they are empty.
-BY_ROW = ("codes", "targets", "weights", "counts", "groups")
+BY_ROW = ("codes", "targets", "weights", "counts", "groups", "exposures", "durations")
 
 
 class BinnedRows(NamedTuple):
@@ -35,6 +35,8 @@ class BinnedRows(NamedTuple):
     weighted: bool = False  # whether the weights say more than how many cases a row stands for
     raw: Columns = NO_COLUMNS  # the values before binning
     groups: Integers = NO_INTEGERS  # keys
+    exposures: Floats = NO_FLOATS  # already in the weights
+    durations: Floats = NO_FLOATS
 
     @property
     def labels(self) -> np.ndarray:
@@ -49,6 +51,11 @@ class BinnedRows(NamedTuple):
     def cases(self) -> np.ndarray:
         """How many each row stands for. Empty if that is 1 for all."""
         return self.counts if self.weighted else self.weights
+
+    @property
+    def case_weights(self) -> np.ndarray:
+        """The weights without the exposures."""
+        return self.weights / self.exposures if len(self.exposures) else self.weights
 
     def with_arrays(self, arrays: Sequence[np.ndarray]) -> "BinnedRows":
         """Other rows in the same bins, from an array for each name in BY_ROW."""
@@ -81,7 +88,7 @@ class BinnedRows(NamedTuple):
 
 def without_codes(dataset: Dataset, n_columns: int, code_bytes: int) -> BinnedRows:
     """A dataset's labels and weights, with room for its codes."""
-    weighted = dataset.importance is not None
+    weighted = dataset.importance is not None or dataset.exposures is not None
     rows = BinnedRows(
         codes=np.empty((dataset.n_rows, n_columns * code_bytes + LABEL_BYTES), np.uint8),
         code_bytes=code_bytes,
@@ -89,6 +96,8 @@ def without_codes(dataset: Dataset, n_columns: int, code_bytes: int) -> BinnedRo
         weights=floats_or_none(dataset.weights),
         counts=floats_or_none(dataset.counts if weighted else None),
         weighted=weighted,
+        exposures=floats_or_none(dataset.exposures),
+        durations=floats_or_none(dataset.durations),
         groups=NO_INTEGERS if dataset.groups is None else np.ascontiguousarray(dataset.groups),
     )
     rows.labels[:] = dataset.labels if dataset.n_classes else 0

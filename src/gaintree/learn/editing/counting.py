@@ -1,25 +1,25 @@
 """Counts a table at each node of a fitted tree."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gaintree.learn.binning.rows import without_codes
-from gaintree.learn.finishing.outputs import with_statistics
+from gaintree.learn.finishing.outputs import statistics_of
 from gaintree.learn.groups.nodes import grouping_of
 from gaintree.learn.groups.sums import Centres
 from gaintree.learn.parameters import Target
 from gaintree.learn.setup import target_for
 from gaintree.learn.splits.histogram import totals_by_key
-from gaintree.learn.targets.kinds import kind_of
+from gaintree.learn.targets.ends import KnownEnds
 from gaintree.learn.targets.statistics import Summary
 from gaintree.schema.dataset import Dataset
 from gaintree.tree import privacy
 from gaintree.tree.blending import Pieces, visits
-from gaintree.tree.fitted import Fitted
+from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.predictor import router_of
-from gaintree.tree.tree import Tree, layers_of
+from gaintree.tree.tree import GROUPS, Tree, layers_of
 
 
 class Counted(NamedTuple):
@@ -48,13 +48,19 @@ def recount(fitted: Fitted, data: Dataset) -> Fitted:
     return replace(fitted, schema=data.schema, tree=tree, costs=costs, stale=False)
 
 
-def counted_privately(fitted: Fitted, data: Dataset) -> Counted:
-    """With the nodes of few cases pooled and marked as withheld."""
+def counted_privately(fitted: Fitted, data: Dataset, n_groups: float) -> Counted:
+    """With the nodes of few cases pooled and marked as withheld.
+
+    `n_groups` is training's, which shows whether groups are people even if this table has few.
+    """
     routed = _route(fitted, data)
     counted = _counted(fitted, routed)
     tree = counted.tree
     assert tree.imposed is not None
-    sizes = replace(fitted, tree=tree).sizes
+    sizes = tree.rows
+    if tree.grouping is not None:
+        n_groups = max(n_groups, tree.grouping[0, GROUPS])
+        sizes = privacy.sizes_of(sizes, tree.grouping[:, GROUPS], n_groups)
     withheld = privacy.too_small(sizes, fitted.recipe, tree.imposed[tree.parent])
     withheld[0] = False
     if not withheld.any():
@@ -62,7 +68,7 @@ def counted_privately(fitted: Fitted, data: Dataset) -> Counted:
 
     for layer in list(layers_of(tree.n_children))[1:]:
         withheld[layer] |= withheld[tree.parent[layer]] & (sizes[layer] > 0)
-    pooling = privacy.Pooling(routed.pieces, routed.ends)
+    pooling = privacy.Pooling(routed.pieces, routed.ends, n_groups)
     pieces, ends = pooling.pooled(pooling.pools_in(tree, withheld))
     counted = _counted(fitted, _Routed(replace(pieces, groups=None), ends, routed.shared))
     grouping = privacy.without_effects(tree.grouping, withheld)
@@ -89,18 +95,26 @@ def _route(fitted: Fitted, data: Dataset) -> _Routed:
 
 def _counted(fitted: Fitted, routed: _Routed) -> Counted:
     tree = fitted.tree
-    schema = routed.pieces.schema
-    data = without_codes(routed.pieces, n_columns=0, code_bytes=1)
-    target = target_for(schema, fitted.recipe, Summary.of(data))
-    every_row = np.arange(len(routed.ends), dtype=np.uint32)
-    stats = tree.subtree_sums(totals_by_key(data, routed.ends, tree.n_nodes, target, every_row))
+    fields, stats, target = statistics_at(fitted, routed.pieces, routed.ends, tree.parent)
     placed = stats.copy()
     placed[:, : target.n_classes] = np.maximum(stats[:, : target.n_classes] - routed.shared, 0)
+    return Counted(replace(tree, **fields), stats, placed, target)
 
-    def find_ends() -> tuple[np.ndarray, ...]:
-        return routed.ends, data.targets, data.weights
 
-    tree = with_statistics(tree, stats, target, kind_of(schema), find_ends)
-    centres = Centres.of(tree.counts, tree.distribution, fitted.positive)
-    tree = replace(tree, grouping=grouping_of(routed.pieces, routed.ends, tree.parent, centres))
-    return Counted(tree, stats, placed, target)
+def statistics_at(
+    fitted: FittedModel, rows: Dataset, ends: np.ndarray, parents: np.ndarray
+) -> tuple[dict[str, Any], np.ndarray, Target]:
+    """Of rows that end at these nodes: the fields of a Tree, and the sums that they come from.
+
+    Nodes are in breadth-first order.
+    """
+    data = without_codes(rows, n_columns=0, code_bytes=1)
+    target = target_for(rows.schema, fitted.recipe, Summary.of(data))
+    every_row = np.arange(len(ends), dtype=np.uint32)
+    stats = totals_by_key(data, ends, len(parents), target, every_row)
+    for layer in list(layers_of(np.bincount(parents[1:], minlength=len(parents))))[:0:-1]:
+        np.add.at(stats, parents[layer], stats[layer].copy())
+    fields = statistics_of(stats, target, rows.schema, KnownEnds(parents, ends, data))
+    centres = Centres.of(fields["counts"], fields["distribution"], fitted.positive)
+    fields["grouping"] = grouping_of(rows, ends, parents, centres)
+    return fields, stats, target

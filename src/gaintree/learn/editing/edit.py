@@ -17,6 +17,7 @@ from gaintree.learn.editing.table_values import read_rows, without_unlisted_leve
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.notes import Note, tell
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.spans import check_horizon
 from gaintree.threads import thread_count
 from gaintree.tree.class_weights import (
     averaging_one,
@@ -58,6 +59,8 @@ def edit(fitted: Fitted, data: Any, request: Request, **reading: Any) -> tuple[F
     """The edited model, and the table as it was read."""
     _check_request(fitted, request)
     widened, rows = read_rows(fitted, data, _wanted_columns(fitted, request), **reading)
+    if rows.durations is not None:
+        check_horizon(rows.schema.label, rows.durations.max())
     class_weight = fitted.recipe.class_weight
     if class_weight:
         class_weight = averaging_one(class_weight, rows.class_weights())

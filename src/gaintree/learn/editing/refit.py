@@ -17,7 +17,7 @@ from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.parameters import Target
 from gaintree.learn.splits.penalties import evidence_unit
 from gaintree.learn.targets.kinds import kind_of, losses
-from gaintree.learn.targets.statistics import TINY
+from gaintree.learn.targets.statistics import TINY, loss_unit
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Schema
 from gaintree.tree.edits import renumbered
@@ -37,7 +37,9 @@ def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> 
     recipe = fitted.recipe
     data = table.dataset
     grafted, origins = graft(fitted.tree, data.schema, subtrees)
-    counted = counted_privately(replace(fitted, schema=data.schema, tree=grafted), data)
+    counted = counted_privately(
+        replace(fitted, schema=data.schema, tree=grafted), data, fitted.n_groups
+    )
     tree = counted.tree
     # Where small groups are pooled, an edit nearby moves the counts though the table is the same.
     is_comparable = (origins != NEW) & ~_is_pooled(tree) & ~_is_pooled(fitted.tree)[origins]
@@ -45,7 +47,7 @@ def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> 
 
     # A search's figures hold only where the rows are those that were searched.
     was_searched = is_same | (origins == NEW) | np.isin(origins, list(subtrees))
-    unit = float(counted.target.scale) ** 2
+    unit = loss_unit(counted.target)
     saved = _loss_saved(counted) * unit
     weight = np.maximum(tree.weight, TINY)
     assert grafted.score is not None
@@ -117,7 +119,7 @@ def _is_same_table(counted: Counted, old: Fitted, origins: np.ndarray, nodes: np
 def _adds_up(tree: Tree) -> bool:
     """Whether predictions total as the target does, where they can. Those of format 2 may not."""
     assert tree.distribution is not None
-    if tree.withheld is not None:
+    if tree.withheld is not None or tree.follow_up is not None:
         return True
     leaves = tree.n_children == 0
     predicted = tree.weight[leaves] @ tree.outputs[leaves, 0] / tree.weight[0]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -153,6 +153,9 @@ class LocalRows:
             # The class is left out of the lot, or repeated rows would distort its rates.
             return self.data.take(self.rows()[self.lots(by_class=False) < share])
         return self.data.take(slice(None) if self.kept is None else self.kept)
+
+    def over_parts(self, work: Callable[["LocalRows"], Any]) -> list[Any]:
+        return [work(self)]
 
     def over_groups(self, work: Callable[["LocalRows"], np.ndarray]) -> np.ndarray:
         return work(self)

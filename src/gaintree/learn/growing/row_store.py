@@ -56,6 +56,9 @@ class RowStore(Protocol):
     def sample(self, share: float) -> BinnedRows:
         """Chosen by content, so that row order, counts and parts do not change the sample."""
 
+    def over_parts(self, work: Callable[["LocalRows"], Any]) -> list[Any]:
+        """The result of `work` on each part of the rows."""
+
     def over_groups(self, work: Callable[["LocalRows"], np.ndarray]) -> np.ndarray:
         """The sum of `work` over some sets of rows, which between them hold each group whole."""
 

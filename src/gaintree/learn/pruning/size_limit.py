@@ -45,6 +45,8 @@ def limit_leaves(
     log: Log | None = None,
 ) -> float | None:
     """Returns the cost of the tree that is kept, or None if it had no more leaves than `most`."""
+    if tree.size <= most:
+        return None
     order = tree.breadth_first()
     order = order[weights_in(tree.stats[order], target) > 0]  # an empty branch is no leaf
     splits = order[tree.records["is_split"][order]]

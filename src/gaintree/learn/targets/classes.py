@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from gaintree.jit.arrays import FloatMatrix, Floats, Int32s, Integers
 from gaintree.jit.kernels import helper, inline, kernel
 from gaintree.learn.binning.rows import BinnedRows, code_in, label_in
 from gaintree.learn.parameters import WEIGHT_SLACK, Target
+from gaintree.learn.targets.ends import Ends
 from gaintree.learn.targets.statistics import LOG_TABLE, TINY, Summary, on_grid, weight_of
+from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import Tree
@@ -249,8 +251,13 @@ def mean_of(stats: np.ndarray, target: Target) -> None:
     return None
 
 
-def distribution_at(parents: np.ndarray, find_ends: Callable[[], tuple[np.ndarray, ...]]) -> None:
-    return None
+def described(stats: np.ndarray, target: Target, label: Label, ends: Ends) -> dict[str, Any]:
+    return {}
+
+
+def training_score(leaves: np.ndarray, root: np.ndarray, target: Target) -> str:
+    right = leaves[:, : target.n_classes].max(axis=1).sum()
+    return f"accuracy {right / weight_of(root, target):.1%}"
 
 
 def outputs_of(

@@ -1,11 +1,10 @@
 """What the learner asks of a target, and the one place that knows which kinds there are.
 
 Each kind is a module. Python calls it through `kind_of`. A kernel cannot hold a module, so it
-calls the functions below, which pass each call on.
+calls the functions below, which pass each call on. Durations are summed as amounts are.
 """
 
-from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,9 +12,10 @@ from gaintree.jit.arrays import FloatMatrix, Floats, Integers
 from gaintree.jit.kernels import helper, inline, kernel
 from gaintree.learn.binning.rows import BinnedRows
 from gaintree.learn.parameters import Target
-from gaintree.learn.targets import classes, numbers
+from gaintree.learn.targets import amounts, classes, durations, numbers
+from gaintree.learn.targets.ends import Ends
 from gaintree.learn.targets.statistics import Summary
-from gaintree.schema.schema import Schema
+from gaintree.schema.schema import Label, Schema
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import Tree
@@ -45,10 +45,13 @@ class Kind(Protocol):
     def mean_of(self, stats: np.ndarray, target: Target) -> np.ndarray | None:
         """In the target's own units, if it has any."""
 
-    def distribution_at(
-        self, parents: np.ndarray, find_ends: Callable[[], tuple[np.ndarray, ...]]
-    ) -> np.ndarray | None:
-        """`Tree.distribution`. The function gives each row's last node, target and weight."""
+    def described(
+        self, stats: np.ndarray, target: Target, label: Label, ends: Ends
+    ) -> dict[str, Any]:
+        """The fields of a Tree that are this kind's own."""
+
+    def training_score(self, leaves: np.ndarray, root: np.ndarray, target: Target) -> str:
+        """'R² 0.712', for a tree whose leaves have these statistics."""
 
     def outputs_of(
         self, tree: Tree, stats: np.ndarray, trust: np.ndarray, target: Target, kept: np.ndarray
@@ -56,7 +59,12 @@ class Kind(Protocol):
         """`Tree.outputs`. Children move from their parent by its trust. Kept nodes stay."""
 
 
-_KINDS: dict[str, Kind] = {"classes": classes, "numbers": numbers}
+_KINDS: dict[str, Kind] = {
+    "classes": classes,
+    "numbers": numbers,
+    "amounts": amounts,
+    "durations": durations,
+}
 
 
 def kind_of(schema: Schema) -> Kind:
@@ -77,15 +85,19 @@ def add_row(
     """Add a row to its bin in each column."""
     if target.kind == classes.KIND:
         classes.add_row(data, row, weight, cases, start, code_bytes, target, histogram)
-    else:
+    elif target.kind == numbers.KIND:
         numbers.add_row(data, row, weight, cases, start, code_bytes, target, histogram)
+    else:
+        amounts.add_row(data, row, weight, cases, start, code_bytes, target, histogram)
 
 
 @inline
 def inline_loss(stats: Floats, target: Target) -> float:
     if target.kind == classes.KIND:
         return classes.loss(stats, target)
-    return numbers.loss(stats, target)
+    if target.kind == numbers.KIND:
+        return numbers.loss(stats, target)
+    return amounts.loss(stats, target)
 
 
 @helper
@@ -99,7 +111,9 @@ def evidence_loss(stats: Floats, target: Target) -> float:
     """The loss that `noise` converts to bits, whatever impurity chose the splits."""
     if target.kind == classes.KIND:
         return classes.evidence_loss(stats, target)
-    return numbers.evidence_loss(stats, target)
+    if target.kind == numbers.KIND:
+        return numbers.evidence_loss(stats, target)
+    return amounts.evidence_loss(stats, target)
 
 
 @inline
@@ -107,7 +121,9 @@ def cannot_gain(left: Floats, right: Floats, wanted: float, target: Target) -> b
     """Whether a bound that is quicker than `loss` shows that these sides save less than this."""
     if target.kind == classes.KIND:
         return classes.cannot_gain(left, right, wanted, target)
-    return numbers.cannot_gain(left, right, wanted, target)
+    if target.kind == numbers.KIND:
+        return numbers.cannot_gain(left, right, wanted, target)
+    return amounts.cannot_gain(left, right, wanted, target)
 
 
 @helper
@@ -115,7 +131,9 @@ def tie_in(stats: Floats, target: Target) -> float:
     """The difference in loss below which two splits of these rows are equal."""
     if target.kind == classes.KIND:
         return classes.tie_in(stats, target)
-    return numbers.tie_in(stats, target)
+    if target.kind == numbers.KIND:
+        return numbers.tie_in(stats, target)
+    return amounts.tie_in(stats, target)
 
 
 @helper
@@ -123,7 +141,9 @@ def is_pure(stats: Floats, target: Target) -> bool:
     """Whether all the rows have one target, as far as their sums can tell."""
     if target.kind == classes.KIND:
         return classes.is_pure(stats, target)
-    return numbers.is_pure(stats, target)
+    if target.kind == numbers.KIND:
+        return numbers.is_pure(stats, target)
+    return amounts.is_pure(stats, target)
 
 
 @helper
@@ -131,7 +151,9 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
     """The gain in loss that is one bit of evidence, judged from one side of a split."""
     if target.kind == classes.KIND:
         return classes.noise(side, whole, target)
-    return numbers.noise(side, whole, target)
+    if target.kind == numbers.KIND:
+        return numbers.noise(side, whole, target)
+    return amounts.noise(side, whole, target)
 
 
 @helper
@@ -139,7 +161,9 @@ def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     """What one bit of a leaf's penalty costs in loss, where a bit of evidence is `unit`."""
     if target.kind == classes.KIND:
         return classes.leaf_unit(unit, tree_loss, target)
-    return numbers.leaf_unit(unit, tree_loss, target)
+    if target.kind == numbers.KIND:
+        return numbers.leaf_unit(unit, tree_loss, target)
+    return amounts.leaf_unit(unit, tree_loss, target)
 
 
 @helper
@@ -147,7 +171,9 @@ def next_sort_channel(stats: Floats, previous: int, target: Target) -> int:
     """The channel by whose rate categories are sorted next. At first `previous` is -1."""
     if target.kind == classes.KIND:
         return classes.next_sort_channel(stats, previous, target)
-    return numbers.next_sort_channel(stats, previous, target)
+    if target.kind == numbers.KIND:
+        return numbers.next_sort_channel(stats, previous, target)
+    return amounts.next_sort_channel(stats, previous, target)
 
 
 @inline
@@ -157,7 +183,9 @@ def row_error(
     """What it costs to predict this for a row. `costs` is empty if every wrong class costs 1."""
     if target.kind == classes.KIND:
         return classes.row_error(data, row, prediction, target, costs)
-    return numbers.row_error(data, row, prediction, target, costs)
+    if target.kind == numbers.KIND:
+        return numbers.row_error(data, row, prediction, target, costs)
+    return amounts.row_error(data, row, prediction, target, costs)
 
 
 def losses(stats: np.ndarray, target: Target) -> np.ndarray:

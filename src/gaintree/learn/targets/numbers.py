@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from msgspec import structs
@@ -14,8 +14,10 @@ from gaintree.jit.kernels import helper, inline
 from gaintree.learn.binning.rows import BinnedRows, code_in
 from gaintree.learn.parameters import Target
 from gaintree.learn.targets.distribution import distribution
+from gaintree.learn.targets.ends import Ends
 from gaintree.learn.targets.shrinkage import smoothed_means
 from gaintree.learn.targets.statistics import N_EXTREMES, TINY, Summary, on_grid
+from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MEAN, Tree, layers_of
@@ -45,7 +47,7 @@ _OUTLIERS_PER_ROOT = 0.2
 
 # These were fitted on the regression corpus of docs/benchmarks.md. A leaf costs _LEAF_BITS times
 # the root of the thousands of rows.
-_LEAF_BITS = 5.0
+_LEAF_BITS = 5.5
 _LEAST_SHARE = 0.004
 _LEAST_OF_PENALTY = 0.4
 _MIN_LEAF = 5.0
@@ -60,6 +62,7 @@ def adapted(recipe: Recipe) -> Recipe:
 
 def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
     low, high, limit = _target_range(summary.extremes, summary.cases, recipe.smoothing)
+    scale = (high / 2 - low / 2) or 1.0
     return Target(
         kind=KIND,
         n_classes=1,
@@ -68,7 +71,8 @@ def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
         tie=_TIE,
         sums_are_exact=limit <= 1,
         centre=low / 2 + high / 2,
-        scale=(high / 2 - low / 2) or 1.0,
+        scale=scale,
+        loss_scale=scale,
         limit=limit,
         **summary.sum_fields(),
     )
@@ -222,17 +226,26 @@ def mean_of(stats: np.ndarray, target: Target) -> np.ndarray:
     return stats[..., _SUM] / np.maximum(stats[..., _WEIGHT], TINY) * target.scale + target.centre
 
 
-def distribution_at(
-    parents: np.ndarray, find_ends: Callable[[], tuple[np.ndarray, ...]]
-) -> np.ndarray:
-    return distribution(parents, *find_ends())
+def described(stats: np.ndarray, target: Target, label: Label, ends: Ends) -> dict[str, Any]:
+    return {"distribution": distribution(ends.parents, *ends.targets())}
+
+
+def training_score(leaves: np.ndarray, root: np.ndarray, target: Target) -> str:
+    left = sum(loss(stats, target) for stats in leaves)
+    return f"R² {1 - left / loss(root, target):.3f}"
 
 
 def outputs_of(
     tree: Tree, stats: np.ndarray, trust: np.ndarray, target: Target, kept: np.ndarray
 ) -> np.ndarray:
+    return smoothed_outputs(tree, mean_of(stats, target), trust, kept)
+
+
+def smoothed_outputs(
+    tree: Tree, means: np.ndarray, trust: np.ndarray, kept: np.ndarray
+) -> np.ndarray:
     assert tree.distribution is not None
-    outputs = smoothed_means(tree, mean_of(stats, target), trust)
+    outputs = smoothed_means(tree, means, trust)
     if not kept.any():
         return outputs[:, None]
 

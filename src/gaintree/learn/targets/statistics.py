@@ -40,6 +40,9 @@ class Summary(NamedTuple):
     heaviest: float  # the greatest weight of one case, or 0 if all weigh 1
     extremes: np.ndarray  # the least and the greatest targets, rising, a copy for each case
     grouped: bool = False
+    # Of each case's weight times its numeric target: the sum, and the sum of squares.
+    amount: float = 0.0
+    squared_amount: float = 0.0
 
     @classmethod
     def of(cls, data: BinnedRows, kept: np.ndarray | None = None) -> "Summary":
@@ -59,6 +62,7 @@ class Summary(NamedTuple):
             heaviest=heaviest,
             extremes=_extremes(own(data.targets), cases),
             grouped=len(data.groups) > 0,
+            **_amounts(own(data.targets), weights, cases),
         )
 
     @classmethod
@@ -70,6 +74,8 @@ class Summary(NamedTuple):
             heaviest=max(part.heaviest for part in parts),
             extremes=np.sort(np.concatenate([part.extremes for part in parts])),
             grouped=any(part.grouped for part in parts),
+            amount=sum(part.amount for part in parts),
+            squared_amount=sum(part.squared_amount for part in parts),
         )
 
     @property
@@ -85,6 +91,24 @@ class Summary(NamedTuple):
             "rounder": rounder,
             "square_rounder": rounder * 2.0 ** math.ceil(math.log2(self.heaviest + 0.01)),
         }
+
+
+def _amounts(targets: np.ndarray, weights: np.ndarray, cases: np.ndarray) -> dict[str, Any]:
+    if not len(targets):
+        return {}
+    amounts = targets * weights if len(weights) else targets
+    per_case = amounts / cases if len(cases) else amounts
+    return {"amount": amounts.sum(), "squared_amount": np.einsum("i,i", amounts, per_case)}
+
+
+def loss_unit(target: Target) -> float:
+    """Converts a loss to the target's own units."""
+    return float(target.scale) * float(target.loss_scale)
+
+
+def as_loss(value: float, target: Target) -> float:
+    """From the target's own units. The product of the scales could underflow."""
+    return value / float(target.scale) / float(target.loss_scale)
 
 
 def _extremes(targets: np.ndarray, cases: np.ndarray) -> np.ndarray:

@@ -96,7 +96,10 @@ def find_copies(sample: Dataset, n_rows: int, threads: int = 1) -> Copies:
 
 
 def _cells_of(rows: Dataset) -> Sequence[np.ndarray]:
-    return rows.values if rows.times is None else [*rows.values, rows.times]
+    more = [each for each in (rows.times, rows.durations) if each is not None]
+    if rows.durations is None and rows.exposures is not None:
+        more.append(rows.exposures)
+    return [*rows.values, *more] if more else rows.values
 
 
 def _hashes_if_repeated(

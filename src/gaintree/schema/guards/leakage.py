@@ -10,6 +10,7 @@ from gaintree.schema.rows import Rows
 
 COPY = "a copy of the target"
 SUSPECT = "suspect"
+RESTATES_DURATION = "a leak of the duration"
 
 # Evenly spread in [0, 1) and in no order, so that a sorted table is sampled fairly.
 _SPREAD = np.arange(1, 129) * (5**0.5 - 1) / 2 % 1
@@ -20,6 +21,9 @@ _MOST_ROWS = 5_000
 # A suspect leaves at most this share of the errors of always guessing the commonest class.
 _MOST_ERRORS = 0.1
 _LEAST_RANK_CORRELATION = 0.99
+# A column restates the duration if it follows it this closely both with and without the event.
+_LEAST_DURATION_CORRELATION = 0.8
+_LEAST_DURATION_RATIO = 0.9
 # The screen: a column passes on either its overlap or its concordance.
 _MOST_OVERLAP = 0.25
 _LEAST_CONCORDANCE = 0.82
@@ -70,6 +74,30 @@ def judge_leak(values: np.ndarray, is_number: bool, profile: Profile, rows: Rows
         if len(np.unique(present)) == len(present) <= len(labels) / _ROWS_PER_COPIED_CLASS:
             return COPY
     return SUSPECT if _errors_left(values, is_number, rows) <= _MOST_ERRORS else ""
+
+
+def restates_duration(values: np.ndarray, is_number: bool, rows: Rows) -> bool:
+    """A cause foretells when an event comes. Only a leak also tells how long the others waited."""
+    assert rows.spans is not None
+    classes = np.unique(rows.labels).tolist()
+    strengths = []
+    for label in classes:
+        some = np.flatnonzero(rows.labels == label)
+        some = some[:: 1 + len(some) // _MOST_ROWS]
+        some = some[values[some] == values[some]]
+        ranks = _unit_ranks(rows.spans[some]) if len(some) >= 2 * _FEWEST_ROWS else np.zeros(1)
+        if not ranks.any():
+            continue
+        if is_number:
+            strengths.append(abs(_unit_ranks(values[some]) @ ranks) / _LEAST_DURATION_CORRELATION)
+            continue
+        codes = np.unique(values[some], return_inverse=True)[1]
+        sizes = np.bincount(codes)
+        explained = (np.bincount(codes, ranks) ** 2 / sizes)[sizes >= _FEWEST_ROWS_OF_VALUE].sum()
+        strengths.append(explained**0.5 / _LEAST_DURATION_RATIO)
+    if len(strengths) == 1:
+        return is_number and strengths[0] * _LEAST_DURATION_CORRELATION >= _LEAST_RANK_CORRELATION
+    return bool(strengths and min(strengths) >= 1)
 
 
 def _errors_left(values: np.ndarray, is_number: bool, rows: Rows) -> float:

@@ -26,6 +26,7 @@ _LEAST_ROWS_PER_UNIT = 1.8
 _FEWEST_CLASHES = 12
 # A few rows may be entered twice: this share of the clashes that chance would make.
 _MOST_CLASHES = 0.02
+_FEWEST_CELLS_OF_COPY = 5
 _YEARS = (1800, 2100)
 # Means of the target that follow each other this closely are those of a measurement's values.
 _SMOOTH = 0.7
@@ -34,7 +35,7 @@ _MOST_VERIFIED_ROWS = 100_000
 _VERIFIED_UNITS = 1_000
 # The screen compares so many pairs of one unit's rows. Its table has room for the units it meets.
 _PAIRS = 256
-_MOST_EQUAL_PAIRS = 4
+_MOST_EQUAL_PAIRS = 12
 _TABLE_BITS = 13
 _PERIOD_NAME = re.compile(
     r"(^| )(year|yr|yyyy|fyear|quarter|qtr|month|week|wk|day|hour|date|time|period|wave|visit|"
@@ -100,14 +101,22 @@ def find_panel(
     arrays = [candidates[name].values[:n_rows] for name in units]
     passes = np.zeros((len(units), len(periods)), bool)
     columns = Columns([*arrays, *periods.values()])
-    _screen(columns, len(units), n_rows, np.empty(1 << _TABLE_BITS, np.int64), passes.reshape(-1))
+    cells = [rows.labels, *(each.values[:n_rows] for each in candidates.values())]
+    _screen(
+        columns,
+        Columns(cells),
+        len(units),
+        n_rows,
+        np.empty(1 << _TABLE_BITS, np.int64),
+        passes.reshape(-1),
+    )
 
     found = []
     for at, place in np.argwhere(passes).tolist():
         names = list(periods)[place]
         is_time = all(candidates[name].is_time for name in names)
         unit = candidates[units[at]]
-        if units[at] not in names and _is_panel(unit, periods[names], is_time, rows):
+        if units[at] not in names and _is_panel(unit, periods[names], is_time, cells, rows):
             # A column that names the units is preferred to a number that happens to identify them.
             is_number = not (is_named_as_id(units[at]) or unit.column.has_levels)
             found.append((not is_time, is_number, at, place, Panel(units[at], names)))
@@ -129,7 +138,9 @@ def _periods(candidates: Mapping[str, Candidate], n_rows: int) -> dict[tuple[str
 
 
 @kernel
-def _screen(columns: Columns, n_units: int, n_rows: int, table: Integers, passes: Flags) -> None:
+def _screen(
+    columns: Columns, cells: Columns, n_units: int, n_rows: int, table: Integers, passes: Flags
+) -> None:
     """For each unit and then each period: whether some rows of one unit differ in the period.
 
     The end of the table holds the pairs of rows.
@@ -137,7 +148,7 @@ def _screen(columns: Columns, n_units: int, n_rows: int, table: Integers, passes
     pairs = table[len(table) // 2 :]
     n_periods = len(columns) - n_units
     for unit in range(n_units):
-        n_pairs = _find_pairs(columns, unit, n_rows, table[: len(table) // 2], pairs)
+        n_pairs = _find_pairs(columns, cells, unit, n_rows, table[: len(table) // 2], pairs)
         for period in range(n_periods if n_pairs >= _FEWEST_CLASHES else 0):
             n_equal = 0
             for pair in range(n_pairs):
@@ -149,7 +160,9 @@ def _screen(columns: Columns, n_units: int, n_rows: int, table: Integers, passes
 
 
 @helper
-def _find_pairs(columns: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers) -> int:
+def _find_pairs(
+    columns: Columns, cells: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers
+) -> int:
     """Pairs a row with the last that had its value. A slot keeps the first value that it meets."""
     for slot in range(len(slots) // 2):
         slots[2 * slot] = -1
@@ -163,7 +176,7 @@ def _find_pairs(columns: Columns, unit: int, n_rows: int, slots: Integers, pairs
         if slots[slot] < 0:
             slots[slot] = key
             slots[slot + 1] = row
-        elif slots[slot] == key:
+        elif slots[slot] == key and not _are_copies(cells, slots[slot + 1], row):
             pairs[2 * n_pairs] = slots[slot + 1]
             pairs[2 * n_pairs + 1] = row
             slots[slot + 1] = row
@@ -173,7 +186,20 @@ def _find_pairs(columns: Columns, unit: int, n_rows: int, slots: Integers, pairs
     return n_pairs
 
 
-def _is_panel(unit: Candidate, periods: np.ndarray, is_time: bool, rows: Rows) -> bool:
+@helper
+def _are_copies(cells: Columns, one: int, other: int) -> bool:
+    for column in range(len(cells)):
+        ours = read_cell(cells, column, one)
+        theirs = read_cell(cells, column, other)
+        if ours != theirs and (ours == ours or theirs == theirs):
+            return False
+    return True
+
+
+def _is_panel(
+    unit: Candidate, periods: np.ndarray, is_time: bool, cells: list[np.ndarray], rows: Rows
+) -> bool:
+    """`cells` has the labels and every column. Copies of a row, as a join leaves, count once."""
     values = unit.values[: len(periods)]
     is_known = values >= 0 if unit.column.has_levels else values == values
     is_known &= periods == periods
@@ -182,10 +208,17 @@ def _is_panel(unit: Candidate, periods: np.ndarray, is_time: bool, rows: Rows) -
         is_drawn = are_drawn(units, _MOST_VERIFIED_ROWS / len(values))
         if numbered(units[is_drawn])[1] >= _VERIFIED_UNITS:
             is_known &= is_drawn
-    values = values[is_known]
-    periods = periods[is_known]
-    if not len(values):
+    known = np.flatnonzero(is_known)
+    if not len(known):
         return False
+    numbers, n_distinct = numbered(row_hashes([each[known] for each in cells]))
+    # With hardly a column beside the keys, equal rows are ordinary.
+    if len(cells) >= _FEWEST_CELLS_OF_COPY:
+        distinct = np.empty(n_distinct, np.intp)
+        distinct[numbers] = known
+        known = distinct
+    values = values[known]
+    periods = periods[known]
     numbers, n_units = numbered(row_hashes([values]))
     sizes = np.bincount(numbers)
     # Both rows of a pair must be drawn, so a sample shows fewer of a unit's other rows.
@@ -205,7 +238,7 @@ def _is_panel(unit: Candidate, periods: np.ndarray, is_time: bool, rows: Rows) -
         return False
     if unit.column.has_levels or is_named_as_id(unit.column.name):
         return True
-    return not _is_smooth(values, rows.labels[is_known])
+    return not _is_smooth(values, rows.labels[known])
 
 
 def _is_smooth(values: np.ndarray, labels: np.ndarray) -> bool:

@@ -17,7 +17,7 @@ _RARE = FEWEST_CASES - 1e-6  # fractional counts add up inexactly
 # Pooling gets a note if it takes so many values, and this share of the cases.
 _NOTED_VALUES = 20
 _NOTED_SHARE = 0.25
-_NOTE = f"Pooled the many values that under {FEWEST_CASES} cases hold in {{columns}}."
+_NOTE = f"Pooled the values that under {FEWEST_CASES} cases hold in {{columns}}."
 
 # By column, a number for each of its levels.
 LevelSizes = Mapping[int, Sequence[float]]
@@ -112,7 +112,8 @@ def pool_marked(dataset: Dataset, rare: Mapping[int, np.ndarray], sizes: LevelSi
         levels = tuple(compress(column.levels, is_common))
         columns[index] = replace_fields(column, levels=levels, spellings=spellings, pooled=True)
         common_share = sum(compress(cases, is_common)) / (sum(cases) or 1)
-        if len(codes) - len(levels) >= _NOTED_VALUES and common_share <= 1 - _NOTED_SHARE:
+        is_many = len(codes) - len(levels) >= _NOTED_VALUES or dataset.groups is not None
+        if is_many and common_share <= 1 - _NOTED_SHARE:
             noted.append(column.name)
 
     notes = dataset.notes

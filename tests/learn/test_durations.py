@@ -1,0 +1,145 @@
+"""The time to an event, against lifelines."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import gaintree
+from gaintree import GaintreeError
+
+lifelines = pytest.importorskip("lifelines")
+
+
+def customers(seed=0, n_rows=900, effect=3.0):
+    rng = np.random.default_rng(seed)
+    monthly = rng.integers(0, 2, n_rows)
+    leaves_at = rng.exponential(30 / effect**monthly).round()
+    watched = rng.integers(0, 60, n_rows)
+    return pl.DataFrame(
+        {
+            "monthly": monthly,
+            "noise": rng.normal(size=n_rows).round(2),
+            "months": np.minimum(leaves_at, watched),
+            "y": np.where(leaves_at <= watched, "yes", "no"),
+        }
+    )
+
+
+def train(table, **options):
+    return gaintree.train(table, "y", duration="months", **options)
+
+
+@pytest.mark.parametrize("counted", [False, True])
+def test_curves_medians_and_intervals_are_those_of_lifelines(counted):
+    table = customers().with_columns(n=np.arange(900) % 3 + 1 if counted else 1)
+    model = train(table, horizon=12, count="n")
+    times = np.arange(30.0)
+    nodes = model.route(table).nodes
+    assert model.n_leaves > 1 and (table["months"] == 0).any()
+    for rule in model.rules():
+        rows = table.filter(nodes == rule.number)
+        theirs = lifelines.KaplanMeierFitter().fit(
+            rows["months"].to_numpy(), (rows["y"] == "yes").to_numpy(), weights=rows["n"].to_numpy()
+        )
+        seen = times[times <= rows["months"].max()]
+        np.testing.assert_allclose(
+            model.survival(rows[:1], seen)[0], theirs.predict(seen), atol=1e-8
+        )
+        assert rule.prediction == rule.chance == pytest.approx(1 - theirs.predict(12))
+        assert rule.events == rows.filter(y="yes")["n"].sum()
+        assert np.nan_to_num(rule.median_time, nan=np.inf) == theirs.median_survival_time_
+        bounds = theirs.confidence_interval_.loc[:12].iloc[-1].to_numpy()
+        assert [rule.low, rule.high] == pytest.approx(1 - bounds[::-1], abs=1e-6)
+
+
+def test_harrells_c_is_that_of_lifelines():
+    model = train(customers(), algorithm="cart", ccp_alpha=0, max_depth=4)
+    test = customers(1)
+    theirs = lifelines.utils.concordance_index(
+        test["months"], -model.predict(test), test["y"] == "yes"
+    )
+    assert gaintree.evaluate(test, model=model).concordance == pytest.approx(theirs)
+
+
+def test_the_estimate_is_calibrated():
+    result = gaintree.evaluate(customers(), "y", duration="months", horizon=12)
+    assert result.concordance > 0.6 and not result.at_chance
+    assert result.actual_chance == pytest.approx(result.predicted_chance, abs=0.02)
+    assert result.calibration_error < 0.08
+
+
+def test_groups_that_were_only_watched_for_less_time_are_not_split():
+    leaves = []
+    for seed in range(10):
+        table = customers(seed, effect=1)
+        cut = pl.when(pl.col("monthly") == 1).then(6).otherwise(60)
+        table = table.with_columns(
+            y=(pl.col("y") == "yes") & (pl.col("months") <= cut),
+            months=pl.min_horizontal("months", cut),
+        )
+        leaves.append(train(table).n_leaves)
+    assert leaves.count(1) >= 9
+
+
+def test_a_leaf_that_stops_short_of_the_horizon_goes_on_by_its_hazard_ratio():
+    table = customers(effect=1)
+    is_cut = (pl.col("monthly") == 1) & (pl.col("months") > 6)
+    table = table.with_columns(
+        y=(pl.col("y") == "yes") & ~is_cut, months=pl.when(is_cut).then(6).otherwise("months")
+    )
+    model = train(table, horizon=30).edit(table, node=0, split="monthly is 1")
+    assert [rule.chance for rule in model.rules()] == pytest.approx([0.63, 0.63], abs=0.1)
+    np.testing.assert_allclose(
+        1 - model.survival(table, [30])[:, 0], model.predict(table), atol=1e-8
+    )
+    assert np.isnan(model.survival(table[:1], [1000])).all()
+
+
+def test_a_column_that_restates_the_duration_is_named_as_a_leak():
+    table = customers().with_columns(paid=pl.col("months") * (50 + 10 * pl.col("noise")))
+    model = train(table)
+    assert list(model.fitted.schema.left_out) == ["paid"]
+    assert any("'paid'" in note and "leak" in note for note in model.notes)
+
+
+def test_telco(shared):
+    [path] = (shared / "raw").glob("telco*")
+    model = gaintree.train(path, "Churn", duration="tenure")
+    assert "TotalCharges" in model.fitted.schema.left_out
+    assert "Kaplan-Meier curves" in model.report().html
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "words"),
+    [
+        (-1, {}, "'months' is negative"),
+        (None, {}, "'months' is missing"),
+        (5, {"horizon": 100}, "no row was followed for longer than"),
+        (5, {"horizon": "soon"}, "give a time"),
+        (5, {"algorithm": "id3"}, "does not apply"),
+        (5, {"exposure": "noise"}, "not both"),
+    ],
+)
+def test_bad_input_is_named(value, options, words):
+    table = customers()
+    table[3, "months"] = value
+    with pytest.raises(GaintreeError, match=words):
+        train(table, **options)
+
+
+def test_an_event_that_is_not_plain_must_be_named():
+    table = customers()
+    coded = table.with_columns(y=1 + (pl.col("y") == "yes"))
+    with pytest.raises(GaintreeError, match="`positive`"):
+        train(coded)
+    np.testing.assert_array_equal(
+        train(coded, positive=2).predict(table), train(table).predict(table)
+    )
+
+
+def test_check_compares_the_chance_by_the_horizon():
+    model = train(customers(), horizon=12)
+    assert not gaintree.check(model, customers(1)).changed
+    assert not gaintree.check(model, customers(1).drop("y", "months")).changed
+    changed = gaintree.check(model, customers(1, effect=1)).rules
+    assert [rule.rate_changed for rule in changed] == [False, True]
