@@ -221,7 +221,8 @@ def test_groups_across_partitions_count_as_in_memory(
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"exposure": "t"}, {"duration": "t"}, {"duration": "t", "weight": "w"}]
+    "options",
+    [{"task": "regress"}, {"exposure": "t"}, {"duration": "t"}, {"duration": "t", "weight": "w"}],
 )
 def test_amounts_and_durations_are_as_in_memory(options, on_cluster, tmp_path):
     rng = np.random.default_rng(0)

@@ -159,7 +159,7 @@ def test_a_row_with_no_exposure_and_no_amount_counts_for_nothing():
 
 def test_check_finds_a_doubled_rate_and_not_longer_exposures():
     model = gaintree.train(claims(), "y", exposure="years")
-    later = claims(1)
+    later = claims(2)
     assert not gaintree.check(model, later.with_columns(pl.col("years", "y") * 2)).changed
     assert gaintree.check(model, later.with_columns(pl.col("y") * 2)).changed
 
@@ -172,3 +172,7 @@ def test_a_default_tree_has_at_most_fifty_leaves_and_says_what_more_would_score(
     [note] = [each for each in model.notes if "can be read" in each]
     assert "would have R²" in note
     assert gaintree.train(x, y, max_leaves=200).n_leaves > 100
+
+
+def test_counts_given_apart_from_the_table_are_counts():
+    assert gaintree.train(np.arange(1000)[:, None] % 7, COUNTS).fitted.schema.label.kind == "amounts"

@@ -67,8 +67,8 @@ def test_a_large_table_gets_a_readable_tree_unless_more_is_asked_for():
     cells = rng.normal(size=(400_000, 6))
     label = cells.sum(axis=1) + rng.normal(size=400_000) > 0
     small, large = gaintree.train(cells, label), gaintree.train(cells, label, max_leaves=1000)
-    assert 40 < small.n_leaves < 160 < large.n_leaves
-    assert any("larger one would score better" in note for note in small.notes)
+    assert 40 < small.n_leaves <= 50 < 160 < large.n_leaves
+    assert any("would have accuracy" in note for note in small.notes)
     assert not large.notes
 
 

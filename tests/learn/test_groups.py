@@ -144,8 +144,8 @@ def test_groups_hold_each_row_once():
 
 
 def test_text_that_is_a_whole_number_is_its_own_key():
-    keys = text_keys(["12", "-7", "1-2", "", "张", "9" * 25, "9" * 26])
-    assert keys[:2].tolist() == [12, -7] and len(set(keys)) == 7
+    keys = text_keys(["12", "-7", "1-2", "", "张", "9" * 25, "9" * 26, "0"])
+    assert keys[:2].tolist() == [12, -7] and len(set(keys)) == 8
 
 
 def test_one_persons_rows_get_no_figures_in_a_check():

@@ -10,7 +10,7 @@ from gaintree.display import counted, percent, quantity, score_text, size_text
 from gaintree.evaluation.gains import Gain, LeafScore
 from gaintree.evaluation.sizes import SizeScore
 from gaintree.schema.schema import Label
-from gaintree.tree.follow_up import LONGEST, FollowUp
+from gaintree.tree.follow_up import DRAWN_TO, FollowUp
 
 _CURVE_STEPS = 300
 
@@ -73,9 +73,9 @@ class Steps(NamedTuple):
 def curves_chart(
     follow_up: FollowUp, leaves: Sequence[int], label: Label
 ) -> tuple[Chart, list[Steps]]:
-    """The chance of the event so far, against time. Each curve ends where its rows do."""
-    longest = follow_up.figures[:, LONGEST]
-    x_place, x_ticks = _axis([0, longest.max()], quantity)
+    """The chance of the event so far, against time. Each curve ends where few rows are left."""
+    longest = follow_up.figures[:, DRAWN_TO]
+    x_place, x_ticks = _axis([0, max(longest.max(), label.horizon)], quantity)
     curves = []
     for leaf in leaves:
         times = np.linspace(0, longest[leaf], _CURVE_STEPS)

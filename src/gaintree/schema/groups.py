@@ -151,7 +151,7 @@ def _key_texts(content: Bytes, keys: Integers) -> None:
         sign = -1 if content[at] == _MINUS else 1
         n_digits = 0
         number = 0
-        state = np.uint64(1)
+        state = HASH_MULTIPLIER
         while content[at] != _SEPARATOR:
             digit = int(content[at]) - _ZERO
             if 0 <= digit <= 9 and n_digits < _MOST_DIGITS:

@@ -28,6 +28,7 @@ _MOST_STEPS = 11
 _LEAST_ZEROS = 0.05
 _LEAST_VARIATION = 1.25
 _FEWEST_CASES = 30
+_OUTLIERS_PER_ROOT = 0.1
 
 
 def are_numbers(name: str, values: np.ndarray, cases: np.ndarray) -> bool:
@@ -67,7 +68,7 @@ def is_amount(values: np.ndarray, cases: np.ndarray | None) -> bool:
     weighted = scaled if cases is None else scaled * cases
     mean = weighted.sum() / total
     if (weighted @ scaled) / total >= (1 + _LEAST_VARIATION**2) * mean**2:
-        # A far outlier or two would make any measurement vary as much.
+        # A few far outliers would make any measurement vary as much.
         rest = np.minimum(scaled, _upper_end(scaled, cases))
         deviation = np.average((rest - np.average(rest, weights=cases)) ** 2, weights=cases) ** 0.5
         if deviation >= _LEAST_VARIATION * np.average(rest, weights=cases):
@@ -80,9 +81,9 @@ def is_amount(values: np.ndarray, cases: np.ndarray | None) -> bool:
 
 
 def _upper_end(values: np.ndarray, cases: np.ndarray | None) -> float:
-    """The greatest value but two."""
+    """The greatest value but a few, and more in a large table."""
     held = values if cases is None else values[cases > 0]
-    place = max(len(held) - 3, 0)
+    place = max(len(held) - 3 - int(_OUTLIERS_PER_ROOT * len(held) ** 0.5), 0)
     return float(np.partition(held, place)[place])
 
 

@@ -150,25 +150,39 @@ def _is_measurement(
     if not isinstance(coded.distinct[0], str) and len(coded.distinct) > _SAMPLE_ROWS:
         return isinstance(coded.distinct[0], int | float)
     coded = only_used(coded)
+    values, sizes, marks = _numbers_among(name, coded, coded.counts(cases)[:-1], parser)
+    numbers = np.unique(values[values == values])
+    if len(numbers) <= 2:
+        return False
+    if len(numbers) > _MOST_WHOLE_CLASSES:
+        return len(numbers) >= len(values) / 2
+    if np.isnan(values).any():
+        return False
+    nearly_unique = len(numbers) >= max(_FEWEST_UNIQUE, _UNIQUE_SHARE * parser.table.n_rows)
+    if nearly_unique or marks.strip(".,") or (numbers != numbers.round()).any():
+        return True
+    if hints.wants_classes or not sizes.any():
+        return False
+    # Labels that are given apart from the table may have only our own name for them.
+    told = "" if name.rstrip("_") == "class" and name not in parser.table.names else name
+    return guessing.are_numbers(told, numbers, np.bincount(numbers.searchsorted(values), sizes))
+
+
+def _numbers_among(
+    name: str, coded: Coded, sizes: np.ndarray, parser: Parser
+) -> tuple[np.ndarray, np.ndarray, str]:
+    """The values that are not blank, with NaN for words; their sizes; and any marks."""
+    if type(coded.distinct[0]) in (int, float) and not parser.missing(name).words:
+        return np.array(coded.distinct, np.float64), sizes, ""
     words = list(parser.filled(name, coded.texts))
-    by_text = dict(zip(map(str.strip, coded.texts), coded.counts(cases).tolist(), strict=False))
+    by_text = dict(zip(map(str.strip, coded.texts), sizes.tolist(), strict=True))
     sizes = np.array([by_text.get(word.strip(), 0) for word in words])
     if unit := shared_unit(words):
         words = without_unit(words, unit)
     found = NumberText(words)
-    values = found.values(found.own_mark or ".")
-    numbers = np.unique(values[values == values])
-    if found.are_codes or len(numbers) <= 2:
-        return False
-    if len(numbers) > _MOST_WHOLE_CLASSES:
-        return len(numbers) >= len(words) / 2
-    nearly_unique = len(numbers) >= max(_FEWEST_UNIQUE, _UNIQUE_SHARE * parser.table.n_rows)
-    measured = nearly_unique or found.marks.strip(".,") or (numbers != numbers.round()).any()
-    if np.isnan(values).any():
-        return False
-    if measured or hints.wants_classes or not sizes.any():
-        return bool(measured)
-    return guessing.are_numbers(name, numbers, np.bincount(numbers.searchsorted(values), sizes))
+    if found.are_codes:
+        return np.empty(0), sizes, ""
+    return found.values(found.own_mark or "."), sizes, found.marks
 
 
 def _is_untyped(name: str, parser: Parser) -> bool:

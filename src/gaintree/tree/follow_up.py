@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.schema.groups import FEWEST_CASES
+
 # A node's figures. Its chance of the event by the horizon is measured as well as a rate would be
-# by so many independent rows. Its median is NaN until half have had the event.
-EVENTS, CHANCE, EFFECTIVE_ROWS, MEDIAN_TIME, LONGEST = range(5)
-N_FIGURES = 5
+# by so many independent rows. Its median is NaN until half have had the event. Its curve is
+# drawn up to the last time that a few rows reach.
+EVENTS, CHANCE, EFFECTIVE_ROWS, MEDIAN_TIME, LONGEST, DRAWN_TO = range(6)
+N_FIGURES = 6
 
 _MOST_STEPS = 2_000
 _DECIMALS = 9
@@ -95,6 +98,8 @@ def kaplan_meier(exits: Exits, horizon: float) -> tuple[np.ndarray, Curve]:
     curve = Curve(times, np.cumprod((1 - events / exposed).clip(0)).round(_DECIMALS))
     figures[EVENTS] = events.sum()
     figures[LONGEST] = exits.times[-1]
+    usual_weight = exits.squares.sum() / exits.weight.sum()
+    figures[DRAWN_TO] = exits.times[at_risk > (FEWEST_CASES - 0.5) * usual_weight].max(initial=0)
     if len(times) and curve.survival[-1] <= 0.5:
         figures[MEDIAN_TIME] = times[np.argmax(curve.survival <= 0.5)]
 

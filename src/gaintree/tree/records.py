@@ -72,6 +72,7 @@ class _FollowUp(_Record):
     effective_rows: _Count
     median: _Count | None
     longest: _Count
+    drawn_to: _Count
     curve: CurveRecord
 
 

@@ -7,18 +7,7 @@ import numpy as np
 from gaintree.display import figure, percent, printable, quantity
 from gaintree.explain.intervals import mean_reach
 from gaintree.explain.targets import numbers
-from gaintree.explain.targets.numbers import (
-    baseline,
-    covering_nodes,
-    predicted,
-    prediction_text,
-    ranked_output,
-    remarks,
-    row_variance,
-    subject,
-    value_at,
-    write_found,
-)
+from gaintree.explain.targets.numbers import covering_nodes
 from gaintree.explain.targets.records import Claim, Measures, ScoreRow, Sums
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Label
@@ -31,17 +20,16 @@ if TYPE_CHECKING:
     from gaintree.evaluation.tally import Tally
     from gaintree.explain.figures import Figures
 
-__all__ = [
-    "baseline",
-    "predicted",
-    "prediction_text",
-    "ranked_output",
-    "remarks",
-    "row_variance",
-    "subject",
-    "value_at",
-    "write_found",
-]
+# These are the same as for numbers.
+baseline = numbers.baseline
+predicted = numbers.predicted
+prediction_text = numbers.prediction_text
+ranked_output = numbers.ranked_output
+remarks = numbers.remarks
+row_variance = numbers.row_variance
+subject = numbers.subject
+value_at = numbers.value_at
+write_found = numbers.write_found
 
 WORDS = numbers.WORDS._replace(
     gain_unit="half the Poisson deviance",
@@ -105,7 +93,7 @@ def spread(figures: "Figures", node: int) -> str:
 
 
 def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
-    cells = {"total": quantity(round(figures.own["amount"][node], 6))}
+    cells = {"total": quantity(round(np.nan_to_num(figures.own["amount"][node]), 6))}
     if figures.has_exposure:
         cells["exposure"] = quantity(figures.own["exposure"][node])
     return cells

@@ -16,15 +16,8 @@ from gaintree.display import (
     score_text,
 )
 from gaintree.explain.intervals import Z_95, wilson_interval
-from gaintree.explain.targets import amounts
-from gaintree.explain.targets.classes import rate_text, row_variance, write_found
-from gaintree.explain.targets.numbers import (
-    baseline,
-    predicted,
-    prediction_text,
-    ranked_output,
-    value_at,
-)
+from gaintree.explain.targets import amounts, classes, numbers
+from gaintree.explain.targets.classes import rate_text
 from gaintree.explain.targets.records import Claim, Measures, RankedSums, ScoreRow, Sums
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Label
@@ -39,15 +32,14 @@ if TYPE_CHECKING:
     from gaintree.evaluation.tally import Tally
     from gaintree.explain.figures import Figures
 
-__all__ = [
-    "baseline",
-    "predicted",
-    "prediction_text",
-    "ranked_output",
-    "row_variance",
-    "value_at",
-    "write_found",
-]
+# These are the same as for numbers and for classes.
+baseline = numbers.baseline
+predicted = numbers.predicted
+prediction_text = numbers.prediction_text
+ranked_output = numbers.ranked_output
+value_at = numbers.value_at
+row_variance = classes.row_variance
+write_found = classes.write_found
 
 WORDS = amounts.WORDS._replace(
     value="chance",

@@ -14,13 +14,14 @@ from gaintree.jit.arrays import FloatMatrix, Floats, Integers
 from gaintree.jit.kernels import helper, inline
 from gaintree.learn.binning.rows import BinnedRows, code_in
 from gaintree.learn.parameters import Target
+from gaintree.learn.targets.distribution import distribution
 from gaintree.learn.targets.ends import Ends
-from gaintree.learn.targets.numbers import smoothed_outputs
+from gaintree.learn.targets.numbers import smoothed_outputs, target_range
 from gaintree.learn.targets.statistics import TINY, Summary, on_grid
 from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import Tree
+from gaintree.tree.tree import DEVIATION, Tree
 
 KIND = 2
 
@@ -43,7 +44,7 @@ LEAST_SHARE_OF_RATE = 0.01
 
 # These were fitted on half of the corpus of amounts in docs/benchmarks.md. A leaf costs _LEAF_BITS
 # times the root of the thousands of rows.
-_LEAF_BITS = 2.5
+_LEAF_BITS = 3.0
 _LEAST_SHARE = 0.003
 _LEAST_OF_PENALTY = 0.2
 _MIN_LEAF = 10.0
@@ -63,10 +64,19 @@ def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
             "The target has negative values, and this is a Poisson tree. Train one with "
             "`criterion=squared_error`."
         )
-    # Rates are scaled to average at most 1, by a power of two that the order of rows cannot move.
-    scale = _power_above(summary.amount / summary.weight)
     fields = summary.sum_fields()
-    squares = _power_above(4 * (summary.squared_amount / scale / scale))
+    amount = summary.amount
+    squared_amount = summary.squared_amount
+    limit = math.inf
+    # Only rates far beyond the rest are clipped. They would make every difference look like noise.
+    _, highest, _ = target_range(summary.extremes, summary.cases, clips=False)
+    if recipe.smoothing and 0 < highest < summary.extremes[-1]:
+        limit = highest
+        amount = min(amount, summary.weight * limit)
+        squared_amount = min(squared_amount, amount * limit * (summary.heaviest or 1))
+    # Rates are scaled to average at most 1, by a power of two that the order of rows cannot move.
+    scale = _power_above(amount / summary.weight)
+    squares = _power_above(4 * (squared_amount / scale / scale))
     n_channels = _N_WEIGHTED_CHANNELS if summary.weighted else _N_CHANNELS
     return Target(
         kind=KIND,
@@ -75,7 +85,7 @@ def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
         rows_at=_PRODUCTS + int(summary.weighted),
         tie=_TIE,
         scale=scale,
-        limit=math.inf,
+        limit=limit / scale,
         amount_rounder=max(squares, fields["square_rounder"]),
         **fields,
     )
@@ -113,7 +123,7 @@ def add_row(
     histogram: FloatMatrix,
 ) -> None:
     codes = data.codes[row]
-    rate = data.targets[row] / target.scale
+    rate = min(data.targets[row] / target.scale, target.limit)
     case_weight = weight / cases
     own = case_weight * rate
     amount = _sum_of_cases(own, cases, target.rounder)
@@ -227,6 +237,10 @@ def mean_of(stats: np.ndarray, target: Target) -> np.ndarray:
 
 def described(stats: np.ndarray, target: Target, label: Label, ends: Ends) -> dict[str, Any]:
     """The deviation is that which, over the root of the effective rows, is the rate's error."""
+    if target.limit < math.inf:  # the sums are of clipped rates
+        return {
+            "distribution": distribution(ends.parents, *ends.targets())[:, : DEVIATION + 1].copy()
+        }
     rates = mean_of(stats, target) / target.scale
     products = stats[:, _PRODUCTS if target.weighted else _AMOUNT]
     squares = stats[:, target.rows_at + 1 if target.weighted else _WEIGHT]

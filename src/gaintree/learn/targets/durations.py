@@ -11,13 +11,6 @@ from msgspec import structs
 from gaintree.errors import GaintreeError
 from gaintree.learn.parameters import Target
 from gaintree.learn.targets import amounts
-from gaintree.learn.targets.amounts import (
-    mean_of,
-    predictions,
-    search_penalties,
-    target_for,
-    training_score,
-)
 from gaintree.learn.targets.ends import Ends
 from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
@@ -25,11 +18,16 @@ from gaintree.tree.follow_up import CHANCE, LONGEST, extended, follow
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MEAN, Tree
 
-__all__ = ["mean_of", "predictions", "search_penalties", "target_for", "training_score"]
+# These are the same as for amounts.
+mean_of = amounts.mean_of
+predictions = amounts.predictions
+search_penalties = amounts.search_penalties
+target_for = amounts.target_for
+training_score = amounts.training_score
 
 # These were fitted on half of the corpus of durations in docs/benchmarks.md.
-_LEAF_BITS = 1.5
-_LEAST_SHARE = 0.0017
+_LEAF_BITS = 1.25
+_LEAST_SHARE = 0.002
 _MIN_LEAF = 10.0
 
 

@@ -47,7 +47,7 @@ _OUTLIERS_PER_ROOT = 0.2
 
 # These were fitted on the regression corpus of docs/benchmarks.md. A leaf costs _LEAF_BITS times
 # the root of the thousands of rows.
-_LEAF_BITS = 5.5
+_LEAF_BITS = 5.7
 _LEAST_SHARE = 0.004
 _LEAST_OF_PENALTY = 0.4
 _MIN_LEAF = 5.0
@@ -61,7 +61,7 @@ def adapted(recipe: Recipe) -> Recipe:
 
 
 def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
-    low, high, limit = _target_range(summary.extremes, summary.cases, recipe.smoothing)
+    low, high, limit = target_range(summary.extremes, summary.cases, recipe.smoothing)
     scale = (high / 2 - low / 2) or 1.0
     return Target(
         kind=KIND,
@@ -78,7 +78,7 @@ def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
     )
 
 
-def _target_range(extremes: np.ndarray, cases: float, clips: bool) -> tuple[float, float, float]:
+def target_range(extremes: np.ndarray, cases: float, clips: bool) -> tuple[float, float, float]:
     """The targets that are scaled to -1 and 1, and the limit at which scaled ones are clipped.
 
     An outlier lies beyond the rest by more than twice the rest's range. Even if it is not clipped
