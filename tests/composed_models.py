@@ -28,6 +28,9 @@ SPLITS = [
     "city is Hull",
     "diagnosis is gout",
     "size <= M",
+    "income <= 30, 50, 90",
+    "tenths <= 0.2, 0.6; missing",
+    "city is Bristol; Dundee or Exeter; Cardiff",
     "income",
     "city",
     "tenths",
@@ -46,14 +49,14 @@ class State:
 def random_options(rng):
     is_numeric = rng.random() < 0.5
     algorithm = rng.choice(
-        ["auto", "auto", "cart"] if is_numeric else [*ALGORITHMS, "auto", "auto"]
+        ["auto", "auto", "auto", "cart", "chaid"] if is_numeric else [*ALGORITHMS, "auto", "auto"]
     )
     options = {"algorithm": str(algorithm), "task": "regress" if is_numeric else "classify"}
     choices = {"weight": "w", "count": "n", "max_leaves": 7, "min_leaf": 12, "group": "who"}
     if algorithm in ("auto", "cart"):
         choices["monotone"] = {"income": "down", "size": "up"}
         choices["round_to"] = {"tenths": 0.1}
-    if is_numeric:
+    if is_numeric and algorithm != "chaid":
         kinds = [
             {"criterion": "squared_error"},
             {"criterion": "poisson"},
@@ -61,7 +64,7 @@ def random_options(rng):
             {"duration": "months", "horizon": 6},
         ]
         options |= kinds[rng.integers(len(kinds))]
-    else:
+    elif not is_numeric:
         choices["class_weight"] = "balanced"
         choices["costs"] = "balanced"
     options |= {name: value for name, value in choices.items() if rng.random() < 0.35}
@@ -140,8 +143,20 @@ def prune(rng, state):
     return _edited(rng, state, splits, prune=True) if len(splits) else state
 
 
+def band(rng, state):
+    column = str(rng.choice(["income", "city", "tenths", "size"]))
+    return _edited(rng, state, split=column, branches=int(rng.integers(2, 6)))
+
+
 def regrow(rng, state):
-    return _edited(rng, state, regrow=True)
+    limits = [{}, {}, {"max_leaves": 3}, {"max_depth": 1}, {"ignore": ["tenths"]}]
+    return _edited(rng, state, regrow=True, **limits[rng.integers(len(limits))])
+
+
+def decide(rng, state):
+    if "monotone" in state.options and not len(state.model.classes):
+        return state
+    return _edited(rng, state, predict=rng.choice(list(state.model.classes) or [0.25, 0.5]))
 
 
 def name(rng, state):
@@ -157,4 +172,4 @@ def reopen(rng, state):
     return replace(state, model=pickle.loads(pickle.dumps(state.model)))
 
 
-STEPS = [split, split, prune, regrow, name, name, refit, reopen]
+STEPS = [split, split, band, prune, regrow, name, name, decide, refit, reopen]

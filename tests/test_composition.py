@@ -74,9 +74,10 @@ def assert_totals_add_up(model, table):
         assert shares == pytest.approx(real / weights.sum(), abs=left_out + 1e-6)
     elif "months" in table:
         curves = model.survival(table, [0, 3, 6, 9])
-        np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
+        if not fitted.decisions:
+            np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
         assert (np.diff(curves) <= 1e-12).all()
-    elif fitted.withheld is None:
+    elif fitted.withheld is None and not fitted.decisions:
         years = table["years"].to_numpy() if "years" in table else 1
         assert weights @ (model.predict(table) * years) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3
@@ -115,6 +116,19 @@ def assert_width_changes_nothing(model, table):
     np.testing.assert_array_equal(outputs(model, widened), expected)
 
 
+def assert_test_rows_are_counted(model, table):
+    gains = model.rules(test=table).gains_frame()
+    assert gains["test_rows"].sum() <= (table["n"].sum() if "n" in table else len(table)) + 1e-6
+    assert "test" in model.to_text(test=table)
+
+
+def assert_candidates_divide_the_root(state):
+    found = state.model.candidates(state.table, 0)
+    totals = found.group_by("column").agg(pl.col("rows").sum())["rows"]
+    assert totals.to_numpy() == pytest.approx(state.model.fitted.total_rows)
+    assert found["p_value"].is_between(0, 1).all()
+
+
 def assert_promises(model, state, later, export, path):
     assert_saved_whole(model, later, path)
     assert_no_unused_value_is_saved(model, path)
@@ -140,14 +154,21 @@ def test_every_promise_holds_after_any_steps(seed, exports, tmp_path):
             state = step(rng, state)
         if step in (composed.refit, composed.reopen):
             assert state.model.fitted.names == before.model.fitted.names
+            assert state.model.fitted.decisions == before.model.fitted.decisions
         if step in (composed.name, composed.reopen):
             expected = outputs(before.model, later)
             np.testing.assert_allclose(outputs(state.model, later), expected, 1e-6, 1e-6)
         export = exports[(seed + turn) % len(exports)]
         assert_promises(state.model, state, later, export, path)
+        assert_test_rows_are_counted(state.model, later)
+        assert_candidates_divide_the_root(state)
 
         data = state.table if rng.random() < 0.7 else None
         rules = state.model.rules(simplify=True, data=data)
         assert_promises(rules, state, later, export, path)
         whole = later.drop_nulls().filter(pl.col("city").is_in(composed.CITIES))
         assert segments(rules, whole) == segments(state.model, whole)
+        if state.model.fitted.decisions:
+            is_decided = ~np.isnan(state.model.fitted.decided[state.model.route(whole).nodes])
+            decisions = (each.predict(whole)[is_decided] for each in (rules, state.model))
+            np.testing.assert_array_equal(*decisions)

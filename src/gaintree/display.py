@@ -1,5 +1,6 @@
 """Figures and users' text as a person should see them."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Container, Sequence
@@ -75,6 +76,14 @@ def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> list[s
         return padding + cell if index in right else cell + padding
 
     return ["  ".join(padded(*each) for each in enumerate(row)).rstrip() for row in rows]
+
+
+def from_logarithm(logarithm: float) -> str:
+    """A p-value or a count to three digits, even one that a float cannot hold."""
+    if abs(logarithm) < 700:
+        return f"{math.exp(logarithm):.3g}"
+    power, fraction = divmod(logarithm / math.log(10), 1)
+    return f"{10**fraction:.2f}e{power:+.0f}"
 
 
 def score_text(share: float | None) -> str:

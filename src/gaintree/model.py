@@ -1,12 +1,15 @@
 """Trained models as users hold them: a tree, or a list of rules."""
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from gaintree.atomic import PathName
-from gaintree.errors import GaintreeError
+from gaintree.errors import GaintreeError, GaintreeNote
 from gaintree.explain.ranking import with_positive
 from gaintree.explain.rules import RuleList
+from gaintree.explain.tested import Tested, read_test
+from gaintree.io.options import READ_OPTIONS
 from gaintree.keywords import ReadKeywords
 from gaintree.notes import tell
 from gaintree.options import Options
@@ -15,6 +18,11 @@ from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from gaintree.evaluation.change import Change
+    from gaintree.learn.editing.edit import Editor
+    from gaintree.learn.editing.request import Request
     from gaintree.page.report import Report
 
 # Methods import what they need, so that showing a model never loads Numba.
@@ -24,6 +32,7 @@ class Predictor(PredictionMethods):
     """What a tree and a list of rules both do."""
 
     _training: Callable[[], Dataset] | None = None
+    _tested: Tested | None = None
 
     @property
     def training(self) -> Dataset | None:
@@ -35,6 +44,7 @@ class Predictor(PredictionMethods):
         simplify: bool = False,
         *,
         data: Any = None,
+        test: Any = None,
         positive: Any = None,
         plain: bool | None = None,
         **read_options: Unpack[ReadKeywords],
@@ -48,6 +58,8 @@ class Predictor(PredictionMethods):
             `data`, and otherwise from the tree's counts.
         data, **read_options
             The training table, and how to read it.
+        test : path or table, optional
+            Other labelled rows, whose figures stand beside those of training.
         positive : optional
             The class whose rate each rule shows.
         plain : bool, optional
@@ -65,8 +77,10 @@ class Predictor(PredictionMethods):
         fitted = with_positive(self.fitted, positive)
         if data is not None and not simplify:
             raise GaintreeError("`data` is used only to simplify. Add `simplify=True`.")
-        if read_options and data is None:
-            raise GaintreeError(f"`{next(iter(read_options))}` applies only to reading `data`.")
+        if read_options and data is None and test is None:
+            raise GaintreeError(
+                f"`{next(iter(read_options))}` applies only to reading `data` or `test`."
+            )
         if simplify:
             if fitted.ordered:
                 raise GaintreeError("These rules are already simplified. Leave out `simplify`.")
@@ -74,6 +88,10 @@ class Predictor(PredictionMethods):
             tell(fitted.notes)
         rules = Rules(fitted, threads=self._threads)
         rules._plain = plain
+        if test is not None:
+            rules._tested = Tested(fitted, read_test(fitted, test, read_options))
+        elif fitted is self.fitted:
+            rules._tested = self._tested
         return rules
 
     def save(self, path: PathName) -> None:
@@ -100,6 +118,7 @@ class Predictor(PredictionMethods):
         *,
         prefix: str = "",
         keep: Sequence[str] | None = None,
+        plain: bool = False,
     ) -> str:
         """Write one SELECT that gives the table's columns, the predictions and the rule.
 
@@ -111,15 +130,18 @@ class Predictor(PredictionMethods):
             Goes before the name of each added column.
         keep : list of str, optional
             The table's columns to return. By default, all.
+        plain : bool
+            Write one CASE, with a line for each rule, for a table whose columns need no parsing.
 
         Examples
         --------
         >>> import gaintree
         >>> query = gaintree.train("examples/churn.csv", "churn").to_sql("customers", "duckdb")
         """
+        from gaintree.export.sql.plain import to_plain_sql
         from gaintree.export.sql.statement import to_sql
 
-        return to_sql(self.fitted, table, dialect, prefix, keep)
+        return (to_plain_sql if plain else to_sql)(self.fitted, table, dialect, prefix, keep)
 
     def to_python(self) -> str:
         """Write the source of a stand-alone module with predict(row).
@@ -198,6 +220,7 @@ class Model(Predictor):
     """
 
     fitted: Fitted
+    test_scores: "Change | None" = None  # from an edit that was given `test`
 
     def __init__(
         self,
@@ -227,9 +250,16 @@ class Model(Predictor):
         *,
         node: int,
         split: str | None = None,
+        branches: int | None = None,
         prune: bool = False,
         regrow: bool = False,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        ignore: Sequence[str] | None = None,
+        monotone: Mapping[str, Any] | None = None,
+        predict: Any = None,
         name: str | None = None,
+        test: Any = None,
         **reading: Any,
     ) -> "Model":
         """Change one node, and recount the tree. This model is left as it is.
@@ -241,14 +271,26 @@ class Model(Predictor):
         node : int
             The node's number, as the tree prints it.
         split : str, optional
-            A condition as the tree prints it, or a column's name for its best split. It replaces
-            the tree below the node. Blanks meet a condition that ends in "(or missing)".
+            A condition as the tree prints it; bands, as "Income <= 40, 80"; groups, as "Home is
+            rent; owner or parents"; or a column's name for its best split. It replaces the tree
+            below the node.
+        branches : int, optional
+            The most branches in that column's best split.
         prune : bool
             Make the node a leaf.
         regrow : bool
             Grow the tree below the node again. Imposed splits stay.
+        max_leaves, max_depth, ignore : optional
+            Limits on that subtree, and columns that it may not test.
+        monotone : dict, optional
+            New constraints for the whole model, in place of those that it has.
+        predict : optional
+            The class or number that the node's segment is to predict. Empty text takes it back.
         name : str, optional
             Name the node's segment. An empty name removes one.
+        test : path or table, optional
+            Other labelled rows. The new model prints their figures at every node, and its
+            `test_scores` has their scores before and after.
         **reading
             As in `refit`.
 
@@ -259,19 +301,73 @@ class Model(Predictor):
         >>> model.edit("examples/credit.csv", node=0, split="Income <= 100").n_leaves
         2
         """
-        from gaintree.learn.editing.edit import Request, edit
+        from gaintree.learn.editing.request import Request
 
-        request = Request(node, split, prune, regrow, name)
-        fitted, rows = edit(self.fitted, data, request, **reading)
-        return Model(fitted, training=rows, threads=self._threads)
+        limits = (max_leaves, max_depth, ignore, monotone)
+        request = Request(node, split, prune, regrow, name, branches, predict, *limits)
+        return self._edited(data, request, test, reading)
 
-    def refit(self, data: Any, **reading: Any) -> "Model":
+    def candidates(self, data: Any, node: int = 0, **reading: Any) -> "pl.DataFrame":
+        """List each column's best split of a node, best first, with a row for each branch.
+
+        The p-value allows for the search of that column, and for groups.
+
+        Parameters
+        ----------
+        data, node, **reading
+            As in `edit`.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/credit.csv", "Status")
+        >>> model.candidates("examples/credit.csv", 1).columns
+        ['column', 'condition', 'rows', 'rate', 'gain', 'p_value']
+        """
+        from gaintree.explain.candidates import candidates_frame
+        from gaintree.learn.editing.candidates import candidates_of
+        from gaintree.learn.editing.edit import Editor
+
+        fitted, search = Editor(self.fitted, data, **reading).search(self.fitted, node)
+        return candidates_frame(fitted, candidates_of(fitted, search, node))
+
+    def _edited(
+        self, data: Any, request: "Request", test: Any, reading: Mapping[str, Any]
+    ) -> "Model":
+        from gaintree.learn.editing.edit import Editor
+
+        request.check(self.fitted)
+        editor = Editor(self.fitted, data, request.wanted_columns(self.fitted), **reading)
+        return self._edited_by(editor, request, test, reading)
+
+    def _edited_by(
+        self, editor: "Editor", request: "Request", test: Any, reading: Mapping[str, Any]
+    ) -> "Model":
+        from gaintree.learn.editing.table_values import narrowed
+
+        fitted, notes = editor.edited(self.fitted, request)
+        model = Model(fitted, training=narrowed(editor.rows, fitted), threads=self._threads)
+        if test is not None:
+            from gaintree.evaluation.change import Change, scores_on
+
+            options = {name: value for name, value in reading.items() if name in READ_OPTIONS}
+            rows = read_test(fitted, test, options)
+            with warnings.catch_warnings(action="ignore", category=GaintreeNote):
+                before = scores_on(self.fitted, read_test(self.fitted, test, options))
+            model.test_scores = Change(before, scores_on(fitted, rows))
+            model._tested = Tested(fitted, rows)
+        tell(notes)
+        return model
+
+    def refit(self, data: Any, *, test: Any = None, **reading: Any) -> "Model":
         """Make a model with the same splits, and the counts and predictions of another table.
 
         Parameters
         ----------
         data : path or table
             Labelled rows.
+        test : path or table, optional
+            As in `edit`.
         **reading
             The options of `read_table`; `target` and `sample_weight` as arrays, if the table
             lacks them; and `ordered`, for an ordered column that a saved tree did not test.
@@ -284,10 +380,9 @@ class Model(Predictor):
         >>> model.refit(latest).fitted.total_rows
         1000.0
         """
-        from gaintree.learn.editing.edit import Request, edit
+        from gaintree.learn.editing.request import Request
 
-        fitted, rows = edit(self.fitted, data, Request(), **reading)
-        return Model(fitted, training=rows, threads=self._threads)
+        return self._edited(data, Request(), test, reading)
 
     def report(
         self,
@@ -295,6 +390,7 @@ class Model(Predictor):
         *,
         path: PathName | None = None,
         steps: bool | None = None,
+        title: str | None = None,
         **read_options: Unpack[ReadKeywords],
     ) -> "Report":
         """Make one offline HTML page about the model.
@@ -308,6 +404,8 @@ class Model(Predictor):
             Where to write the page.
         steps : bool, optional
             Whether to include the worked steps.
+        title : str, optional
+            The page's heading.
 
         Examples
         --------
@@ -324,15 +422,18 @@ class Model(Predictor):
             read_options,
             path,
             steps,
+            title,
         )
 
-    def to_text(self, marks: bool = False) -> str:
+    def to_text(self, marks: bool = False, *, test: Any = None) -> str:
         """Write the whole tree as text, as `print` does.
 
         Parameters
         ----------
         marks : bool
             Mark the branches that take blanks and new categories.
+        test : path or table, optional
+            As in `rules`.
 
         Examples
         --------
@@ -342,17 +443,20 @@ class Model(Predictor):
         """
         from gaintree.export.text.tree import Look, to_text
 
-        return to_text(self.fitted, look=Look(marks=marks))
+        tested = self._tested if test is None else Tested(self.fitted, read_test(self.fitted, test))
+        return to_text(self.fitted, look=Look(marks=marks, tested=tested))
 
     __str__ = to_text
 
-    def to_svg(self, marks: bool = False) -> str:
+    def to_svg(self, marks: bool = False, *, title: str | None = None) -> str:
         """Draw the whole tree as SVG.
 
         Parameters
         ----------
         marks : bool
             As in `to_text`.
+        title : str, optional
+            The picture's heading.
 
         Examples
         --------
@@ -362,15 +466,17 @@ class Model(Predictor):
         """
         from gaintree.export.svg.picture import to_svg
 
-        return to_svg(self.fitted, marks)
+        return to_svg(self.fitted, marks, title)
 
-    def to_dot(self, marks: bool = False) -> str:
+    def to_dot(self, marks: bool = False, *, title: str | None = None) -> str:
         """Write the tree for Graphviz.
 
         Parameters
         ----------
         marks : bool
             As in `to_text`.
+        title : str, optional
+            The picture's heading.
 
         Examples
         --------
@@ -380,15 +486,17 @@ class Model(Predictor):
         """
         from gaintree.export.dot import to_dot
 
-        return to_dot(self.fitted, marks)
+        return to_dot(self.fitted, marks, title)
 
-    def to_png(self, marks: bool = False) -> bytes:
+    def to_png(self, marks: bool = False, *, title: str | None = None) -> bytes:
         """Draw the tree as a PNG image.
 
         Parameters
         ----------
         marks : bool
             As in `to_text`.
+        title : str, optional
+            The picture's heading.
 
         Examples
         --------
@@ -398,7 +506,7 @@ class Model(Predictor):
         """
         from gaintree.export.png import to_png
 
-        return to_png(self.fitted, marks)
+        return to_png(self.fitted, marks, title)
 
     def _repr_svg_(self) -> str:
         from gaintree.export.svg.picture import notebook_svg

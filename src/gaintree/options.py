@@ -8,7 +8,7 @@ from gaintree.declare import option
 from gaintree.errors import GaintreeError
 from gaintree.schema.options import TableOptions, TargetHints
 
-ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45", "cart")
+ALGORITHMS = ("auto", "cls", "id3", "improved-id3", "c45", "cart", "chaid")
 _SYNONYMS = {"j48": "c45", "improvedid3": "improved-id3"}
 
 
@@ -90,7 +90,9 @@ class LearnOptions:
     order: Sequence[str] | None = option(
         "the order in which cls tests columns, and others break ties", "names"
     )
-    intervals: int | None = option("equal-width bins or k-means clusters (default: 3)", "integer")
+    intervals: int | None = option(
+        "equal-width bins or k-means clusters (default: 3), or chaid's quantiles (10)", "integer"
+    )
     confidence: float | None = option("confidence of the error bound (default: 0.25)", "number")
     threads: int | None = option("threads to use (default: all cores)", "integer")
 

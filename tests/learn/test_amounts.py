@@ -175,4 +175,6 @@ def test_a_default_tree_has_at_most_fifty_leaves_and_says_what_more_would_score(
 
 
 def test_counts_given_apart_from_the_table_are_counts():
-    assert gaintree.train(np.arange(1000)[:, None] % 7, COUNTS).fitted.schema.label.kind == "amounts"
+    assert (
+        gaintree.train(np.arange(1000)[:, None] % 7, COUNTS).fitted.schema.label.kind == "amounts"
+    )

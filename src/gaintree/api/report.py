@@ -19,6 +19,7 @@ def report(
     path: PathName | None = None,
     *,
     steps: bool | None = None,
+    title: str | None = None,
     **options: Unpack[TrainKeywords],
 ) -> Report:
     """Train a tree, estimate how well it does, and describe it in one page.
@@ -34,6 +35,8 @@ def report(
     steps : bool, optional
         Whether to include the worked steps, which count small groups. By default only the
         textbook algorithms have them.
+    title : str, optional
+        The page's heading.
     **options
         As for `train`. With a model, only those for reading the table.
 
@@ -46,7 +49,7 @@ def report(
     model = held_model(data)
     if isinstance(model, Model):
         return model_report(
-            model.fitted, model.training, model.options, target, options, path, steps
+            model.fitted, model.training, model.options, target, options, path, steps, title
         )
     if isinstance(model, Predictor):
         raise GaintreeError("A report describes a tree. Give the model that these rules came from.")
@@ -57,5 +60,7 @@ def report(
     with training_table(data, target, settings) as table:
         fitted = table.fit()
         tell(fitted.notes)
-        html = render_page(fitted, table.dataset, settings, table.estimate(fitted), steps)
+        html = render_page(
+            fitted, table.dataset, settings, table.estimate(fitted), steps, title=title
+        )
     return finished(html, inputs, path)

@@ -21,6 +21,9 @@ _SETTINGS = {
 }
 
 
+_SETTINGS |= {"title": _SETTINGS["marks"], "plain": _SETTINGS["table"]}
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = f"%(prog)s MODEL --to {'|'.join(_FORMS)} [-o OUT] [options]"
     add = parser.add_argument
@@ -29,7 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", help="a file to write (default: print)")
     marks = "mark where blanks and new values go at every split of a picture"
     add("--marks", action="store_const", const=True, help=marks)
+    add("--title", metavar="TEXT", help="a picture's heading")
     add = parser.add_argument_group("SQL").add_argument
+    add(
+        "--plain",
+        action="store_const",
+        const=True,
+        help="one CASE, for columns that need no parsing",
+    )
     add("--table", metavar="NAME", help="the table to score, as name or schema.name (default: t)")
     dialects = (
         "sqlite (default), duckdb, postgresql, mysql, sqlserver, bigquery, snowflake or spark"

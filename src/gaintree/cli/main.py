@@ -22,6 +22,7 @@ VERBS = (
     "edit",
     "rules",
     "steps",
+    "report",
     "export",
     "evaluate",
     "compare",

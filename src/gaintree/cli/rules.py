@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 SUMMARY = "list a model's IF-THEN rules, or simplify them to a short ordered list"
 
-_FILE_KINDS = "a .csv, .xlsx, .parquet, .md or .txt listing; with --simplify, a .json model"
+_FILE_KINDS = (
+    "an .xlsx gains table; a .csv, .parquet, .md or .txt listing; with --simplify, a .json model"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--data", metavar="DATA", help="the training table, which lets --simplify drop more"
+    )
+    parser.add_argument(
+        "--test", metavar="DATA", help="a table whose figures stand beside training's"
     )
     parser.add_argument("--by-risk", action="store_true", help="put the highest rate or mean first")
     parser.add_argument(
@@ -57,10 +62,12 @@ def run(arguments: argparse.Namespace) -> None:
     from gaintree.api.train import load
     from gaintree.cli.paths import check_outputs
 
-    check_outputs([arguments.output], [each for each in (arguments.model, arguments.data) if each])
+    inputs = arguments.model, arguments.data, arguments.test
+    check_outputs([arguments.output], list(filter(None, inputs)))
     rules = load(arguments.model).rules(
         arguments.simplify,
         data=arguments.data,
+        test=arguments.test,
         positive=arguments.positive,
         plain=arguments.plain,
         **given_options(arguments, ReadOptions),
@@ -86,15 +93,15 @@ def _save(rules: "Rules", path: str) -> None:
         rules.save(path)
     elif suffix in (".md", ".txt"):
         write_text(path, f"{rules.to_markdown() if suffix == '.md' else rules}\n")
-    elif suffix in (".csv", ".xlsx", ".parquet"):
+    elif suffix == ".xlsx":
+        rules.to_excel(path)
+    elif suffix in (".csv", ".parquet"):
         _write_frame(rules, path)
     else:
         raise GaintreeError(f"Cannot save these rules as {path}. -o takes {_FILE_KINDS}.")
 
 
 def _write_frame(rules: "Rules", path: str | None) -> None:
-    from gaintree.explain.outputs import workbook_headings
     from gaintree.io.writer import write_table
 
-    headings = workbook_headings(rules.fitted.schema, rules.fitted.is_weighted)
-    tell(write_table(rules.to_frame(), path, headings=headings))
+    tell(write_table(rules.to_frame(), path))

@@ -27,46 +27,53 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument("--data", help="also list every column's best split of these rows there")
+    parser.add_argument(
+        "--test", metavar="DATA", help="a table whose figures stand beside training's"
+    )
     add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from gaintree.api.train import load
+    from gaintree.explain.candidates import candidates_text
+    from gaintree.explain.tested import Tested, read_test
     from gaintree.export.folding import view_of
-    from gaintree.export.text.outline import model_outline, node_outline
-    from gaintree.export.text.summary import model_text, node_text, splits_text
+    from gaintree.export.text.outline import model_outline, node_outline, with_test
+    from gaintree.export.text.summary import model_text, node_text
+    from gaintree.io.options import READ_OPTIONS
     from gaintree.model import Model
 
     model = load(arguments.model)
     reading = given_options(arguments, TableOptions)
+    read_options = {name: value for name, value in reading.items() if name in READ_OPTIONS}
     if arguments.data:
         arguments.node = arguments.node or 0
-    elif reading:
-        raise GaintreeError(f"`{next(iter(reading))}` applies only to reading `data`.")
+    elif reading and not arguments.test:
+        raise GaintreeError(f"`{next(iter(reading))}` applies only to reading `data` or `test`.")
     if not isinstance(model, Model):
         if arguments.node is not None or arguments.depth is not None:
             raise GaintreeError(
                 f"{arguments.model} is a rule list, so `node` and `depth` do not apply."
             )
-        output.emit_json(model.to_dict()) if arguments.json else output.emit(str(model))
+        rules = model.rules(test=arguments.test, **read_options)
+        output.emit_json(rules.to_dict()) if arguments.json else output.emit(str(rules))
         return
 
     fitted = model.fitted
     whole = arguments.all or arguments.json
     view = view_of(fitted.tree, arguments.node or 0, arguments.depth, whole)
-    splits = {}
-    if arguments.data:
-        from gaintree.learn.editing.edit import best_splits
-
-        splits["best_splits"] = best_splits(fitted, arguments.data, view.root, **reading)
+    tested = arguments.test and Tested(fitted, read_test(fitted, arguments.test, read_options))
+    candidates = model.candidates(arguments.data, view.root, **reading) if arguments.data else None
     if arguments.json:
-        outline = model_outline if arguments.node is None else node_outline
-        output.emit_json(outline(fitted, view) | splits)
-    else:
-        text = model_text if arguments.node is None else node_text
-        way_to_all = "--all prints it all, and --node N the part below node N."
-        output.emit(text(fitted, view, output.look()._replace(marks=arguments.marks), way_to_all))
-        for found in splits.values():
-            output.emit(
-                "\n" + splits_text(fitted, "Each column's best split", found, output.look())
-            )
+        outline = (model_outline if arguments.node is None else node_outline)(fitted, view)
+        if candidates is not None:
+            outline["candidates"] = candidates.to_dicts()
+        output.emit_json(with_test(outline, tested) if tested else outline)
+        return
+    text = model_text if arguments.node is None else node_text
+    way_to_all = "--all prints it all, and --node N the part below node N."
+    look = output.look()._replace(marks=arguments.marks, tested=tested)
+    output.emit(text(fitted, view, look, way_to_all))
+    if candidates is not None:
+        title = "Each column's best split (the p-value allows for the search of that column)"
+        output.emit(f"\n{title}\n{candidates_text(fitted, candidates)}")

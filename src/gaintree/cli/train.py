@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
     parser.add_argument("--report", metavar="PAGE.html", help="write a one-page report")
     parser.add_argument("--report-steps", action="store_true", help="add auto's worked steps to it")
+    parser.add_argument("--title", metavar="TEXT", help="the report's heading")
     parser.add_argument("--all", action="store_true", help="print a large tree without folding it")
     parser.add_argument("--no-estimate", action="store_true", help="skip the scores on new rows")
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
@@ -35,6 +36,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     if arguments.report_steps and not arguments.report:
         raise GaintreeError("`report_steps` adds to a report. Give `report` a file name too.")
+    if arguments.title and not arguments.report:
+        raise GaintreeError("`title` heads a report. Give `report` a file name too.")
     options = Options(**given_options(arguments, Options))
     inputs = [each for each in (arguments.data, options.validation) if each is not None]
     check_outputs([arguments.output, arguments.report], inputs)
@@ -68,7 +71,9 @@ def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
         from gaintree.page.render import render_page
 
         steps = arguments.report_steps or None
-        page = render_page(fitted, table.dataset, table.options, evaluation, steps)
+        page = render_page(
+            fitted, table.dataset, table.options, evaluation, steps, title=arguments.title
+        )
         write_text(arguments.report, page)
         output.say(f"Saved the report to {printable(arguments.report)}.")
 

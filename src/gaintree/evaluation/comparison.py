@@ -25,7 +25,7 @@ from gaintree.notes import Note
 from gaintree.options import ALGORITHMS, Options
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.guards.pooling import pool_rare
-from gaintree.tree.fitted import Fitted
+from gaintree.tree.fitted import Fitted, decide
 from gaintree.tree.follow_up import CHANCE, Exits, kaplan_meier
 from gaintree.tree.wording import class_name
 
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 BAYES = "naive Bayes"
 MAJORITY = "majority class"
 MEAN = "mean"
-_REGRESSORS = ("auto", "cart")
+_REGRESSORS = ("auto", "cart", "chaid")
 _WARM_UP_ROWS = 500
 # The textbook algorithms grow a leaf for every few rows, which is slow on more than these.
 MOST_ROWS = 250_000
@@ -158,6 +158,8 @@ def compare_learners(
     planned = plan_folds(table.sample, table.n_rows, folds, seed, quick=folds is None)
     options, positive = pin_positive(table, options)
     suitable = [each for each in ALGORITHMS if each in _REGRESSORS or not numeric]
+    if dataset.schema.label.measure:
+        suitable.remove("chaid")
     settings = {each.algorithm: each for each in _settings(algorithms or suitable, options)}
     yardsticks = [] if algorithms else [MEAN] if numeric else [BAYES, MAJORITY]
     pooled = copy(table)
@@ -194,11 +196,13 @@ def compare_learners(
             constant = timed(yardsticks[-1], _constant, training)
             baseline = constant[0, 0] if numeric else constant.argmax()
             ends = np.zeros(test.n_rows, np.intp)
-            cards[yardsticks[-1]].add(Tally.of(constant, ends, test, baseline))
+            cards[yardsticks[-1]].add(
+                Tally.of(constant, ends, test, baseline, decide(constant, None))
+            )
         if BAYES in cards:
             outputs = timed(BAYES, NaiveBayes.fit, training).probabilities(test)
             ends = np.arange(test.n_rows)
-            cards[BAYES].add(Tally.of(outputs, ends, test, baseline, fitted.costs))
+            cards[BAYES].add(Tally.of(outputs, ends, test, baseline, fitted.decide(outputs)))
     results = {
         name: finish(card, name, tables[name], planned, trees[name], settings.get(name, options))
         for name, card in cards.items()

@@ -13,8 +13,8 @@ from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
-from gaintree.explain.targets import durations
-from gaintree.notes import merged
+from gaintree.explain.targets import amounts, durations
+from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import MISSING, UNSEEN
@@ -34,6 +34,11 @@ _LEAST_CHANGE = 0.1
 _LEAST_UNKNOWN_SHARE = 0.01
 # About the squared z-score that the best of many splits reaches on noise.
 _SELECTION = 9.0
+_SHORT_FOLLOW_UP = Note(
+    "short-follow-up",
+    "No row was followed to the horizon, so each rule is compared with training at the latest "
+    "time that a quarter of its rows reach.",
+)
 
 
 class _Grouping(NamedTuple):
@@ -75,6 +80,8 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
+        if some.exits and some.exits.times.max(initial=0) < model.schema.label.horizon:
+            notes = (*notes, _SHORT_FOLLOW_UP)
         grouping = _Grouping.of(some, model)
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
@@ -125,11 +132,12 @@ def _rules(
     n_then = then.effective_rows
     value = sums.outcome / sums.labelled
     if seen.exits:
-        value, n_now = _chances(seen.exits, model)
+        times, value, n_now = _chances(seen.exits, model)
         n_now = n_now / grouping.rate_effects
         n_then = durations.effective_rows(model)
-        expected = _discounted(then, value, n_then)
+        expected = _chances_then(then, times, value, n_then)
         changed = _rates_differ(expected, n_then, value, n_now, _RATE_ALPHA / n_tests)
+        value = np.where(times == model.schema.label.horizon, value, np.nan)
         low, high = durations.chance_interval(value, n_now)
     elif model.distribution is None:
         n_now = effective_rows(
@@ -141,7 +149,8 @@ def _rules(
         low, high = wilson_interval(value, n_now)
     else:
         n_now = sums.labelled**2 / sums.labelled_squares / grouping.rate_effects
-        scatter = np.maximum(sums.outcome_squares / sums.labelled - value**2, 0)
+        scatter = (sums.outcome_squares - 2 * value * sums.outcome_products) / sums.labelled_squares
+        scatter = np.maximum(scatter + value**2, 0)
         value = value + then.average
         gap = value - _discounted(then, value, n_then)
         # The larger variance serves for both, since a small sample of a heavy tail understates it.
@@ -157,6 +166,8 @@ def _rules(
         reach = mean_reach(np.sqrt(scatter), n_now, grouping.n_groups)
         low = value - reach
         high = value + reach
+        if then.kind is amounts:
+            low, high = amounts.rate_interval(value, reach, n_now, then)
     # The rate of so few cases may be one person's target.
     is_few = grouping.sizes < FEWEST_CASES
     changed &= ~is_few
@@ -179,13 +190,34 @@ def _rules(
     return rules
 
 
-def _chances(exits: Exits, model: FittedModel) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's chance by the horizon, if its rows reach that, and its effective rows."""
-    horizon = model.schema.label.horizon
-    nodes = range(len(model.rows))
-    figures = np.array([kaplan_meier(exits.of_key(node), horizon)[0] for node in nodes])
-    is_known = (figures[:, LONGEST] >= horizon) | (figures[:, CHANCE] == 1)
-    return np.where(is_known, figures[:, CHANCE], np.nan), figures[:, EFFECTIVE_ROWS]
+def _chances(exits: Exits, model: FittedModel) -> np.ndarray:
+    """By node: the horizon, or a time that its rows reach; the chance by then; effective rows."""
+    found = []
+    for node in range(len(model.rows)):
+        own = exits.of_key(node)
+        time = model.schema.label.horizon
+        figures, _ = kaplan_meier(own, time)
+        if own.weight.any() and figures[LONGEST] < time and figures[CHANCE] < 1:
+            time = own.times[own.weight.cumsum().searchsorted(0.75 * own.weight.sum())]
+            figures, _ = kaplan_meier(own, time)
+        found.append(
+            (time, figures[CHANCE] if own.weight.any() else np.nan, figures[EFFECTIVE_ROWS])
+        )
+    return np.array(found).T
+
+
+def _chances_then(
+    then: Figures, times: np.ndarray, now: np.ndarray, n_rows: np.ndarray
+) -> np.ndarray:
+    """Training's chances by these times, discounted as at the horizon on the scale of hazards."""
+    model = then.fitted
+    assert model.follow_up is not None
+    curves = zip(model.follow_up.curves, times, strict=True)
+    chances = np.array([1 - float(curve.at(time)) for curve, time in curves])
+    is_early = times < model.schema.label.horizon
+    ratios = np.where(is_early, np.log1p(-chances) / np.log1p(-then.value), 1)
+    discounted = 1 - (1 - _discounted(then, 1 - (1 - now) ** (1 / ratios), n_rows)) ** ratios
+    return np.where((ratios > 0) & np.isfinite(ratios), discounted, chances)
 
 
 def _shares_differ(then: Figures, sums: NodeSums, grouping: _Grouping, alpha: float) -> np.ndarray:

@@ -43,9 +43,10 @@ class NodeSums(NamedTuple):
     labelled_cases: np.ndarray
     labelled: np.ndarray  # their weight
     labelled_squares: np.ndarray
-    # The weight of the class in focus and its squared weights; or the weighted sums of the target
-    # less the training average, and of the square of that.
+    # The outcome is 1 for the class in focus, or the target less the training average. These are
+    # its sums by weight and by squared weight, and that of its square by squared weight.
     outcome: np.ndarray
+    outcome_products: np.ndarray
     outcome_squares: np.ndarray
 
 
@@ -175,11 +176,12 @@ def _node_sums(figures: Figures, rows: Dataset, ends: np.ndarray) -> NodeSums:
     if rows.weight_per_case is not None and rows.weights is not None:
         weight = by_cell(rows.weights)
         squared = by_cell(rows.weights * rows.weight_per_case)
-    outcomes = [weight[2], squared[2]]
+    outcomes = [weight[2], squared[2], squared[2]]
     if not rows.n_classes:
         gaps = rows.labels - figures.average[0]
         weighted = gaps if rows.weights is None else gaps * rows.weights
-        outcomes = [by_cell(weighted)[1], by_cell(weighted * gaps)[1]]
+        products = weighted if rows.weight_per_case is None else weighted * rows.weight_per_case
+        outcomes = [by_cell(each)[1] for each in (weighted, products, products * gaps)]
     of_all = [each.sum(axis=0) for each in (cases, weight, squared)]
     of_labelled = [each[1:].sum(axis=0) for each in (cases, weight, squared)]
     return NodeSums(*np.array([*of_all, *of_labelled, *outcomes], np.float64))

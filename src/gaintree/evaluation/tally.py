@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.schema.dataset import Dataset
-from gaintree.tree.fitted import FittedModel, decide
+from gaintree.tree.fitted import FittedModel
 from gaintree.tree.follow_up import Exits
 from gaintree.tree.predictor import Routes, router_of
 from gaintree.tree.tree import DESIGN_EFFECT
@@ -74,9 +74,11 @@ class Tally:
         ends: np.ndarray,
         test: Dataset,
         baseline: float,
-        costs: np.ndarray | None = None,
+        chosen: np.ndarray,
     ) -> "Tally":
-        """Row i of `test` got outputs[ends[i]]. The baseline predicts one class or number.
+        """Row i of `test` got outputs[ends[i]], and that class of `chosen`.
+
+        The baseline predicts one class or number.
 
         A tree has few distinct outputs, so rows are summed by end and only the ends are sorted.
         """
@@ -90,10 +92,10 @@ class Tally:
         exposure = weight
         if label.has_exposure and test.weights is not None:
             exposure = float(test.weights.sum())
-        sums = kind_of(label).sums(outputs, ends, test, baseline, costs)
+        sums = kind_of(label).sums(outputs, ends, test, baseline, chosen)
         hits = None
         if test.groups is not None and test.n_classes:
-            is_hit = decide(outputs, costs)[ends] == test.labels
+            is_hit = chosen[ends] == test.labels
             hits = GroupSample.of(test, np.zeros(test.n_rows, np.int32), is_hit)
         return cls(
             label.kind,
@@ -168,9 +170,11 @@ def tally_routes(routes: Routes, test: Dataset) -> Tally:
     model = routes.fitted
     ends = routes.nodes
     outputs = routes.fitted.outputs
+    chosen = model.node_classes
     if blends := routes.blends:
+        chosen = np.append(chosen, routes.blended_classes())
         ends = ends.astype(np.int64)
         ends[blends.rows] = len(outputs) + np.arange(len(blends.rows))
         outputs = np.concatenate([outputs, blends.probabilities])
     baseline = kind_of(model.schema.label).baseline(model)
-    return Tally.of(outputs, ends, test, baseline, model.costs)
+    return Tally.of(outputs, ends, test, baseline, chosen)

@@ -91,7 +91,13 @@ class Figures:
         """Why predictions differ from the figures that stand beside them, if they do."""
         fitted = self.fitted
         ends = [int(node) for node in fitted.ends if self.has_figures[node]]
-        found = self.kind.remarks(self, ends)
+        found = self.kind.remarks(self, [end for end in ends if np.isnan(fitted.decided[end])])
+        if decided := [
+            str(end + fitted.first_number)
+            for end in ends
+            if fitted.decided[end] == fitted.decided[end]
+        ]:
+            found.append(f"A decision sets what these rules predict: {first_few(decided, 12)}.")
         if fitted.withheld is not None:
             found.append(
                 f"A segment of {self.few} has no figures, and its rows set no prediction. The "

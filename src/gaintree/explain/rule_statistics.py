@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaintree.learn.editing.counting import statistics_at
+from gaintree.learn.editing.counting import statistics_at, with_room_for_classes
 from gaintree.learn.targets.shrinkage import adding_up
 from gaintree.schema.dataset import Dataset
 from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
-from gaintree.tree.fitted import Fitted
+from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.follow_up import CHANCE, FollowUp
 from gaintree.tree.matching import first_matches
+from gaintree.tree.rule_list import DecisionList
 from gaintree.tree.tree import GROUPS, MEAN, Tree
 
 _LEAST_PRIOR_ROWS = 2
@@ -112,7 +113,15 @@ def recounted(
     )
 
 
-def _counted(fitted: Fitted, data: Dataset, taken: np.ndarray, n_rules: int) -> RuleStatistics:
+def recounted_rules(rules: DecisionList, data: Dataset) -> DecisionList:
+    """The same rules and predictions, with the table's counts. It may have more classes."""
+    taken = first_matches(data.schema, rules.rules, data.values, data.n_rows, None)
+    found = _counted(rules, data, taken, len(rules.rules))._asdict()
+    outputs, costs = with_room_for_classes(rules, found["counts"].shape[1])
+    return replace(rules, schema=data.schema, outputs=outputs, costs=costs, **found)
+
+
+def _counted(fitted: FittedModel, data: Dataset, taken: np.ndarray, n_rules: int) -> RuleStatistics:
     """The rules are counted as the leaves of one root."""
     parents = np.append(-1, np.zeros(n_rules)).astype(np.int32)
     fields, _, _ = statistics_at(fitted, data, (taken + 1).astype(np.int32), parents)

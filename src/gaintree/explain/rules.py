@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gaintree.atomic import PathName, writing
 from gaintree.display import counted, percent, printable
 from gaintree.errors import GaintreeError
 from gaintree.explain.document import Block, Document, Table
@@ -14,6 +15,7 @@ from gaintree.explain.figures import Figures
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
 from gaintree.explain.targets.kinds import KINDS
+from gaintree.explain.tested import Tested
 from gaintree.schema.schema import ClassValue
 from gaintree.tree.fitted import FittedModel
 from gaintree.tree.wording import class_name
@@ -52,6 +54,10 @@ class Rule:
     events: float = np.nan  # for a duration, whose `lift` is its hazard ratio
     chance: float = np.nan  # by the horizon
     median_time: float = np.nan
+    test_rows: float = np.nan  # given a test table
+    test_rate: float = np.nan  # whichever of these is the rule's own figure
+    test_mean: float = np.nan
+    test_chance: float = np.nan
 
     @property
     def text(self) -> str:
@@ -73,6 +79,7 @@ class RuleList(Document):
 
     _plain: bool | None = None
     _is_by_risk = False
+    _tested: Tested | None = None
 
     def __init__(self, fitted: FittedModel) -> None:
         self.fitted = fitted
@@ -81,7 +88,7 @@ class RuleList(Document):
     def plain(self) -> bool:
         """Whether the rules print as a textbook's do, with no statistics."""
         if self._plain is None:
-            return self.fitted.recipe.algorithm in _WITH_PLAIN_RULES
+            return self.fitted.recipe.algorithm in _WITH_PLAIN_RULES and not self._tested
         return self._plain
 
     @property
@@ -96,6 +103,10 @@ class RuleList(Document):
     @cached_property
     def _figures(self) -> Figures:
         return Figures(self.fitted)
+
+    @property
+    def _test_fields(self) -> tuple[str, ...]:
+        return ("test_rows", f"test_{self._figures.kind.WORDS.value}") if self._tested else ()
 
     @cached_property
     def _rules(self) -> list[Rule]:
@@ -114,6 +125,9 @@ class RuleList(Document):
             }
             if figures.n_groups is not None:
                 facts["groups"] = figures.n_groups.item(node)
+            if self._tested:
+                figured = self._tested.rows.item(node), self._tested.value.item(node)
+                facts |= zip(self._test_fields, figured, strict=True)
             for name, by_node in measures.items():
                 facts[name] = figures.shown(by_node, node)
             prediction = figures.kind.predicted(fitted, node)
@@ -154,6 +168,7 @@ class RuleList(Document):
         risk_class(self.fitted)
         result = type(self)(self.fitted)
         result._plain = self._plain
+        result._tested = self._tested
         result._is_by_risk = True
         return result
 
@@ -171,6 +186,11 @@ class RuleList(Document):
                 f"{'':>{width}}  THEN {label} {figures.words.verb} {figures.words.hedge}"
                 f"{figures.prediction(node)}: {self._facts(node)}",
             ]
+            if tested := self._tested:
+                found = [counted(round(tested.rows[node]), "row")]
+                if tested.has_figures[node]:
+                    found.append(tested.figures.headline(node))
+                lines.append(f"{'':>{width}}  In the test: {', '.join(found)}")
         return "\n".join(map(printable, lines))
 
     def _facts(self, node: int) -> str:
@@ -209,6 +229,8 @@ class RuleList(Document):
             share = f"share of {figures.whole}" if figures.is_weighted else "share"
             cells = {share: percent(rule.share, 1), **figures.cells(node)}
             cells |= figures.kind.rule_cells(figures, node)
+            if self._tested:
+                cells |= self._tested.cells(figures, node)
             when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
             rows.append((str(rule.number), when, figures.prediction(node), *cells.values()))
         header = ("rule", "if", self.fitted.schema.label.name, *cells)
@@ -231,13 +253,51 @@ class RuleList(Document):
         columns["conditions"] = [_when(rule) for rule in self]
         figures = self._figures.words.rule_figures
         sizes = ["rows"] if self.fitted.grouping is None else ["rows", "groups"]
-        for name in ("prediction", *sizes, "share", *figures):
+        for name in ("prediction", *sizes, "share", *figures, *self._test_fields):
             columns[name] = [getattr(rule, name) for rule in self]
         for place, name in enumerate(self._figures.classes):
             columns[f"n_{name}"] = [rule.counts[place] for rule in self]
         if self.fitted.stale:
             columns["stale"] = [True] * len(self)
         return pl.DataFrame(columns).fill_nan(None)
+
+    def gains_frame(self) -> "pl.DataFrame":
+        """Give `to_frame` with the riskiest rule first, and what acting down to each one reaches.
+
+        An ordered list keeps its order. With `costs`, each rule has the cost of its errors.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gains = gaintree.train("examples/churn.csv", "churn").rules().gains_frame()
+        >>> round(gains["cumulative_share"][-1], 6)
+        1.0
+        """
+        from gaintree.explain.segment_gains import with_gains
+
+        can_rank = not self.ordered and (
+            self.fitted.positive is not None or not self._figures.classes
+        )
+        ranked = self.by_risk() if can_rank else self
+        return with_gains(ranked.to_frame(), self._figures, self._tested)
+
+    def to_excel(self, path: PathName) -> None:
+        """Write `gains_frame` as a workbook, with a sheet that says how it was made.
+
+        Parameters
+        ----------
+        path : path
+            The file appears whole or not at all.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gaintree.train("examples/churn.csv", "churn").rules().to_excel("rules.xlsx")
+        """
+        from gaintree.explain.segment_gains import write_gains
+
+        with writing(path) as file:
+            write_gains(self.gains_frame(), self._figures, self._tested, self._heading(), file)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the rules as plain data, as `gaintree rules --json` prints them.
@@ -253,6 +313,7 @@ class RuleList(Document):
         unused = of_any_kind.difference(self._figures.words.rule_figures)
         if self.fitted.grouping is None:
             unused.add("groups")
+        unused |= {"test_rows", "test_rate", "test_mean", "test_chance"} - {*self._test_fields}
         names = [field.name for field in fields(Rule) if field.name not in unused]
         return {
             "target": label.name,

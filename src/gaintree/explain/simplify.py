@@ -45,6 +45,16 @@ _NOTES = {
 }
 
 
+class _Segment(NamedTuple):
+    """What a user gave a leaf, and what every row of it must keep."""
+
+    name: str
+    decision: float | None
+
+
+_NO_SEGMENT = _Segment("", None)
+
+
 class _Leaf(NamedTuple):
     nodes: list[int]  # one, or several siblings that were joined
     alone: Conditions  # its whole path
@@ -97,7 +107,10 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
         told.append("from-counts")
     if len(rules) == fitted.tree.n_leaves > 1:
         told.append("no-shorter")
-    names = [_name_of(fitted, leaf.nodes[0]) for leaf in leaves]
+    segments = [_segment_of(fitted, leaf.nodes[0]) for leaf in leaves]
+    decisions = {at: each.decision for at, each in enumerate(segments) if each.decision is not None}
+    if fitted.schema.label.is_numeric:
+        outputs[list(decisions), 0] = list(decisions.values())
     return DecisionList(
         schema=fitted.schema,
         recipe=fitted.recipe,
@@ -109,7 +122,8 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
         positive=fitted.positive,
         costs=fitted.costs,
         notes=tuple(Note(kind, _NOTES[kind]) for kind in told),
-        names={place: name for place, name in enumerate(names) if name},
+        names={at: each.name for at, each in enumerate(segments) if each.name},
+        decisions=decisions,
         stale=fitted.stale and rows is None,
         squares=statistics.squares,
         withheld=statistics.withheld if statistics.withheld.any() else None,
@@ -119,11 +133,14 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
     )
 
 
-def _name_of(fitted: Fitted, node: int) -> str:
-    """All the leaves that a rule stands for have one name, which their top node may lack."""
-    while fitted.names and fitted.tree.n_children[node]:
+def _segment_of(fitted: Fitted, node: int) -> _Segment:
+    """All the leaves that a rule stands for have one, which their top node may lack."""
+    if not (fitted.names or fitted.decisions):
+        return _NO_SEGMENT
+    while fitted.tree.n_children[node]:
         node = int(fitted.tree.first_child[node])
-    return fitted.name_of(node)
+    decision = fitted.decided.item(node)
+    return _Segment(fitted.name_of(node), decision if decision == decision else None)
 
 
 def _pruned_within_limit(fitted: Fitted, cost: RuleCost) -> tuple[np.ndarray, bool]:
@@ -139,16 +156,15 @@ def _pruned_within_limit(fitted: Fitted, cost: RuleCost) -> tuple[np.ndarray, bo
 
 
 def _parts_names(fitted: Fitted) -> np.ndarray:
-    """Marks the nodes whose leaves do not all have one name."""
+    """Marks the nodes whose leaves do not all have one name and decision."""
     tree = fitted.tree
     marked = np.zeros(tree.n_nodes, bool)
-    if fitted.names:
-        names = np.array([fitted.name_of(leaf) for leaf in fitted.ends.tolist()], object)
-        for name in set(fitted.names.values()):
-            has_name = np.zeros(tree.n_nodes, bool)
-            has_name[fitted.ends] = names == name
-            n_named = tree.count_below(has_name)
-            marked |= (n_named > 0) & (n_named < tree.count_below(tree.n_children == 0))
+    segments = [_segment_of(fitted, leaf) for leaf in fitted.ends.tolist()]
+    for segment in set(segments) - {_NO_SEGMENT}:
+        has_it = np.zeros(tree.n_nodes, bool)
+        has_it[fitted.ends] = [each == segment for each in segments]
+        n_with_it = tree.count_below(has_it)
+        marked |= (n_with_it > 0) & (n_with_it < tree.count_below(tree.n_children == 0))
     return marked
 
 
@@ -226,7 +242,7 @@ def _branches(
         # Two leaves' quartiles cannot be combined, so those of a numeric target stay apart.
         for earlier in branches if n_leaves[child] == 1 and fitted.distribution is None else ():
             is_alike = classes[earlier[0]] == classes[child]
-            is_alike &= _name_of(fitted, earlier[0]) == _name_of(fitted, child)
+            is_alike &= _segment_of(fitted, earlier[0]) == _segment_of(fitted, child)
             if n_leaves[earlier[0]] == 1 and is_alike:
                 apart = np.array([cost.by_node[list(earlier)].sum(axis=0), cost.by_node[child]])
                 pays = cost.loss(apart.sum(axis=0)) < cost.loss(apart).sum() + cost.penalty
@@ -254,13 +270,13 @@ def _either(first: Condition, second: Condition) -> Condition | None:
 def _trimmed_around_names(
     fitted: Fitted, leaves: list[_Leaf], rows: Dataset, cost: RuleCost
 ) -> list[_Leaf]:
-    """Named rules go first and stay whole, so that every possible row keeps its segment."""
+    """Rules with a name or a decision go first and stay whole, so that every row keeps those."""
     from gaintree.tree.matching import first_matches
 
     named: list[_Leaf] = []
     others: list[_Leaf] = []
     for leaf in leaves:
-        if not _name_of(fitted, leaf.nodes[0]):
+        if _segment_of(fitted, leaf.nodes[0]) == _NO_SEGMENT:
             others.append(leaf)
         elif others:
             named.append(leaf._replace(in_turn=leaf.alone))

@@ -11,14 +11,14 @@ _MOST_LEVELS = 12
 _MOST_LINES = 8
 
 
-def to_dot(fitted: Fitted, marks: bool = False) -> str:
+def to_dot(fitted: Fitted, marks: bool = False, title: str | None = None) -> str:
     """`marks` says at every split where blanks and new values go."""
     tree = fitted.tree
-    captions = Captions(fitted, marks)
-    title = _quoted(captions.title(), captions.subtitle(), captions.caveat, width=900)
+    captions = Captions(fitted, marks, title)
+    label = _quoted(captions.title(), captions.subtitle(), captions.caveat, width=900)
     lines = [
         "digraph tree {",
-        f'  graph [rankdir=LR, ordering=out, labelloc=t, fontname="Helvetica", label={title}];',
+        f'  graph [rankdir=LR, ordering=out, labelloc=t, fontname="Helvetica", label={label}];',
         f'  node [shape=box, style="rounded,filled", fillcolor=white, color="{BORDER}", '
         f'fontcolor="{INK}", fontname="Helvetica"];',
         f'  edge [arrowhead=none, color="{BORDER}", fontname="Helvetica"];',

@@ -35,6 +35,9 @@ def to_onnx(fitted: Classifier) -> bytes:
         end, mixed = graph.blended(fitted)
         scores = mixed if fitted.costs is None else op("MatMul", mixed, -fitted.costs)
         chosen = graph.first_near(scores, TIE)
+        if fitted.decisions:
+            is_decided = op("Gather", fitted.decided >= 0, end)
+            chosen = op("Where", is_decided, op("Gather", fitted.node_classes, end), chosen)
     else:
         end = graph.routed(branching.chain_of(fitted, 30))
         end = op("Reshape", op("Expand", end, op("Shape", graph.inputs[0].name)), [-1])

@@ -16,7 +16,7 @@ _SAMPLE = (
 )
 
 
-def to_png(fitted: Fitted, marks: bool = False) -> bytes:
+def to_png(fitted: Fitted, marks: bool = False, title: str | None = None) -> bytes:
     """The SVG picture at twice its size."""
     try:
         import resvg_py
@@ -24,7 +24,7 @@ def to_png(fitted: Fitted, marks: bool = False) -> bytes:
         raise GaintreeError("PNG needs resvg. Run: pip install 'gaintree[png]'") from None
     if resvg_py.svg_to_bytes(_SAMPLE.format("M")) == resvg_py.svg_to_bytes(_SAMPLE.format("")):
         raise GaintreeError("PNG needs a font, and none was found. Install Arial or DejaVu Sans.")
-    picture = Picture(Captions(fitted, marks), View(fitted.tree))
+    picture = Picture(Captions(fitted, marks, title), View(fitted.tree))
     if max(map(picture.right_side, picture.sizes)) * picture.height * _ZOOM**2 > _MOST_PIXELS:
         raise GaintreeError(
             f"A tree of {fitted.tree.n_leaves:,} leaves is too large for a PNG. Export it as SVG."

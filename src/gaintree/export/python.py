@@ -30,6 +30,9 @@ def predict_proba(row):
     """The probability of each of CLASSES, for a row given as a dict by column name."""
     return _outputs(row)'''
 
+_DECIDED = """    if rule(row) in DECISIONS:
+        return DECISIONS[rule(row)]"""
+
 _SEGMENT = '''def segment(row):
     """The name of the row's segment, or None."""
     return SEGMENTS.get(rule(row))'''
@@ -75,6 +78,14 @@ def to_python(fitted: Classifier) -> str:
         opening.append(f"\nCLASSES = {label.classes!r}")
         opening.append(f"COSTS = {costs}  # of predicting each class, a row for each true class")
     parts = [opening, [_NUMBERS if label.is_numeric else _CLASSES]]
+    if fitted.decisions and not label.is_numeric:
+        decided = {
+            by_node["rule"][end]: by_node["prediction"][end]
+            for end in ends
+            if fitted.decided[end] >= 0
+        }
+        opening.append(f"DECISIONS = {decided!r}  # by rule; they overrule the costs")
+        parts[1] = [_CLASSES.replace("    shares =", f"{_DECIDED}\n    shares =", 1)]
     if names := by_node.get("segment"):
         named = (f"    {by_node['rule'][end]}: {names[end]!r}," for end in ends if names[end])
         parts += [[_SEGMENT], ["SEGMENTS = {", *named, "}"]]

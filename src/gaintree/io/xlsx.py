@@ -1,7 +1,7 @@
 """Writes a workbook that can be forwarded: typed cells, fitted columns and a frozen header."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -28,8 +28,12 @@ _AMOUNT = re.compile(
 
 
 def write_workbook(
-    frame: pl.DataFrame, file: BinaryIO, headings: Mapping[str, tuple[str, str]]
+    frame: pl.DataFrame,
+    file: BinaryIO,
+    headings: Mapping[str, tuple[str, str]],
+    about: Sequence[str] = (),
 ) -> None:
+    """Any lines `about` the table go on a second sheet."""
     lengths = frame.select(pl.col(pl.String, pl.Categorical).cast(pl.String).str.len_chars().max())
     longest = max((length or 0 for row in lengths.rows() for length in row), default=0)
     if frame.height > SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _CELL_LENGTH:
@@ -59,6 +63,11 @@ def write_workbook(
             sheet.write_row(number, 0, row)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, frame.height, frame.width - 1)
+        if about:
+            second = book.add_worksheet("How it was made")
+            second.set_column(0, 0, 2 * _WIDEST, book.add_format({"text_wrap": True}))
+            for number, line in enumerate(about):
+                second.write_string(number, 0, line)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:

@@ -49,7 +49,7 @@ def fit(dataset: Dataset, options: Options) -> Fitted:
 def fit_with(learner: Learner, notes: tuple[Note, ...] = ()) -> Fitted:
     if learner.recipe.effort == "thorough":
         nodes, tree = distil(learner)
-        fitted = _model(learner, learner.recipe, nodes, tree)
+        fitted, nodes = _model(learner, learner.recipe, nodes, tree)
         if not thin_splits(fitted):
             return _with_remarks(fitted, learner, nodes, notes)
     return finished(learner, learner.learn(), notes)
@@ -59,7 +59,7 @@ def finished(learner: Learner, learned: Learned, notes: tuple[Note, ...] = ()) -
     """A split that leaves a branch too few groups is grown again, and in the end removed."""
     nodes, recipe = learned
     for attempt in count():
-        fitted = _model(learner, recipe, nodes, learner.assemble(nodes)[0])
+        fitted, nodes = _model(learner, recipe, nodes, learner.assemble(nodes)[0])
         thin = thin_splits(fitted)
         if not thin:
             break
@@ -72,15 +72,15 @@ def finished(learner: Learner, learned: Learned, notes: tuple[Note, ...] = ()) -
     return _with_remarks(fitted, learner, nodes, notes)
 
 
-def _model(learner: Learner, recipe: Recipe, nodes: Nodes, tree: Tree) -> Fitted:
+def _model(learner: Learner, recipe: Recipe, nodes: Nodes, tree: Tree) -> tuple[Fitted, Nodes]:
     stakes = learner.stakes
     fitted = Fitted(learner.schema, recipe, tree, stakes.positive, stakes.costs)
     if recipe.monotone:
-        fitted = constrained(fitted, learner, nodes)
+        fitted, nodes = constrained(fitted, learner, nodes)
     if learner.is_grouped:
         order = learner.structure(nodes)[1]
         fitted = with_grouping(fitted, learner.rows, learner.setup, nodes, order)
-    return unweighted_model(fitted, learner.class_weight)
+    return unweighted_model(fitted, learner.class_weight), nodes
 
 
 def _with_remarks(
@@ -104,7 +104,7 @@ def fit_sizes(dataset: Dataset, options: Options, sizes: Sequence[int]) -> list[
     for size in sizes:
         nodes.records["is_split"] = grown
         learner.limit(nodes, size)
-        results.append(_model(learner, learner.recipe, nodes, learner.assemble(nodes)[0]))
+        results.append(_model(learner, learner.recipe, nodes, learner.assemble(nodes)[0])[0])
     return results
 
 

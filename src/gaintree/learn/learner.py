@@ -146,6 +146,11 @@ class Learner:
         return loss_unit(self.setup.target)
 
     @property
+    def score_unit(self) -> float:
+        """The score of a p-value is minus its logarithm, and has no unit."""
+        return 1.0 if self.recipe.selection == "p-value" else self.loss_unit
+
+    @property
     def most_readable_leaves(self) -> int:
         return max(_MOST_LEAVES, _MOST_LEAVES_PER_CLASS * int(self.setup.target.n_classes))
 
@@ -298,7 +303,14 @@ class Learner:
     def structure(self, nodes: Nodes) -> tuple[Tree, np.ndarray]:
         """As `assemble`, without the outputs and the statistics that only rows can give."""
         n_classes = self.setup.target.n_classes
-        return structure(nodes, self.schema, n_classes, self.keeps_empty_branches, self.loss_unit)
+        return structure(
+            nodes,
+            self.schema,
+            n_classes,
+            self.keeps_empty_branches,
+            self.loss_unit,
+            self.score_unit,
+        )
 
     def assemble(self, nodes: Nodes) -> tuple[Tree, np.ndarray]:
         """The Tree, and the place of each of its nodes among the grown ones."""

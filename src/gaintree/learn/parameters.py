@@ -14,6 +14,7 @@ GAIN = 1
 GAIN_PER_BRANCH = 2
 GAIN_RATIO = 3
 GAIN_LESS_COST = 4
+P_VALUE = 5
 
 # Where missing values go.
 OWN_BRANCH = 0
@@ -59,7 +60,9 @@ class ColumnRules(Record):
     """How one column may split."""
 
     split_kind: int
-    is_multiway: bool  # then it is tested at most once on a path
+    is_multiway: bool
+    is_tested_once: bool  # on a path
+    is_category: bool
     lists_levels: bool  # its branches take sets of levels, not ranges
     rank: int  # the lower wins a tie
     direction: int  # 1 or -1 if the mean, or the rate of class 1, must rise or fall

@@ -48,10 +48,11 @@ class _Need(NamedTuple):
 _THRESHOLDS = _Need(
     lambda recipe: recipe.number_split == "threshold", "auto, c45 and cart, which cut at thresholds"
 )
+_OWN_SPLITS = _Need(lambda recipe: recipe.algorithm != "chaid", "algorithms other than chaid")
 _NEEDS = {
     "intervals": _Need(
         lambda recipe: recipe.number_split != "threshold",
-        "cls, id3 and improved-id3, which cut numbers into intervals",
+        "cls, id3, improved-id3 and chaid, which cut numbers into intervals",
     ),
     "confidence": _Need(
         lambda recipe: recipe.pruning in ("error-bound", "raising"),
@@ -68,6 +69,7 @@ _NEEDS = {
         lambda recipe: recipe.prunes_on_validation, "reduced-error and early-stop pruning"
     ),
     "monotone": _Need(lambda recipe: recipe.is_binary, "auto and cart, which split two ways"),
+    **dict.fromkeys(("category_split", "number_split", "missing_policy"), _OWN_SPLITS),
     "round_to": _THRESHOLDS,
     "threshold": _THRESHOLDS,
 }
@@ -82,9 +84,9 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
         if name in _PLAIN_TYPES:
             changes[name] = _PLAIN_TYPES[name](value)
         elif name in ("order", "split_first"):
-            changes[name] = _columns(value, schema, name)
+            changes[name] = find_columns(value, schema, name)
         elif name == "monotone":
-            changes[name] = _monotone(value, schema)
+            changes[name] = resolve_monotone(value, schema)
         elif name == "round_to":
             changes[name] = _round_to(value, schema)
         elif name == "min_leaf":
@@ -92,6 +94,13 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
     criterion = given.get("criterion")
     if criterion in ("squared_error", "poisson") and schema.label.classes:
         raise GaintreeError(f"`criterion={criterion}` needs a numeric target. Set `task=regress`.")
+    if recipe.algorithm == "chaid" and (
+        criterion not in (None, "squared_error") or schema.label.measure
+    ):
+        raise GaintreeError(
+            "chaid chooses splits by its own tests, of classes or of a plain number, and grows no "
+            "Poisson tree. Leave out `criterion`, `exposure` and `duration`, or change `algorithm`."
+        )
     if criterion == "squared_error" and schema.label.exposure_unit:
         raise GaintreeError("With `exposure` or `duration` the criterion is poisson. Leave it out.")
     if recipe.prunes_on_validation and "validation" not in given:
@@ -108,6 +117,8 @@ def options_for(algorithm: str, options: Options) -> Options:
     dropped: dict[str, Any] = {
         name: None for name, need in _NEEDS.items() if not need.is_met(recipe)
     }
+    if recipe.algorithm == "chaid":
+        dropped["criterion"] = None
     return replace(changed, **dropped)
 
 
@@ -215,7 +226,7 @@ def _min_leaf(value: Any) -> float:
     return rows
 
 
-def _monotone(given: Any, schema: Schema) -> tuple[tuple[int, str], ...]:
+def resolve_monotone(given: Any, schema: Schema) -> tuple[tuple[int, str], ...]:
     example = "Income=down"
     settings = _by_column(given, schema, "monotone", example)
     if len(schema.label.classes) > 2:
@@ -254,7 +265,7 @@ def _by_column(given: Any, schema: Schema, option: str, example: str) -> list[tu
     if not isinstance(given, Mapping):
         raise GaintreeError(f"`{option}` must give each column its setting, as {example}.")
     settings = []
-    for index, value in zip(_columns(list(given), schema, option), given.values(), strict=True):
+    for index, value in zip(find_columns(list(given), schema, option), given.values(), strict=True):
         # The command gives each name a list of values.
         if isinstance(value, list) and len(value) == 1:
             [value] = value
@@ -262,7 +273,7 @@ def _by_column(given: Any, schema: Schema, option: str, example: str) -> list[tu
     return settings
 
 
-def _columns(names: Any, schema: Schema, option: str) -> tuple[int, ...]:
+def find_columns(names: Any, schema: Schema, option: str) -> tuple[int, ...]:
     if isinstance(names, str):
         names = [names]
     kept = [column.name for column in schema.columns]

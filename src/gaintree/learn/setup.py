@@ -10,7 +10,6 @@ from gaintree.learn.parameters import ColumnRules, Design, Limits, Penalties, Ru
 from gaintree.learn.splits.kinds import split_kind
 from gaintree.learn.targets.kinds import kind_of
 from gaintree.learn.targets.statistics import Summary, as_loss
-from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import Schema
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MAX_DEPTH
@@ -21,6 +20,7 @@ _SELECTIONS = {
     "gain-per-branch": parameters.GAIN_PER_BRANCH,
     "gain-ratio": parameters.GAIN_RATIO,
     "gain-less-cost": parameters.GAIN_LESS_COST,
+    "p-value": parameters.P_VALUE,
 }
 _POLICIES = {"branch": parameters.OWN_BRANCH, "share": parameters.SHARE, "learn": parameters.LEARN}
 _THRESHOLDS = {
@@ -29,6 +29,8 @@ _THRESHOLDS = {
     "midpoint": parameters.MIDPOINT,
 }
 
+# Up to this many rows, `min_leaf` counts copies of a row once.
+_LARGEST_DEFAULT_LEAF = 10
 _MOST_HISTOGRAM_VALUES = 1 << 29
 # Textbooks draw empty branches. A tree of a small table keeps them, for columns of few values.
 MOST_ROWS_FOR_EMPTY_BRANCHES = 2000
@@ -67,7 +69,7 @@ def limits_for(recipe: Recipe, target: Target, repeats: float = 1.0) -> Limits:
     min_gain = as_loss(recipe.min_gain, target)
     min_leaf = recipe.min_leaf
     if recipe.weighs_evidence:
-        min_leaf = max(min_leaf, min(min_leaf, FEWEST_CASES) * repeats)
+        min_leaf = max(min_leaf, min(min_leaf, _LARGEST_DEFAULT_LEAF) * repeats)
     return Limits(min_leaf=min_leaf, min_gain=min_gain, max_depth=max_depth)
 
 
@@ -149,7 +151,7 @@ def _column_rules(
         has_many = is_category and len(column.levels) + int(column.pooled) >= _MANY_VALUES * cases
         rank = ranks.get(index, index)
         way = ways.get(index, 0)
-        records.append((kind.number, kind.is_multiway, lists_levels, rank, way, not has_many, 1))
+        records.append((*kind, is_category, lists_levels, rank, way, not has_many, 1))
     columns = np.array(records, ColumnRules.layout)
     if recipe.weighs_evidence:
         columns["design_effect"] = design.effects

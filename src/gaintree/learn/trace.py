@@ -15,7 +15,7 @@ from gaintree.learn.growing import grower, splitting
 from gaintree.learn.growing.local_rows import Span
 from gaintree.learn.growing.nodes import BY_LOOKAHEAD, BY_SCORE, BY_USER, Nodes
 from gaintree.learn.growing.row_store import NO_ROWS, Task
-from gaintree.learn.parameters import SHARE
+from gaintree.learn.parameters import P_VALUE, SHARE
 from gaintree.learn.pruning.log import Log
 from gaintree.learn.splits import subset
 from gaintree.learn.splits.selection import RATIO_TIE
@@ -45,6 +45,30 @@ class Group(NamedTuple):
     mean: float | None
 
 
+class Significance(NamedTuple):
+    """CHAID's test of a split. The last two are natural logarithms."""
+
+    statistic: float  # a chi-square, or an F if there are residual degrees of freedom
+    freedoms: float
+    residual_freedoms: float
+    n_values: int  # before merging, blanks included
+    log_p: float
+    log_ways: float
+
+    @classmethod
+    def of(cls, split: SplitInfo) -> "Significance":
+        test = map(float, (split.statistic, split.freedoms, split.residual_freedoms))
+        statistic, freedoms, residual = test
+        n_values = int(split.n_values) + int(split.has_missing)
+        return cls(
+            statistic, freedoms, residual, n_values, float(split.log_p), float(split.log_ways)
+        )
+
+    @property
+    def log_adjusted_p(self) -> float:
+        return min(self.log_p + self.log_ways, 0.0)
+
+
 @dataclass(frozen=True)
 class Candidate:
     """One split of a node."""
@@ -59,6 +83,7 @@ class Candidate:
     split_info: float
     score: float  # the algorithm's own score; for "order", minus the column's rank
     barred: str | None  # why it cannot win: small-branches, no-gain, small-gain or below-average
+    test: Significance | None = None
 
     @property
     def impurity_after(self) -> float:
@@ -278,8 +303,9 @@ class Trace:
             n_tried=int(split.n_tried),
             search_cost=float(split.cost * self.unit),
             split_info=float(split.split_info),
-            score=float(record.score * self.unit),
+            score=float(record.score * self.learner.score_unit),
             barred=self._why_barred(split),
+            test=Significance.of(split) if self.setup.rules.selection == P_VALUE else None,
         )
 
     def _why_barred(self, split: SplitInfo) -> str | None:
@@ -287,6 +313,8 @@ class Trace:
             return None
         if not split.large_enough:
             return "small-branches"
+        if self.setup.rules.selection == P_VALUE and split.gain >= self.setup.limits.min_gain:
+            return "not-significant"
         if split.gain - split.cost <= self._tie:
             return "no-gain"
         if self._by_ratio and split.gain >= self.setup.limits.min_gain:

@@ -84,6 +84,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
         "withheld": withheld.tolist(),
         "missingNumbers": {at: _missing_numbers(fitted, at) for at in fitted.used_columns},
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
+        "decisions": [None if math.isnan(each) else each for each in fitted.decided.tolist()],
         "blend": BLEND,
         "tie": TIE,
     }

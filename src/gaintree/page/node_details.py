@@ -56,6 +56,8 @@ def _smoothing(captions: Captions, node: int) -> str:
         captions.number(predicted) == captions.number(captions.value[node])
     ):
         return ""
+    if captions.is_numeric and captions.fitted.decided[node] == predicted:
+        return "The prediction differs because a decision sets it."
     if captions.fitted.recipe.class_weight:
         return "The prediction differs because it follows the class weights."
     return (

@@ -39,6 +39,7 @@ def render_page(
     evaluation: Evaluation | None,
     steps: bool | None = None,
     recounted: Fitted | None = None,
+    title: str | None = None,
 ) -> str:
     """One offline HTML file.
 
@@ -46,7 +47,7 @@ def render_page(
     otherwise, only a textbook algorithm has steps. `recounted` is the tree with the counts of a
     new table, which then lead the page.
     """
-    trained = Captions(fitted)
+    trained = Captions(fitted, title=title)
     scores = redacted_scores(fitted, evaluation)
     latest = Captions(recounted) if recounted else trained
     picture = pagination.screen_picture(trained)

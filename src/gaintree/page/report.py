@@ -85,6 +85,7 @@ def model_report(
     read_options: Mapping[str, Any],
     path: PathName | None,
     steps: bool | None = None,
+    title: str | None = None,
 ) -> Report:
     """Scores come from `data` if it is given, else from the training rows if they are at hand."""
     reading = Options.from_keywords(read_options)
@@ -108,4 +109,6 @@ def model_report(
         scores = replace(scores, notes=(Note("training-table", "Scored on the training rows."),))
     elif training is not None and options is not None:
         scores = estimate(training, options, fitted)
-    return finished(render_page(fitted, training, options, scores, steps, latest), inputs, path)
+    return finished(
+        render_page(fitted, training, options, scores, steps, latest, title), inputs, path
+    )

@@ -84,6 +84,10 @@ class Dataset:
             taken["counts"] = counts
         return replace(self, values=_gather(self.values, rows), owner=None, **taken)
 
+    def take_targets(self, rows: np.ndarray) -> "Dataset":
+        """Those rows, without their columns."""
+        return replace(self, values=[]).take(rows)
+
     def retained(self) -> Callable[[], "Dataset"]:
         """A function that gives these rows later, whatever is done to the user's table meanwhile.
 

@@ -135,7 +135,7 @@ def event_label(label: Label, asked: Any) -> tuple[Label, int]:
     names = [text_of(each).strip().casefold() for each in label.classes]
     if asked is not None:
         found = [at for at, name in enumerate(names) if name == text_of(asked).strip().casefold()]
-    elif len(names) > 2 or set(names) == {"1", "2"}:
+    elif len(names) > 2 or set(names) == {"1", "2"} or _may_be_reversed(label.name, names):
         found = []
     else:
         found = [at for at, name in enumerate(names) if name in _EVENTS]
@@ -157,6 +157,12 @@ def event_label(label: Label, asked: Any) -> tuple[Label, int]:
         outcomes=tuple(label.classes[at] for at in order),
         spellings={text: order.index(at) for text, at in label.spellings.items()},
     ), event
+
+
+def _may_be_reversed(name: str, values: list[str]) -> bool:
+    """In a column called `censored` or `alive`, 1 or yes may well mean no event."""
+    says_no_event = any(word in name.casefold() for word in ("censor", "alive", "active"))
+    return says_no_event and not {"1", "true", "t", "yes", "y"}.isdisjoint(values)
 
 
 def with_horizon(label: Label, baseline: Baseline, asked: Any) -> Label:

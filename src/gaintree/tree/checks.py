@@ -123,6 +123,7 @@ def check_statistics(fitted: FittedModel) -> None:
     require(fitted.costs is None or fitted.costs.any(), "the costs are all 0")
     require(fitted.totals.sum() > 0 and fitted.total_rows > 0, "it holds no rows")
     if n_classes:
+        require(set(fitted.decisions.values()) <= {*range(n_classes)}, "a decision is no class")
         whole = abs(fitted.outputs.sum(axis=1) - 1) <= _ROUNDING
         require_of_nodes(whole, "has probabilities that do not add up to 1")
         return

@@ -27,7 +27,7 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
     text = text.strip()
     operators = list(_OPERATOR.finditer(text))
     if text in names or not operators:
-        return _column_named(text, schema), None
+        return column_named(text, schema), None
     # A name may itself hold an operator, so each one is tried. A lower bound may come first.
     starts = [0, *(found.end() for found in operators[:1] if found[1] == "<")]
     readings = [(start, found) for found in operators for start in starts if start < found.start()]
@@ -38,7 +38,7 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
         start, found = exact[-1]
     else:
         start, found = max(readings[:3], key=lambda reading: reading[0])
-    at = _column_named(text[start : found.start()], schema)
+    at = column_named(text[start : found.start()], schema)
     column = schema.columns[at]
     operator = found[1] or "="
     rest = text[found.end() :]
@@ -46,13 +46,13 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
     blanks = None if is_level else _OR_MISSING.fullmatch(rest)
     condition = _condition(at, column, operator, blanks[1] if blanks else rest, is_level)
     if start and isinstance(condition, Interval):
-        condition = replace(condition, low=_threshold(text[: operators[0].start()], column))
+        condition = replace(condition, low=threshold_in(text[: operators[0].start()], column))
     if start and not (isinstance(condition, Interval) and condition.takes_known):
         raise GaintreeError(f"{text!r} is no range of values. Write it as low < column <= high.")
     return at, replace(condition, missing=True) if blanks else condition
 
 
-def _column_named(name: str, schema: Schema) -> int:
+def column_named(name: str, schema: Schema) -> int:
     if name in schema.left_out:
         raise GaintreeError(
             f"Cannot split on {name!r}, which was left out ({schema.left_out[name]})."
@@ -81,7 +81,7 @@ def _condition(at: int, column: Column, operator: str, rest: str, is_level: bool
             raise GaintreeError(
                 f"Split {column.name!r} at a threshold, as in {column.name} <= {rest}."
             )
-        cut = 0.0 if is_equality else _threshold(rest, column)
+        cut = 0.0 if is_equality else threshold_in(rest, column)
         if operator == ">" or (is_equality and rest == "1"):
             return Interval(at, low=cut)
         return Interval(at, high=cut)
@@ -90,20 +90,20 @@ def _condition(at: int, column: Column, operator: str, rest: str, is_level: bool
             raise GaintreeError(
                 f"{column.name!r} holds categories. Write '{column.name} is a or b'."
             )
-        above = max(_levels(rest, column), default=0) + 1
+        above = max(levels_in(rest, column), default=0) + 1
         levels = range(above, n_levels) if operator == ">" else range(above)
         return Membership(at, frozenset(levels))
     negation = re.match("(not|neither|none of) ", rest)
     if negation and not is_level and _segmented(rest, column) is None:
-        return Membership(at, _levels(rest[negation.end() :], column), negated=True)
+        return Membership(at, levels_in(rest[negation.end() :], column), negated=True)
     if column.pooled and rest.endswith(RARE):
         listed = rest.removesuffix(RARE).removesuffix(" or ")
-        taken = _levels(listed, column) if listed else frozenset()
+        taken = levels_in(listed, column) if listed else frozenset()
         return Membership(at, frozenset(range(n_levels)) - taken, negated=True)
-    return Membership(at, _levels(rest, column))
+    return Membership(at, levels_in(rest, column))
 
 
-def _threshold(text: str, column: Column) -> float:
+def threshold_in(text: str, column: Column) -> float:
     try:
         if column.kind not in _EXAMPLES:
             value = float(text[:-1] + "e-2" if text.endswith("%") else text)
@@ -131,7 +131,7 @@ def _moment(text: str, kind: str) -> float:
     return (moment - EPOCH).total_seconds()
 
 
-def _levels(text: str, column: Column) -> frozenset[int]:
+def levels_in(text: str, column: Column) -> frozenset[int]:
     if (levels := _segmented(text, column)) is None:
         known = first_few(column.levels, 10, repr) or "none that can be named"
         rare = " A value that few rows hold is pooled, and has no name." if column.pooled else ""

@@ -1,9 +1,10 @@
 """Words the log of edits from the tree as it is now."""
 
+from gaintree.display import exact_number
 from gaintree.tree.conditions import path_conditions, shown_condition
 from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.wording import describe
+from gaintree.tree.wording import class_names, describe
 
 
 def segment_text(fitted: Fitted, node: int) -> str:
@@ -21,13 +22,17 @@ def split_text(fitted: Fitted, node: int) -> str:
 
 
 def detail_text(fitted: Fitted, edit: Edit) -> str:
-    """The imposed split or the name, if it still stands."""
+    """The imposed split, the name or the decision, if it still stands."""
     if edit.node is None or edit.replaced:
         return ""
     if edit.action == "split":
         return split_text(fitted, edit.node)
     if edit.action == "name":
         return fitted.names.get(edit.node, "")
+    if edit.action == "decide" and edit.node in fitted.decisions:
+        decision = fitted.decisions[edit.node]
+        classes = class_names(fitted.schema)
+        return classes[int(decision)] if classes else exact_number(decision)
     return ""
 
 
@@ -39,6 +44,8 @@ def edit_lines(fitted: Fitted) -> list[str]:
 def _sentence(fitted: Fitted, edit: Edit) -> str:
     if edit.action == "refit":
         return "Recounted from new data."
+    if edit.action == "constrain":
+        return "Changed the monotone constraints."
     if edit.node is None:
         place = "an earlier segment"
     else:
@@ -52,6 +59,8 @@ def _deed(fitted: Fitted, edit: Edit) -> str:
         return "pruned"
     if edit.action == "regrow":
         return "regrew the tree below"
+    if edit.action == "decide":
+        return f"decided on {detail}" if detail else "changed the decision"
     if edit.action == "name":
         if detail:
             return f"named the segment {detail!r}"

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-Action = Literal["split", "prune", "regrow", "name", "refit"]
+Action = Literal["split", "prune", "regrow", "name", "refit", "decide", "constrain"]
 _Index = Annotated[int, msgspec.Meta(ge=0)]
 
 
@@ -16,7 +16,7 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     action: Action
     node: _Index | None = None  # None for a refit, and once the node is gone
     column: _Index | None = None  # of an imposed split
-    replaced: bool = False  # a later edit replaced this split or name
+    replaced: bool = False  # a later edit replaced this split, name or decision
 
 
 def renumbered(edits: Iterable[Edit], numbers: Mapping[int, int]) -> tuple[Edit, ...]:
@@ -31,7 +31,9 @@ def renumbered(edits: Iterable[Edit], numbers: Mapping[int, int]) -> tuple[Edit,
 
 def logged(edits: Iterable[Edit], new: Edit) -> tuple[Edit, ...]:
     """The log with one more edit, and with what that replaces marked."""
-    overrules = {"split": "split", "prune": "split", "name": "name"}.get(new.action)
+    overrules = {"split": "split", "prune": "split", "name": "name", "decide": "decide"}.get(
+        new.action
+    )
     result = []
     for edit in edits:
         if edit.node == new.node and edit.action == overrules:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class FittedModel:
     costs: np.ndarray | None  # [true, predicted], with the largest 1; None if all are equal
     notes: tuple[Note, ...]
     names: dict[int, str]  # that users gave to segments, by node
+    decisions: dict[int, float]  # likewise: the index of a class, or a number
     stale: bool  # the splits were edited by hand, so the statistics are those of other splits
     # As in `Tree`.
     counts: np.ndarray
@@ -108,7 +109,28 @@ class FittedModel:
     @cached_property
     def node_classes(self) -> np.ndarray:
         """The class predicted for a row that ends at each node; 0 for a numeric target."""
-        return self.decide(self.outputs)
+        if not self.schema.label.classes:
+            return self.decide(self.outputs)
+        return self.with_decisions(self.decide(self.outputs))
+
+    @cached_property
+    def decided(self) -> np.ndarray:
+        """By node: the decision that holds there, or NaN."""
+        decided = np.full(len(self.outputs), np.nan)
+        for node in sorted(self.decisions):
+            decided[self.segment(node)] = self.decisions[node]
+        return decided
+
+    def with_decisions(self, predictions: np.ndarray, nodes: Any = slice(None)) -> np.ndarray:
+        """These classes or numbers, of rows at those nodes, where no decision overrules them."""
+        if not self.decisions:
+            return predictions
+        decided = self.decided[nodes]
+        return np.where(np.isnan(decided), predictions, decided).astype(predictions.dtype)
+
+    def segment(self, node: int) -> list[int]:
+        """The node, and any below it."""
+        return [node]
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
         return decide(probabilities, self.costs)
@@ -127,6 +149,7 @@ class Fitted(FittedModel):
     names: dict[int, str] = field(default_factory=dict)
     edits: tuple[Edit, ...] = ()
     stale: bool = False
+    decisions: dict[int, float] = field(default_factory=dict)
 
     counts = cached_property(lambda self: self.tree.counts)
     outputs = cached_property(lambda self: self.tree.outputs)
@@ -164,6 +187,9 @@ class Fitted(FittedModel):
                 above = self.tree.parent.item(above)
         walked = walk_conditions(self.tree, ancestors.__contains__)
         return ((node, path) for node, _, path in walked if node in wanted)
+
+    def segment(self, node: int) -> list[int]:
+        return list(self.tree.depth_first(node))
 
     def name_of(self, node: int) -> str:
         """The node's own name, or that of its nearest named ancestor, or an empty string."""

@@ -84,8 +84,14 @@ class Routes:
         else:
             result = names.take(of_node.take(self.nodes))
         if self.blends:
-            result[self.blends.rows] = names[self.fitted.decide(self.blends.probabilities)]
+            result[self.blends.rows] = names[self.blended_classes()]
         return result
+
+    def blended_classes(self) -> np.ndarray:
+        """A decision holds for a blended row if it does for the rule that takes most of it."""
+        assert self.blends
+        chosen = self.fitted.decide(self.blends.probabilities)
+        return self.fitted.with_decisions(chosen, self.nodes[self.blends.rows])
 
     def notes(self) -> list[Note]:
         if not self.unseen:

@@ -8,9 +8,9 @@ import msgspec
 from gaintree.tree.tree import MAX_DEPTH
 
 Impurity = Literal["entropy", "gini", "squared-error", "poisson"]
-Selection = Literal["order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost"]
-CategorySplit = Literal["each", "grouped"]
-NumberSplit = Literal["equal-width", "k-means", "threshold"]
+Selection = Literal["order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost", "p-value"]
+CategorySplit = Literal["each", "grouped", "merged"]
+NumberSplit = Literal["equal-width", "k-means", "threshold", "merged"]
 MissingPolicy = Literal["branch", "share", "learn"]
 Threshold = Literal["short", "observed", "midpoint"]
 Pruning = Literal[
@@ -155,6 +155,19 @@ RECIPES = {
         missing_policy="share",
         pruning="raising",
         min_leaf=2.0,
+        textbook=True,
+    ),
+    "chaid": Recipe(
+        algorithm="chaid",
+        impurity="entropy",
+        selection="p-value",
+        category_split="merged",
+        number_split="merged",
+        missing_policy="learn",
+        pruning="none",
+        min_leaf=50.0,
+        max_depth=3,
+        intervals=10,
         textbook=True,
     ),
     "cart": Recipe(

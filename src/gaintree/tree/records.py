@@ -78,6 +78,7 @@ class _FollowUp(_Record):
 
 class _Segment(_Record, kw_only=True):
     name: str = ""
+    decision: float | None = None
     rows: _Count | None = None
     counts: tuple[_Count, ...] = ()
     squares: tuple[_Count, ...] = ()
@@ -154,6 +155,7 @@ def _with_statistics(records: list[Any], fitted: FittedModel) -> list[Any]:
     by_node = zip(records, rows, fitted.counts.tolist(), fitted.outputs.tolist(), strict=True)
     for node, (record, cases, counts, outputs) in enumerate(by_node):
         record.name = fitted.names.get(node, "")
+        record.decision = float(fitted.decisions[node]) if node in fitted.decisions else None
         record.rows = cases
         record.counts = counts
         if fitted.squares is not None:

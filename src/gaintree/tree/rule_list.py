@@ -33,6 +33,7 @@ class DecisionList(FittedModel):
     notes: tuple[Note, ...] = ()
     names: dict[int, str] = field(default_factory=dict)
     stale: bool = False
+    decisions: dict[int, float] = field(default_factory=dict)
     squares: np.ndarray | None = None
     withheld: np.ndarray | None = None
     follow_up: FollowUp | None = None

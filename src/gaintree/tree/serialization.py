@@ -189,6 +189,9 @@ def _model(file: _File) -> Fitted | DecisionList:
         "costs": None if file.costs is None else np.array(file.costs),
         "notes": tuple(file.notes),
         "names": {node: each.name for node, each in enumerate(segments) if each.name},
+        "decisions": {
+            at: each.decision for at, each in enumerate(segments) if each.decision is not None
+        },
         "stale": file.checksum != file.splits_checksum(),
     }
     fitted: Fitted | DecisionList

@@ -171,6 +171,12 @@ class Tree:
     def used_columns(self) -> list[int]:
         return np.unique(self.column[self.column != LEAF]).tolist()
 
+    def has_splits_of(self, other: "Tree") -> bool:
+        """Both must number their columns and levels alike."""
+        pairs = [(self.column, other.column), (self.missing, other.missing)]
+        pairs += zip(vars(self.edges).values(), vars(other.edges).values(), strict=True)
+        return all(np.array_equal(ours, theirs, equal_nan=True) for ours, theirs in pairs)
+
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))

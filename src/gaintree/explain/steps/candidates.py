@@ -5,22 +5,24 @@ from itertools import compress
 
 import numpy as np
 
-from gaintree.display import amount, series
+from gaintree.display import amount, from_logarithm, series
 from gaintree.explain.document import Block, Formula, Heading, Table
 from gaintree.explain.steps.method import values_of
 from gaintree.explain.steps.worksheet import Worksheet
-from gaintree.learn.trace import Candidate, Group, NodeTrace
+from gaintree.learn.trace import Candidate, Group, NodeTrace, Significance
 from gaintree.tree.conditions import Interval
 from gaintree.tree.wording import bound_text
 
 MOST_BRANCHES = 12
 _MOST_CLASSES = 8
 # The name of the impurity that is expected after a split.
-AFTER = {"entropy": "E", "Gini": "Gini", "MSE": "MSE"}
+AFTER = {"entropy": "E", "Gini": "Gini", "MSE": "MSE", "D": "D"}
 
 
 def blocks(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
     sums = _gain(sheet, node, candidate) + _score(sheet, node, candidate)
+    if candidate.test:
+        sums = _test(sheet, candidate, candidate.test)
     return [
         Heading(sheet.name(candidate.column), 3),
         *_how_cut(sheet, node, candidate),
@@ -120,7 +122,8 @@ def _count_table(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> Tab
         rows.append(row(f"{len(rest):,} more branches", np.sum(rest, axis=0)))
     if _set_aside(sheet, candidate):
         rows.append(row("missing (set aside)", candidate.missing.counts))
-    wanted = [not sheet.classes, sheet.recipe.criterion != "order", bool(sheet.row_names)]
+    has_impurity = sheet.recipe.criterion not in ("order", "p-value")
+    wanted = [not sheet.classes, has_impurity, bool(sheet.row_names)]
     header, *rows = ([*cells[:-3], *compress(cells[-3:], wanted)] for cells in rows)
     return Table(header, rows, (0, len(header) - 1) if sheet.row_names else (0,))
 
@@ -144,6 +147,25 @@ def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block
         sums.insert(0, impurity_formula(sheet, "known rows", placed))
         difference = f"{ratio(placed.weight, node.group.weight)} × ({difference})"
     return [*sums, Formula(f"Gain({name})", [difference, figure(candidate.gain)])]
+
+
+def _test(sheet: Worksheet, candidate: Candidate, test: Significance) -> list[Block]:
+    name = sheet.name(candidate.column)
+    symbol = "χ²"
+    freedoms = amount(test.freedoms)
+    if test.residual_freedoms:
+        symbol = "F"
+        freedoms += f" and {amount(test.residual_freedoms)}"
+    p_value = from_logarithm(test.log_p)
+    ways = from_logarithm(test.log_ways)
+    adjusted = [f"min(1, {p_value} × {ways})", from_logarithm(test.log_adjusted_p)]
+    return [
+        f"{test.n_values:,} values merge into {len(candidate.branches):,} branches. Ways to do "
+        f"that: {ways}.",
+        Formula(f"{symbol}({name})", [f"{test.statistic:.4f}, with degrees of freedom {freedoms}"]),
+        Formula(f"p({name})", [p_value]),
+        Formula(f"Adjusted p({name})", adjusted),
+    ]
 
 
 def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:

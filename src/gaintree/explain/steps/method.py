@@ -17,6 +17,7 @@ _TITLES = {
     "improved-id3": "Improved ID3",
     "c45": "C4.5",
     "cart": "CART",
+    "chaid": "CHAID",
 }
 _IMPURITIES = {
     "entropy": "H(S) is the entropy of their classes in bits. E(A) is the entropy",
@@ -36,6 +37,13 @@ _METHODS = {
     "gain-less-cost": "The more ways there are to split a column, the more it can gain by luck, "
     "so each pays a search cost, shared over the rows. The score is the gain less that cost, and "
     "the highest wins, unless it is far too small to pay for a leaf.",
+    "poisson": "The split that lowers the Poisson deviance most wins, less any cost of its search.",
+    "p-value": "The column of least adjusted p-value wins, if that is at most 0.05. The p-value is "
+    "that of a chi-square test, or an F test for a number, and is multiplied by the number of "
+    "ways to merge the column's values into so many branches (Bonferroni).",
+    "merged": "Numbers are cut once, at the start, into {intervals} bins of about equal size. The "
+    "two values that differ least are merged while their p-value is over 0.05: any two categories, "
+    "or neighbours in order. Then a branch that is too small joins the one that is most like it.",
     "each": "A category has a branch for each value.",
     "grouped": "The values of a category are put in two groups.",
     "equal-width": "Numbers are cut once, at the start, into {intervals} bins of equal width.",
@@ -55,6 +63,7 @@ def blocks(sheet: Worksheet) -> list[Block]:
         recipe.criterion: True,
         recipe.category_split: any(column.kind == "category" for column in schema.columns),
         recipe.number_split: not all(column.has_levels for column in schema.columns),
+        **({"merged": True} if recipe.selection == "p-value" else {}),
         recipe.missing_policy: any(column.has_missing for column in schema.columns),
     }
     method = [_METHODS[key].format(intervals=recipe.intervals) for key in applies if applies[key]]
@@ -86,6 +95,8 @@ def blocks(sheet: Worksheet) -> list[Block]:
         "on column A, and the gain is how much lower that is. Nothing is rounded until it is "
         "printed, so a last digit may differ from a sum by hand."
     )
+    if recipe.selection == "p-value":
+        terms = "Nothing is rounded until it is printed."
     title = _TITLES.get(recipe.algorithm, recipe.algorithm)
     rows = counted(sheet.fitted.tree.weight[0], "row")
     return [

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.display import amount, counted, series
+from gaintree.display import amount, counted, from_logarithm, series
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps import candidates
 from gaintree.explain.steps.pruning import validation_scores
@@ -17,6 +17,7 @@ _MOST_LEAVES = 40
 _SCORE_NAMES = {"gain": "gain", "gini": "gain", "gain-ratio": "gain ratio"}
 _BARRED = {None: "", "no-gain": "no gain", "below-average": "below average"}
 _BARRED |= {"small-branches": "branches too small", "small-gain": "gains too little"}
+_BARRED["not-significant"] = "p over 0.05"
 _AVERAGE = (
     "The average net gain is {:.4f}, and a column within 0.001 of it qualifies. The average leaves "
     "out the splits that are not allowed, thresholds of no net gain, and categories with very many "
@@ -50,12 +51,13 @@ def blocks(sheet: Worksheet, node: NodeTrace) -> list[Block]:
     decision = [_leaf(sheet, node)] if (winner := node.winner) is None else _split(sheet, node)
     ranked = sorted(node.candidates, key=lambda c: (c.column != winner, bool(c.barred), -c.score))
     in_order = sheet.recipe.criterion == "order"
+    by_test = sheet.recipe.criterion == "p-value"
     best = ranked[: winner is not None] if in_order else sheet.first(ranked, _MOST_CANDIDATES)
     shown = sorted(best, key=lambda each: each.column)
     return [
         title,
         _rows(sheet, node),
-        *([] if in_order else [candidates.impurity_formula(sheet, "S", node.group)]),
+        *([] if in_order or by_test else [candidates.impurity_formula(sheet, "S", node.group)]),
         *(block for each in shown for block in candidates.blocks(sheet, node, each)),
         *(_standings(sheet, node, shown) if shown and not in_order else ()),
         *decision,
@@ -119,6 +121,13 @@ def _standings(sheet: Worksheet, node: NodeTrace, shown: list[Candidate]) -> lis
 
 
 def _figures(sheet: Worksheet, split: Candidate) -> dict[str, str]:
+    if test := split.test:
+        return {
+            "branches": str(len(split.branches)),
+            "F" if test.residual_freedoms else "χ²": f"{test.statistic:.4f}",
+            "p": from_logarithm(test.log_p),
+            "adjusted p": from_logarithm(test.log_adjusted_p),
+        }
     net = {"net gain": split.gain - split.search_cost, "split info": split.split_info}
     figures = {candidates.AFTER[sheet.impurity]: split.impurity_after, "gain": split.gain} | {
         "gain-per-branch": {"branches": candidates.n_known_branches(split), "score": split.score},
@@ -132,6 +141,8 @@ def _leaf(sheet: Worksheet, node: NodeTrace) -> str:
     least = counted(sheet.recipe.min_leaf, "row")
     outcome = "class" if sheet.classes else "value"
     reason = _STOPS[node.stop].format(min_leaf=least, outcome=outcome)
+    if node.stop == "no-gain" and sheet.recipe.criterion == "p-value":
+        reason = "No split has an adjusted p-value of 0.05 or less"
     label = _label(sheet, node.group.counts, prediction(sheet, node))
     return f"{reason}, so this is a leaf: {label}."
 
@@ -159,6 +170,8 @@ def _why(sheet: Worksheet, node: NodeTrace, chosen: Candidate) -> str:
     best = f"the highest {measure}, {sheet.figure(chosen.score)}"
     if sheet.recipe.criterion == "gini" and sheet.recipe.missing_policy != "share":
         best = f"the lowest Gini index, {sheet.figure(chosen.impurity_after)}"
+    if chosen.test:
+        best = f"the least adjusted p-value, {from_logarithm(chosen.test.log_adjusted_p)}"
     if node.tied:
         is_listed = node.winner in sheet.recipe.order
         rule = "comes first in the order given" if is_listed else "the earliest column wins"

@@ -1,5 +1,6 @@
 """The steps as plain values."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -7,13 +8,14 @@ import msgspec
 from gaintree.explain.steps.method import bin_edges
 from gaintree.explain.steps.nodes import prediction
 from gaintree.explain.steps.worksheet import Worksheet
-from gaintree.learn.trace import Candidate, Group, NodeTrace
+from gaintree.learn.trace import Candidate, Group, NodeTrace, Significance
 from gaintree.tree.conditions import merged
 
 if TYPE_CHECKING:
     import polars as pl
 
 _FIGURES = ("gain", "search_cost", "split_info", "score")
+_TESTS = ("statistic", "freedoms", "p_value", "adjusted_p_value")
 
 
 def to_dict(sheet: Worksheet) -> dict[str, Any]:
@@ -51,6 +53,8 @@ def to_frame(sheet: Worksheet) -> "pl.DataFrame":
     ]
     types: dict[str, Any] = {"step": pl.Int64, "node": pl.Int64, "column": pl.String}
     types |= dict.fromkeys((f"expected_{sheet.impurity.lower()}", *_FIGURES), pl.Float64)
+    if sheet.recipe.selection == "p-value":
+        types |= dict.fromkeys(_TESTS, pl.Float64)
     types |= {"barred": pl.String, "chosen": pl.Boolean}
     return pl.DataFrame({name: [row[name] for row in rows] for name in types}, schema=types)
 
@@ -98,4 +102,12 @@ def _split(sheet: Worksheet, candidate: Candidate) -> dict[str, Any]:
         f"expected_{sheet.impurity.lower()}": candidate.impurity_after,
         "cuts_tried": candidate.n_tried,
         **{name: getattr(candidate, name) for name in (*_FIGURES, "barred")},
+        **_test(candidate.test),
     }
+
+
+def _test(test: Significance | None) -> dict[str, float]:
+    if test is None:
+        return {}
+    p_values = math.exp(test.log_p), math.exp(test.log_adjusted_p)
+    return dict(zip(_TESTS, (test.statistic, test.freedoms, *p_values), strict=True))

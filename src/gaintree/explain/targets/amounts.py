@@ -62,18 +62,30 @@ def measure(figures: "Figures") -> Measures:
     top = covering_nodes(fitted)
     average = np.nansum(rate[top] * figures.share[top])
     exposure = fitted.counts[:, 0] * (fitted.schema.label.exposure_unit or 1)
-    # Amounts are skewed, so the interval is symmetric in their logarithm.
-    factor = np.exp(mean_reach(deviation, figures.effective_rows, figures.n_groups) / rate)
-    dispersion = np.nansum(deviation[top] ** 2 * figures.share[top]) / average
-    most_if_none = _UNSEEN_AMOUNTS * dispersion / figures.effective_rows
+    reach = mean_reach(deviation, figures.effective_rows, figures.n_groups)
+    low, high = rate_interval(rate, reach, figures.effective_rows, figures)
     return Measures(
         value=rate,
         average=np.full(len(rate), average),
-        low=np.where(rate == 0, 0, rate / factor),
-        high=np.where(rate == 0, most_if_none, rate * factor),
+        low=low,
+        high=high,
         number=target_format(fitted.schema.label, average),
         own={"amount": rate * exposure, "exposure": exposure, "mean": rate},
     )
+
+
+def rate_interval(
+    rate: np.ndarray, reach: np.ndarray, effective_rows: np.ndarray, figures: "Figures"
+) -> tuple[np.ndarray, np.ndarray]:
+    """Amounts are skewed, so the interval is symmetric in their logarithm."""
+    assert figures.fitted.distribution is not None
+    top = covering_nodes(figures.fitted)
+    rates, deviations = figures.fitted.distribution[top].T
+    shares = figures.share[top]
+    dispersion = np.nansum(deviations**2 * shares) / (np.nansum(rates * shares) or 1)
+    factor = np.exp(reach / rate)
+    high = np.where(rate <= 0, _UNSEEN_AMOUNTS * dispersion / effective_rows, rate * factor)
+    return np.where(rate <= 0, 0, rate / factor), high
 
 
 def _per(figures: "Figures") -> str:
@@ -152,12 +164,12 @@ def introduction(figures: "Figures") -> str:
 
 
 def sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, costs: np.ndarray | None
+    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, chosen: np.ndarray
 ) -> Sums:
     """The losses are a number's; then half the deviance, the baseline's, and the expected total."""
     from gaintree.learn.targets.amounts import half_deviances
 
-    found = numbers.sums(outputs, ends, test, baseline, costs)
+    found = numbers.sums(outputs, ends, test, baseline, chosen)
     weights = np.ones(test.n_rows) if test.weights is None else test.weights
     predictions = outputs[ends, 0]
     more = [

@@ -26,7 +26,7 @@ from gaintree.explain.targets.records import (
 )
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
-from gaintree.tree.fitted import FittedModel, decide
+from gaintree.tree.fitted import FittedModel
 from gaintree.tree.wording import class_name
 
 if TYPE_CHECKING:
@@ -180,7 +180,7 @@ def baseline(model: FittedModel) -> float:
 
 
 def sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, costs: np.ndarray | None
+    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, chosen: np.ndarray
 ) -> Sums:
     """The losses are log loss, and the baseline's correct predictions.
 
@@ -200,7 +200,7 @@ def sums(
 
     end, label = np.nonzero(counts)
     weight = counts[end, label]
-    pairs = label * n_classes + decide(outputs, costs)[end]
+    pairs = label * n_classes + chosen[reached][end]
     confusion = np.bincount(pairs, weight, n_classes**2).reshape(n_classes, n_classes)
     clipped = np.maximum(risks, _LEAST_PROBABILITY)
     loss = np.sum(weight * np.log(clipped.sum(axis=1)[end] / clipped[end, label]))

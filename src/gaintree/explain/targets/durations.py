@@ -189,7 +189,7 @@ def introduction(figures: "Figures") -> str:
 
 
 def sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, costs: np.ndarray | None
+    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, chosen: np.ndarray
 ) -> Sums:
     """A ranking needs all the exits, so `rankings` makes it from them at the end."""
     assert test.durations is not None

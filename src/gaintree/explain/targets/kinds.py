@@ -86,9 +86,9 @@ class Kind(Protocol):
         ends: np.ndarray,
         test: Dataset,
         baseline: float,
-        costs: np.ndarray | None,
+        chosen: np.ndarray,
     ) -> Sums:
-        """Row i of `test` got outputs[ends[i]]."""
+        """Row i of `test` got outputs[ends[i]], and any class chosen[ends[i]]."""
 
     def ranking_score(self, tally: "Tally") -> float | None:
         """How well one model ranks the rows. Over folds it is averaged, not pooled."""

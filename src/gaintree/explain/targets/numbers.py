@@ -173,7 +173,7 @@ def baseline(model: FittedModel) -> float:
 
 
 def sums(
-    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, costs: np.ndarray | None
+    outputs: np.ndarray, ends: np.ndarray, test: Dataset, baseline: float, chosen: np.ndarray
 ) -> Sums:
     """The losses are squared and absolute error, and then the baseline's."""
     target = test.labels

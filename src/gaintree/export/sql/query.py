@@ -61,7 +61,7 @@ def query(
 ) -> Lines:
     """The kept columns and then `outputs`, which use the `references` of the `results`."""
     kept = [f"{SOURCE}.{name}" for name in (["*"] if keep is None else map(dialect.name, keep))]
-    source = f"FROM {_table_name(table, dialect)} AS {SOURCE}"
+    source = f"FROM {table_name(table, dialect)} AS {SOURCE}"
     if dialect.layout == "joins":
         lines = [*_select(kept, outputs), source]
         for step in steps:
@@ -110,7 +110,7 @@ def _select(kept: Sequence[str], columns: dict[str, Lines]) -> Lines:
     return ["SELECT", *indented(_listed([*([each] for each in kept), *named]))]
 
 
-def _table_name(table: str, dialect: Dialect) -> str:
+def table_name(table: str, dialect: Dialect) -> str:
     """schema.name, quoted part by part. A part that holds a dot is given in double quotes."""
     try:
         [parts] = csv.reader([table], delimiter=".", strict=True)

@@ -139,4 +139,9 @@ def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Ste
         scores = list(steps[-1].columns)
     rivals = {score: str(place) for place, score in enumerate(scores)}
     chosen = first_near(f"{prefix}best", rivals, f"- {dialect.double(TIE)}")
+    if decided := [end for end, _ in paths if fitted.decided[end] >= 0]:
+        tests = [
+            (f"{rule} = {end}", str(fitted.node_classes[end])) for end in dict.fromkeys(decided)
+        ]
+        chosen = case(tests, " ".join(chosen))
     return [*steps, Step("classes", {f"{prefix}class": chosen})], [rule, f"{prefix}class", *mixed]

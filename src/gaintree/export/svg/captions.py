@@ -58,8 +58,9 @@ class Captions(Figures):
 
     fitted: Fitted
 
-    def __init__(self, fitted: Fitted, marks: bool = False) -> None:
+    def __init__(self, fitted: Fitted, marks: bool = False, title: str | None = None) -> None:
         super().__init__(fitted)
+        self._title = title
         self.tree = fitted.tree
         self.schema = fitted.schema
         self._marked = marks
@@ -167,7 +168,7 @@ class Captions(Figures):
         return ["and blanks"] * blanks + ["and new values"] * new if self._marked else []
 
     def title(self) -> str:
-        return f"What predicts {self.schema.label.name}"
+        return self._title or f"What predicts {self.schema.label.name}"
 
     def subtitle(self) -> str:
         return _joined(

@@ -18,9 +18,9 @@ _HEADER_WIDTH = 760
 _WIDEST_EDGE = 14
 
 
-def to_svg(fitted: Fitted, marks: bool = False) -> str:
+def to_svg(fitted: Fitted, marks: bool = False, title: str | None = None) -> str:
     """The whole tree, however large. `marks` says at every split where blanks and new values go."""
-    return Picture(Captions(fitted, marks), View(fitted.tree)).markup()
+    return Picture(Captions(fitted, marks, title), View(fitted.tree)).markup()
 
 
 def notebook_svg(fitted: Fitted) -> str:

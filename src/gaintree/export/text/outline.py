@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from gaintree.explain.figures import Figures
+from gaintree.explain.tested import Tested
 from gaintree.export.folding import View
 from gaintree.tree.conditions import path_conditions, runner_up_condition, shown_condition
 from gaintree.tree.edit_wording import detail_text, segment_text
@@ -12,6 +15,15 @@ from gaintree.tree.tree import GROUPS, LEAF
 from gaintree.tree.wording import class_names, describe
 
 _DISTRIBUTION = ("mean", "deviation", "lower", "median", "upper")
+
+
+def with_test(outline: dict[str, Any], tested: Tested) -> dict[str, Any]:
+    """Adds another table's figures to each node of an outline, in place."""
+    word = tested.figures.words.value
+    for node in outline.get("nodes") or [outline, *outline["below"]]:
+        node["test_rows"] = tested.rows.item(node["node"])
+        node[f"test_{word}"] = tested.value.item(node["node"])
+    return outline
 
 
 def model_outline(fitted: Fitted, view: View | None = None) -> dict[str, Any]:
@@ -99,6 +111,7 @@ def _nodes(fitted: Fitted, view: View) -> list[dict[str, Any]]:
         {
             "node": node,
             "name": fitted.name_of(node) or None,
+            "decided": not np.isnan(fitted.decided[node]),
             "condition": condition and describe(condition, schema, always_missing=True),
             "rows": tree.rows.item(node),
             "groups": None if tree.grouping is None else tree.grouping.item(node, GROUPS),

@@ -31,6 +31,7 @@ _SCORES = {
     "gain-less-cost": "the gain less the cost of searching the column",
     "gain-per-branch": "the gain per branch",
     "gain-ratio": "the gain ratio",
+    "p-value": "minus the decimal logarithm of the adjusted p-value",
 }
 
 
@@ -72,7 +73,7 @@ def node_text(fitted: Fitted, view: View, look: Look, way_to_all: str) -> str:
 
 def splits_text(fitted: Fitted, title: str, splits: Sequence[dict[str, Any]], look: Look) -> str:
     """A table of splits, each as `node_outline` gives it."""
-    criterion = fitted.recipe.criterion
+    criterion = "gini" if fitted.recipe.impurity == "gini" else fitted.recipe.selection
     words = kind_of(fitted.schema.label).WORDS
     unit = words.gain_unit or ("Gini" if criterion == "gini" else "bits")
     key = f"gain: in {unit} per row"

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaintree.display import amount, counted, printable, width
 from gaintree.explain.figures import Figures
+from gaintree.explain.tested import Tested
 from gaintree.export.folding import View
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
@@ -27,11 +28,12 @@ _CLASS_COLOURS = (COOL, WARM, "35", "34", "32", "31")
 
 
 class Look(NamedTuple):
-    """What the terminal, if there is one, can show, and whether marks were asked for."""
+    """What the terminal, if there is one, can show, and what else was asked for."""
 
     colour: bool = False
     columns: int = 120
     marks: bool = False
+    tested: Tested | None = None
 
     def paint(self, text: str, style: str) -> str:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
@@ -59,7 +61,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     """The tree, or the part of it in `view`, and a legend."""
     view = view or View(fitted.tree)
     look = look or Look()
-    columns = _Columns(fitted)
+    columns = _Columns(fitted, look.tested)
     lines = list(_lines(fitted, view, columns, look))
     heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in columns.heading))
     right_aligned = tuple(each in columns.statistics for each in columns.heading)
@@ -75,13 +77,18 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
 class _Columns:
     """What is printed to the right of a node: its statistics, or a textbook's 'no (128/1)'."""
 
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, fitted: Fitted, tested: Tested | None) -> None:
         self.fitted = fitted
+        self._tested = tested
         figures = Figures(fitted)
         self.figures = figures
         self.label = printable(fitted.schema.label.name)
-        self.is_textbook = fitted.recipe.textbook and not figures.is_numeric
-        self.statistics = () if self.is_textbook else tuple(figures.cells(0))
+        self.is_textbook = fitted.recipe.textbook and not (figures.is_numeric or tested)
+        self._test_headings = tuple(tested.cells(figures, 0)) if tested else ()
+        self._contradicts = (
+            tested.contradictions(figures) if tested else np.zeros(len(fitted.rows), bool)
+        )
+        self.statistics = () if self.is_textbook else tuple(self._cells(0))
         predicts = () if figures.is_numeric else ("predicts",)
         self.heading = (self.label,) if self.is_textbook else (*predicts, *self.statistics, "")
         # Bars of small rates and of means are scaled to the largest.
@@ -93,7 +100,18 @@ class _Columns:
     def legend(self) -> str:
         if self.is_textbook:
             return "A leaf gives its class and (weight/errors) on the training rows."
-        return self.figures.kind.legend(self.figures)
+        legend = self.figures.kind.legend(self.figures)
+        if self._contradicts.any():
+            legend += " !: the test rows contradict training."
+        return legend
+
+    def _cells(self, node: int) -> dict[str, str]:
+        cells = self.figures.cells(node)
+        if self._tested:
+            cells |= self._tested.cells(self.figures, node)
+            if self._contradicts[node]:
+                cells[self._test_headings[1]] = f"! {cells[self._test_headings[1]]}"
+        return cells
 
     def of(self, node: int, is_end: bool) -> tuple[_Cell, ...]:
         fitted = self.fitted
@@ -111,14 +129,15 @@ class _Columns:
             errors = max(0, weight - fitted.counts[node, predicted])
             return (_Cell(f"{name} ({amount(weight)}/{amount(errors)})", colour),) * is_end
         predicts = () if figures.is_numeric else (_Cell(name * is_end, colour),)
-        cells = figures.cells(node)
+        cells = self._cells(node)
         if not is_end:
             # With no class of interest, the rate would be of a class that the line does not name.
-            shown = (
+            shown: tuple[str, ...] = (
                 ("rows", "groups", "cases", "events", figures.words.value)
                 if is_rated
                 else ("rows", "groups")
             )
+            shown += self._test_headings if is_rated else self._test_headings[:1]
             return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
         styled = (_Cell(text, BOLD * (key == figures.words.value)) for key, text in cells.items())
         return *predicts, *styled, _Cell(bar(self.bars[node]), shade)

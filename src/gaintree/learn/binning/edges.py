@@ -55,6 +55,12 @@ def plan_edges(
     plans = _Plan.zeros(len(block))
     plans["style"] = [SECONDS if column.kind in _IN_SECONDS else PLAIN for column in columns]
     most_exact = MOST_EXACT[recipe.binning]
+    by_rank = []
+    if recipe.number_split == "merged":
+        for at in range(len(block)):
+            by_rank.append(
+                _equal_frequency(block[at], cases[at] if len(cases) else None, recipe.intervals)
+            )
     quantiles = np.empty((len(block), _N_QUANTILES[recipe.binning] + 2 * _MOST_HALVINGS))
     mass = np.empty(block.shape[1])
     _plan(block, cases, most_exact, _LEEWAY[recipe.binning], mass, quantiles, plans)
@@ -72,11 +78,24 @@ def plan_edges(
         if recipe.number_split == "equal-width":
             kind = FIXED
             tops = _equal_width(_written(distinct, widened), columns[at], recipe.intervals)
+        elif by_rank and n_values > recipe.intervals:
+            kind = FIXED
+            tops = np.append(np.unique(_written(by_rank[at], widened)), np.inf)
         elif indices[at] in steps:
             kind = FIXED
             tops = _multiples(_written(distinct, widened), tops, steps[indices[at]])
         result.append(Edges(tops, kind, style, widened))
     return result
+
+
+def _equal_frequency(rising: np.ndarray, cases: np.ndarray | None, n_bins: int) -> np.ndarray:
+    """The values at which so many bins of about equal size end, but for the last."""
+    known = rising[: np.count_nonzero(rising == rising)]
+    if not len(known):
+        return known
+    reached = np.arange(1.0, len(known) + 1) if cases is None else cases[: len(known)].cumsum()
+    tops = known[reached.searchsorted(reached[-1] * (np.arange(1, n_bins) / n_bins) * (1 - 1e-9))]
+    return tops[(tops < known[-1]) & (tops > -np.inf)]
 
 
 def _written(values: np.ndarray, widened: bool) -> np.ndarray:

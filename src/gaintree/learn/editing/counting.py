@@ -15,6 +15,7 @@ from gaintree.learn.splits.histogram import totals_by_key
 from gaintree.learn.targets.ends import KnownEnds
 from gaintree.learn.targets.statistics import Summary
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.spans import as_hazards
 from gaintree.tree import privacy
 from gaintree.tree.blending import Pieces, visits
 from gaintree.tree.fitted import Fitted, FittedModel
@@ -40,12 +41,20 @@ class _Routed(NamedTuple):
 def recount(fitted: Fitted, data: Dataset) -> Fitted:
     """The same splits and predictions, with the table's counts. It may have more classes."""
     tree = _counted(fitted, _route(fitted, data)).tree
-    added = (0, tree.counts.shape[1] - tree.outputs.shape[1])
-    tree = replace(tree, outputs=np.pad(tree.outputs, ((0, 0), added)), withheld=None)
+    width = tree.counts.shape[1]
+    outputs, costs = with_room_for_classes(fitted, width)
+    tree = replace(tree, outputs=outputs, withheld=None)
     if tree.class_weights is not None:
+        added = (0, width - len(tree.class_weights))
         tree = replace(tree, class_weights=np.pad(tree.class_weights, added, "edge"))
-    costs = None if fitted.costs is None else np.pad(fitted.costs, added, constant_values=1)
     return replace(fitted, schema=data.schema, tree=tree, costs=costs, stale=False)
+
+
+def with_room_for_classes(fitted: FittedModel, width: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """The outputs and the costs, among so many classes. The new ones are never predicted."""
+    added = (0, width - fitted.outputs.shape[1])
+    costs = None if fitted.costs is None else np.pad(fitted.costs, added, constant_values=1)
+    return np.pad(fitted.outputs, ((0, 0), added)), costs
 
 
 def counted_privately(fitted: Fitted, data: Dataset, n_groups: float) -> Counted:
@@ -70,6 +79,9 @@ def counted_privately(fitted: Fitted, data: Dataset, n_groups: float) -> Counted
         withheld[layer] |= withheld[tree.parent[layer]] & (sizes[layer] > 0)
     pooling = privacy.Pooling(routed.pieces, routed.ends, n_groups)
     pieces, ends = pooling.pooled(pooling.pools_in(tree, withheld))
+    if pieces.durations is not None:
+        # The baseline hazard would still hold the rows that were left out.
+        pieces = as_hazards(pieces)
     counted = _counted(fitted, _Routed(replace(pieces, groups=None), ends, routed.shared))
     grouping = privacy.without_effects(tree.grouping, withheld)
     pooled = replace(counted.tree, real_rows=tree.rows, withheld=withheld, grouping=grouping)

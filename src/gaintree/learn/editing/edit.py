@@ -1,22 +1,22 @@
-"""A user's changes to a fitted tree: impose a split, prune, regrow, name, or only refit."""
+"""A user's changes to a fitted tree: split, prune, regrow, decide, name, or only refit."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
-from gaintree.errors import GaintreeError
-from gaintree.io.names import loose
+from msgspec import structs
+
 from gaintree.learn.binned_table import BinnedTable
 from gaintree.learn.editing.graft import leaf
 from gaintree.learn.editing.imposing import imposed
 from gaintree.learn.editing.refit import refit
-from gaintree.learn.editing.segments import candidate_splits, regrown
-from gaintree.learn.editing.table_values import read_rows, without_unlisted_levels
+from gaintree.learn.editing.request import Request, check_node
+from gaintree.learn.editing.segments import NodeSearch, Regrowth, regrown
+from gaintree.learn.editing.table_values import read_rows, widened, without_unlisted_levels
 from gaintree.learn.growing.nodes import Nodes
-from gaintree.notes import Note, tell
-from gaintree.schema.dataset import Dataset
+from gaintree.learn.settings import find_columns, resolve_monotone
+from gaintree.notes import Note
 from gaintree.schema.spans import check_horizon
 from gaintree.threads import thread_count
 from gaintree.tree.class_weights import (
@@ -25,11 +25,8 @@ from gaintree.tree.class_weights import (
     weighted_model,
     weighted_rows,
 )
-from gaintree.tree.conditions import shown_condition
 from gaintree.tree.edits import Edit, logged
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.tree import LEAF, MAX_DEPTH
-from gaintree.tree.wording import describe
 
 _NOTES_ON_SIZE = ("no-split", "one-leaf", "kept-small")
 _RECOUNTED = Note(
@@ -39,103 +36,128 @@ _AGAINST_MONOTONE = Note(
     "against-monotone", "To keep to `monotone`, the branches of this split predict the same."
 )
 _NAMES_DROPPED = "The segments named {values} are gone, and their names with them."
+_DECISIONS_DROPPED = Note(
+    "decisions-dropped", "Segments with a decision are gone, and it with them."
+)
+_SAME_TREE = Note("same-tree", "Growing again gave the splits that were there, so nothing changed.")
 
 
-class Request(NamedTuple):
-    """What to do at a node. With no node, the tree is only refitted."""
+class Editor:
+    """Labelled rows, read and binned once, for any number of edits of one model and its heirs."""
 
-    node: Any = None
-    split: str | None = None
-    prune: bool = False
-    regrow: bool = False
-    name: str | None = None
+    def __init__(
+        self, fitted: Fitted, data: Any, wanted: Sequence[int] | None = None, **reading: Any
+    ) -> None:
+        """`wanted` has the columns that new splits may test. By default, all."""
+        if wanted is None:
+            wanted = range(len(fitted.schema.columns))
+        self.rows = read_rows(fitted, data, wanted, **reading)
+        if self.rows.durations is not None:
+            check_horizon(self.rows.schema.label, self.rows.durations.max())
+        self._class_weight = fitted.recipe.class_weight
+        if self._class_weight:
+            self._class_weight = averaging_one(self._class_weight, self.rows.class_weights())
+        weighted = weighted_rows(self.rows, self._class_weight)
+        self._table = BinnedTable(weighted, fitted.recipe, thread_count(None))
 
-    @property
-    def changes_splits(self) -> bool:
-        return self.split is not None or self.prune or self.regrow
+    def edited(self, fitted: Fitted, request: Request) -> tuple[Fitted, list[Note]]:
+        """The request must have been checked."""
+        weighted = weighted_model(widened(fitted, self.rows), self._class_weight)
+        edited, notes = _edited(weighted, self._table, request)
+        return unweighted_model(edited, self._class_weight), notes
 
-
-def edit(fitted: Fitted, data: Any, request: Request, **reading: Any) -> tuple[Fitted, Dataset]:
-    """The edited model, and the table as it was read."""
-    _check_request(fitted, request)
-    widened, rows = read_rows(fitted, data, _wanted_columns(fitted, request), **reading)
-    if rows.durations is not None:
-        check_horizon(rows.schema.label, rows.durations.max())
-    class_weight = fitted.recipe.class_weight
-    if class_weight:
-        class_weight = averaging_one(class_weight, rows.class_weights())
-    table = BinnedTable(weighted_rows(rows, class_weight), fitted.recipe, thread_count(None))
-    edited = _edited(weighted_model(widened, class_weight), table, request)
-    return unweighted_model(edited, class_weight), rows
-
-
-def best_splits(fitted: Fitted, data: Any, node: int, **reading: Any) -> list[dict[str, Any]]:
-    """Each column's best split at a node, best first, as `node_outline` lists splits."""
-    fitted.tree.check_node(node)
-    columns = range(len(fitted.schema.columns))
-    fitted, rows = read_rows(fitted, data, columns, **reading)
-    rows = weighted_rows(rows, fitted.recipe.class_weight)
-    table = BinnedTable(rows, fitted.recipe, thread_count(None))
-    found = []
-    for tree in candidate_splits(fitted, table, node, columns):
-        assert tree.score is not None
-        found.append(
-            {
-                "column": rows.schema.columns[tree.column[0]].name,
-                "gain": tree.gain.item(0),
-                "score": tree.score.item(0),
-                "branches": tree.n_children.item(0),
-                "first_branch": describe(shown_condition(tree, 1), rows.schema),
-            }
+    def search(self, fitted: Fitted, node: Any) -> tuple[Fitted, NodeSearch]:
+        """The model under the rows' schema, and a scan of that node."""
+        check_node(fitted, node)
+        fitted = widened(fitted, self.rows)
+        fitted = replace(
+            fitted, recipe=structs.replace(fitted.recipe, class_weight=self._class_weight)
         )
-    return sorted(found, key=lambda each: -each["score"])
+        return fitted, NodeSearch(fitted, self._table, int(node))
 
 
-def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> Fitted:
-    subtrees = _new_subtrees(fitted, table, request)
-    edited, is_same_table = refit(fitted, table, subtrees)
+def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitted, list[Note]]:
     if request.node is None:
-        return replace(edited, edits=logged(edited.edits, Edit("refit")))
-    if is_same_table and not request.changes_splits:
-        edited = fitted
+        edited, _ = refit(fitted, table, {})
+        return replace(edited, edits=logged(edited.edits, Edit("refit"))), []
 
     # Breadth-first numbering leaves the edited node its number.
     node = int(request.node)
+    before = fitted
+    fitted = _with_settings(fitted, node, request)
+    # The outputs of a number hold its decisions, and any outputs hold the constraints.
+    moves_outputs = request.monotone is not None
+    moves_outputs |= request.predict is not None and fitted.schema.label.is_numeric
+    limits = _limits(fitted, request)
+    subtrees = _new_subtrees(fitted, table, request, limits)
+    edited, is_same_table = refit(fitted, table, subtrees, keeps_outputs=not moves_outputs)
+    if is_same_table and not (request.changes_splits or moves_outputs):
+        edited = fitted
+
     notes = []
     edits = []
     if not is_same_table:
         notes.append(_RECOUNTED)
         edits.append(Edit("refit"))
+    if request.monotone is not None:
+        edits.append(Edit("constrain", 0))
     if request.split is not None:
         edits.append(Edit("split", node, int(edited.tree.column[node])))
         outputs = edited.tree.outputs[edited.tree.children(node)]
         if request.regrow:
-            edited, _ = refit(edited, table, regrown(edited, table, node))
+            edited, _ = refit(edited, table, regrown(edited, table, node, limits))
         elif fitted.recipe.monotone and (outputs == outputs[0]).all():
             notes.append(_AGAINST_MONOTONE)
     if request.prune:
         edits.append(Edit("prune", node))
-    if request.regrow:
+    if request.regrow and request.split is None and edited.tree.has_splits_of(before.tree):
+        notes.append(_SAME_TREE)
+    elif request.regrow:
         edits.append(Edit("regrow", node))
     if lost := set(fitted.names.values()) - set(edited.names.values()):
         notes.append(Note("names-dropped", _NAMES_DROPPED, values=tuple(sorted(lost))))
+    if len(edited.decisions) < len(fitted.decisions):
+        notes.append(_DECISIONS_DROPPED)
+    if request.predict is not None:
+        edits.append(Edit("decide", node))
     if request.name is not None:
         edited = _named(edited, node, request.name.strip())
         edits.append(Edit("name", node))
+    edited = without_unlisted_levels(edited)
     if request.changes_splits:
         kept_notes = tuple(note for note in edited.notes if note.kind not in _NOTES_ON_SIZE)
-        edited = replace(without_unlisted_levels(edited), notes=kept_notes)
-    tell(notes)
-    return replace(edited, edits=reduce(logged, edits, edited.edits))
+        edited = replace(edited, notes=kept_notes)
+    return replace(edited, edits=reduce(logged, edits, edited.edits)), notes
 
 
-def _new_subtrees(fitted: Fitted, table: BinnedTable, request: Request) -> dict[int, Nodes]:
+def _with_settings(fitted: Fitted, node: int, request: Request) -> Fitted:
+    """A decision replaces those below its node. `monotone` replaces all the constraints."""
+    if request.monotone is not None:
+        monotone = resolve_monotone(request.monotone, fitted.schema) if request.monotone else ()
+        fitted = replace(fitted, recipe=structs.replace(fitted.recipe, monotone=monotone))
+    if request.predict is None:
+        return fitted
+    below = set(fitted.tree.depth_first(node))
+    decisions = {at: each for at, each in fitted.decisions.items() if at not in below}
+    if (decision := request.decision(fitted)) is not None:
+        decisions[node] = decision
+    return replace(fitted, decisions=decisions)
+
+
+def _limits(fitted: Fitted, request: Request) -> Regrowth:
+    ignored = find_columns(request.ignore or (), fitted.schema, "ignore")
+    return Regrowth(request.max_leaves, request.max_depth, ignored)
+
+
+def _new_subtrees(
+    fitted: Fitted, table: BinnedTable, request: Request, limits: Regrowth
+) -> dict[int, Nodes]:
     if request.split is not None:
-        return {request.node: imposed(fitted, table, request.node, request.split)}
+        return {request.node: imposed(fitted, table, request.node, request.split, request.branches)}
     if request.prune:
         return {request.node: leaf(fitted.tree)}
     if request.regrow:
-        return regrown(fitted, table, request.node)
+        return regrown(fitted, table, request.node, limits)
     return {}
 
 
@@ -145,46 +167,3 @@ def _named(fitted: Fitted, node: int, name: str) -> Fitted:
     if not name:
         del names[node]
     return replace(fitted, names=names)
-
-
-def _wanted_columns(fitted: Fitted, request: Request) -> list[int]:
-    """Those that a new split may test. A split is parsed only once its column's values are read."""
-    columns = fitted.schema.columns
-    if request.regrow:
-        return list(range(len(columns)))
-    if request.split is None:
-        return []
-    letters = _letters(request.split)
-    return [index for index, column in enumerate(columns) if _letters(column.name) in letters]
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", loose(text))
-
-
-def _check_request(fitted: Fitted, request: Request) -> None:
-    node, split, prune, regrow, name = request
-    has_action = request.changes_splits or name is not None
-    if node is None and not has_action:
-        return
-    if node is None or not has_action:
-        raise GaintreeError("An edit needs `node`, and `split`, `prune`, `regrow` or `name`.")
-    if isinstance(node, bool) or not isinstance(node, Integral):
-        raise GaintreeError(f"`node` is {node!r}; give the number that the tree prints for it.")
-    node = int(node)
-    fitted.tree.check_node(node)
-    if not isinstance(split, str | None) or not isinstance(name, str | None):
-        raise GaintreeError("`split` and `name` take text.")
-    if name and re.search(r"[\ud800-\udfff]", name):
-        raise GaintreeError(f"`name` is {name!r}, which is not valid Unicode. Type it again.")
-    if prune and (regrow or split is not None):
-        raise GaintreeError("`prune` makes the node a leaf. Leave out `split` and `regrow`.")
-    if prune and fitted.tree.column[node] == LEAF:
-        raise GaintreeError(f"Node {node} is already a leaf. Prune its parent to remove it.")
-    if split is not None and fitted.tree.depth[node] >= MAX_DEPTH:
-        raise GaintreeError(f"A path can have at most {MAX_DEPTH:,} tests. Split a higher node.")
-    if regrow and fitted.recipe.prunes_on_validation:
-        raise GaintreeError(
-            "A model does not keep its validation table, so this one cannot regrow. "
-            "Impose splits with `split`, or train it again."
-        )

@@ -7,11 +7,13 @@ import numpy as np
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
 from gaintree.learn.binned_table import BinnedTable
+from gaintree.learn.editing.bands import split_by_bands
 from gaintree.learn.editing.graft import Branch, imposed_split, nodes_of
-from gaintree.learn.editing.segments import candidate_splits, shares_at
+from gaintree.learn.editing.segments import NodeSearch, shares_at
 from gaintree.learn.growing.nodes import BY_USER, Nodes
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Column
+from gaintree.tree.band_parser import parse_bands
 from gaintree.tree.condition_parser import parse_split
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.fitted import Fitted
@@ -23,19 +25,29 @@ from gaintree.tree.wording import describe
 _ONLY_MISSING = Branch()
 
 
-def imposed(fitted: Fitted, table: BinnedTable, node: int, text: str) -> Nodes:
-    """The condition in the text or, if it only names a column, that column's best split."""
-    column, condition = parse_split(text, fitted.schema)
+def imposed(
+    fitted: Fitted, table: BinnedTable, node: int, text: str, most_branches: int | None = None
+) -> Nodes:
+    """The branches in the text or, if it only names a column, that column's best split."""
+    bands = parse_bands(text, fitted.schema)
+    column, condition = (bands.column, None) if bands else parse_split(text, fitted.schema)
+    if most_branches and (bands or condition):
+        raise GaintreeError("With `branches`, `split` is only the name of a column.")
+    if bands:
+        [shares] = shares_at(fitted, table.dataset, [node])
+        return split_by_bands(fitted, table.dataset, np.flatnonzero(shares), node, bands)
     if condition is not None:
         return _split_by(fitted, table.dataset, node, condition)
-    for tree in candidate_splits(fitted, table, node, [column]):
-        nodes = nodes_of(tree)
-        nodes.records[0].chosen_by = BY_USER
-        return nodes
-    raise GaintreeError(
-        f"No split of {fitted.schema.columns[column].name!r} at node {node} separates the target "
-        "within the model's limits. Write the condition in full to impose it."
-    )
+    search = NodeSearch(fitted, table, node)
+    stump = search.best_bands(column, most_branches) if most_branches else search.best(column)
+    if stump is None:
+        raise GaintreeError(
+            f"No split of {fitted.schema.columns[column].name!r} at node {node} separates the "
+            "target within the model's limits. Write the condition in full to impose it."
+        )
+    nodes = nodes_of(search.learner.structure(stump)[0])
+    nodes.records[0].chosen_by = BY_USER
+    return nodes
 
 
 def _split_by(fitted: Fitted, data: Dataset, node: int, condition: Condition) -> Nodes:

@@ -29,7 +29,9 @@ _SLACK = 1e-6
 _SLACK_IF_BLENDED = 0.5
 
 
-def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> tuple[Fitted, bool]:
+def refit(
+    fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes], keeps_outputs: bool = True
+) -> tuple[Fitted, bool]:
     """The model with these nodes replaced, and counted on the table.
 
     Also returns whether the table has the counts that the model had, as its training table does.
@@ -65,7 +67,10 @@ def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> 
         units = _evidence_units(counted) * np.append(table.design.effects, 1.0)[tree.column]
         trust = trust_in(saved / (unit or 1), units, search_cost / np.maximum(units * unit, TINY))
         # Outputs that a forest smoothed cannot be made again. Pooled ones depend on other leaves.
-        if is_same and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):
+        can_keep = (
+            keeps_outputs and is_same and not (fitted.decisions and tree.distribution is not None)
+        )
+        if can_keep and (recipe.effort == "thorough" or not (recipe.monotone and subtrees)):
             keeps_output = is_comparable
     kind = kind_of(data.schema)
     outputs = kind.outputs_of(tree, counted.stats, trust, counted.target, keeps_output)
@@ -84,11 +89,17 @@ def refit(fitted: Fitted, table: BinnedTable, subtrees: Mapping[int, Nodes]) -> 
         schema=_with_blanks_marked(data, tree.used_columns),
         tree=tree,
         names={numbers[node]: name for node, name in fitted.names.items() if node in numbers},
+        decisions={
+            numbers[node]: each for node, each in fitted.decisions.items() if node in numbers
+        },
         edits=renumbered(fitted.edits, numbers),
         stale=False,
     )
     if recipe.monotone:
         refitted = with_monotone_outputs(refitted)
+    if refitted.decisions and data.schema.label.is_numeric:
+        outputs = refitted.with_decisions(refitted.outputs[:, 0])[:, None]
+        refitted = replace(refitted, tree=replace(refitted.tree, outputs=outputs))
     return refitted, is_same
 
 
@@ -113,7 +124,10 @@ def _is_same_table(counted: Counted, old: Fitted, origins: np.ndarray, nodes: np
     held = nodes & (tree.weight > 0)
     means = tree.distribution[held, MEAN]
     old_means = old.distribution[origins[held], MEAN]
-    return np.allclose(means, old_means, 1e-12, 1e-9 * counted.target.scale) and _adds_up(old.tree)
+    has_same_means = np.allclose(means, old_means, 1e-12, 1e-9 * counted.target.scale)
+    return has_same_means and (
+        any(edit.action == "decide" for edit in old.edits) or _adds_up(old.tree)
+    )
 
 
 def _adds_up(tree: Tree) -> bool:

@@ -1,12 +1,14 @@
 """Searches within a node of a fitted tree: its candidate splits, and new subtrees below it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from gaintree.errors import GaintreeError
 from gaintree.learn.binned_table import BinnedTable
+from gaintree.learn.editing.bands import map_best_bands
 from gaintree.learn.editing.graft import graft, leaf, nodes_of
 from gaintree.learn.fit import finished
 from gaintree.learn.growing import grower
@@ -14,7 +16,10 @@ from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.growing.row_store import Task
 from gaintree.learn.growing.splitting import PURE, TOO_FEW_ROWS, stop_reason
 from gaintree.learn.learner import Learner
+from gaintree.learn.parameters import Setup
 from gaintree.learn.setup import penalties_for
+from gaintree.learn.splits.kinds import NO_KIND
+from gaintree.learn.splits.workspace import Workspace
 from gaintree.learn.stakes import Stakes
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -48,31 +53,56 @@ def shares_at(fitted: Fitted, data: Dataset, nodes: Sequence[int]) -> list[np.nd
     return shares
 
 
-def candidate_splits(
-    fitted: Fitted, table: BinnedTable, node: int, columns: Sequence[int]
-) -> Iterator[Tree]:
-    """The best split at a node of each of these columns that has one, as a tree of its own."""
-    [shares] = shares_at(fitted, table.dataset, [node])
-    learner = _learner(fitted, table, shares, fitted.recipe)
-    setup = learner.setup
-    if stop_reason(learner.root, 0, setup) in (PURE, TOO_FEW_ROWS):
-        return
-    root = learner.stump(learner.root)
-    task = Task(0, grower.root_span(learner.rows, setup), learner.histogram)
-    if task.histogram is None:
-        grower.build_histograms(learner.rows, setup, [task])
-    work = grower.scan(learner.rows, setup, root, task)
-    for column in columns:
-        if work.splits[column].n_branches:
-            yield learner.structure(
-                grower.stump_split_on(column, learner.rows, setup, work, root, task)
-            )[0]
+class NodeSearch:
+    """One scan of a node's rows, from which any column's best split can be made."""
+
+    def __init__(self, fitted: Fitted, table: BinnedTable, node: int) -> None:
+        [shares] = shares_at(fitted, table.dataset, [node])
+        self.learner = _learner(fitted, table, shares, fitted.recipe)
+        rows = self.learner.rows
+        setup = self.learner.setup
+        self._root = self.learner.stump(self.learner.root)
+        self._task = Task(0, grower.root_span(rows, setup), self.learner.histogram)
+        self._can_split = stop_reason(self.learner.root, 0, setup) not in (PURE, TOO_FEW_ROWS)
+        if self._task.histogram is None:
+            grower.build_histograms(rows, setup, [self._task])
+        self.histogram = np.asarray(self._task.histogram)
+        self.work = grower.scan(rows, setup, self._root, self._task)
+
+    def best(self, column: int) -> Nodes | None:
+        """A tree of that split alone."""
+        if not (self._can_split and self.work.splits[column].n_branches):
+            return None
+        return self._stump(column, self.learner.setup, self.work)
+
+    def best_bands(self, column: int, most: int) -> Nodes | None:
+        setup = self.learner.setup
+        setup = setup._replace(rules=setup.rules.replace(is_binary=False, refines=False))
+        work = grower.scan(self.learner.rows, setup, self._root, self._task)
+        if not (self._can_split and map_best_bands(self.histogram, column, most, setup, work)):
+            return None
+        # The search was of more than its two-way score allows for, so that score is dropped.
+        work.splits[column].score = np.nan
+        return self._stump(column, setup, work)
+
+    def _stump(self, column: int, setup: Setup, work: Workspace) -> Nodes:
+        return grower.stump_split_on(column, self.learner.rows, setup, work, self._root, self._task)
 
 
-def regrown(fitted: Fitted, table: BinnedTable, node: int) -> dict[int, Nodes]:
+class Regrowth(NamedTuple):
+    """Limits on the tree below a node, in place of the model's own."""
+
+    max_leaves: int | None = None
+    max_depth: int | None = None
+    ignored: tuple[int, ...] = ()  # columns
+
+
+def regrown(fitted: Fitted, table: BinnedTable, node: int, limits: Regrowth) -> dict[int, Nodes]:
     """New subtrees below a node. Imposed splits stay, and so do the splits that lead to them."""
     tree = fitted.tree
     recipe = fitted.recipe
+    if limits.max_depth is not None:
+        recipe = structs.replace(recipe, max_depth=int(tree.depth[node]) + limits.max_depth)
     stays = tree.count_below(False if tree.imposed is None else tree.imposed) > 0
     tops = [
         each
@@ -80,10 +110,10 @@ def regrown(fitted: Fitted, table: BinnedTable, node: int) -> dict[int, Nodes]:
         if not stays[each] and (each == node or stays[tree.parent[each]])
     ]
     spare_leaves = None
-    if recipe.max_leaves:
+    if most := limits.max_leaves or recipe.max_leaves:
         n_leaves = tree.count_below((tree.column == LEAF) & (tree.weight > 0))
         freed = np.maximum(n_leaves[tops] - 1, 0).sum()
-        spare_leaves = int(recipe.max_leaves - n_leaves[0] + freed)
+        spare_leaves = int(most - n_leaves[node if limits.max_leaves else 0] + freed)
 
     subtrees = {}
     for top, shares in zip(tops, shares_at(fitted, table.dataset, tops), strict=True):
@@ -91,6 +121,9 @@ def regrown(fitted: Fitted, table: BinnedTable, node: int) -> dict[int, Nodes]:
             share = _weight(table.dataset, shares) / _weight(table.dataset)
             limited = _recipe_below(recipe, int(tree.depth[top]), share, spare_leaves)
             learner = _learner(fitted, table, shares, limited)
+            columns = learner.setup.columns.copy()
+            columns["split_kind"][list(limits.ignored)] = NO_KIND
+            learner = learner.with_setup(columns=columns)
             subtrees[top] = finished(learner, learner.learn()).tree
     if spare_leaves is not None:
         subtrees = _trimmed(fitted, subtrees, spare_leaves)
@@ -140,7 +173,7 @@ def _learner(fitted: Fitted, table: BinnedTable, shares: np.ndarray, recipe: Rec
     data = table.dataset
     totals = data.class_weights() if data.n_classes else np.empty(0)
     stakes = Stakes.of(fitted.positive, fitted.costs, totals)
-    rows = table.rows.sharing(shares)
+    rows = table.rows if shares.dtype == bool and shares.all() else table.rows.sharing(shares)
     learner = Learner.of(rows, table.bins, data.schema, recipe, Options(), (), stakes, table.design)
     target = learner.setup.target
     cases = data.n_rows if data.counts is None else float(data.counts.sum())

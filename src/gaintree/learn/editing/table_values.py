@@ -19,7 +19,7 @@ from gaintree.schema.guards.pooling import LevelGroups, level_cases, pool_marked
 from gaintree.schema.matching import find_positions
 from gaintree.schema.names import find_column
 from gaintree.schema.rows import drop_total_row
-from gaintree.schema.schema import UNSEEN, Column, Schema
+from gaintree.schema.schema import MISSING, UNSEEN, Column, Schema
 from gaintree.schema.types.categories import match_levels
 from gaintree.schema.types.inference import infer_category
 from gaintree.schema.types.parser import Parser
@@ -44,12 +44,8 @@ def read_rows(
     sample_weight: Any = None,
     ordered: Mapping[str, Sequence[Any]] | None = None,
     **options: Any,
-) -> tuple[Fitted, Dataset]:
-    """The tested and the wanted columns, and the model under their schema.
-
-    A wanted column gains the table's new values. The model still routes every row as it did,
-    except that a new value of an ordered column joins its neighbour.
-    """
+) -> Dataset:
+    """The tested and the wanted columns. A wanted one gains the table's new values."""
     schema = fitted.schema
     reading = ReadOptions.of(options)
     table = open_table(data, reading)
@@ -79,8 +75,15 @@ def read_rows(
     tell(rows.notes)
     if fitted.recipe.redaction:
         rows = _with_rare_values_pooled(rows, schema)
-    rows = _with_binary_checked(rows, read)
-    return _with_new_levels_listed(_under_schema(fitted, rows.schema), schema, rows), rows
+    return _with_binary_checked(rows, read)
+
+
+def widened(fitted: Fitted, rows: Dataset) -> Fitted:
+    """The model under the schema of rows that `read_rows` gave.
+
+    It still routes every row as it did, except that a new ordered value joins its neighbour.
+    """
+    return _with_new_levels_listed(_under_schema(fitted, rows.schema), fitted.schema, rows)
 
 
 def without_unlisted_levels(fitted: Fitted) -> Fitted:
@@ -95,6 +98,20 @@ def without_unlisted_levels(fitted: Fitted) -> Fitted:
             listed = np.unique(tree.edges.levels[tested == index]).tolist()
             columns[index] = _with_levels(column, tuple(column.levels[at] for at in listed))
     return _under_schema(fitted, structs.replace(fitted.schema, columns=tuple(columns)))
+
+
+def narrowed(rows: Dataset, fitted: Fitted) -> Dataset:
+    """The rows under the schema of a model that has forgotten some of their categories."""
+    values = list(rows.values)
+    for index in fitted.used_columns:
+        wide = rows.schema.columns[index]
+        narrow = fitted.schema.columns[index]
+        if wide.levels != narrow.levels:
+            codes = [narrow.codes.get(level, UNSEEN) for level in wide.levels]
+            values[index] = np.array([*codes, UNSEEN, MISSING], np.int32)[values[index]]
+    return replace(
+        rows, schema=structs.replace(fitted.schema, label=rows.schema.label), values=values
+    )
 
 
 def _check_classes(found: Schema, known: Schema) -> None:
@@ -134,7 +151,8 @@ def _with_new_values(
         column.levels[code] if code >= 0 else level
         for level, code in zip(found.levels, codes, strict=True)
     ]
-    levels = (*column.levels, *new)
+    # The table's order holds, so that a split does not depend on what a model had forgotten.
+    levels = tuple(dict.fromkeys([*renamed, *column.levels]))
     if column.kind == "ordered":
         levels = tuple(renamed)
         kept = tuple(level for level in levels if level not in new)
@@ -174,7 +192,7 @@ def _with_rare_values_pooled(rows: Dataset, known: Schema) -> Dataset:
     cases = level_cases(rows, extended)
     rare = rare_levels(cases) if rows.groups is None else LevelGroups(cases).add(rows).rare()
     for index, marks in rare.items():
-        marks[: len(known.columns[index].levels)] = False
+        marks &= _are_new(rows.schema.columns[index], known.columns[index])
     return pool_marked(rows, rare, cases)
 
 
@@ -221,14 +239,21 @@ def _with_new_levels_listed(fitted: Fitted, old: Schema, rows: Dataset) -> Fitte
     ends = router_of(fitted).route(rows.values, rows.n_rows).nodes
     lists = [set(tree.edges.levels_of(node).tolist()) for node in range(tree.n_nodes)]
     for index in extended:
-        is_new = rows.values[index] >= len(old.columns[index].levels)
-        pairs = zip(ends[is_new].tolist(), rows.values[index][is_new].tolist(), strict=True)
-        for end, level in set(pairs):
+        cells = rows.values[index]
+        new_levels = np.flatnonzero(_are_new(rows.schema.columns[index], old.columns[index]))
+        is_new = np.isin(cells, new_levels)
+        pairs = np.unique(cells[is_new].astype(np.int64) * tree.n_nodes + ends[is_new])
+        for level, end in zip(*np.array(np.divmod(pairs, tree.n_nodes)).tolist(), strict=True):
             for node in tree.path(end):
                 if tree.column[tree.parent[node]] == index:
                     lists[node].add(level)
     edges = Edges.of(tree.edges.low, tree.edges.high, [sorted(each) for each in lists])
     return replace(fitted, tree=replace(tree, edges=edges))
+
+
+def _are_new(column: Column, old: Column) -> np.ndarray:
+    known = set(old.levels)
+    return np.array([level not in known for level in column.levels], bool)
 
 
 def _origins(old: Column, new: Column) -> np.ndarray:

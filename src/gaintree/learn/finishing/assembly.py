@@ -27,11 +27,16 @@ class _Entries(NamedTuple):
 
 
 def structure(
-    nodes: Nodes, schema: Schema, n_classes: int, keeps_empty: bool, unit: float
+    nodes: Nodes,
+    schema: Schema,
+    n_classes: int,
+    keeps_empty: bool,
+    unit: float,
+    score_unit: float = 1.0,
 ) -> tuple[Tree, np.ndarray]:
     """The Tree, and the place of each of its nodes among the grown ones.
 
-    Its `outputs` are only its counts. `unit` converts gains to the target's own units.
+    Its `outputs` are only its counts. The units convert gains and scores to the target's own.
     """
     counts = nodes.stats[: nodes.size, :n_classes]
     is_kept = np.ones(nodes.size, bool) if keeps_empty else counts.sum(axis=1) > 0
@@ -41,7 +46,7 @@ def structure(
     records = nodes.records.take(order)
     edges = _edges(records, nodes.levels, entries.tested, schema)
     gain = records["gain"] * unit
-    score = records["score"] * unit
+    score = records["score"] * score_unit
 
     others = slice(n_nodes, n_entries)
     runners_up = RunnersUp(

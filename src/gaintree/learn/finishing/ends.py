@@ -1,7 +1,9 @@
 """The rows at the ends of a grown tree, wherever they are kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -39,11 +41,25 @@ class GrownEnds:
         return self.place[ends], targets, weights
 
     def exits(self) -> Exits:
-        work = partial(_exits_of, self.setup, self.nodes.resized(), self.place)
-        return Exits.joined(self.rows.over_parts(work))
+        return Exits.joined(self._over_parts(KnownEnds.exits))
+
+    def squares(self) -> np.ndarray:
+        return np.sum(self._over_parts(KnownEnds.squares), axis=0)
+
+    def _over_parts(self, summary: Callable[[KnownEnds], Any]) -> list[Any]:
+        nodes = self.nodes.resized()
+        work = partial(_of_part, summary, self.setup, nodes, self.parents, self.place)
+        return list(self.rows.over_parts(work))
 
 
-def _exits_of(setup: Setup, nodes: Nodes, place: np.ndarray, rows: LocalRows) -> Exits:
+def _of_part(
+    summary: Callable[[KnownEnds], Any],
+    setup: Setup,
+    nodes: Nodes,
+    parents: np.ndarray,
+    place: np.ndarray,
+    rows: LocalRows,
+) -> Any:
     kept = slice(None) if rows.kept is None else rows.kept
     ends = place[rows.last_nodes(setup, nodes)[kept]]
-    return KnownEnds(place[:0], ends, rows.data.take(kept)).exits()
+    return summary(KnownEnds(parents, ends, rows.data.take(kept)))

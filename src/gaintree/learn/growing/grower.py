@@ -91,7 +91,7 @@ def _finish(rows: RowStore, setup: Setup, tree: Nodes, tasks: list[Task]) -> Nod
     subtrees = []
     for task in tasks:
         above = tree.records["column"][tree.path(task.node)].tolist()
-        tested = [column for column in above if setup.columns[column].is_multiway]
+        tested = [column for column in above if setup.columns[column].is_tested_once]
         subtrees.append(Subtree(tree.stump(task.node), tested, task.histogram))
     grown = rows.finish(setup, subtrees, [task.span for task in tasks])
     if tree.size == 1 and grown:

@@ -95,13 +95,13 @@ def scan_node(
 def _mark_tested(
     records: NodeArray, node: int, setup: Setup, splits: SplitInfos, tested: bool
 ) -> None:
-    """A column that splits many ways is tested once on a path."""
+    """Marks the columns above this node that are tested only once on a path."""
     if setup.rules.is_binary:
         return
     while node:
         node = int(records[node].parent)
         column = records[node].column
-        if setup.columns[column].is_multiway:
+        if setup.columns[column].is_tested_once:
             splits[column].tested = tested
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gaintree.jit.arrays import FloatMatrix, UInt32s
 from gaintree.jit.kernels import inline
 from gaintree.learn.parameters import Setup
-from gaintree.learn.splits import by_value, k_means, subset, threshold
+from gaintree.learn.splits import by_value, k_means, merged, subset, threshold
 from gaintree.learn.splits.workspace import Workspace
 from gaintree.schema.schema import Column
 from gaintree.tree.recipe import Recipe
@@ -20,12 +20,16 @@ from gaintree.tree.recipe import Recipe
 class SplitKind(NamedTuple):
     number: int
     is_multiway: bool
+    is_tested_once: bool = False
 
 
 _THRESHOLD = SplitKind(threshold.KIND, is_multiway=False)
 _SUBSET = SplitKind(subset.KIND, is_multiway=False)
-_BY_VALUE = SplitKind(by_value.KIND, is_multiway=True)
-_K_MEANS = SplitKind(k_means.KIND, is_multiway=True)
+_BY_VALUE = SplitKind(by_value.KIND, is_multiway=True, is_tested_once=True)
+_K_MEANS = SplitKind(k_means.KIND, is_multiway=True, is_tested_once=True)
+_MERGED = SplitKind(merged.KIND, is_multiway=True)
+# For a column that an edit may not use.
+NO_KIND = -1
 
 _FOR_CATEGORIES = {"grouped": _SUBSET, "each": _BY_VALUE}
 _FOR_ORDERED = {"threshold": _THRESHOLD, "equal-width": _BY_VALUE, "k-means": _BY_VALUE}
@@ -33,6 +37,8 @@ _FOR_NUMBERS = {"threshold": _THRESHOLD, "equal-width": _BY_VALUE, "k-means": _K
 
 
 def split_kind(column: Column, recipe: Recipe) -> SplitKind:
+    if recipe.selection == "p-value":
+        return _MERGED
     if column.kind == "category":
         return _FOR_CATEGORIES[recipe.category_split]
     if column.kind == "ordered":
@@ -58,3 +64,5 @@ def propose(
         by_value.propose(histogram, occupied, column, most_loss, setup, work)
     elif kind == k_means.KIND:
         k_means.propose(histogram, occupied, column, most_loss, setup, work)
+    elif kind == merged.KIND:
+        merged.propose(histogram, occupied, column, most_loss, setup, work)

@@ -11,10 +11,11 @@ from gaintree.learn.parameters import (
     GAIN_PER_BRANCH,
     GAIN_RATIO,
     IN_ORDER,
+    P_VALUE,
     Rules,
     Setup,
 )
-from gaintree.learn.splits import threshold
+from gaintree.learn.splits import merged, threshold
 from gaintree.learn.splits.penalties import leaf_penalty
 from gaintree.learn.splits.workspace import WHOLE, SplitInfo, SplitInfos, Workspace
 from gaintree.learn.targets.kinds import tie_in
@@ -44,6 +45,10 @@ def score_splits(setup: Setup, work: Workspace, tree_loss: float) -> None:
             split.score = split.gain / split.n_known_branches
         elif selection == GAIN_LESS_COST:
             _take_off_cost(split, column, weight, tree_loss, setup)
+        elif selection == P_VALUE:
+            log_p = min(split.log_p + split.log_ways, 0.0)
+            split.score = -log_p / math.log(10)
+            split.allowed &= log_p <= merged.LOG_ALPHA
         elif selection == GAIN_RATIO:
             _take_ratio(split, weight, setup.columns[column].split_kind == threshold.KIND)
 

@@ -36,6 +36,13 @@ class SplitInfo(Record):
     has_every_value: bool  # branch b takes code b + 1, whether or not it holds rows
     leaves_gaps: bool  # a branch takes only the range of its own bins
 
+    # CHAID's test of the branches, and the ways to merge into so many.
+    statistic: float
+    freedoms: float
+    residual_freedoms: float  # 0 for a chi-square
+    log_p: float
+    log_ways: float
+
     # Set when it is measured.
     n_known_branches: int  # those that hold known values
     large_enough: bool  # two branches hold `min_leaf` rows

@@ -21,7 +21,7 @@ from gaintree.learn.targets.statistics import TINY, Summary, on_grid
 from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.recipe import Recipe
-from gaintree.tree.tree import DEVIATION, Tree
+from gaintree.tree.tree import MEAN, Tree
 
 KIND = 2
 
@@ -238,15 +238,25 @@ def mean_of(stats: np.ndarray, target: Target) -> np.ndarray:
 def described(stats: np.ndarray, target: Target, label: Label, ends: Ends) -> dict[str, Any]:
     """The deviation is that which, over the root of the effective rows, is the rate's error."""
     if target.limit < math.inf:  # the sums are of clipped rates
-        return {
-            "distribution": distribution(ends.parents, *ends.targets())[:, : DEVIATION + 1].copy()
-        }
+        rates = distribution(ends.parents, *ends.targets())[:, MEAN]
+        sums = ends.squares()
+        for node in range(len(sums) - 1, 0, -1):
+            sums[ends.parents[node]] += sums[node]
+        # Rounding hides the order of the sums.
+        deviations = _deviations(rates, *sums.T).astype(np.float32)
+        return {"distribution": np.column_stack([rates, deviations])}
     rates = mean_of(stats, target) / target.scale
     products = stats[:, _PRODUCTS if target.weighted else _AMOUNT]
     squares = stats[:, target.rows_at + 1 if target.weighted else _WEIGHT]
-    scatter = (stats[:, _SQUARES] - 2 * rates * products + rates * rates * squares).clip(0)
-    deviations = np.sqrt(scatter / np.where(squares > 0, squares, np.inf))
+    deviations = _deviations(rates, squares, products, stats[:, _SQUARES])
     return {"distribution": np.column_stack([rates, deviations]) * target.scale}
+
+
+def _deviations(
+    rates: np.ndarray, squares: np.ndarray, products: np.ndarray, squared_amounts: np.ndarray
+) -> np.ndarray:
+    scatter = (squared_amounts - 2 * rates * products + rates * rates * squares).clip(0)
+    return np.sqrt(scatter / np.where(squares > 0, squares, np.inf))
 
 
 def training_score(leaves: np.ndarray, root: np.ndarray, target: Target) -> str:

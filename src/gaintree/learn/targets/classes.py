@@ -203,6 +203,33 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
     return effect / total_rarity if total_rarity > 0 else 1.0
 
 
+@helper
+def difference_test(stats: FloatMatrix, target: Target) -> tuple[float, float, float]:
+    """Pearson's chi-square, over the design effect of any weights."""
+    weight = 0.0
+    squares = 0.0
+    for branch in range(len(stats)):
+        weight += weight_of(stats[branch], target)
+        for label in range(target.n_classes if target.weighted else 0):
+            squares += stats[branch, target.rows_at + 1 + label]
+    statistic = 0.0
+    n_present = 0
+    for label in range(target.n_classes):
+        total = 0.0
+        for branch in range(len(stats)):
+            total += stats[branch, label]
+        if total <= 0:
+            continue
+        n_present += 1
+        for branch in range(len(stats)):
+            expected = total * weight_of(stats[branch], target) / weight
+            gap = stats[branch, label] - expected
+            statistic += gap * gap / expected
+    if target.weighted:
+        statistic *= weight / squares
+    return statistic, (len(stats) - 1.0) * (n_present - 1), 0.0
+
+
 @inline
 def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     return unit

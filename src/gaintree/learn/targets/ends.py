@@ -19,6 +19,9 @@ class Ends(Protocol):
     def exits(self) -> Exits:
         """When the rows of each last node had their event, or were last seen."""
 
+    def squares(self) -> np.ndarray:
+        """By last node: the cases' squared weights, and those times the target and its square."""
+
 
 class KnownEnds(NamedTuple):
     """Of rows that have been routed already."""
@@ -34,3 +37,11 @@ class KnownEnds(NamedTuple):
         data = self.data
         cases = data.cases if len(data.cases) else None
         return Exits.of(self.nodes, data.durations, data.targets > 0, data.case_weights, cases)
+
+    def squares(self) -> np.ndarray:
+        data = self.data
+        squares = data.weights**2 if len(data.weights) else np.ones(len(self.nodes))
+        if len(data.cases):
+            squares = squares / data.cases
+        terms = (squares * data.targets**power for power in range(3))
+        return np.column_stack([np.bincount(self.nodes, each, len(self.parents)) for each in terms])

@@ -157,6 +157,14 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
 
 
 @helper
+def difference_test(stats: FloatMatrix, target: Target) -> tuple[float, float, float]:
+    """Of some branches: a statistic, its degrees of freedom, and those of an F test's residual."""
+    if target.kind == classes.KIND:
+        return classes.difference_test(stats, target)
+    return numbers.difference_test(stats, target)
+
+
+@helper
 def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     """What one bit of a leaf's penalty costs in loss, where a bit of evidence is `unit`."""
     if target.kind == classes.KIND:

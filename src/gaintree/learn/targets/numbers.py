@@ -194,6 +194,30 @@ def noise(side: Floats, whole: Floats, target: Target) -> float:
     return _VARIANCES_PER_BIT * variance * effect
 
 
+@helper
+def difference_test(stats: FloatMatrix, target: Target) -> tuple[float, float, float]:
+    """The F test, on as many rows as any weights are worth."""
+    weight = 0.0
+    total = 0.0
+    squared_weights = 0.0
+    within = 0.0
+    for branch in range(len(stats)):
+        weight += stats[branch, _WEIGHT]
+        total += stats[branch, _SUM]
+        squared_weights += stats[branch, _SQUARED_WEIGHTS if target.weighted else _WEIGHT]
+        within += loss(stats[branch], target)
+    between = 0.0
+    for branch in range(len(stats)):
+        gap = stats[branch, _SUM] / stats[branch, _WEIGHT] - total / weight
+        between += stats[branch, _WEIGHT] * gap * gap
+    freedoms = len(stats) - 1.0
+    residual = weight * weight / squared_weights - len(stats)
+    if residual <= 0:
+        return 0.0, freedoms, 1.0
+    within = max(within, weight * target.rounder * _ROUNDING)
+    return between / freedoms / (within / residual), freedoms, residual
+
+
 @inline
 def leaf_unit(unit: float, tree_loss: float, target: Target) -> float:
     """Halfway to the whole tree's variance, so that a quiet corner is not split for little."""

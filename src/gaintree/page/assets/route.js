@@ -33,7 +33,8 @@ function route(tree, values) {
     }
   }
   const heaviestFirst = ends.sort(([a], [b]) => b - a).map(([, node]) => node);
-  return { outputs, prediction: decide(tree, outputs), visited, ends: heaviestFirst };
+  const prediction = tree.decisions[heaviestFirst[0]] ?? decide(tree, outputs);
+  return { outputs, prediction, visited, ends: heaviestFirst };
 }
 
 // The class of least expected cost. A tie goes to the earlier class.

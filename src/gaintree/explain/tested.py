@@ -1,0 +1,65 @@
+"""Another table's figures at each node, beside those of training."""
+
+from typing import Any
+
+import numpy as np
+
+from gaintree.display import rounded_rows
+from gaintree.explain.figures import Figures
+from gaintree.explain.intervals import Z_95
+from gaintree.notes import tell
+from gaintree.schema.dataset import Dataset
+from gaintree.schema.groups import size_of_groups
+from gaintree.tree.fitted import Fitted
+from gaintree.tree.privacy import fewest_cases
+from gaintree.tree.rule_list import Classifier
+
+# One node in a hundred contradicts training by chance.
+_Z_99 = 2.576
+
+
+def read_test(
+    model: Classifier, test: Any, reading: Any = None, every_column: bool = False
+) -> Dataset:
+    """`test` is a table, or a table and its labels."""
+    from gaintree.schema.encoder import encode_labelled
+
+    data, labels = test if isinstance(test, tuple) and len(test) == 2 else (test, None)
+    columns = range(len(model.schema.columns)) if every_column else model.used_columns
+    rows = encode_labelled(data, model.schema, columns, reading, labels=labels)
+    tell(rows.notes)
+    return rows
+
+
+class Tested:
+    """The rows must be under the model's schema."""
+
+    def __init__(self, model: Classifier, rows: Dataset) -> None:
+        from gaintree.explain.rule_statistics import recounted_rules
+        from gaintree.learn.editing.counting import recount
+
+        counted = (
+            recount(model, rows) if isinstance(model, Fitted) else recounted_rules(model, rows)
+        )
+        self.figures = Figures(counted)
+        sizes = counted.rows
+        if self.figures.n_groups is not None:
+            n_in_table = max(counted.n_groups, model.n_groups)
+            sizes = np.minimum(sizes, size_of_groups(self.figures.n_groups, n_in_table))
+        self.has_figures = self.figures.has_figures & (sizes >= fewest_cases(model.recipe))
+        self.rows = counted.rows
+        self.value = np.where(self.has_figures, self.figures.value, np.nan)
+
+    def cells(self, trained: Figures, node: int) -> dict[str, str]:
+        value = trained.number(self.value[node]) if self.has_figures[node] else ""
+        return {"test rows": rounded_rows(self.rows[node]), f"test {trained.words.value}": value}
+
+    @np.errstate(all="ignore")
+    def contradictions(self, trained: Figures) -> np.ndarray:
+        """Marks the nodes whose two values differ by more than their intervals allow."""
+        test = self.figures
+        is_higher = test.value > trained.value
+        ours = np.where(is_higher, trained.high - trained.value, trained.value - trained.low)
+        theirs = np.where(is_higher, test.value - test.low, test.high - test.value)
+        gap = np.abs(self.value - trained.value)
+        return trained.has_figures & (gap > np.hypot(ours, theirs) * (_Z_99 / Z_95))
