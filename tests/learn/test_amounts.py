@@ -178,3 +178,18 @@ def test_counts_given_apart_from_the_table_are_counts():
     assert (
         gaintree.train(np.arange(1000)[:, None] % 7, COUNTS).fitted.schema.label.kind == "amounts"
     )
+
+
+def test_one_short_exposure_leaves_the_intervals_narrow():
+    table = claims()
+    table[int(table["y"].arg_max()), "years"] = 0.001
+    model = gaintree.train(table, "y", exposure="years")
+    for rule, checked in zip(model.rules(), gaintree.check(model, table).rules, strict=True):
+        rows = table.filter(model.route(table).nodes == rule.number)
+        error = np.linalg.norm(rows["y"] - rule.mean * rows["years"]) / rows["years"].sum()
+        assert rule.high - rule.low == pytest.approx(2 * 1.96 * error, 0.02)
+        assert (checked.low, checked.high) == pytest.approx((rule.low, rule.high), 1e-4)
+
+
+def test_the_steps_show_deviances():
+    assert "D(young)" in str(gaintree.steps(claims(), "y", exposure="years"))

@@ -143,3 +143,38 @@ def test_check_compares_the_chance_by_the_horizon():
     assert not gaintree.check(model, customers(1).drop("y", "months")).changed
     changed = gaintree.check(model, customers(1, effect=1)).rules
     assert [rule.rate_changed for rule in changed] == [False, True]
+
+
+def test_a_young_cohort_is_checked_at_a_time_that_it_reaches():
+    model = train(customers(), horizon=30)
+
+    def young(table):
+        left = (pl.col("y") == "yes") & (pl.col("months") <= 6)
+        status = pl.when(left).then(pl.lit("yes")).otherwise(pl.lit("no"))
+        return table.with_columns(y=status, months=pl.col("months").clip(0, 6))
+
+    alike = gaintree.check(model, young(customers(1)))
+    assert not alike.changed
+    assert "No row was followed to the horizon" in " ".join(map(str, alike.notes))
+    assert gaintree.check(model, young(customers(1, effect=12))).changed
+
+
+def test_a_withheld_row_is_not_in_the_baseline_hazard():
+    model = train(customers())
+    rows = customers(1)
+    saved = set()
+    for months, left in ((3, "yes"), (50, "yes"), (50, "no")):
+        alone = rows.filter(monthly=0)[:1].with_columns(
+            months=pl.lit(months, float), y=pl.lit(left)
+        )
+        refitted = model.refit(pl.concat([rows.filter(monthly=1), alone]))
+        saved.add(refitted.fitted.distribution.round(12).tobytes())
+    assert len(saved) == 1
+
+
+def test_a_column_called_censored_needs_its_event_named():
+    table = customers().with_columns(censored=(pl.col("y") == "no").cast(int)).drop("y")
+    with pytest.raises(GaintreeError, match="`positive`"):
+        gaintree.train(table, "censored", duration="months")
+    model = gaintree.train(table, "censored", duration="months", positive=0)
+    np.testing.assert_allclose(model.predict(table), train(customers()).predict(table))

@@ -14,11 +14,10 @@ def segment_text(fitted: Fitted, node: int) -> str:
 
 
 def split_text(fitted: Fitted, node: int) -> str:
-    """The condition of a node's first branch. A leaf has none."""
-    children = fitted.tree.children(node)
-    if not children:
-        return ""
-    return describe(shown_condition(fitted.tree, children[0]), fitted.schema)
+    """The conditions of a node's branches, but for the second of two. A leaf has none."""
+    children = list(fitted.tree.children(node))
+    shown = children[:1] if len(children) == 2 else children
+    return "; ".join(describe(shown_condition(fitted.tree, each), fitted.schema) for each in shown)
 
 
 def detail_text(fitted: Fitted, edit: Edit) -> str:

@@ -1,0 +1,113 @@
+"""A policy's decisions, its test figures and its deliverables."""
+
+import sqlite3
+from contextlib import closing
+from itertools import combinations
+
+import engines
+import numpy as np
+import polars as pl
+import pytest
+from running import run
+from scipy import stats
+
+import gaintree
+from gaintree import GaintreeError
+
+CREDIT = pl.read_csv("examples/credit.csv", null_values=["", "NA"])
+PAST = CREDIT[:3500]
+NEXT = CREDIT[3500:]
+RECORDS = pl.col("Records") == "yes"
+
+
+@pytest.fixture(scope="module")
+def policy():
+    model = gaintree.train(PAST, "Status", costs={"bad": 3}, min_leaf=150)
+    model = model.edit(PAST, node=0, split="Records is yes", regrow=True)
+    model = model.edit(PAST, node=1, split="Income <= 80, 150")
+    return model.edit(PAST, node=1, predict="good", name="Pass")
+
+
+def test_a_decision_survives_a_refit_simplifying_and_saving(policy, tmp_path):
+    policy.save(tmp_path / "m.json")
+    heirs = policy.refit(CREDIT), policy.rules(simplify=True), gaintree.load(tmp_path / "m.json")
+    for each in (policy, *heirs):
+        assert set(each.predict(CREDIT.filter(RECORDS))) == {"good"}
+    assert "bad" in policy.edit(PAST, node=1, predict="").predict(CREDIT.filter(RECORDS))
+
+
+def test_a_decision_leaves_the_probabilities(policy):
+    undecided = policy.edit(PAST, node=1, predict="")
+    np.testing.assert_array_equal(policy.predict_proba(NEXT), undecided.predict_proba(NEXT))
+
+
+@pytest.mark.parametrize("engine", [engines.in_python, engines.in_onnx, engines.in_pmml])
+def test_exports_keep_bands_and_decisions(policy, engine):
+    engines.assert_agrees(engine, policy, NEXT.drop("Status"))
+
+
+def test_plain_sql_is_one_case_that_predicts_as_the_model_does(policy):
+    duckdb = pytest.importorskip("duckdb")
+    rows = NEXT.with_columns(Home=pl.col("Home").replace("priv", "boat"))
+    assert policy.to_sql(plain=True).count("CASE") == 1
+    with closing(sqlite3.connect(":memory:")) as one, duckdb.connect() as other:
+        for engine in (engines.SQLite(one), engines.DuckDB(other)):
+            found = engine(policy, rows, plain=True)["prediction"]
+            assert found.to_list() == policy.predict(rows).tolist()
+
+
+def test_plain_sql_is_refused_where_text_needs_parsing():
+    table = PAST.with_columns(pl.format("${}", "Income").alias("Income")).select("Status", "Income")
+    with pytest.raises(GaintreeError, match="Income"):
+        gaintree.train(table, "Status").to_sql(plain=True)
+
+
+def test_the_gains_table_adds_up_the_rules_from_the_top(policy):
+    gains = policy.rules(test=NEXT).gains_frame()
+    assert gains["rate"].is_sorted(descending=True)
+    for prefix, table in (("", PAST), ("test_", NEXT)):
+        ends = policy.route(table).nodes
+        is_bad = (table["Status"] == "bad").to_numpy()
+        costs = np.where(policy.predict(table) == "bad", ~is_bad, 3 * is_bad)
+        for at, row in enumerate(gains.iter_rows(named=True)):
+            own = ends == row["rule"]
+            reached = np.isin(ends, gains["rule"][: at + 1])
+            assert row[f"{prefix}rows"] == own.sum()
+            assert row[f"{prefix}cumulative_share"] == pytest.approx(reached.mean())
+            assert row[f"{prefix}rate"] == pytest.approx(is_bad[own].mean())
+            assert row[f"{prefix}cumulative_rate"] == pytest.approx(is_bad[reached].mean())
+            assert row[f"{prefix}cumulative_cases"] == pytest.approx(reached[is_bad].mean())
+            assert row[f"{prefix}cost"] == pytest.approx(costs[own].sum())
+
+
+def test_an_edit_is_scored_on_the_test_before_and_after(policy):
+    edited = policy.edit(PAST, node=2, prune=True, test=NEXT)
+    for model, scores in zip((policy, edited), edited.test_scores, strict=True):
+        assert scores.auc == gaintree.evaluate(NEXT, model=model).auc
+    [line] = [line for line in str(edited).splitlines() if "Records is no" in line]
+    rows = NEXT.filter(~RECORDS)
+    assert f" {len(rows)} " in line
+    assert f"{(rows['Status'] == 'bad').mean():.0%}" in line
+
+
+def test_the_commands_write_a_workbook_and_a_titled_report(policy, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    model, test, book, page = (tmp_path / n for n in ("m.json", "t.csv", "g.xlsx", "r.html"))
+    policy.save(model)
+    NEXT.write_csv(test)
+    run("rules", model, "--test", test, "-o", book)
+    gains, about = openpyxl.load_workbook(book)
+    assert {"Cumulative rate", "Test: cumulative rate"} <= {cell.value for cell in gains[1]}
+    assert "decided on good" in " ".join(row[0] or "" for row in about.values)
+    run("report", model, test, "--title", "Loans <2027>", "-o", page)
+    assert "Loans &lt;2027&gt;</title>" in page.read_text("utf-8")
+    assert "Loans &lt;2027&gt;" in policy.to_svg(title="Loans <2027>")
+
+
+def test_no_pooled_leaves_of_the_credit_example_differ():
+    monotone = {"Income": "down", "Seniority": "down", "Amount": "up", "Time": "up"}
+    model = gaintree.train(CREDIT, "Status", monotone=monotone)
+    for one, other in combinations(model.rules(), 2):
+        if np.array_equal(*model.fitted.outputs[[one.number, other.number]]):
+            counts = [each.counts for each in (one, other)]
+            assert stats.chi2_contingency(counts, correction=False).pvalue > 0.05
