@@ -60,7 +60,7 @@ def test_help_lists_every_verb():
         ("train d.csv --target y --max_leaves 3", "Did you mean --max-leaves?"),
         ("train d.csv --target y --max-leaves few", "a whole number, not 'few'"),
         ("train d.csv --target y --confidence few", "a number, not 'few'"),
-        ("train d.csv --target y --algorithm chaid", "c45"),
+        ("train d.csv --target y --algorithm quest", "c45"),
         ("train d.csv --target y --report-steps", "--report a file name"),
         ("train d.csv --target y --ordered S,M", "column=a,b,c"),
         ("train absent.csv --target y", "absent.csv"),

@@ -112,7 +112,7 @@ def test_a_number_is_compared_by_the_algorithms_that_regress():
     x = np.random.default_rng(0).random(300)
     table = pl.DataFrame({"x": x, "y": np.round(4 * x) + x / 10})
     result = gaintree.compare(table, "y")
-    assert list(result) == [*(each for each in ALGORITHMS if each in ("auto", "cart")), "mean"]
+    assert list(result) == ["auto", "cart", "chaid", "mean"]
     assert result["mean"].rmse == pytest.approx(result["auto"].baseline_rmse, rel=1e-6)
     assert result["mean"].r2 <= 0 < 0.8 < result["auto"].r2
     assert "RMSE" in str(result)

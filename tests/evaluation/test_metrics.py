@@ -27,6 +27,10 @@ def random_answers(seed, n_classes):
     return table / table.sum(axis=1, keepdims=True), table.argmax(axis=1), groups, test
 
 
+def tally_of(outputs, ends, test, baseline):
+    return Tally.of(outputs, ends, test, baseline, outputs.argmax(axis=1))
+
+
 def scored(tally, test, positive=None):
     card = Scorecard(test.schema, positive)
     card.add(tally)
@@ -37,7 +41,7 @@ def scored(tally, test, positive=None):
 @pytest.mark.parametrize("seed", range(4))
 def test_every_score_agrees_with_scikit_learn(seed, n_classes):
     probabilities, predicted, groups, test = random_answers(seed, n_classes)
-    result = scored(Tally.of(probabilities, groups, test, 0), test)
+    result = scored(tally_of(probabilities, groups, test, 0), test)
     truth, guess, risk = test.labels, predicted[groups], probabilities[groups]
     weighted = {"sample_weight": test.weights}
     clipped = np.maximum(risk, 1e-6)
@@ -59,10 +63,10 @@ def test_every_score_agrees_with_scikit_learn(seed, n_classes):
 def test_tallies_of_batches_add_up_to_the_tally_of_the_whole():
     probabilities, _, groups, test = random_answers(1, 4)
     batches = [
-        Tally.of(probabilities, groups[rows], test.take(rows), 0)
+        tally_of(probabilities, groups[rows], test.take(rows), 0)
         for rows in np.split(np.arange(400), [1, 30, 250])
     ]
-    whole = scored(Tally.of(probabilities, groups, test, 0), test, positive=2)
+    whole = scored(tally_of(probabilities, groups, test, 0), test, positive=2)
     added = scored(reduce(add, batches), test, positive=2)
     assert added.confusion == pytest.approx(whole.confusion)
     assert (added.auc, added.log_loss) == pytest.approx((whole.auc, whole.log_loss))
@@ -71,7 +75,7 @@ def test_tallies_of_batches_add_up_to_the_tally_of_the_whole():
 
 def test_precision_and_recall_at_each_cutoff_agree_with_scikit_learn():
     probabilities, _, groups, test = random_answers(3, 2)
-    result = scored(Tally.of(probabilities, groups, test, 0), test, positive=1)
+    result = scored(tally_of(probabilities, groups, test, 0), test, positive=1)
     assert len(result.cutoffs) > 4
     for cut in result.cutoffs:
         flagged = probabilities[groups, 1] >= cut.cutoff
@@ -86,7 +90,7 @@ def test_a_cut_within_a_tie_takes_its_share_whatever_the_order_of_rows(order):
     # 20 rows at risk 0.6 hold 12 hits, and 80 rows at risk 0.1 hold 8.
     labels, groups = np.repeat([1, 0, 1, 0], [12, 8, 8, 72]), np.repeat([0, 1], [20, 80])
     test = labelled(labels[order], None, 2)
-    tally = Tally.of(np.array([[0.4, 0.6], [0.9, 0.1]]), groups[order], test, 0)
+    tally = tally_of(np.array([[0.4, 0.6], [0.9, 0.1]]), groups[order], test, 0)
     gains = {round(gain.share, 2): gain for gain in scored(tally, test, positive=1).gains}
     figures = {top: (g.cutoff, g.found, g.recall, g.precision, g.lift) for top, g in gains.items()}
     assert figures[0.1] == pytest.approx((0.6, 6, 0.3, 0.6, 3))
@@ -98,7 +102,7 @@ def test_a_cut_within_a_tie_takes_its_share_whatever_the_order_of_rows(order):
 def test_a_class_that_is_absent_is_left_out_of_the_means():
     test = labelled([0, 0, 1, 1], None, 3)
     probabilities = np.array([[0.8, 0.1, 0.1], [0.1, 0.5, 0.4]])
-    result = scored(Tally.of(probabilities, np.array([0, 0, 1, 1]), test, 0), test)
+    result = scored(tally_of(probabilities, np.array([0, 0, 1, 1]), test, 0), test)
     assert (result.balanced_accuracy, result.auc) == (1, 1)
     assert result.per_class[2].recall is None
 
@@ -114,14 +118,14 @@ def test_the_papers_accuracy_by_class_is_our_precision(predicted, correct, preci
     groups = np.tile(np.arange(4), 2)
     weights = np.append(correct, np.subtract(predicted, correct)).astype(float)
     test = labelled([0, 1, 2, 3, 1, 2, 3, 0], weights, 4)
-    result = scored(Tally.of(np.eye(4), groups, test, 0), test)
+    result = scored(tally_of(np.eye(4), groups, test, 0), test)
     assert [round(100 * each.precision, 1) for each in result.per_class] == precision
     assert (result.rows, round(100 * result.accuracy, 1)) == (451, overall)
 
 
 def test_gini_and_ks_agree_with_scikit_learn():
     probabilities, _, groups, test = random_answers(3, 2)
-    result = scored(Tally.of(probabilities, groups, test, 0), test, positive=1)
+    result = scored(tally_of(probabilities, groups, test, 0), test, positive=1)
     answers = {"y_true": test.labels, "y_score": probabilities[groups, 1]}
     false, true, _ = metrics.roc_curve(**answers, sample_weight=test.weights)
     assert result.ks == pytest.approx((true - false).max())
@@ -136,7 +140,7 @@ def test_numeric_scores_added_over_batches_agree_with_scikit_learn(offset, unit)
     target = outputs[ends, 0] + unit * random.uniform(-1, 3, 400)
     test = Dataset(Schema((), Label("y", ())), [], target, importance=weights)
     baseline, batches = outputs[4, 0], np.split(np.argsort(target), [1, 30, 250])
-    tallies = [Tally.of(outputs, ends[rows], test.take(rows), baseline) for rows in batches]
+    tallies = [tally_of(outputs, ends[rows], test.take(rows), baseline) for rows in batches]
     result = scored(reduce(add, tallies), test)
     truth, guess = (target - offset) / unit, (outputs[ends, 0] - offset) / unit
     assert result.r2 == pytest.approx(metrics.r2_score(truth, guess, sample_weight=weights))

@@ -12,9 +12,8 @@ import gaintree
 def test_rules_pooled_to_stay_monotone_are_named(examples):
     loans = pl.read_csv(examples / "credit.csv")[:3000]
     options = {"max_leaves": 8, "min_leaf": "5%", "round_to": {"Income": 25}}
-    model = gaintree.train(
-        loans, "Status", monotone={"Income": "down", "Seniority": "down"}, **options
-    )
+    model = gaintree.train(loans, "Status", monotone={"Time": "down"}, **options)
+    model = model.edit(loans, node=0, split="Time <= 36")
     risks = dict(model.explain(loans).select("rule", "p_bad").iter_rows())
     rates = {rule.number: rule.rate for rule in model.rules()}
     for text in (str(model), str(model.rules()), model.report().html):

@@ -308,12 +308,12 @@ def test_the_command(examples, model, tmp_path):
     assert "no node 99" in refusal("edit", path, data, "--node", 99, "--prune", "-o", out)
     assert "Nothing was saved" in run("edit", path, data).err and not out.exists()
     listed = run("show", path, "--node", 1, "--data", data, "--json").json()
-    assert listed["best_splits"][0]["first_branch"] == listed["split"]["first_branch"]
-    [age] = (each for each in listed["best_splits"] if each["column"] == "Age")
+    assert listed["candidates"][0]["condition"] == listed["split"]["first_branch"]
+    age = next(each for each in listed["candidates"] if each["column"] == "Age")
     printed = run("edit", path, data, "--node", 1, "--split", "Age", "-o", out).out
-    for words in ("Before", "After", age["first_branch"], "AUC", "4,454 training rows"):
+    for words in ("before", "after", age["condition"], "AUC", "training, 4,454 rows"):
         assert words in printed
-    assert f"imposed the split {age['first_branch']}" in run("show", out).out
+    assert f"imposed the split {age['condition']}" in run("show", out).out
 
 
 def test_a_refit_on_few_rows_of_a_leaf_changes_no_other_leaf():

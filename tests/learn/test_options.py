@@ -64,7 +64,7 @@ def test_a_leaf_predicts_its_majority(seed):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({"algorithm": "chaid"}, "choose from auto"),
+        ({"algorithm": "quest"}, "choose from auto"),
         ({"intervals": 4}, "`intervals` does not apply to auto"),
         ({"algorithm": "id3", "confidence": 0.1}, "`confidence` does not apply"),
         ({"algorithm": "c45", "monotone": {"real": "up"}}, "`monotone` does not apply"),

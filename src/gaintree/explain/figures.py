@@ -163,7 +163,7 @@ class Figures:
 
     def interval(self, node: int) -> str:
         """'61% to 76%'."""
-        if not self.has_figures[node]:
+        if not (self.has_figures[node] and np.isfinite(self.high[node])):
             return ""
         return f"{self.number(self.low[node])} to {self.number(self.high[node])}"
 

@@ -24,18 +24,23 @@ from gaintree.tree.fitted import Fitted
 
 # Two leaves differ at the 5% level from 2.77 bits. This leaves a margin for other tests of that.
 _DIFFERING_BITS = 2.4
-_MOST_MOVES = 24
+_MOST_MOVES = 40
 # Only the heaviest few leaves of a pool are tried.
 _MOST_TRIED = 4
 # A leaf that settles a conflict costs this share of the usual price.
-_PRICE_SHARE = 0.4
+_PRICE_SHARE = 0.25
 # Each bit by which two pooled leaves differ too much costs this many.
 _CONFLICT_WEIGHT = 2.0
+# No change gives up more than this to settle a conflict.
+_MOST_BITS_GIVEN_UP = 3.0
+# The last conflicts are pruned away while all of that costs less than this.
+_SPARE_BITS = 25.0
 
 
 class _Judged(NamedTuple):
     nodes: Nodes
-    cost: float  # in bits: the loss once leaves are pooled, the leaves' price and the conflicts
+    loss: float  # in bits, once leaves are pooled, with the leaves' price
+    cost: float  # that, and the conflicts
     pools: list[list[int]]  # of grown nodes, with the costliest pool first
 
 
@@ -44,6 +49,7 @@ class Untangler:
         self._learner = learner
         self._like = like
         self._target = learner.setup.target
+        self._most_loss = np.inf
         root = learner.root
         self._unit = max(evidence_unit(root, root, root, self._target), TINY)
 
@@ -56,19 +62,25 @@ class Untangler:
             if pool is None:
                 break
             tried = map(self._judged, self._changes(best.nodes, pool))
-            better = min(tried, key=lambda each: each.cost, default=best)
+            affordable = (each for each in tried if each.loss < best.loss + _MOST_BITS_GIVEN_UP)
+            better = min(affordable, key=lambda each: each.cost, default=best)
             if better.cost < best.cost:
                 best = better
             else:
                 settled.add(frozenset(pool))
+        self._most_loss = best.loss + _SPARE_BITS
         return best.nodes
 
     def without_a_conflict(self, nodes: Nodes, fitted: Fitted, order: np.ndarray) -> Nodes | None:
-        """The tree less the cheapest split at a pool of unlike leaves; None if there is none."""
+        """The tree less a split at a pool of unlike leaves, if one can be spared.
+
+        The model's outputs are smoothed, so its pools are not quite those that were judged.
+        """
         for pool in _pools(order[fitted.ends], fitted.outputs[fitted.ends, -1]):
             if self._conflict(nodes.stats[pool]):
                 tried = map(self._judged, self._prunings(nodes, pool))
-                if best := min(tried, key=lambda each: each.cost, default=None):
+                best = min(tried, key=lambda each: each.loss, default=None)
+                if best and best.loss < self._most_loss:
                     return best.nodes
         return None
 
@@ -83,15 +95,19 @@ class Untangler:
         pooled = monotone_outputs(fitted, list(paths.values()), rates, weight)[:, 0]
 
         price = _PRICE_SHARE * self._learner.setup.penalties.leaf_bits
-        cost = losses(stats, self._target).sum() / self._unit + price * len(leaves)
+        loss = losses(stats, self._target).sum() / self._unit + price * len(leaves)
+        conflicts = 0.0
         costs = []
         for pool in _pools(leaves, pooled):
             own = nodes.stats[pool]
             lost = losses(own.sum(axis=0), self._target) - losses(own, self._target).sum()
-            costs.append((lost / self._unit + _CONFLICT_WEIGHT * self._conflict(own), pool))
+            conflict = _CONFLICT_WEIGHT * self._conflict(own)
+            loss += lost / self._unit
+            conflicts += conflict
+            costs.append((lost / self._unit + conflict, pool))
         costs.sort(reverse=True)
-        worth_trying = [pool for lost, pool in costs if lost > min(price, _DIFFERING_BITS)]
-        return _Judged(nodes, cost + sum(lost for lost, _ in costs), worth_trying)
+        worth_trying = [pool for cost, pool in costs if cost > min(price, _DIFFERING_BITS)]
+        return _Judged(nodes, loss, loss + conflicts, worth_trying)
 
     def _conflict(self, stats: np.ndarray) -> float:
         """The bits by which the two most unlike of these leaves differ, if that is too many."""

@@ -53,7 +53,7 @@ def worked_sums(steps):
 def test_every_printed_sum_comes_to_the_growers_figure(options, seed):
     steps = gaintree.steps(noisy_table(seed), "y", depth=2, **options)
     sums = list(worked_sums(steps))
-    assert len(sums) > 10
+    assert len(sums) > (2 if options.get("algorithm") == "chaid" else 10)
     for arithmetic, result in sums:
         # The numbers put into a formula are themselves rounded.
         assert eval(arithmetic, {"log2": math.log2}) == pytest.approx(result, abs=0.006), arithmetic

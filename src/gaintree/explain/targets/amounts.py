@@ -83,7 +83,7 @@ def rate_interval(
     rates, deviations = figures.fitted.distribution[top].T
     shares = figures.share[top]
     dispersion = np.nansum(deviations**2 * shares) / (np.nansum(rates * shares) or 1)
-    factor = np.exp(reach / rate)
+    factor = np.where(effective_rows > 1, np.exp(reach / rate), np.nan)
     high = np.where(rate <= 0, _UNSEEN_AMOUNTS * dispersion / effective_rows, rate * factor)
     return np.where(rate <= 0, 0, rate / factor), high
 
@@ -101,7 +101,8 @@ def headline(figures: "Figures", node: int) -> str:
 
 
 def spread(figures: "Figures", node: int) -> str:
-    return f"95% interval {figures.interval(node)}"
+    interval = figures.interval(node)
+    return interval and f"95% interval {interval}"
 
 
 def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
@@ -135,7 +136,8 @@ def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
 
 
 def rule_facts(figures: "Figures", node: int) -> list[str]:
-    return [_total(figures, node), f"{figures.headline(node)} ({figures.interval(node)})"]
+    interval = figures.interval(node) or "too few rows for an interval"
+    return [_total(figures, node), f"{figures.headline(node)} ({interval})"]
 
 
 def rules_heading(figures: "Figures", opening: str) -> str:
