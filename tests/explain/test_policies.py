@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from datetime import date
 from itertools import combinations
 
 import engines
@@ -111,3 +112,32 @@ def test_no_pooled_leaves_of_the_credit_example_differ():
         if np.array_equal(*model.fitted.outputs[[one.number, other.number]]):
             counts = [each.counts for each in (one, other)]
             assert stats.chi2_contingency(counts, correction=False).pvalue > 0.05
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%Y-%m-%d %H:30"])
+def test_plain_sql_reads_dates_rightly_or_is_refused(form):
+    days = pl.datetime_range(date(2024, 1, 1), date(2024, 12, 31), eager=True)
+    table = pl.DataFrame({"opened": days.dt.to_string(form), "y": days.dt.month() > 5})
+    model = gaintree.train(table, "y")
+    if form != "%Y-%m-%d":
+        with pytest.raises(GaintreeError, match="opened"):
+            model.to_sql(plain=True)
+        return
+    with closing(sqlite3.connect(":memory:")) as connection:
+        found = engines.SQLite(connection)(model, table.with_columns(opened=days), plain=True)
+    assert found["prediction"].cast(bool).to_list() == table["y"].to_list()
+
+
+def test_one_test_row_cannot_be_found_by_subtraction():
+    model = gaintree.train(PAST, "Amount").edit(PAST, node=0, split="Age <= 60")
+    young = NEXT.filter(pl.col("Age") <= 60)[:50]
+    old = NEXT.filter(pl.col("Age") > 60)[:1]
+    tests = (pl.concat([young, old.with_columns(Amount=pl.lit(n, int))]) for n in (100, 5000))
+    assert len({model.to_text(test=test) for test in tests}) == 1
+
+
+def test_a_decision_against_a_constraint_is_noted():
+    model = gaintree.train(PAST, "Status", monotone={"Income": "down"})
+    model = model.edit(PAST, node=0, split="Income <= 100")
+    with pytest.warns(gaintree.GaintreeNote, match="overrules"):
+        model.edit(PAST, node=2, predict="bad")

@@ -164,3 +164,19 @@ def test_a_limit_needs_a_regrowth(tmp_path):
     stump(table).save(tmp_path / "m.json")
     words = "edit", tmp_path / "m.json", tmp_path / "t.csv", "--node", "0", "--split", "income"
     assert "--regrow" in refusal(*words, "--max-leaves", "3")
+
+
+@pytest.mark.parametrize("split", ["income <= 3,500; missing", "income <= 40, 1,500"])
+def test_a_comma_within_a_number_is_asked_about(split):
+    table = loans()
+    with pytest.raises(GaintreeError, match="one threshold or several"):
+        stump(table).edit(table, node=0, split=split)
+
+
+def test_awkward_values_can_be_listed():
+    values = ['12" pipe', '6" pipe', "a; b", "missing", "1,000"]
+    table = loans().with_columns(pl.col("home").replace(HOMES, values))
+    model = stump(table).edit(table, node=0, split='home is 12" pipe; 6" pipe; "a; b"; "missing"')
+    assert figures(model) == filtered(table, *(pl.col("home") == each for each in values))
+    with pytest.raises(GaintreeError, match="double quotes"):
+        stump(table).edit(table, node=0, split='home is "a; b"; missing')

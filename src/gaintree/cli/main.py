@@ -20,6 +20,7 @@ VERBS = (
     "predict",
     "show",
     "edit",
+    "workbench",
     "rules",
     "steps",
     "report",
@@ -110,7 +111,7 @@ def _suggestion(typed: str, known: Sequence[str]) -> str:
 
 
 def _overview() -> str:
-    verbs = "\n".join(f"  {verb:<10}{_module(verb).SUMMARY}" for verb in VERBS)
+    verbs = "\n".join(f"  {verb:<11}{_module(verb).SUMMARY}" for verb in VERBS)
     return (
         f"usage: gaintree COMMAND ...\n\n{gaintree.__doc__}\n\ncommands:\n{verbs}\n\n"
         "for example:\n"

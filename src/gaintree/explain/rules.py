@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
@@ -294,10 +294,13 @@ class RuleList(Document):
         >>> import gaintree
         >>> gaintree.train("examples/churn.csv", "churn").rules().to_excel("rules.xlsx")
         """
+        with writing(path) as file:
+            self._write_workbook(file)
+
+    def _write_workbook(self, file: BinaryIO) -> None:
         from gaintree.explain.segment_gains import write_gains
 
-        with writing(path) as file:
-            write_gains(self.gains_frame(), self._figures, self._tested, self._heading(), file)
+        write_gains(self.gains_frame(), self._figures, self._tested, self._heading(), file)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the rules as plain data, as `gaintree rules --json` prints them.

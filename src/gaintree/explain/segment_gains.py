@@ -18,16 +18,16 @@ from gaintree.tree.fitted import Fitted
 def with_gains(rules: pl.DataFrame, trained: Figures, tested: Tested | None) -> pl.DataFrame:
     """`rules` is the frame of a list of rules, in any order."""
     nodes = rules["rule"].to_numpy() - trained.fitted.first_number
-    columns = _gains(trained, trained.has_figures, nodes)
+    columns = gains_of(trained, trained.has_figures, nodes)
     if tested:
-        found = _gains(tested.figures, tested.has_figures, nodes)
+        found = gains_of(tested.figures, tested.has_figures, nodes)
         columns |= {f"test_{name}": values for name, values in found.items()}
     gains = rules.with_columns(**columns).fill_nan(None)
     return gains.select(pl.exclude("^test_.*$"), pl.col("^test_.*$"))
 
 
 @np.errstate(all="ignore")
-def _gains(figures: Figures, is_shown: np.ndarray, nodes: np.ndarray) -> dict[str, np.ndarray]:
+def gains_of(figures: Figures, is_shown: np.ndarray, nodes: np.ndarray) -> dict[str, np.ndarray]:
     """A rule with no figures adds its share, and nothing that would give its target away."""
     fitted = figures.fitted
     share = figures.share[nodes]
@@ -84,8 +84,9 @@ def _how_made(trained: Figures, tested: Tested | None, heading: list[str]) -> li
     if fitted.costs is not None:
         lines.append("Costs are in units of the cheapest kind of error.")
     lines.append(f"A leaf holds at least {counted(recipe.min_leaf, 'row')}, unless it was imposed.")
+    unless = ", unless a decision overrules it" * bool(fitted.decisions)
     for column, way in recipe.monotone:
-        lines.append(f"As {names[column]} rises, the prediction may only go {way}.")
+        lines.append(f"As {names[column]} rises, the prediction may only go {way}{unless}.")
     for column, step in recipe.round_to:
         lines.append(f"{names[column]} was searched at multiples of {step:g}.")
     lines += [f"Left out {name}: {why}." for name, why in fitted.schema.left_out.items()]

@@ -11,6 +11,7 @@ from gaintree.notes import tell
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.groups import size_of_groups
 from gaintree.tree.fitted import Fitted
+from gaintree.tree.predictor import router_of
 from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.rule_list import Classifier
 
@@ -31,6 +32,15 @@ def read_test(
     return rows
 
 
+def _alone(model: Fitted, sizes: np.ndarray) -> np.ndarray:
+    """Marks the small nodes whose figure would follow from their parent's, by subtraction."""
+    fewest = fewest_cases(model.recipe)
+    parents = model.tree.parent.clip(0)
+    is_few = (sizes > 0) & (sizes < fewest)
+    hidden = np.bincount(parents, sizes * is_few, len(sizes))
+    return is_few & (hidden[parents] < fewest)
+
+
 class Tested:
     """The rows must be under the model's schema."""
 
@@ -48,7 +58,13 @@ class Tested:
             sizes = np.minimum(sizes, size_of_groups(self.figures.n_groups, n_in_table))
         self.has_figures = self.figures.has_figures & (sizes >= fewest_cases(model.recipe))
         self.rows = counted.rows
-        self.value = np.where(self.has_figures, self.figures.value, np.nan)
+        value = self.figures.value
+        if isinstance(model, Fitted) and (is_alone := _alone(model, sizes)).any():
+            is_kept = ~is_alone[router_of(model).route(rows.values, rows.n_rows).nodes]
+            if is_kept.any():
+                value = Figures(recount(model, rows.take(np.flatnonzero(is_kept)))).value
+        self.has_figures &= np.isfinite(value)
+        self.value = np.where(self.has_figures, value, np.nan)
 
     def cells(self, trained: Figures, node: int) -> dict[str, str]:
         value = trained.number(self.value[node]) if self.has_figures[node] else ""

@@ -17,9 +17,8 @@ _MOST_LEVELS = 3
 Rows = list[list[str]]
 
 
-def picture_data(picture: Picture, rules: Mapping[int, Sequence[str]]) -> dict[str, Any]:
-    """The sizes that folding needs and the text that a click shows, for nodes depth first."""
-    captions = picture.captions
+def picture_geometry(picture: Picture) -> dict[str, Any]:
+    """The sizes that folding needs, for nodes depth first."""
     nodes = [
         {
             "id": node,
@@ -28,6 +27,19 @@ def picture_data(picture: Picture, rules: Mapping[int, Sequence[str]]) -> dict[s
             "left": picture.lefts[node],
             "right": picture.right_side(node),
             **picture.sizes[node]._asdict(),
+        }
+        for node in picture.conditions
+    ]
+    header = {"headerWidth": picture.header_width, "headerHeight": picture.header_height}
+    return {"nodes": nodes, "rowGap": ROW_GAP, "margin": MARGIN, **header}
+
+
+def picture_data(picture: Picture, rules: Mapping[int, Sequence[str]]) -> dict[str, Any]:
+    """The geometry, with the text that a click on each node shows."""
+    captions = picture.captions
+    data = picture_geometry(picture)
+    for entry, (node, condition) in zip(data["nodes"], picture.conditions.items(), strict=True):
+        entry |= {
             "title": captions.summary(node),
             "name": _name(captions, node),
             "condition": condition and captions.condition(condition, _MOST_LEVELS),
@@ -36,10 +48,7 @@ def picture_data(picture: Picture, rules: Mapping[int, Sequence[str]]) -> dict[s
             "counts": _count_table(picture, node),
             "splits": _splits(captions, node),
         }
-        for node, condition in picture.conditions.items()
-    ]
-    header = {"headerWidth": picture.header_width, "headerHeight": picture.header_height}
-    return {"nodes": nodes, "rowGap": ROW_GAP, "margin": MARGIN, **header}
+    return data
 
 
 def _name(captions: Captions, node: int) -> str:

@@ -17,12 +17,14 @@ _LAPTOP = (1500, 660)
 PAPER = {"portrait": (800, 950), "landscape": (1110, 670)}
 
 
-def screen_picture(captions: Captions) -> Picture:
-    """A small tree starts whole, and a larger one with as many of its largest splits as fit."""
+def screen_picture(captions: Captions, room: tuple[int, int] | None = None) -> Picture:
+    """It starts with as many of its largest splits as fit. By default a small tree starts whole."""
     picture = Picture(captions, heaviest_view(captions.tree, 0, _MOST_NODES, _MOST_BRANCHES))
     splits = {node for node in picture.sizes if picture.view.branches(node)}
-    if len(captions.fitted.ends) > _MOST_LEAVES_NEVER_FOLDED:
-        picture.fold(splits - _opened(picture, 0, picture.view.branches(0), *_LAPTOP).keys())
+    if room or len(captions.fitted.ends) > _MOST_LEAVES_NEVER_FOLDED:
+        picture.fold(
+            splits - _opened(picture, 0, picture.view.branches(0), *(room or _LAPTOP)).keys()
+        )
     else:
         picture.fold(set())
     return picture

@@ -11,7 +11,9 @@ _BANDS = re.compile(r"(.+?)\s*(?:<=|≤)\s*(.+)", re.S)
 _GROUPS = re.compile(r"(.+?)\s+is\s+(.+)", re.S)
 _BLANKS = re.compile(r"(.*);\s*missing(?: with (\d+))?", re.S)
 _OR_MISSING = re.compile(r"(.*?)(?: \(or missing\)|,? or missing)", re.S)
-_THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d*)?")
+_THOUSANDS = re.compile(r"[\d,]*\d,\d{3}(?!\d)")
+# Quotes count only around whole words, so that 12" pipe is a value too.
+_QUOTED = r'(?<![^\s;,])"[^"]*"(?![^\s;,])'
 # For `Bands.blanks`.
 OWN_BRANCH = -1
 
@@ -50,12 +52,24 @@ def parse_bands(text: str, schema: Schema) -> Bands | None:
         return None
     if match.re is _GROUPS:
         return _groups(at, column, match[2], blanks)
-    if not placed and _THOUSANDS.fullmatch(match[2]):
+    if not column.has_levels and (unclear := _THOUSANDS.search(match[2])):
         raise GaintreeError(
-            f"{match[2]!r} could be one threshold or several. Write it with no comma, or put a "
+            f"{unclear[0]!r} could be one threshold or several. Write it with no comma, or put a "
             "space after each."
         )
-    return _bands(at, column, [word.strip() for word in match[2].split(",")], blanks)
+    return _bands(at, column, _parts(match[2], ","), blanks)
+
+
+def _parts(text: str, separator: str) -> list[str]:
+    """A value that holds the separator is written in double quotes."""
+    return [part.strip() for part in re.findall(f"(?:{_QUOTED}|[^{separator}])+", text)]
+
+
+def cut_in(text: str, column: Column) -> float:
+    """A threshold or, of an ordered column, the index of a level."""
+    if column.kind == "ordered":
+        return float(max(levels_in(text, column)))
+    return threshold_in(text, column)
 
 
 def _bands(at: int, column: Column, words: list[str], blanks: int | None) -> Bands:
@@ -63,10 +77,7 @@ def _bands(at: int, column: Column, words: list[str], blanks: int | None) -> Ban
         raise GaintreeError(
             f"{column.name!r} holds categories. Write '{column.name} is a; b or c'."
         )
-    if column.kind == "ordered":
-        cuts = [float(max(levels_in(word, column))) for word in words]
-    else:
-        cuts = [threshold_in(word, column) for word in words]
+    cuts = [cut_in(word, column) for word in words]
     if sorted(set(cuts)) != cuts:
         raise GaintreeError(f"The thresholds of {column.name!r} must rise: {', '.join(words)}.")
     if column.kind != "ordered":
@@ -80,13 +91,17 @@ def _groups(at: int, column: Column, text: str, blanks: int | None) -> Bands:
     if not column.has_levels:
         raise GaintreeError(f"Split {column.name!r} at thresholds, as in {column.name} <= 40, 80.")
     groups: list[frozenset[int]] = []
-    # A value that holds a semicolon is written in double quotes.
-    for part in re.findall(r'(?:"[^"]*"|[^;])+', text):
-        part = part.strip()
+    parts = _parts(text, ";")
+    names_blanks = blanks == OWN_BRANCH or "missing" in parts
+    if names_blanks and "missing" in column.codes and '"missing"' not in text:
+        raise GaintreeError(
+            f"'missing' is also a value of {column.name!r}. Write that value in double quotes."
+        )
+    for part in parts:
         if part not in column.codes and (found := _OR_MISSING.fullmatch(part)):
             part = found[1]
             blanks = len(groups)
-        if part == "missing" and part not in column.codes:
+        if part == "missing":
             blanks = OWN_BRANCH
             continue
         levels = levels_in(part, column)

@@ -65,8 +65,13 @@ def _check_plain(fitted: Classifier) -> None:
         is_text = column.source == "text" and not column.has_levels
         has_words = column.value_labels or fitted.schema.missing_words_of(column.name)
         is_respelled = any(code >= 0 for code in column.spellings.values())
-        is_dated = column.kind in ("date", "datetime")
-        if has_words or is_respelled or column.kind == "time" or (is_text and not is_dated):
+        if column.kind in ("time", "datetime"):
+            raise GaintreeError(
+                f"Column {column.name!r} holds times, which engines compare each in their own way. "
+                "Leave out `plain`."
+            )
+        is_iso = column.kind == "date" and column.date_format in (None, "%Y-%m-%d")
+        if has_words or is_respelled or (is_text and not is_iso):
             raise GaintreeError(
                 f"Column {column.name!r} needed parsing in training, so one plain CASE would "
                 "misread it. Leave out `plain`, or train on the cleaned table."
@@ -77,6 +82,9 @@ class _PlainTests(Tests):
     def __init__(self, fitted: Classifier, dialect: Dialect) -> None:
         columns = fitted.schema.columns
         names = {at: f"{SOURCE}.{dialect.name(columns[at].name)}" for at in fitted.used_columns}
+        for at in fitted.used_columns:
+            if columns[at].kind == "date":
+                names[at] = dialect.day.format(names[at])
         super().__init__(fitted.schema, dialect, names)
         self._twins = column_twins(fitted)
 

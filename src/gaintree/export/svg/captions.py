@@ -6,6 +6,7 @@ import numpy as np
 
 from gaintree.display import counted
 from gaintree.explain.figures import Figures
+from gaintree.explain.tested import Tested
 from gaintree.export.svg import redaction
 from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
@@ -58,9 +59,19 @@ class Captions(Figures):
 
     fitted: Fitted
 
-    def __init__(self, fitted: Fitted, marks: bool = False, title: str | None = None) -> None:
+    def __init__(
+        self,
+        fitted: Fitted,
+        marks: bool = False,
+        title: str | None = None,
+        tested: Tested | None = None,
+    ) -> None:
         super().__init__(fitted)
         self._title = title
+        self._tested = tested
+        self.contradicted = (
+            tested.contradictions(self) if tested else np.zeros(len(self.rows), bool)
+        )
         self.tree = fitted.tree
         self.schema = fitted.schema
         self._marked = marks
@@ -134,6 +145,15 @@ class Captions(Figures):
     def spread(self, node: int) -> str:
         """A numeric target's median and quartiles."""
         return super().spread(node) if self.is_numeric and self.has_figures[node] else ""
+
+    def in_test(self, node: int) -> str:
+        """'Test: 66% in 260 rows'. Empty if there is no test."""
+        if not self._tested:
+            return ""
+        size = counted(round(self._tested.rows[node]), "row")
+        if not self._tested.has_figures[node]:
+            return f"Test: {size}"
+        return f"Test: {self.number(self._tested.value[node])} in {size}"
 
     def summary(self, node: int) -> str:
         return _joined(self.headline(node), self.support(node), self.spread(node))

@@ -14,6 +14,7 @@ from gaintree.learn.editing.refit import refit
 from gaintree.learn.editing.request import Request, check_node
 from gaintree.learn.editing.segments import NodeSearch, Regrowth, regrown
 from gaintree.learn.editing.table_values import read_rows, widened, without_unlisted_levels
+from gaintree.learn.finishing.monotone import decisions_keep_order
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.settings import find_columns, resolve_monotone
 from gaintree.notes import Note
@@ -34,6 +35,9 @@ _RECOUNTED = Note(
 )
 _AGAINST_MONOTONE = Note(
     "against-monotone", "To keep to `monotone`, the branches of this split predict the same."
+)
+_DECIDED_AGAINST = Note(
+    "decided-against", "A decision overrules `monotone`, so the predictions no longer keep to it."
 )
 _NAMES_DROPPED = "The segments named {values} are gone, and their names with them."
 _DECISIONS_DROPPED = Note(
@@ -118,6 +122,8 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
         notes.append(Note("names-dropped", _NAMES_DROPPED, values=tuple(sorted(lost))))
     if len(edited.decisions) < len(fitted.decisions):
         notes.append(_DECISIONS_DROPPED)
+    if edited.decisions and edited.recipe.monotone and not decisions_keep_order(edited):
+        notes.append(_DECIDED_AGAINST)
     if request.predict is not None:
         edits.append(Edit("decide", node))
     if request.name is not None:

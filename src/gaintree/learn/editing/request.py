@@ -102,9 +102,11 @@ class Request(NamedTuple):
             number = float(self.predict)
         except (TypeError, ValueError):
             number = math.nan
-        if not math.isfinite(number) or (label.outcomes and not 0 <= number <= 1):
-            wanted = "a chance from 0 to 1" if label.outcomes else "a number"
+        if label.measure and not 0 <= number <= (1 if label.outcomes else math.inf):
+            wanted = "a chance from 0 to 1" if label.outcomes else "a number of 0 or more"
             raise GaintreeError(f"`predict` is {self.predict!r}; give {wanted}.")
+        if not math.isfinite(number):
+            raise GaintreeError(f"`predict` is {self.predict!r}; give a number.")
         return number
 
 

@@ -32,6 +32,14 @@ def with_monotone_outputs(fitted: Fitted) -> Fitted:
     return replace(fitted, tree=replace(tree, outputs=outputs))
 
 
+def decisions_keep_order(fitted: Fitted) -> bool:
+    """Whether what the leaves predict is still monotone, with their decisions."""
+    paths = dict(fitted.paths(fitted.ends.tolist()))
+    predicted = fitted.node_classes if fitted.schema.label.classes else fitted.outputs[:, 0]
+    lower, upper = predicted[list(paths)][_ordered_pairs(fitted, list(paths.values()))]
+    return bool((lower <= upper).all())
+
+
 def monotone_outputs(
     fitted: Fitted, leaves: Sequence[Sequence[Condition]], outputs: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The workbench. It is not `workbench/`, since `gaintree.workbench` is the function."""
