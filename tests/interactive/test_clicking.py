@@ -111,12 +111,14 @@ def by_python(folder):
 def assert_figures_are_pythons(screen, previewed, model, folder):
     gains = model.rules(test=folder / "next.csv").gains_frame()
     as_rate = Figures(model.fitted).number
+    forms = {"rows": "{:,.0f}".format, "rate": as_rate}
+    forms |= {"cumulative_share": percent, "cumulative_cases": percent}
     expected = {}
     for row in gains.iter_rows(named=True):
         cells = expected[row["rule"]] = []
         for prefix in ("", "test_"):
-            cells += [f"{row[prefix + 'rows']:,.0f}", as_rate(row[prefix + "rate"])]
-            cells += [percent(row[f"{prefix}cumulative_{name}"]) for name in ("share", "cases")]
+            for name, written in forms.items():
+                cells.append("" if row[prefix + name] is None else written(row[prefix + name]))
     assert {int(cells[0]): cells[3:] for cells in screen.cells("#gains")} == expected
     branches = (expected[child] for child in model.fitted.tree.children(1))
     assert [cells[2:] for cells in previewed] == [[*each[:2], *each[4:6]] for each in branches]

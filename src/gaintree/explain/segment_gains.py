@@ -36,7 +36,7 @@ def gains_of(figures: Figures, is_shown: np.ndarray, nodes: np.ndarray) -> dict[
     if fitted.positive is not None or not figures.classes:
         found = np.where(is_shown, share * figures.value[nodes], 0).cumsum()
         if figures.has_ratio:
-            columns["cumulative_cases"] = found / found[-1]
+            columns["cumulative_cases"] = np.where(is_shown, found / found[-1], np.nan)
         columns[f"cumulative_{figures.kind.WORDS.value}"] = found / (share * is_shown).cumsum()
     if fitted.costs is not None:
         costs = fitted.costs / fitted.costs[fitted.costs > 0].min()
@@ -74,6 +74,7 @@ def _how_made(trained: Figures, tested: Tested | None, heading: list[str]) -> li
         *heading,
     ]
     lines.append("A cumulative figure is of a rule together with all those above it.")
+    lines.append("A rule of too few rows to have figures adds to the cumulative share alone.")
     if tested:
         rows = counted(tested.figures.fitted.total_rows, "row")
         lines.append(

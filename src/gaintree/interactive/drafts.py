@@ -15,11 +15,11 @@ from gaintree.interactive.profile import CASES, OUTCOME, WEIGHT, Profile
 from gaintree.tree.band_parser import OWN_BRANCH, cut_in
 from gaintree.tree.conditions import Condition, Interval, Membership
 from gaintree.tree.privacy import fewest_cases
-from gaintree.tree.wording import RARE, bound_text, describe
+from gaintree.tree.wording import RARE, bound_text, phrase_of
 
 _MOST_BARS = 30
 _MOST_LEVELS_LISTED = 200
-_MOST_LEVELS_NAMED = 4
+_MOST_LEVELS_NAMED = 3
 # The chart's first and last bars take in this share of the rows beyond them.
 _TAIL = 0.01
 
@@ -117,7 +117,7 @@ class Drafting:
         conditions = self._memberships(draft.groups) if self._is_grouped else self._bands(cuts)
         labels = [self._words(each) for each in conditions]
         if draft.blanks == OWN_BRANCH:
-            labels.append(f"{self._column.name} is missing")
+            labels.append("missing")
         elif self._training.blanks[CASES]:
             labels[draft.blanks] += " (or missing)"
         branches = [[label] for label in labels]
@@ -198,7 +198,7 @@ class Drafting:
         return [*(Membership(self._index, frozenset(group)) for group in groups), others]
 
     def _words(self, condition: Condition) -> str:
-        return describe(condition, self._schema, most_levels=_MOST_LEVELS_NAMED)
+        return phrase_of(condition, self._column, _MOST_LEVELS_NAMED).without_name
 
     def _cut_text(self, cut: float) -> str:
         if self._column.has_levels:

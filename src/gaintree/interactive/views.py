@@ -19,6 +19,7 @@ from gaintree.learn.editing.table_values import narrowed
 from gaintree.page.node_details import picture_geometry
 from gaintree.page.pagination import screen_picture
 from gaintree.schema.dataset import Dataset
+from gaintree.tree.edit_wording import decision_text
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.wording import describe
 
@@ -100,7 +101,8 @@ class TreeView:
                 "cum. share": _percentages(gains["cumulative_share"]),
             }
             if "cumulative_cases" in gains:
-                name = "cum. cases" if captions.classes else "cum. total"
+                is_total = captions.is_numeric and not self.fitted.follow_up
+                name = "cum. total" if is_total else "cum. cases"
                 cells[name] = _percentages(gains["cumulative_cases"])
             columns |= {(prefix + name).capitalize(): each for name, each in cells.items()}
         rows = list(zip(*columns.values(), strict=True))[:_MOST_RULES]
@@ -115,9 +117,7 @@ class TreeView:
         captions = self.captions
         is_leaf = not self.fitted.tree.n_children[node]
         [(_, clauses)] = clauses_of(self.fitted, [node], _MOST_LEVELS)
-        decision = self.fitted.decisions.get(node)
-        if decision is not None and captions.classes:
-            decision = captions.classes[int(decision)]  # type: ignore[assignment]
+        value = value_name(self.fitted)
         return {
             "id": node,
             "heading": captions.verdict(node) if is_leaf else f"Node {node}",
@@ -127,8 +127,10 @@ class TreeView:
             "test": captions.in_test(node),
             "contradicts": bool(captions.contradicted[node]),
             "name": captions.name(node),
-            "decision": "" if decision is None else str(decision),
-            "valueName": value_name(self.fitted).replace("_", " "),
+            "decision": decision_text(self.fitted, node),
+            "valueName": value.replace("_", " ")
+            if captions.has_scale
+            else captions.focus_name(node),
         }
 
 

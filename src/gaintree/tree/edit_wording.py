@@ -20,6 +20,15 @@ def split_text(fitted: Fitted, node: int) -> str:
     return "; ".join(describe(shown_condition(fitted.tree, each), fitted.schema) for each in shown)
 
 
+def decision_text(fitted: Fitted, node: int) -> str:
+    """Empty if the node has no decision of its own."""
+    if node not in fitted.decisions:
+        return ""
+    classes = class_names(fitted.schema)
+    decision = fitted.decisions[node]
+    return classes[int(decision)] if classes else exact_number(decision)
+
+
 def detail_text(fitted: Fitted, edit: Edit) -> str:
     """The imposed split, the name or the decision, if it still stands."""
     if edit.node is None or edit.replaced:
@@ -28,10 +37,8 @@ def detail_text(fitted: Fitted, edit: Edit) -> str:
         return split_text(fitted, edit.node)
     if edit.action == "name":
         return fitted.names.get(edit.node, "")
-    if edit.action == "decide" and edit.node in fitted.decisions:
-        decision = fitted.decisions[edit.node]
-        classes = class_names(fitted.schema)
-        return classes[int(decision)] if classes else exact_number(decision)
+    if edit.action == "decide":
+        return decision_text(fitted, edit.node)
     return ""
 
 
