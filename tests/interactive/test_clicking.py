@@ -129,7 +129,7 @@ def assert_figures_are_pythons(screen, previewed, model, folder):
     shown = screen.page.locator(".candidate .branch span").all_text_contents()
     assert shown[1::3] == [f"{rows:,.0f}" for rows in candidates["rows"]]
     assert shown[2::3] == [as_rate(rate) for rate in candidates["rate"]]
-    assert "Decline: <b>records</b>" in screen.page.text_content("#viewport")
+    assert "Decline: <b>records</b>" in screen.page.text_content("#gains")
 
 
 def test_the_command(browser, folder, monkeypatch):
