@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from gaintree.display import counted, first_few
+from gaintree.display import counted, first_few, printable
 from gaintree.errors import GaintreeNote
 
 
@@ -72,4 +72,11 @@ def tell(notes: Iterable[Note]) -> None:
             if (note.kind, note.columns) in _told_to_ensembles:
                 continue
             _told_to_ensembles.add((note.kind, note.columns))
-        warnings.warn(str(note), GaintreeNote, stacklevel=level)
+        if "ipykernel" not in sys.modules:
+            warnings.warn(str(note), GaintreeNote, stacklevel=level)
+            continue
+        # A notebook shows a warning as a red box with a path. The user's filters still apply.
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.warn(str(note), GaintreeNote, stacklevel=level)
+        if raised:
+            print(f"Note: {printable(str(note))}")

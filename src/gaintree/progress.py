@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+COMPILING = "Compiling, once only"
+
 Listener = Callable[[str, float], None]
 
 _listeners: list[Listener] = []

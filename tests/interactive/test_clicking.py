@@ -196,6 +196,10 @@ def test_a_cut_is_dragged_and_the_keyboard_alone_does_the_rest(browser, address)
         page.keyboard.press("Control+z")
         screen.settle()
         assert page.text_content("#leaves") == "1"
+        page.fill("#name", "All")
+        page.click("[data-column=Income]", delay=200)
+        screen.settle()
+        assert page.is_visible("#chart")
 
 
 @pytest.mark.parametrize(

@@ -198,3 +198,25 @@ def test_a_classroom_table_is_kept_whole():
     page = Page(gaintree.workbench(table, "y", algorithm="id3"))
     assert "too few" in page.tree["about"]
     assert page.file("report")
+
+
+def test_earlier_work_is_never_replaced(examples, tmp_path):
+    words = examples / "credit.csv", "Status"
+    bench = gaintree.workbench(*words, output=tmp_path / "m.json")
+    assert (tmp_path / "m.json").read_bytes() == dumps(bench.model.fitted)
+    with pytest.raises(GaintreeError, match="earlier work"):
+        gaintree.workbench(*words, output=tmp_path / "m.json")
+
+
+def test_a_segment_that_grows_again_keeps_its_name_decision_and_selection(page):
+    leaf = page.tree["gains"]["nodes"][0]
+    rule = page.ask("name", node=leaf, text="Refer")["node"]["rule"]
+    page.ask("decide", node=leaf, text="good")
+    node = page.ask("resize", node=leaf, leaves=12)["node"]
+    assert (node["rule"], node["name"], node["decision"]) == (rule, "Refer", "good")
+
+
+def test_blanks_stay_with_their_group_when_another_empties(page):
+    column = [each["name"] for each in page.tree["columns"]].index("Home")
+    draft = {"groups": [[], [1], [2]], "blanks": 1}
+    assert page.ask("preview", column=column, draft=draft)["preview"]["draft"]["blanks"] == 0

@@ -1,6 +1,8 @@
 """Check that a model's rules still hold on new rows."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from gaintree.api.evaluate import opened
@@ -69,4 +71,10 @@ def check(
         seen = work(data)
     result = compare_with_training(fitted, seen, options)
     tell(result.notes)
-    return result
+    return replace(result, source=Path(data).name if is_path(data) else "", _page=_page)
+
+
+def _page(result: Check) -> str:
+    from gaintree.page.render import render_check
+
+    return render_check(result)

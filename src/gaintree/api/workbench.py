@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from gaintree.api.hold_out import hold_out
 from gaintree.api.train import load, train
-from gaintree.atomic import PathName
+from gaintree.atomic import PathName, check_writable
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.folds import TooFewError
 from gaintree.evaluation.holdout import check_target
@@ -19,7 +19,6 @@ from gaintree.keywords import TrainKeywords
 from gaintree.model import Model, held_model
 from gaintree.notes import tell
 from gaintree.options import Options
-from gaintree.page.report import checked_inputs
 from gaintree.schema.frames.table import is_path, open_table
 
 # A smaller table is not divided: its test would say nothing, and its tree would suffer.
@@ -96,7 +95,7 @@ def workbench(
     bare : bool
         Start from the root alone.
     output : path, optional
-        Save the model there after every change, with the script of the edits beside it.
+        A new file. The model is saved there now and after every change, with the script of the edits beside it.
     **options
         Those of `train`; with `model`, only `ordered` and those for reading a file.
 
@@ -116,7 +115,12 @@ def workbench(
     if output is not None:
         output = Path(output)
         for path in (output, script_path(output)):
-            checked_inputs(path, data, test, model)
+            check_writable(path)
+            if path.exists():
+                raise GaintreeError(
+                    f"{path} exists, and may hold earlier work. Choose a new `output`. To go on "
+                    "from a saved tree, give it as `model`."
+                )
     start = None if model is None else _tree_of(model, target, [*options.keys() - reading.keys()])
     if start is None and not isinstance(target, str):
         raise GaintreeError("Name the column to predict in `target`, or give `model`.")

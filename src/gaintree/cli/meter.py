@@ -36,6 +36,8 @@ class Meter:
         if seconds < (QUIET_SECONDS_ON_TERMINAL if self._on_terminal else QUIET_SECONDS_IN_LOG):
             return
         shares = self._shares.copy()
+        if not self._on_terminal and progress.COMPILING in self._logged:
+            shares.pop(progress.COMPILING, None)
         line = ": ".join(f"{stage} {done:.0%}" if done else stage for stage, done in shares.items())
         if self._on_terminal:
             width = shutil.get_terminal_size().columns - 1

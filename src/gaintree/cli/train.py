@@ -1,6 +1,7 @@
 """gaintree train: fit a tree, print it, and estimate how well it does."""
 
 import argparse
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gaintree.cli import output
@@ -50,21 +51,26 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _train(table: "TrainingTable", arguments: argparse.Namespace) -> None:
+    from gaintree.explain.targets.kinds import KINDS
     from gaintree.notes import tell
+    from gaintree.tree.serialization import save
 
     tell(table.notes)
     fitted = table.fit()
     tell(fitted.notes)
-    if arguments.output:
-        from gaintree.tree.serialization import save
-
-        save(fitted, arguments.output)
-        output.say(f"Saved the model to {printable(arguments.output)}.")
     # Files are written before anything is printed, so that a closed pipe loses none of them.
-    prints_early = not (arguments.json or arguments.report)
+    prints_early = not (arguments.json or arguments.report or arguments.output)
     if prints_early:
         _print_tree(fitted, arguments)
-    evaluation = None if arguments.no_estimate else table.estimate(fitted)
+    try:
+        evaluation = None if arguments.no_estimate else table.estimate(fitted)
+        if evaluation:
+            fitted = replace(fitted, estimate=KINDS[evaluation.kind].brief_scores(evaluation))
+    finally:
+        # The tree is kept even if the estimate is stopped.
+        if arguments.output:
+            save(fitted, arguments.output)
+            output.say(f"Saved the model to {printable(arguments.output)}.")
     tell(evaluation.notes if evaluation else ())
     if arguments.report:
         from gaintree.atomic import write_text

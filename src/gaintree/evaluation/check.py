@@ -1,35 +1,27 @@
 """The result of checking a model on new rows, in words, tables and a page."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gaintree.atomic import PathName, write_text
-from gaintree.display import amount, counted, figure, first_few, percent, printable, score_text
+from gaintree.display import amount, counted, figure, first_few, percent, score_text
+from gaintree.evaluation.changes import Finding, findings_of, subject_of
 from gaintree.evaluation.result import Evaluation, frame_of
-from gaintree.explain.document import STYLE, Block, Document, Heading, Table
+from gaintree.explain.document import Block, Document, Heading, Table
 from gaintree.explain.figures import Figures
+from gaintree.explain.tested import Beside
 from gaintree.notes import Note, tell
+from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
     import polars as pl
 
+_SOME_SHIFT = 0.1
 _LARGE_SHIFT = 0.25
 _MOST_PERIODS_ACROSS = 12
 _MOST_RULES_LISTED = 60
-_PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{title}</title>
-<style>{style}
-body {{ font: 15px/1.5 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em; }}
-h3 {{ font-size: 1.6em; }} .gaintree-document table {{ display: block; overflow-x: auto; }}
-td:not(.words) {{ white-space: nowrap; }} tbody tr {{ border-bottom: 1px solid #8884; }}
-</style>
-{body}
-</html>
-"""
 
 
 @dataclass(frozen=True)
@@ -89,7 +81,38 @@ class Check(Document):
     columns: list[ColumnChange]
     evaluation: Evaluation | None
     notes: tuple[Note, ...]
+    rate_then: float | None  # over all rows; None with no class of interest
+    rate_now: float | None
+    _now: Beside
     periods: dict[str, "Check"] = field(default_factory=dict)
+    source: str = ""  # the name of the table's file
+    _page: Callable[["Check"], str] | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What changed, as sentences, with the most important first."""
+        return findings_of(self, self._then)
+
+    def standing(self) -> list[str]:
+        """Sentences on all the rows: their rate, and the model's scores, then and now."""
+        then = self._then
+        if not self.evaluation:
+            return ["Too few rows have a label, so only the shares and the columns are checked."]
+        found = []
+        if self.rate_then is not None and self.rate_now is not None:
+            subject = subject_of(then, then.focus_name(0))
+            now = then.number(self.rate_now)
+            before = then.number(self.rate_then)
+            found.append(f"Over all rows {subject} is {now} now, and was {before} in training.")
+        estimate = then.fitted.estimate if isinstance(then.fitted, Fitted) else {}
+        pairs = [
+            f"{name} {text}" + f" (then {estimate.get(name)})" * (name in estimate)
+            for name, text in self._scores().items()
+        ]
+        found.append(
+            f"Now, on {counted(self.evaluation.rows, 'labelled row')}: {', '.join(pairs)}."
+        )
+        return found
 
     @property
     def changed(self) -> bool:
@@ -123,9 +146,8 @@ class Check(Document):
         """
         from gaintree.io.writer import write_table
 
-        if Path(path).suffix.lower() in (".html", ".htm"):
-            title = escape(printable(self._title()))
-            return write_text(path, _PAGE.format(title=title, style=STYLE, body=self.to_html()))
+        if self._page and Path(path).suffix.lower() in (".html", ".htm"):
+            return write_text(path, self._page(self))
         frame = self.to_frame()
         rate = self._then.words.workbook_style
         forms = dict.fromkeys(("rate_then", "rate_now", "low", "high"), rate)
@@ -137,6 +159,8 @@ class Check(Document):
         return {
             "target": self._then.fitted.schema.label.name,
             **{name: getattr(self, name) for name in ("rows", "changed", "psi")},
+            **{name: getattr(self, name) for name in ("rate_then", "rate_now")},
+            "findings": list(map(str, self.findings)),
             "rules": list(map(asdict, self.rules)),
             "columns": list(map(asdict, self.columns)),
             "evaluation": self.evaluation and self.evaluation.to_dict(),
@@ -145,37 +169,31 @@ class Check(Document):
         }
 
     def blocks(self) -> list[Block]:
-        size = (
-            "little" if self._shift < 0.1 else "some" if self._shift < _LARGE_SHIFT else "a large"
-        )
-        scores = "Too few rows have a label, so only the shares and the columns are checked."
-        if result := self.evaluation:
-            pairs = (f"{name} {text}" for name, text in self._scores().items())
-            scores = f"Now, on {counted(result.rows, 'labelled row')}: {', '.join(pairs)}."
-        later = [name for name, each in self.periods.items() if each.changed]
-        verdict = f"Changed: {self._flagged()}." if self._flagged() else "No change beyond chance."
-        if later:
-            verdict = (
-                f"{verdict * bool(self._flagged())} Periods with a change: {first_few(later)}."
-            )
         return [
+            *map(str, self.findings),
             Heading(self._title()),
-            verdict.strip(),
-            f"PSI {self.psi:.3f}: {size} shift between the rules, beyond chance. {scores}",
+            " ".join([*self.standing(), self._psi_text()]),
             *self._rule_blocks(),
             *(self._period_blocks() if self.periods else []),
             *(self._column_blocks() if self.columns else []),
         ]
 
+    def _psi_text(self) -> str:
+        if self._shift < _SOME_SHIFT:
+            return f"The rows fall among the rules much as they did (PSI {self.psi:.3f})."
+        size = "somewhat" if self._shift < _LARGE_SHIFT else "a lot"
+        return f"The rows have shifted {size} between the rules (PSI {self.psi:.3f})."
+
     def _title(self) -> str:
         model = self._then.fitted
         rows = f"{counted(self.rows, 'row')} now, {amount(model.total_rows)} in training"
-        return f"Check of the model of {model.schema.label.name}: {rows}"
+        source = f" on {self.source}" * bool(self.source)
+        return f"Check of the model of {model.schema.label.name}{source}: {rows}"
 
     def _flagged(self) -> str:
         rules = [f"rule {each.rule}" for each in self.rules if each.changed]
         columns = [each.column for each in self.columns if each.changed]
-        return first_few([*rules, *columns, *["PSI"] * (self._shift >= _LARGE_SHIFT)])
+        return first_few([*columns, *rules, *["PSI"] * (self._shift >= _LARGE_SHIFT)], 12)
 
     def _scores(self) -> dict[str, str]:
         if not (result := self.evaluation):
@@ -204,8 +222,8 @@ class Check(Document):
             shares = map(score_text, (rule.share_then, rule.share_now))
             text = f"{rule.name}: " * bool(rule.name) + rule.conditions
             rows.append([str(rule.rule), *shares, *rates, flags, text])
-        now = ["now", "95% interval"] * bool(self.evaluation)
-        header = ["rule", "share then", "now", f"{word} then", *now, "changed", "if"]
+        now = [f"{word} now", "95% interval"] * bool(self.evaluation)
+        header = ["rule", "share then", "share now", f"{word} then", *now, "changed", "if"]
         of = "" if then.fitted.positive is None else f", with the rate of {then.focus_name(0)}"
         cut = f": {len(rows)} of {len(self.rules):,}" * (len(rows) < len(self.rules))
         return [

@@ -14,6 +14,7 @@ from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.targets import amounts, durations
+from gaintree.explain.tested import Beside
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
@@ -23,6 +24,7 @@ from gaintree.tree.follow_up import CHANCE, EFFECTIVE_ROWS, LONGEST, Exits, kapl
 from gaintree.tree.privacy import fewest_cases, sizes_of
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DESIGN_EFFECT, DEVIATION, GROUP_SIZE, GROUPS
+from gaintree.tree.wording import all_of
 
 # The chance of any false flag in a whole check: among rates, among shares and among columns.
 _RATE_ALPHA = 0.05
@@ -75,7 +77,7 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     """The check of the whole table, and of each period."""
     figures = Figures(model)
     paths = clauses_of(model, model.ends.tolist())
-    texts = {node: " AND ".join(each.text for each in clauses) for node, clauses in paths}
+    texts = {node: all_of((each.text for each in clauses), "AND") for node, clauses in paths}
 
     def checked(some: Observation, n_checks: int) -> Check:
         evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
@@ -86,12 +88,17 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
         psi, by_column = _stability(model, some.sums)
+        rules = _rules(figures, texts, some, grouping, n_checks)
+        rate_then, rate_now = _overall(figures, some) if evaluation else (None, None)
         return Check(
             figures,
+            rate_then=rate_then,
+            rate_now=rate_now,
+            _now=_by_node(figures, some.sums, rules),
             rows=float(some.sums.cases.sum()),
             _cases=float(some.sums.cases.sum()) / grouping.group_size,
             psi=psi,
-            rules=_rules(figures, texts, some, grouping, n_checks),
+            rules=rules,
             columns=_columns(model, some, grouping, by_column, n_checks),
             evaluation=evaluation,
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
@@ -105,6 +112,38 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
     # The periods share half of the allowance for false flags.
     periods = {name: checked(seen.periods[name], 2 * len(names)) for name in names}
     return replace(checked(seen, 2 if names else 1), periods=periods)
+
+
+def _overall(then: Figures, seen: Observation) -> tuple[float | None, float | None]:
+    """The rate or mean of all rows, then and now."""
+    if then.classes and then.fitted.positive is None:
+        return None, None
+    average = float(then.average[0])
+    if seen.exits:
+        horizon = then.fitted.schema.label.horizon
+        figures, _ = kaplan_meier(seen.exits.pooled(), horizon)
+        return average, float(figures[CHANCE]) if figures[LONGEST] >= horizon else None
+    gap = float(seen.sums.outcome.sum() / seen.sums.labelled.sum())
+    return average, gap + average * then.is_numeric
+
+
+@np.errstate(all="ignore")
+def _by_node(then: Figures, sums: NodeSums, rules: list[RuleChange]) -> Beside:
+    """An inner node has the mean of the leaves that are shown, where that is its own figure."""
+    model = then.fitted
+    nodes = [rule.rule - model.first_number for rule in rules]
+    value = np.full(len(model.rows), np.nan)
+    value[nodes] = [np.nan if rule.rate_now is None else rule.rate_now for rule in rules]
+    is_marked = np.zeros(len(value), bool)
+    is_marked[nodes] = [rule.rate_changed for rule in rules]
+    if not isinstance(model, Fitted):
+        return Beside("Now", sums.cases, value, is_marked)
+    if not model.follow_up and (then.is_numeric or model.positive is not None):
+        weight = sums.labelled * np.isfinite(value)
+        value = model.tree.subtree_sums(np.nan_to_num(value) * weight) / model.tree.subtree_sums(
+            weight
+        )
+    return Beside("Now", model.tree.subtree_sums(sums.cases), value, is_marked)
 
 
 def _without_small_segments(evaluation: Evaluation, grouping: _Grouping) -> Evaluation | None:

@@ -1,5 +1,7 @@
 """The statistics of each node or rule, and their wording."""
 
+from functools import cached_property
+
 import numpy as np
 
 from gaintree.display import amount, counted, first_few, rounded_rows, series, times
@@ -72,6 +74,20 @@ class Figures:
         found = effective_rows(weight, squares.sum(axis=1), counts[in_focus], squares[in_focus])
         # Squares of very light rows are rounded away.
         return np.where(found > 0, np.minimum(found, self.rows), np.minimum(self.rows, 1))
+
+    @cached_property
+    def class_order(self) -> np.ndarray | None:
+        """The classes as numbers, if they are a run of three or more, as ratings are."""
+        classes = self.fitted.schema.label.classes
+        if len(classes) < 3 or not all(type(each) in (int, float) for each in classes):
+            return None
+        numbers = np.array(classes, float)
+        return numbers if (np.diff(np.sort(numbers)) == 1).all() else None
+
+    def class_mean(self, node: int) -> str:
+        """Of ordered classes."""
+        assert self.class_order is not None
+        return f"{np.average(self.class_order, weights=self.fitted.counts[node]):.2f}"
 
     def shown(self, figure: np.ndarray, node: int) -> float:
         """One node's entry, or NaN if the node is withheld."""

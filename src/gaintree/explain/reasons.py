@@ -14,7 +14,7 @@ from gaintree.tree.conditions import Membership
 from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.predictor import Blends, Routes
 from gaintree.tree.tree import LEAF
-from gaintree.tree.wording import listed_levels
+from gaintree.tree.wording import all_of, listed_levels
 
 _MOST_LEVELS = 10
 # Few enough rows that a row-major table stays in the cache while each of its columns is read.
@@ -151,7 +151,7 @@ class Reasons:
             parts.append(text)
         if (stopped_at := int(self._tested[case.node])) != LEAF:
             parts.append(f"{truth(stopped_at)}, for which there is no branch")
-        text = " and ".join(parts) or ("no other rule fits" if case.node else "the only rule")
+        text = all_of(parts) or ("no other rule fits" if case.node else "the only rule")
         if parts and fitted.is_shadowed(case.node):
             text = f"no earlier rule fits and {text}"
         return f"{name}: {text}" if (name := fitted.name_of(case.node)) else text

@@ -18,7 +18,7 @@ from gaintree.explain.targets.kinds import KINDS
 from gaintree.explain.tested import Tested
 from gaintree.schema.schema import ClassValue
 from gaintree.tree.fitted import FittedModel
-from gaintree.tree.wording import class_name
+from gaintree.tree.wording import all_of, class_name, outcome_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,7 +61,7 @@ class Rule:
 
     @property
     def text(self) -> str:
-        return " AND ".join(self.conditions)
+        return all_of(self.conditions, "AND")
 
     @property
     def opening(self) -> str:
@@ -176,15 +176,15 @@ class RuleList(Document):
         if self.plain:
             return "\n".join(map(printable, self._plain_lines()))
         figures = self._figures
-        label = self.fitted.schema.label.name
         width = max(len(str(rule.number)) for rule in self)
         lines = [*self._heading(), ""]
         for rule in self:
             node = rule.number - self.fitted.first_number
+            predicted = figures.words.hedge + figures.prediction(node)
+            outcome = outcome_text(self.fitted.schema.label, figures.words.verb, predicted)
             lines += [
                 f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
-                f"{'':>{width}}  THEN {label} {figures.words.verb} {figures.words.hedge}"
-                f"{figures.prediction(node)}: {self._facts(node)}",
+                f"{'':>{width}}  THEN {outcome}: {self._facts(node)}",
             ]
             if tested := self._tested:
                 found = [counted(round(tested.rows[node]), "row")]

@@ -1,6 +1,6 @@
 """Another table's figures at each node, beside those of training."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,15 @@ from gaintree.tree.rule_list import Classifier
 
 # One node in a hundred contradicts training by chance.
 _Z_99 = 2.576
+
+
+class Beside(NamedTuple):
+    """What a picture shows of another table. Arrays go by node."""
+
+    name: str
+    rows: np.ndarray
+    value: np.ndarray  # NaN where there is none to show
+    is_marked: np.ndarray  # it differs from training
 
 
 def read_test(

@@ -153,16 +153,19 @@ class Drafting:
         """With its cuts rising and no empty branch listed; and those cuts as numbers."""
         cuts = []
         groups = []
+        blanks = draft.blanks
         if self._is_grouped:
             left = set(self._training.values.tolist())
-            for group in draft.groups:
+            for at, group in enumerate(draft.groups):
                 if own := sorted(level for level in left.intersection(group) if level >= 0):
                     groups.append(own)
                     left.difference_update(own)
+                elif at < draft.blanks:
+                    blanks -= 1
             groups = groups if left else groups[:-1]
         else:
             cuts = sorted({cut_in(text.strip(), self._column) for text in draft.cuts})
-        blanks = min(max(draft.blanks, OWN_BRANCH), len(cuts) + len(groups))
+        blanks = min(max(blanks, OWN_BRANCH), len(cuts) + len(groups))
         return Draft([self._cut_text(cut) for cut in cuts], groups, blanks), cuts
 
     def _bar_edges(self) -> list[float]:

@@ -23,6 +23,7 @@ from gaintree.learn.editing.table_values import narrowed
 from gaintree.model import Model
 from gaintree.schema.encoder import encode_labelled
 from gaintree.tree import serialization
+from gaintree.tree.edit_wording import same_segments
 
 _OUT_OF_DATE = "The tree was changed elsewhere, so that was not done. This is the tree now."
 _WEARS_OUT = "A test wears out as edits are tuned to it, so confirm the policy on fresh rows."
@@ -74,6 +75,7 @@ class Session:
         self._selected: SelectedNode | None = None
         self._recounts = False
         self._lock = threading.Lock()
+        self._keep()
 
     @property
     def model(self) -> Model:
@@ -119,7 +121,14 @@ class Session:
                 content = base64.b64encode(self._file(request.what)).decode()
                 return {"file": {"name": _FILE_NAMES[request.what], "content": content}}
         notes = self._change(request)
-        return self._state(request.node) | {"notes": notes + self._keep()}
+        node = request.node
+        if isinstance(request, asked.Undo | asked.Redo | asked.Resize | asked.Restrict):
+            # These can renumber any node, so the selection follows its segment, or one above.
+            path = fitted.tree.path(node)
+            node = max(
+                same_segments(fitted, path, self._history.current.fitted).values(), default=0
+            )
+        return self._state(node) | {"notes": notes + self._keep()}
 
     def _change(self, request: asked.Change) -> list[str]:
         """Returns what the user should be told."""
@@ -175,7 +184,7 @@ class Session:
         if after != before:
             edit["monotone"] = after
         if request.column in fitted.used_columns:
-            edit["regrow"] = True
+            edit |= {"regrow": True, "max_leaves": fitted.tree.n_leaves}
         return edit, ignored
 
     def _edited(self, edit: dict[str, Any]) -> tuple[Step, list[str]]:

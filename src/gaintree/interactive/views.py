@@ -12,7 +12,7 @@ from gaintree.explain.candidates import p_value_text, value_name, value_text
 from gaintree.explain.figures import Figures
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.segment_gains import gains_of
-from gaintree.explain.tested import Tested
+from gaintree.explain.tested import Beside, Tested
 from gaintree.export.svg.captions import Captions
 from gaintree.learn.editing.candidates import Candidate
 from gaintree.learn.editing.table_values import narrowed
@@ -21,7 +21,7 @@ from gaintree.page.pagination import screen_picture
 from gaintree.schema.dataset import Dataset
 from gaintree.tree.edit_wording import decision_text
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.wording import describe
+from gaintree.tree.wording import all_of, describe
 
 _MOST_LEVELS = 4
 _MOST_RULES = 200
@@ -38,10 +38,13 @@ class TreeView:
         self.fitted = fitted
         self._tables = {"training": narrowed(training, fitted)}
         self.tested = None
+        beside = None
         if test is not None:
             self._tables["test"] = narrowed(test, fitted)
             self.tested = Tested(fitted, self._tables["test"])
-        self.captions = Captions(fitted, tested=self.tested)
+            is_marked = self.tested.contradictions(Figures(fitted))
+            beside = Beside("Test", self.tested.rows, self.tested.value, is_marked)
+        self.captions = Captions(fitted, beside=beside)
 
     @cached_property
     def scores(self) -> dict[str, dict[str, str]]:
@@ -95,7 +98,7 @@ class TreeView:
             gains = gains_of(figures, is_shown, nodes)
             cells = {
                 "rows": [rounded_rows(figures.rows[node]) for node in nodes],
-                captions.words.value: [
+                captions.words.value if captions.has_scale else "as predicted": [
                     captions.number(figures.value[node]) if is_shown[node] else "" for node in nodes
                 ],
                 "cum. share": _percentages(gains["cumulative_share"]),
@@ -109,7 +112,7 @@ class TreeView:
         return {"header": list(columns), "rows": rows, "nodes": nodes[:_MOST_RULES].tolist()}
 
     def _segment(self, node: int, clauses: Sequence[Any]) -> str:
-        conditions = " and ".join(each.phrase.with_symbols for each in clauses) or "all rows"
+        conditions = all_of(each.phrase.with_symbols for each in clauses) or "all rows"
         name = self.fitted.name_of(node)
         return f"{name}: {conditions}" if name else conditions
 
@@ -124,7 +127,7 @@ class TreeView:
             "isLeaf": is_leaf,
             "rule": [clause.phrase.with_symbols for clause in clauses] or ["all rows"],
             "training": f"Training: {captions.summary(node)}",
-            "test": captions.in_test(node),
+            "test": captions.in_other_table(node),
             "contradicts": bool(captions.contradicted[node]),
             "name": captions.name(node),
             "decision": decision_text(self.fitted, node),

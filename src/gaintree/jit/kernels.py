@@ -28,7 +28,6 @@ _MOST_INTERPRETED_CELLS = 5_000
 _MOST_INTERPRETED_SECONDS = 5.0
 _NEVER_COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 _PREDICTION = "gaintree.tree.traversal"
-_STAGE = "Compiling, once only"
 
 
 @dataclass
@@ -112,12 +111,12 @@ def compile_together(kernels: list[Kernel[..., Any]] = _kernels) -> None:
     """Compile those of the kernels that the cache lacks: by default, of all that are imported."""
     from gaintree.jit import compiler
 
-    progress.advance(_STAGE, 0)
+    progress.advance(progress.COMPILING, 0)
     try:
         for each in [each for each in kernels if not each._load()]:
             each._run = compiler.compile_kernel(each.function, each._role)
     finally:
-        progress.advance(_STAGE, 1)
+        progress.advance(progress.COMPILING, 1)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gaintree.display import counted, percent, quantity, score_text, size_text
+from gaintree.evaluation.changes import Finding
+from gaintree.evaluation.check import Check
 from gaintree.evaluation.gains import Gain, LeafScore
 from gaintree.evaluation.sizes import SizeScore
 from gaintree.schema.schema import Label
@@ -91,6 +93,28 @@ def curves_chart(
     here = x_place(label.horizon)
     horizon = Mark(here, 0, ""), Mark(here, 1, f"the horizon, {quantity(label.horizon)}")
     return Chart("time", "chance of the event so far", x_ticks, y_ticks, [], horizon, False), steps
+
+
+def trend_chart(check: Check, finding: Finding, written: Callable[[float], str]) -> Chart | None:
+    """A rule's rate or share in each period, against training's. None if there are too few."""
+    then, now = ("share_then", "share_now") if finding.is_of_share else ("rate_then", "rate_now")
+    written = percent if finding.is_of_share else written
+    at = [rule.rule for rule in check.rules].index(finding.rule or 0)
+    before = getattr(check.rules[at], then)
+    names = list(check.periods)
+    values = {name: getattr(each.rules[at], now) for name, each in check.periods.items()}
+    known = {name: value for name, value in values.items() if value is not None}
+    if len(known) < 2 or before is None:
+        return None
+    place, y_ticks = _axis([0, before, *known.values()], written)
+    across = {name: number / (len(names) - 1) for number, name in enumerate(names)}
+    points = [
+        Mark(across[name], place(value), f"{name}: {written(value)}")
+        for name, value in known.items()
+    ]
+    x_ticks = {across[name]: name[:12] for name in names[:: -(1 + len(names) // 4)][::-1]}
+    training = Mark(0, place(before), ""), Mark(1, place(before), f"in training, {written(before)}")
+    return Chart("", "share of rows" * finding.is_of_share, x_ticks, y_ticks, points, training)
 
 
 def size_chart(sizes: Sequence[SizeScore], n_leaves: int, shown: tuple[str, str]) -> Chart:

@@ -15,7 +15,7 @@ _MOST_CURVES = 8
 
 
 def notable_groups(captions: Captions) -> dict[int, str]:
-    """Up to three leaves that are worth a headline, each with its title."""
+    """Up to three nodes that are worth a headline, each with its title."""
     leaves = _leaves(captions)
     value = captions.value
     share = captions.share
@@ -29,7 +29,9 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     cases = np.nan_to_num(share * captions.lift) * (not captions.is_numeric)
     least_share = min(_SIZEABLE_SHARE_OF_ROWS, 1 / len(leaves))
     is_sizeable = (share >= least_share) | (cases >= _SIZEABLE_SHARE_OF_CASES)
-    sizeable = [leaf for leaf in leaves if is_sizeable[leaf]] or leaves
+    # A tree splits its most extreme rows most finely, so their parents compete too.
+    is_whole = captions.has_figures & (share < 1)
+    sizeable = np.flatnonzero(is_sizeable & is_whole).tolist() or leaves
     highest = max(sizeable, key=lambda leaf: (value[leaf], share[leaf]))
     lowest = min(sizeable, key=lambda leaf: (value[leaf], -share[leaf]))
     noun = captions.words.value
@@ -38,7 +40,7 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     if value[highest] > value[0]:
         groups[highest] = f"Highest {noun}" + caveat * bool(value[highest] < value[leaves].max())
     middle = max(leaves, key=lambda leaf: (cases[leaf], share[leaf]))
-    if middle not in (highest, lowest):
+    if {highest, lowest}.isdisjoint([middle, *captions.tree.path(middle)]):
         groups[middle] = "Largest segment" if captions.is_numeric else "Most cases"
     if value[lowest] < value[0]:
         groups[lowest] = f"Lowest {noun}" + caveat * bool(value[lowest] > value[leaves].min())
@@ -47,7 +49,9 @@ def notable_groups(captions: Captions) -> dict[int, str]:
 
 def concentration(captions: Captions) -> tuple[int, float, float]:
     """How many leaves are well above average, and their shares of the rows and of the cases."""
-    above = [leaf for leaf in _leaves(captions) if captions.lift[leaf] >= WELL_ABOVE_AVERAGE]
+    # A lift is judged as the table of rules rounds it.
+    lifts = captions.lift.round(1)
+    above = [leaf for leaf in _leaves(captions) if lifts[leaf] >= WELL_ABOVE_AVERAGE]
     return len(above), captions.share[above].sum(), captions.share[above] @ captions.lift[above]
 
 
@@ -59,6 +63,12 @@ def listed_rules(captions: Captions) -> list[int]:
     if captions.has_scale:
         rules.sort(key=lambda leaf: -captions.value[leaf] if shown[leaf] else np.inf)
     return rules
+
+
+def prediction_ranks(captions: Captions) -> list[int]:
+    """By node, the place of its predicted number. The numbers of small nodes are not given."""
+    ranks: list[int] = np.unique(captions.fitted.outputs[:, 0], return_inverse=True)[1].tolist()
+    return ranks
 
 
 def curved_leaves(captions: Captions) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.redaction import withheld_nodes
-from gaintree.schema.types.missing import MissingWords
+from gaintree.schema.types.missing import MISSING_AMONG_NUMBERS, MISSING_IN_TEXT, MissingWords
 from gaintree.tree.fitted import TIE, Fitted
 from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.tree import BLEND, LEAF
@@ -83,6 +83,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
         "amounts": list(map(captions.prediction, nodes)) if captions.is_numeric else None,
         "withheld": withheld.tolist(),
         "missingNumbers": {at: _missing_numbers(fitted, at) for at in fitted.used_columns},
+        "blankWords": sorted(MISSING_IN_TEXT | MISSING_AMONG_NUMBERS),
         "costs": None if fitted.costs is None else fitted.costs.tolist(),
         "decisions": [None if math.isnan(each) else each for each in fitted.decided.tolist()],
         "blend": BLEND,

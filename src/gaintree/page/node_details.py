@@ -41,6 +41,7 @@ def picture_data(picture: Picture, rules: Mapping[int, Sequence[str]]) -> dict[s
     for entry, (node, condition) in zip(data["nodes"], picture.conditions.items(), strict=True):
         entry |= {
             "title": captions.summary(node),
+            "now": captions.in_other_table(node),
             "name": _name(captions, node),
             "condition": condition and captions.condition(condition, _MOST_LEVELS),
             "smoothing": _smoothing(captions, node),

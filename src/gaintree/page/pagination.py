@@ -1,7 +1,8 @@
-"""Which parts of the tree the page shows at first, and how it is divided among printed pages."""
+"""Which parts of the tree the page shows at first, and how it is printed."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from gaintree.export.folding import View, heaviest_view
 from gaintree.export.svg.captions import Captions
@@ -9,12 +10,12 @@ from gaintree.export.svg.layout import ROW_GAP
 from gaintree.export.svg.picture import Picture
 
 _MOST_NODES = 3000
-MOST_PRINTED_NODES = 700
+_MOST_PRINTED_NODES = 700
 _MOST_BRANCHES = 100
 _MOST_LEAVES_NEVER_FOLDED = 16
 # Room for nodes, in the picture's pixels. On A4 and Letter, this much prints at 8 pt or more.
 _LAPTOP = (1500, 660)
-PAPER = {"portrait": (800, 950), "landscape": (1110, 670)}
+_PAPER = {"portrait": (800, 950), "landscape": (1110, 670)}
 
 
 def screen_picture(captions: Captions, room: tuple[int, int] | None = None) -> Picture:
@@ -30,39 +31,20 @@ def screen_picture(captions: Captions, room: tuple[int, int] | None = None) -> P
     return picture
 
 
-def printed_pictures(captions: Captions) -> dict[str, list[Picture]]:
-    """For each way up, subtrees that each fit a page. A cut branch names the part that goes on."""
-    view = heaviest_view(captions.tree, 0, MOST_PRINTED_NODES, _MOST_BRANCHES)
+class Printed(NamedTuple):
+    pictures: dict[str, Picture | None]  # for each way up, if the whole tree fits one sheet
+    outline: View  # otherwise, a line for each of these nodes
+
+
+def printed_tree(captions: Captions) -> Printed:
+    view = heaviest_view(captions.tree, 0, _MOST_PRINTED_NODES, _MOST_BRANCHES)
     whole = Picture(captions, view)
-    printed = {}
-    for orientation, room in PAPER.items():
-        parts = [Picture(captions, view) for view in _parts(whole, *room)]
-        tags = {part.view.root: f"see part {n}" for n, part in reversed(list(enumerate(parts, 1)))}
-        for part in parts:
-            part.tags = tags
-        printed[orientation] = parts
-    return printed
-
-
-def _parts(picture: Picture, width: int, height: int) -> Iterator[View]:
-    roots = [0]
-    while roots:
-        root = roots.pop()
-        cuts = []
-        for children in _runs_that_fit(picture, picture.view.branches(root), height):
-            view = View(picture.tree, root, opened=_opened(picture, root, children, width, height))
-            cuts += [n for n, _ in view.walk() if picture.view.branches(n) and not view.branches(n)]
-            yield view
-        roots += reversed(cuts)
-
-
-def _runs_that_fit(picture: Picture, children: Sequence[int], height: int) -> list[list[int]]:
-    runs: list[list[int]] = [[]]
-    for child in children:
-        if runs[-1] and _height(picture, [*runs[-1], child]) > height:
-            runs.append([])
-        runs[-1].append(child)
-    return runs
+    right = max(map(whole.right_side, whole.sizes))
+    pictures = {
+        orientation: whole if right <= width and whole.height <= height else None
+        for orientation, (width, height) in _PAPER.items()
+    }
+    return Printed(pictures, view)
 
 
 def _opened(

@@ -1,6 +1,7 @@
 """The page as users hold it, and what goes into it for a model that is already trained."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from html import escape
 from os import PathLike
@@ -8,8 +9,11 @@ from typing import Any
 
 from gaintree.atomic import PathName, check_writable, write_text
 from gaintree.errors import GaintreeError
+from gaintree.evaluation.check import Check
 from gaintree.evaluation.cross_validation import estimate
+from gaintree.evaluation.drift import compare_with_training
 from gaintree.evaluation.holdout import score_rows
+from gaintree.evaluation.observation import observe
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
 from gaintree.learn.editing.counting import recount
@@ -18,7 +22,10 @@ from gaintree.options import Options
 from gaintree.page.render import render_page
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
+from gaintree.schema.frames.table import InputTable, open_table
 from gaintree.tree.fitted import Fitted
+
+_MOST_MONTHS = 36
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +84,20 @@ def finished(html: str, inputs: tuple[PathName, ...], path: PathName | None) -> 
     return report
 
 
+def _checked(fitted: Fitted, table: InputTable, reading: Options) -> Check:
+    """By month too, if the table has one column of dates that makes a few of them."""
+    with suppress(GaintreeError):
+        seen = observe(fitted, reading, "month", None, table)
+        if 1 < len(seen.periods) <= _MOST_MONTHS and not _tests_a_date(fitted):
+            return compare_with_training(fitted, seen, reading)
+    return compare_with_training(fitted, observe(fitted, reading, None, None, table), reading)
+
+
+def _tests_a_date(fitted: Fitted) -> bool:
+    """Then each month's rows fall in few rules, which is no change."""
+    return any(fitted.schema.columns[at].kind in ("date", "datetime") for at in fitted.used_columns)
+
+
 def model_report(
     fitted: Fitted,
     training: Dataset | None,
@@ -97,12 +118,15 @@ def model_report(
     inputs = checked_inputs(path, data)
     scores = None
     latest = None
+    check = None
     if data is not None:
-        table = encode_labelled(data, fitted.schema, fitted.used_columns, reading)
+        cells = open_table(data, reading)
+        table = encode_labelled(cells, fitted.schema, fitted.used_columns, reading)
         scores = score_rows(fitted, table, None).evaluation(fitted, reading)
         tell(scores.notes)
         if all(note.kind != "training-table" for note in scores.notes) or fitted.stale:
             latest = recount(fitted, table)
+            check = None if fitted.stale else _checked(fitted, cells, reading)
     elif training is not None and fitted.edits:
         # Cross-validation would score the recipe, and not the tree as it was edited.
         scores = score_rows(fitted, training, None).evaluation(fitted, reading)
@@ -110,5 +134,5 @@ def model_report(
     elif training is not None and options is not None:
         scores = estimate(training, options, fitted)
     return finished(
-        render_page(fitted, training, options, scores, steps, latest, title), inputs, path
+        render_page(fitted, training, options, scores, steps, latest, title, check), inputs, path
     )

@@ -1,16 +1,25 @@
 """Words the log of edits from the tree as it is now."""
 
+from collections.abc import Iterable
+
 from gaintree.display import exact_number
 from gaintree.tree.conditions import path_conditions, shown_condition
 from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.wording import class_names, describe
+from gaintree.tree.wording import all_of, class_names, describe
 
 
 def segment_text(fitted: Fitted, node: int) -> str:
     """The conditions that lead to a node. The root has none."""
     conditions = path_conditions(fitted.tree, node)
-    return " and ".join(describe(each, fitted.schema) for each in conditions)
+    return all_of(describe(each, fitted.schema) for each in conditions)
+
+
+def same_segments(old: Fitted, nodes: Iterable[int], new: Fitted) -> dict[int, int]:
+    """For those of an old tree's nodes that a new tree has too, their numbers there."""
+    texts = {node: segment_text(old, node) for node in nodes}
+    found = {segment_text(new, node): node for node in range(new.tree.n_nodes * bool(texts))}
+    return {node: found[text] for node, text in texts.items() if text in found}
 
 
 def split_text(fitted: Fitted, node: int) -> str:

@@ -150,6 +150,8 @@ class Fitted(FittedModel):
     edits: tuple[Edit, ...] = ()
     stale: bool = False
     decisions: dict[int, float] = field(default_factory=dict)
+    # Its main scores on unseen rows, as they are printed. An edit that may move them drops them.
+    estimate: dict[str, str] = field(default_factory=dict)
 
     counts = cached_property(lambda self: self.tree.counts)
     outputs = cached_property(lambda self: self.tree.outputs)

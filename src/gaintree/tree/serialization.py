@@ -50,6 +50,7 @@ class _File(_Header, kw_only=True, forbid_unknown_fields=True):
     costs: list[tuple[Annotated[float, msgspec.Meta(ge=0, le=1)], ...]] | None
     notes: list[Note]
     edits: list[Edit] = []
+    estimate: dict[str, str] | None = None
     checksum: str | None = None
     # Of all the rows, for a list of rules.
     groups: records.Grouping | None = None
@@ -93,6 +94,7 @@ def _encoded(fitted: FittedModel) -> bytes:
     if isinstance(fitted, Fitted):
         file.nodes = records.node_records(fitted)
         file.edits = list(fitted.edits)
+        file.estimate = fitted.estimate or None
     elif isinstance(fitted, DecisionList):
         file.rules = records.rule_records(fitted)
         if fitted.whole_grouping is not None:
@@ -102,7 +104,7 @@ def _encoded(fitted: FittedModel) -> bytes:
     file.checksum = None if fitted.stale else file.splits_checksum()
     fields = msgspec.structs.asdict(file)
     del fields["nodes" if fitted.ordered else "rules"]
-    for name in ("groups", "curve"):
+    for name in ("estimate", "groups", "curve"):
         if fields[name] is None:
             del fields[name]
     schema = msgspec.to_builtins(file.schema, enc_hook=_encoder.enc_hook)
@@ -198,6 +200,7 @@ def _model(file: _File) -> Fitted | DecisionList:
     if file.kind == "tree":
         tree = records.read_tree(file.nodes, schema, file.recipe.class_weight)
         check_edits(file.edits, tree, schema)
+        shared["estimate"] = {} if shared["stale"] else file.estimate or {}
         fitted = Fitted(schema, file.recipe, tree, edits=tuple(file.edits), **shared)
     else:
         rules = records.read_rules(file.rules, schema)

@@ -1,8 +1,9 @@
 """Conditions, classes and a numeric target's values in the words a person would use."""
 
 import math
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from gaintree.tree.conditions import Condition, Interval, Membership
 
 EPOCH = datetime(1970, 1, 1)
 RARE = "a rare value"
+_GRAMMAR = frozenset(["and", "is", "missing", "neither", "no", "none", "nor", "not", "or"])
+_BLANKS = re.compile(r" \((or|or is|nor) missing\)$")
 # A number whose last digit has another power of ten is written with an exponent.
 _PLAIN_DIGITS = range(-6, 10)
 
@@ -141,7 +144,17 @@ def phrase_of(
         return known if condition.missing else Phrase(column.name, "is", "not missing")
     if condition.missing and (column.has_missing or always_missing):
         return known._replace(blanks=" (or is missing)" if negated else " (or missing)")
+    if negated and column.has_missing:
+        return known._replace(blanks=" (nor missing)")
     return known
+
+
+def all_of(conditions: Iterable[str], conjunction: str = "and") -> str:
+    """Joins worded conditions. One that lists alternatives is bracketed, so that it binds first."""
+    texts = list(conditions)
+    if len(texts) > 1:
+        texts = [f"({text})" if " or " in _BLANKS.sub("", text) else text for text in texts]
+    return f" {conjunction} ".join(texts)
 
 
 def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bool]:
@@ -180,6 +193,12 @@ def _interval_phrase(interval: Interval, column: Column, verb: str) -> Phrase | 
     return Phrase(column.name, "<=", bound_text(interval.high, column), low)
 
 
+def _reads_as_grammar(value: str) -> bool:
+    """As in 'No or No internet service', which a reader cannot divide."""
+    words = value.casefold().split()
+    return ", " in value or (len(words) > 1 and not _GRAMMAR.isdisjoint(words))
+
+
 def _levels_phrase(
     levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None, verb: str
 ) -> Phrase | None:
@@ -188,8 +207,8 @@ def _levels_phrase(
         return _anything(column)
     if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
         words = [f"{words[0]} to {words[-1]}"]
-    if len(words) > 1:
-        words = [f'"{word}"' if ", " in word else word for word in words]
+    elif "missing" in words or (len(words) > 1 and any(map(_reads_as_grammar, words))):
+        words = [f'"{word}"' for word in words]
     if most is not None and len(words) > most + 1:
         words[most:] = [f"{len(words) - most:,} more"]
     if negated:
@@ -199,6 +218,14 @@ def _levels_phrase(
     if takes_new and column.pooled:
         words.append(RARE)
     return Phrase(column.name, verb, series(words, "or")) if words else None
+
+
+def outcome_text(label: Label, verb: str, prediction: str) -> str:
+    """'churn is yes', but not 'dead is dead', nor 'class is about 5' of a target with no name."""
+    if label.name.casefold() == prediction.casefold():
+        return prediction
+    subject = "the value" if label.name == "class" and not label.classes else label.name
+    return f"{subject} {verb} {prediction}"
 
 
 def event_name(label: Label) -> str:

@@ -22,7 +22,7 @@ from gaintree.schema.guards.identifiers import IDENTIFIER, ROW_NUMBER
 from gaintree.tree.conditions import Condition, merged
 from gaintree.tree.matching import RowSets, rows_in
 from gaintree.tree.tree import MAX_DEPTH
-from gaintree.tree.wording import class_names, describe
+from gaintree.tree.wording import all_of, class_names, describe
 
 Item = TypeVar("Item")
 
@@ -124,7 +124,7 @@ class Worksheet:
         return describe(condition, self.fitted.schema, most_levels=most)
 
     def place(self, conditions: Iterable[Condition]) -> str:
-        return " and ".join(map(self.words, merged(conditions))) or "all rows"
+        return all_of(map(self.words, merged(conditions))) or "all rows"
 
     def meeting(self, condition: Condition, rows: np.ndarray) -> np.ndarray:
         """Those of the rows that meet the condition, in the table's order."""

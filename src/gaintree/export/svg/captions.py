@@ -6,7 +6,7 @@ import numpy as np
 
 from gaintree.display import counted
 from gaintree.explain.figures import Figures
-from gaintree.explain.tested import Tested
+from gaintree.explain.tested import Beside
 from gaintree.export.svg import redaction
 from gaintree.export.svg.shapes import tint
 from gaintree.schema.schema import Schema
@@ -28,6 +28,7 @@ _CLASS_COLOURS = (
     "#aa4499",
 )
 _VERMILION = "#d55e00"
+_ORDERED_COLOUR = "#0b4f8a"
 NO_COLOUR = "#c9ccd1"
 
 _YES = {"yes", "y", "true", "t", "1", "1.0", "是"}
@@ -42,7 +43,7 @@ def outcome_names(schema: Schema) -> list[str]:
     answers = [name.strip().lower() for name in names]
     yes_or_no = all(answer in _YES | _NO for answer in answers)
     if yes_or_no and len({answer in _YES for answer in answers}) == len(answers):
-        if label.lower() in _VAGUE_LABELS:
+        if label.lower() in _VAGUE_LABELS or not label.isascii():
             return [f"{label} = {name}" for name in names]
         return [label if answer in _YES else f"not {label}" for answer in answers]
     return [
@@ -64,14 +65,12 @@ class Captions(Figures):
         fitted: Fitted,
         marks: bool = False,
         title: str | None = None,
-        tested: Tested | None = None,
+        beside: Beside | None = None,
     ) -> None:
         super().__init__(fitted)
         self._title = title
-        self._tested = tested
-        self.contradicted = (
-            tested.contradictions(self) if tested else np.zeros(len(self.rows), bool)
-        )
+        self.beside = beside
+        self.contradicted = beside.is_marked if beside else np.zeros(len(self.rows), bool)
         self.tree = fitted.tree
         self.schema = fitted.schema
         self._marked = marks
@@ -90,6 +89,9 @@ class Captions(Figures):
         labels = range(len(self.classes))
         positive = self.fitted.positive
         ranked = sorted(labels, key=lambda label: (label != positive, -self.fitted.totals[label]))
+        if positive is None and (order := self.class_order) is not None:
+            places = np.linspace(0, 1, len(labels))[order.argsort().argsort()]
+            return [tint(_ORDERED_COLOUR, 0.2 + 0.8 * place) for place in places]
         palette = _CLASS_COLOURS if positive is None else (_VERMILION, *_CLASS_COLOURS)
         chosen = dict(zip(ranked, palette, strict=False))
         return [chosen.get(label, NO_COLOUR) for label in labels]
@@ -140,20 +142,22 @@ class Captions(Figures):
 
     def support(self, node: int) -> str:
         """'715 of 1,036 rows, 2.6x average'."""
+        if self.class_order is not None and not self.has_scale and self.is_exact(node):
+            return _joined(self.size(node), f"mean {self.class_mean(node)}")
         return _joined(self.found(node), self.versus(node) * bool(node and self.has_figures[node]))
 
     def spread(self, node: int) -> str:
         """A numeric target's median and quartiles."""
         return super().spread(node) if self.is_numeric and self.has_figures[node] else ""
 
-    def in_test(self, node: int) -> str:
-        """'Test: 66% in 260 rows'. Empty if there is no test."""
-        if not self._tested:
+    def in_other_table(self, node: int) -> str:
+        """'Test: 66% in 260 rows'. Empty if there is no other table."""
+        if not self.beside:
             return ""
-        size = counted(round(self._tested.rows[node]), "row")
-        if not self._tested.has_figures[node]:
-            return f"Test: {size}"
-        return f"Test: {self.number(self._tested.value[node])} in {size}"
+        size = counted(round(self.beside.rows[node]), "row")
+        if np.isnan(value := self.beside.value[node]):
+            return f"{self.beside.name}: {size}"
+        return f"{self.beside.name}: {self.number(value)} in {size}"
 
     def summary(self, node: int) -> str:
         return _joined(self.headline(node), self.support(node), self.spread(node))

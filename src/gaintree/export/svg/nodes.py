@@ -70,7 +70,7 @@ def _split_lines(captions: Captions, node: int, n_shown: int) -> list[Line]:
     lines += lines_of(captions.headline(node), SMALL, 170) + lines_of(
         captions.size(node), SMALL, 170
     )
-    lines += _test_lines(captions, node)
+    lines += _other_table_lines(captions, node)
     lines += lines_of(f"{captions.column(node)}?", _COLUMN, 146, 3)
     if 0 < n_shown < (n_branches := captions.tree.n_children[node]):
         lines += lines_of(f"{n_shown:,} of {n_branches:,} branches shown", SMALL, 146, 2)
@@ -87,13 +87,13 @@ def _leaf_lines(captions: Captions, node: int) -> list[Line]:
         lines.append(verdict)
     for text in (captions.support(node), captions.spread(node)):
         lines += lines_of(text, _PLAIN, 340, 2)
-    return lines + _test_lines(captions, node)
+    return lines + _other_table_lines(captions, node)
 
 
-def _test_lines(captions: Captions, node: int) -> list[Line]:
+def _other_table_lines(captions: Captions, node: int) -> list[Line]:
     if captions.contradicted[node]:
-        return lines_of(f"≠ {captions.in_test(node)}", _CONTRADICTION, 260)
-    return lines_of(captions.in_test(node), SMALL, 260)
+        return lines_of(f"≠ {captions.in_other_table(node)}", _CONTRADICTION, 260)
+    return lines_of(captions.in_other_table(node), SMALL, 260)
 
 
 def _padded(lines: list[Line]) -> tuple[int, int]:

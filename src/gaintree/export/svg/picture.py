@@ -1,6 +1,7 @@
 """The tree as an SVG picture, drawn with no system program."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
+from copy import copy
 from html import escape
 
 from gaintree.display import counted
@@ -51,7 +52,6 @@ class Picture:
             self.sizes[node] = Size(drawing.width, height)
         self.foldable = False
         self.folded: Set[int] = frozenset()
-        self.tags: Mapping[int, str] = {}
         self.lefts = layout.left_sides(view, self.sizes)
         self.middles, self.height = layout.middles(view, self.sizes, self.folded)
         self.header, self.header_width, self.header_height = self._draw_header(remark)
@@ -86,6 +86,12 @@ class Picture:
             + "\n</svg>\n"
         )
 
+    def unfolded_markup(self) -> str:
+        """With every node in view, for a reader whose browser runs no script to fold them."""
+        whole = copy(self)
+        whole.fold(frozenset())
+        return whole.markup()
+
     def _edge(self, node: int) -> str:
         parent = int(self.tree.parent[node])
         end = self.lefts[node]
@@ -109,7 +115,7 @@ class Picture:
 
     def _fold_tag(self, node: int) -> Line:
         leaves = counted(self.view.leaves_below[node], "leaf", "leaves")
-        return Line(self.tags.get(node, leaves), SMALL)
+        return Line(leaves, SMALL)
 
     def _draw_header(self, remark: str) -> tuple[str, int, int]:
         lines = lines_of(self.captions.title(), Type(20, bold=True), _HEADER_WIDTH, 2)

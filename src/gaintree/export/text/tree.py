@@ -17,6 +17,7 @@ from gaintree.tree.wording import describe
 # Past this depth the guide lines give way to a count, so that text grows only with the nodes.
 _MOST_GUIDES = 24
 _BAR_CELLS = 10
+_MOST_CLASS_COLUMNS = 5
 
 # Terminal styles. Yellow and cyan carry the meaning, as colour-blind readers confuse red and green.
 PLAIN = ""
@@ -105,8 +106,23 @@ class _Columns:
             legend += " !: the test rows contradict training."
         return legend
 
+    def _comparable(self, node: int) -> dict[str, str]:
+        """Figures of the same classes at every node, where no one class is of interest."""
+        figures = self.figures
+        if figures.is_numeric or self.fitted.positive is not None:
+            return {}
+        has_figures = figures.has_figures[node]
+        cells = {}
+        if 2 < len(figures.classes) <= _MOST_CLASS_COLUMNS:
+            shares = self.fitted.counts[node] / (self.fitted.counts[node].sum() or 1)
+            for name, share in zip(figures.classes, shares, strict=True):
+                cells[f"%{printable(name)}"] = f"{100 * share:.0f}" if has_figures else ""
+        if figures.class_order is not None:
+            cells["mean"] = figures.class_mean(node) if has_figures else ""
+        return cells
+
     def _cells(self, node: int) -> dict[str, str]:
-        cells = self.figures.cells(node)
+        cells = self.figures.cells(node) | self._comparable(node)
         if self._tested:
             cells |= self._tested.cells(self.figures, node)
             if self._contradicts[node]:
@@ -137,6 +153,7 @@ class _Columns:
                 if is_rated
                 else ("rows", "groups")
             )
+            shown += tuple(self._comparable(node))
             shown += self._test_headings if is_rated else self._test_headings[:1]
             return *predicts, *(_Cell(text * (key in shown), DIM) for key, text in cells.items())
         styled = (_Cell(text, BOLD * (key == figures.words.value)) for key, text in cells.items())

@@ -17,14 +17,18 @@ class Bench {
     return this.root.getElementById(id);
   }
 
-  // Requests go one at a time. Each is about the node that was selected when it was made.
+  // Requests go one at a time. Each is about the node that is selected when its turn comes.
   ask(what, fields = {}) {
-    const node = this.selected ?? 0;
+    const { shape } = this;
     this.setWaiting(1);
     this.queue = this.queue.then(async () => {
-      const request = { do: what, version: this.tree?.version, node, ...fields };
-      const lost = { error: "The workbench has stopped. Start it again to go on." };
+      const request = { do: what, version: this.tree?.version, node: this.selected, ...fields };
+      // The nodes were renumbered after the click, so its number may be another's.
+      if (shape !== this.shape) request.node = this.selected;
+      const lost = { error: "The workbench has stopped. To go on, open the saved model with --model." };
       const answer = await this.send(request).catch(() => lost);
+      // Redrawing under a pressed button would swallow its click.
+      if (answer.tree) await this.released;
       try {
         this.draw(answer);
       } catch (error) {
@@ -79,6 +83,13 @@ class Bench {
     for (const button of this.root.querySelectorAll("dialog .close")) {
       button.addEventListener("click", () => button.closest("dialog").close());
     }
+    this.root.addEventListener("pointerdown", () => {
+      this.released = new Promise((resolve) => {
+        addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+        // An open list of choices sends no pointerup.
+        setTimeout(resolve, 500);
+      });
+    });
     this.root.addEventListener("keydown", (event) => this.onKey(event));
   }
 
@@ -115,6 +126,7 @@ class Bench {
 
   drawTree(tree) {
     this.tree = tree;
+    this.shape = JSON.stringify(tree.picture.nodes.map((node) => node.children));
     this.part("title").textContent = tree.title;
     this.part("about").textContent = tree.about;
     this.part("undo").disabled = !tree.canUndo;
@@ -156,8 +168,7 @@ class Bench {
   }
 
   select(node) {
-    this.selected = node;
-    return this.ask("select");
+    return this.ask("select", { node });
   }
 
   drawNode(node) {

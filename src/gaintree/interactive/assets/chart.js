@@ -101,9 +101,9 @@ class Chart {
   }
 
   // The edge that lies furthest from any cut.
-  freeStop() {
+  freePlace() {
     const taken = [0, ...this.places, this.data.bars.length];
     const room = this.data.stops.map((_, at) => Math.min(...taken.map((each) => Math.abs(each - at - 1))));
-    return this.data.stops[room.indexOf(Math.max(...room))];
+    return room.indexOf(Math.max(...room)) + 1;
   }
 }

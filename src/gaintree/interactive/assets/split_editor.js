@@ -28,6 +28,19 @@ class SplitEditor {
     this.change({ cuts: this.draft.cuts.with(cut, text) });
   }
 
+  // Blanks stay with their band, though its number changes.
+  addCut() {
+    const { cuts, blanks } = this.draft;
+    const place = this.chart.freePlace();
+    const band = this.chart.places.filter((each) => each < place).length;
+    this.change({ cuts: [...cuts, this.data.stops[place - 1]], blanks: blanks + (band < blanks) });
+  }
+
+  removeCut(cut) {
+    const { cuts, blanks } = this.draft;
+    this.change({ cuts: cuts.toSpliced(cut, 1), blanks: blanks - (cut < blanks) });
+  }
+
   show({ draft, places, branches }) {
     const { bench, data } = this;
     this.draft = draft;
@@ -56,11 +69,11 @@ class SplitEditor {
         "aria-label": `Value of cut ${cut + 1}`,
         change: (event) => this.setCut(cut, event.target.value),
       });
-      const remove = () => this.change({ cuts: this.draft.cuts.toSpliced(cut, 1) });
-      const button = { "data-key": "add", "aria-label": `Remove cut ${cut + 1}`, click: remove };
+      const remove = () => this.removeCut(cut);
+      const button = { "data-key": `remove${cut}`, "aria-label": `Remove cut ${cut + 1}`, click: remove };
       return h("span", { class: "field" }, field, h("button", button, "×"));
     });
-    const add = () => this.change({ cuts: [...this.draft.cuts, this.chart.freeStop()] });
+    const add = () => this.addCut();
     const adder = { "data-key": "add-cut", disabled: !this.data.stops.length, click: add };
     return [h("div", { class: "row" }, "Cut at", fields, h("button", adder, "Add a cut"))];
   }

@@ -26,6 +26,7 @@ from gaintree.tree.class_weights import (
     weighted_model,
     weighted_rows,
 )
+from gaintree.tree.edit_wording import same_segments
 from gaintree.tree.edits import Edit, logged
 from gaintree.tree.fitted import Fitted
 
@@ -114,6 +115,8 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
             notes.append(_AGAINST_MONOTONE)
     if request.prune:
         edits.append(Edit("prune", node))
+    if request.regrow:
+        edited = _with_labels_kept(fitted, edited, table)
     if request.regrow and request.split is None and edited.tree.has_splits_of(before.tree):
         notes.append(_SAME_TREE)
     elif request.regrow:
@@ -136,6 +139,18 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
     return replace(edited, edits=reduce(logged, edits, edited.edits)), notes
 
 
+def _with_labels_kept(old: Fitted, new: Fitted, table: BinnedTable) -> Fitted:
+    """A segment that has grown again keeps its name and its decision."""
+    if len(old.names) + len(old.decisions) == len(new.names) + len(new.decisions):
+        return new
+    numbers = same_segments(old, {*old.names, *old.decisions}, new)
+    names = {numbers[at]: each for at, each in old.names.items() if at in numbers}
+    decisions = {numbers[at]: each for at, each in old.decisions.items() if at in numbers}
+    kept = replace(new, names=names | new.names, decisions=decisions | new.decisions)
+    # The outputs of a number hold its decisions.
+    return refit(kept, table, {})[0] if decisions and old.schema.label.is_numeric else kept
+
+
 def _with_settings(fitted: Fitted, node: int, request: Request) -> Fitted:
     """A decision replaces those below its node. `monotone` replaces all the constraints."""
     if request.monotone is not None:
@@ -147,7 +162,7 @@ def _with_settings(fitted: Fitted, node: int, request: Request) -> Fitted:
     decisions = {at: each for at, each in fitted.decisions.items() if at not in below}
     if (decision := request.decision(fitted)) is not None:
         decisions[node] = decision
-    return replace(fitted, decisions=decisions)
+    return replace(fitted, decisions=decisions, estimate={})
 
 
 def _limits(fitted: Fitted, request: Request) -> Regrowth:

@@ -94,6 +94,7 @@ def refit(
         },
         edits=renumbered(fitted.edits, numbers),
         stale=False,
+        estimate={},
     )
     if recipe.monotone:
         refitted = with_monotone_outputs(refitted)

@@ -23,7 +23,8 @@ function showDetails(node) {
   byId("details").hidden = !node;
   if (!node) return;
   byId("details-name").textContent = node.name;
-  byId("details-title").textContent = node.title;
+  byId("details-title").textContent = node.now ? `Training: ${node.title}` : node.title;
+  byId("details-now").textContent = node.now;
   const rule = node.rule.length ? node.rule : ["all rows"];
   byId("details-rule").replaceChildren(...rule.map((condition) => element("li", condition)));
   fillTable(byId("details-counts"), node.counts);
@@ -49,12 +50,16 @@ function connectPicture() {
     save() {
       const link = element("a");
       link.href = URL.createObjectURL(picture.toFile());
-      link.download = "tree.svg";
+      link.download = `${document.title}.svg`;
       link.click();
     },
   };
   for (const [id, act] of Object.entries(actions)) byId(id)?.addEventListener("click", act);
-  document.addEventListener("keydown", (event) => event.key === "Escape" && closeDetails());
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    if (!byId("details").hidden) closeDetails();
+    else if (byId("case")?.hidden === false) byId("try").click();
+  });
 }
 
 function follow(link) {

@@ -16,7 +16,7 @@ function readNumber(typed, mark) {
 // NaN for a blank, null for text that cannot be read.
 function valueOf(field) {
   if (field.validity.badInput) return null;
-  if (field.value.trim() === "") return NaN;
+  if (data.routing.blankWords.includes(field.value.trim().toLowerCase())) return NaN;
   if (field.tagName === "SELECT") return Number(field.value);
   if (field.type !== "text") return field.valueAsNumber / (field.type === "date" ? 86400000 : 1000);
   const { column, unit, mark } = field.dataset;
@@ -103,6 +103,6 @@ function connectForm(form) {
     byId("frame").scrollIntoView({ block: "nearest" });
     picture.fit();
     predictCase();
-    form.elements[0].focus({ preventScroll: true });
+    (byId("case").hidden ? byId("try") : form.elements[0]).focus({ preventScroll: true });
   });
 }

@@ -19,6 +19,7 @@ class Picture {
       node.more = group.querySelector("[data-part=more]");
       node.children = node.children.map((id) => Object.assign(this.nodes.get(id), { parent: node }));
       this.asButton(node, node.card, () => onChoose(node));
+      group.querySelector("[data-part=label]")?.addEventListener("click", () => onChoose(node));
       if (node.children.length) this.addToggle(node);
     }
     this.restack();
@@ -43,7 +44,7 @@ class Picture {
     node.toggle.dataset.part = "toggle";
     node.toggle.setAttribute("transform", `translate(${node.width + 5} 0)`);
     node.toggle.setAttribute("aria-label", `Branches of node ${node.id}`);
-    node.toggle.innerHTML = '<circle r="8"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
+    node.toggle.innerHTML = '<circle r="15" class="reach"/><circle r="9"/><path d="M-4 0h8"/><path d="M0-4v8"/>';
     this.asButton(node, node.toggle, () => {
       const [[x, y], before] = [this.offset(), node.y];
       node.folded = !node.folded;

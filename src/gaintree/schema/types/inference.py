@@ -200,8 +200,9 @@ def _dates(
     if order := {"%d%m": "day", "%m%d": "month"}.get(re.sub(r"[-/. ]", "", form)[:4]):
         typed.notes += _read_as(name, f"as dates with `date_order` {order}-first")
     if "%y" in form or column.first_year != STRPTIME_FIRST_YEAR:
-        first = column.first_year
-        typed.notes += _read_as(name, f"two-digit years as {first} to {first + 99}")
+        last = column.first_year + 99
+        turn = f"up to {last % 100:02} as in the {last // 100}00s"
+        typed.notes += _read_as(name, f"two-digit years {turn}")
     return typed
 
 
