@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -206,7 +207,7 @@ def test_a_table_in_parts_gives_the_same_check_and_scores(target, tmp_path, monk
         part.write_csv(tmp_path / f"{number}.csv")
     monkeypatch.setattr("gaintree.distributed.dispatch.PREDICT_FROM_CELLS", 1)
     parts, whole = (gaintree.check(model, each, by="month") for each in (tmp_path, new))
-    assert str(parts) == str(whole)
+    assert str(replace(parts, source="")) == str(whole)
     parts, whole = (gaintree.evaluate(each, model=model) for each in (tmp_path, new))
     assert (str(parts), set(parts.notes)) == (str(whole), set(whole.notes))
 
@@ -221,7 +222,7 @@ def test_the_command_its_files_and_its_exit_status(saved, tmp_path):
     assert (outcome.status, "\x1b" in outcome.out) == (0, False)
     page = (tmp_path / "c.html").read_text()
     assert "&lt;script&gt;" in page
-    assert "<script" not in page
+    assert page.count("<script") == 2  # its own
     heading, *rules = openpyxl.load_workbook(tmp_path / "c.xlsx").active.values
     printed = json.loads(attempt("check", path, same, "--json").out)["rules"]
     at = [each.lower().replace("_", " ") for each in heading].index("rate now")

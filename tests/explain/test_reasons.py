@@ -11,6 +11,7 @@ import gaintree
 
 def is_true(clause, row, seen):
     """Reads a clause of a reason as a person would, without the library's conditions."""
+    clause = clause[1:-1] if clause.startswith("(") else clause
     clause = re.sub(r" \(treated as .*\)$|, for which there is no branch$", "", clause)
     name = next(word for word in clause.split() if word in row)
     cell = row[name]

@@ -45,7 +45,8 @@ def test_folding_hides_a_subtree_and_unfolding_puts_it_back(visit, churn, churn_
 def test_the_script_stacks_rows_as_the_layout_does(visit, examples):
     html = gaintree.report(examples / "churn.csv", "churn", algorithm="c45", steps=False).html
     plain, scripted = visit(html, java_script_enabled=False), visit(html)
-    assert plain.locator("[data-node][display]").count() > 0
+    assert scripted.locator("[data-node][display]").count() > 0
+    scripted.click("#unfold")
     pairs = zip(plain.evaluate(GEOMETRY), scripted.evaluate(GEOMETRY), strict=True)
     assert max(abs(one - other) for one, other in pairs) < 0.06
 

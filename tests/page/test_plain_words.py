@@ -118,7 +118,7 @@ def test_conditions_cannot_be_misread():
     age = rng.integers(20, 70, 3000)
     dead = np.where(np.char.startswith(backup, "No") & (age > 50), "dead", "alive")
     table = pl.DataFrame({"backup": backup, "age": age, "dead": dead})
-    table[:300, "backup"] = None
+    table[np.arange(300), "backup"] = None
     model = gaintree.train(table, "dead", max_leaves=1)
     model = model.edit(table, node=0, split="backup is No or No internet service (or missing)")
     text = str(model.edit(table, node=1, split="age <= 50").rules())

@@ -35,7 +35,7 @@ def assert_whole_and_legible(model, sheets):
     texts = [" ".join(text for text, _ in sheet) for sheet in sheets]
     leaves = [int(number) for text in texts for number in re.findall(r"\bRule (\d+)", text)]
     assert sorted(leaves) == model.fitted.ends.tolist()
-    assert sum("Rule " in text for text in texts) <= 2 + model.n_leaves // 20
+    assert sum(bool(re.search(r"Rule \d", text)) for text in texts) <= 2 + model.n_leaves // 20
 
 
 def assert_no_box_is_cut(page, paper_height):

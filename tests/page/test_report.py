@@ -112,7 +112,7 @@ def plans(*counts):
 
 def test_a_rare_class_leads_with_the_cases_found_and_has_decimals():
     text = words(gaintree.report(plans(84, 916, 18, 8982), "churn", count="n").html)
-    lead = "How far to trust it The 10% of rows that it ranks highest hold 82% of the cases."
+    lead = "had not seen The 10% of rows that it ranks highest hold 82% of the cases."
     assert f"{lead} That is 84 of 102 cases, 8.2x as many" in text
     assert "8.4% churn 84 of 1,000 rows" in text and "0.2% churn 18 of 9,000 rows" in text
 

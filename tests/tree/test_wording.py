@@ -44,10 +44,10 @@ def among(column, *levels, **flags):
         ("Income is missing", Interval(0, math.inf, -math.inf, True)),
         ("Income is not missing", Interval(0)),
         ("Home is other or rent", among(1, 1, 4)),
-        ('Home is "a, b", own or rent or buy (or missing)', among(1, 0, 2, 5, missing=True)),
-        ("Home is not own", among(1, 2, negated=True)),
+        ('Home is "a, b", "own" or "rent or buy" (or missing)', among(1, 0, 2, 5, missing=True)),
+        ("Home is not own (nor missing)", among(1, 2, negated=True)),
         ("Home is neither own nor van (or is missing)", among(1, 2, 8, negated=True, missing=True)),
-        ("Home is none of own, tent or van", among(1, 2, 7, 8, negated=True)),
+        ("Home is none of own, tent or van (nor missing)", among(1, 2, 7, 8, negated=True)),
         ("Home is missing", among(1, missing=True)),
         ("size is M to XL", among(2, 1, 2, 3)),
         ("day <= 1970-02-01", Interval(3, high=31)),
@@ -57,7 +57,7 @@ def among(column, *levels, **flags):
         ("Senior is 0", Interval(6, high=0)),
         ("Senior is 1", Interval(6, low=0)),
         ("room is not missing", among(7, negated=True)),
-        ("room is not a", among(7, 0, negated=True)),
+        ("room is not a (nor missing)", among(7, 0, negated=True)),
         ("room is e or a rare value", among(7, 0, 1, 2, 3, negated=True)),
         ("room is a rare value", among(7, *range(5), negated=True)),
         ("3 < age > 60 is true <= 5", Interval(8, 3, 5)),
@@ -155,7 +155,7 @@ def test_a_target_is_written_in_its_units(marks, scale, value, text):
 def test_a_listed_value_that_holds_a_comma_is_quoted_and_reads_back():
     jobs = ["Full", "Part", "Retired", "School", "Unemployed, Laid Off"]
     table = {"job": jobs * 20, "y": [0, 0, 0, 1, 1] * 20}
-    model, split = gaintree.train(table, "y"), 'job is School or "Unemployed, Laid Off"'
+    model, split = gaintree.train(table, "y"), 'job is "School" or "Unemployed, Laid Off"'
     assert split in str(model)
     assert model.edit(table, node=0, split=split).predict(table).tolist() == table["y"]
     assert parse_split("Home is a, b or own", SCHEMA) == (1, among(1, 0, 2))

@@ -95,7 +95,8 @@ def workbench(
     bare : bool
         Start from the root alone.
     output : path, optional
-        A new file. The model is saved there now and after every change, with the script of the edits beside it.
+        A new file. The model is saved there now and after every change, with the script of the
+        edits beside it.
     **options
         Those of `train`; with `model`, only `ordered` and those for reading a file.
 

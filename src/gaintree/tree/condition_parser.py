@@ -42,6 +42,7 @@ def parse_split(text: str, schema: Schema) -> tuple[int, Condition | None]:
     column = schema.columns[at]
     operator = found[1] or "="
     rest = text[found.end() :]
+    rest = rest.removesuffix(" (nor missing)")
     is_level = rest in column.codes and not (rest == "missing" and column.has_missing)
     blanks = None if is_level else _OR_MISSING.fullmatch(rest)
     condition = _condition(at, column, operator, blanks[1] if blanks else rest, is_level)
