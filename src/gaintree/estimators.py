@@ -11,12 +11,14 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from gaintree.api.tables import training_table
+from gaintree.api.train import load
+from gaintree.atomic import PathName
 from gaintree.distributed.dispatch import is_dask
 from gaintree.errors import GaintreeError
 from gaintree.io.options import FILE_OPTIONS, Missing
 from gaintree.learn.fit import pruning_path
 from gaintree.learn.stakes import resolve_positive
-from gaintree.model import Model
+from gaintree.model import Model, Predictor
 from gaintree.notes import tell
 from gaintree.options import LearnOptions, Options
 from gaintree.schema.builder import prepare
@@ -95,15 +97,66 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         # Each of an ensemble's hundreds of trees would otherwise keep its own copy of the rows.
         is_member = sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.ensemble")
         training = None if is_member else rows.dataset
-        self.model_ = Model(fitted, training=training, options=options, threads=self.threads)
-        self.n_features_in_ = len(fitted.schema.input_names)
+        self._hold(Model(fitted, training=training, options=options, threads=self.threads))
+        if (
+            self.task == "classify"
+            and isinstance(target.dtype, np.dtype)
+            and target.dtype.kind in "iufU"
+        ):
+            self.classes_ = self.model_.classes.astype(target.dtype)
+        return self
+
+    @classmethod
+    def from_model(cls, model: Model | PathName) -> Self:
+        """Make a fitted estimator of a tree. Fitting it again starts from the default parameters.
+
+        Parameters
+        ----------
+        model : Model or path
+            A tree of classes for `TreeClassifier`, or of a number for `TreeRegressor`.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> TreeClassifier.from_model(gaintree.train("examples/churn.csv", "churn")).n_classes_
+        2
+        """
+        tree = model if isinstance(model, Predictor) else load(model)
+        estimator = cls()
+        if not isinstance(tree, Model) or bool(len(tree.classes)) != (estimator.task == "classify"):
+            wanted = "classes" if estimator.task == "classify" else "a number"
+            raise GaintreeError(f"{cls.__name__} needs a tree that predicts {wanted}.")
+        estimator._hold(tree)
+        return estimator
+
+    def to_sklearn(self) -> Any:
+        """Make a fitted scikit-learn tree with the same predictions, as `Model.to_sklearn` does.
+
+        Examples
+        --------
+        >>> TreeClassifier().fit([[1], [5]] * 20, [0, 1] * 20).to_sklearn().get_depth()
+        1
+        """
+        converted = self._model.to_sklearn()
+        if self.task == "classify":
+            converted.classes_ = self.classes_
+        return converted
+
+    @property
+    def tree_(self) -> Any:
+        """That of `to_sklearn()`."""
+        try:
+            return self.to_sklearn().tree_
+        except GaintreeError as refusal:
+            raise AttributeError(f"There is no tree_. {refusal}") from None
+
+    def _hold(self, model: Model) -> None:
+        self.model_ = model
+        self.n_features_in_ = len(model.fitted.schema.input_names)
         self.n_outputs_ = 1
         if self.task == "classify":
-            is_plain = isinstance(target.dtype, np.dtype) and target.dtype.kind in "iufU"
-            classes = self.model_.classes
-            self.classes_ = classes.astype(target.dtype) if is_plain else classes
-            self.n_classes_ = len(classes)
-        return self
+            self.classes_ = model.classes
+            self.n_classes_ = len(self.classes_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's number, or its class of least expected cost.
@@ -212,6 +265,10 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         if not schema.named:
             raise AttributeError("There is no feature_names_in_: the columns had no names.")
         return np.array(schema.input_names, dtype=object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, _: Any) -> None:
+        """SHAP clears the names, so that it can pass arrays. Those are taken anyway."""
 
     def __getstate__(self) -> dict[str, Any]:
         """A fitted estimator is saved without its validation table, so that it holds no rows."""

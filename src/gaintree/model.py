@@ -18,6 +18,7 @@ from gaintree.schema.dataset import Dataset
 from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
+    import numpy as np
     import polars as pl
 
     from gaintree.evaluation.change import Change
@@ -507,6 +508,52 @@ class Model(Predictor):
         from gaintree.export.png import to_png
 
         return to_png(self.fitted, marks, title)
+
+    def to_sklearn(self) -> Any:
+        """Make a fitted scikit-learn tree with the same predictions, for the tools that need one.
+
+        The tree must split two ways, on numbers.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> gaintree.train({"x": [1, 5] * 20, "y": [0, 1] * 20}, "y").to_sklearn().get_depth()
+        1
+        """
+        from gaintree.export.scikit_learn import to_sklearn
+
+        return to_sklearn(self.fitted, self.classes)
+
+    def contributions(self, data: Any, **read_options: Unpack[ReadKeywords]) -> "np.ndarray":
+        """Give exact SHAP values, which add up to each row's prediction or probabilities.
+
+        Parameters
+        ----------
+        data : path or table
+            As in `predict`.
+        **read_options
+            As in `read_table`.
+
+        Returns
+        -------
+        array
+            Rows by the training table's columns less the target, with the base value last; and
+            then by classes, if there are any.
+
+        Examples
+        --------
+        >>> import gaintree
+        >>> model = gaintree.train("examples/churn.csv", "churn")
+        >>> model.contributions("examples/churn.csv")[0].sum().round(6).item()
+        1.0
+        """
+        from gaintree.explain.contributions import contributions
+        from gaintree.schema.encoder import encode
+
+        rows = encode(data, self.fitted.schema, self.fitted.used_columns, read_options)
+        tell(rows.notes)
+        found = contributions(self.fitted, rows.values, rows.n_rows)
+        return found if len(self.classes) else found[:, :, 0]
 
     def _repr_svg_(self) -> str:
         from gaintree.export.svg.picture import notebook_svg

@@ -200,3 +200,13 @@ def test_two_digit_years_are_told_by_their_century():
     notes = " ".join(gaintree.train({"day": days, "y": list("aab") * 20}, "y").notes)
     assert "in the 2000s" in notes
     assert "1963" not in notes
+
+
+def test_a_hidden_row_moves_no_figure_of_a_check(examples):
+    loans = pl.read_csv(examples / "credit.csv")
+    model = gaintree.train(loans, "Amount").edit(loans, node=0, split="Age <= 60")
+    young = loans.filter(pl.col("Age") <= 60)[:300]
+    result = gaintree.check(model, pl.concat([young, loans.filter(pl.col("Age") > 60)[:1]]))
+    assert result.rate_now is None
+    assert np.isnan(result._now.value[[0, 2]]).all()
+    assert gaintree.check(model, young).rate_now == pytest.approx(young["Amount"].mean())

@@ -5,13 +5,14 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from gaintree.display import first_few, percent, series
+from gaintree.display import first_few, percent
 from gaintree.explain.figures import Figures
 
 if TYPE_CHECKING:
     from gaintree.evaluation.check import Check, ColumnChange, RuleChange
 
 _MOST_SEGMENTS = 6
+_LEAST_SHARE = 0.01
 
 
 class Finding(NamedTuple):
@@ -35,7 +36,11 @@ def findings_of(check: "Check", then: Figures) -> list[Finding]:
     """The segment whose rate moved most, then the likely causes, and then the rest."""
     rates = _segments(check, then, is_of_share=False)
     shares = _segments(check, then, is_of_share=True)
-    causes = [_cause(check, at) for at in range(len(check.columns))]
+    causes = [
+        _cause(check, each.column, blanks) for each in check.columns for blanks in (True, False)
+    ]
+    if any(note.kind == "new-classes" for note in check.notes):
+        causes.insert(0, Finding("A likely cause: some rows have a class that training never saw."))
     moved = [*rates, *shares]
     found = [*rates[:1], *filter(None, causes), *moved[len(rates[:1]) : _MOST_SEGMENTS]]
     if len(moved) > _MOST_SEGMENTS:
@@ -56,10 +61,8 @@ def _flagged_in(
         return (check, "") if is_flagged(check) else None
     first, *later = map(period_text, names)
     when = f" in {first}"
-    if later and names == list(check.periods)[-len(names) :] and names[0][:1].isdigit():
-        when += ", and has not gone back"
-    elif later:
-        when += f", and also changed in {first_few(later)}"
+    if later:
+        when += f", and was flagged in {first_few(later, 12)} too"
     return check.periods[names[0]], when
 
 
@@ -81,6 +84,10 @@ def _segments(check: "Check", then: Figures, is_of_share: bool) -> list[Finding]
             )
             if overall.conditions in ("always", "otherwise"):
                 finding = finding._replace(support="")
+            elif then.fitted.is_shadowed(rule.rule - then.fitted.first_number):
+                finding = finding._replace(
+                    support=f"{finding.support[:-1]}, and no earlier rule fits."
+                )
             found.append((size, finding))
     return [finding for _, finding in sorted(found, key=lambda each: -each[0])]
 
@@ -111,22 +118,25 @@ def subject_of(then: Figures, rate_class: str | None) -> str:
     return f"the {then.words.value} of {name}" + f" = {rate_class}" * bool(rate_class)
 
 
-def _cause(check: "Check", at: int) -> Finding | None:
-    name = check.columns[at].column
+def _cause(check: "Check", name: str, of_blanks: bool) -> Finding | None:
+    """A column's new blanks, or else its values that the model does not know."""
 
     def own(some: "Check") -> "ColumnChange":
         return next(each for each in some.columns if each.column == name)
 
-    flagged = _flagged_in(check, lambda some: own(some).changed)
+    def share_in(some: "Check") -> float:
+        column = own(some)
+        return column.blank_share * (not column.had_blanks) if of_blanks else column.new_share
+
+    flagged = _flagged_in(check, lambda some: own(some).changed and share_in(some) >= _LEAST_SHARE)
     if not flagged:
         return None
-    column = own(flagged[0])
-    faults = []
-    if column.blank_share and not column.had_blanks:
-        faults.append(f"is blank in {percent(column.blank_share)} of the rows")
-    if column.new_share:
-        values = f" ({first_few(column.new_values, 4)})" * bool(column.new_values)
-        share = percent(column.new_share)
-        faults.append(f"has a value that the model does not know{values} in {share} of the rows")
-    lead = f"A likely cause: {name} {series(faults)}{flagged[1]}."
+    part, when = flagged
+    fault = "is blank"
+    if not of_blanks:
+        values = own(part).new_values
+        fault = "has a value that the model does not know" + f" ({first_few(values, 4)})" * bool(
+            values
+        )
+    lead = f"A likely cause: {name} {fault} in {percent(share_in(part))} of the rows{when}."
     return Finding(lead, "The tree can only guess which way those rows go.")

@@ -179,6 +179,8 @@ class Check(Document):
         ]
 
     def _psi_text(self) -> str:
+        if self._shift < _SOME_SHIFT <= self.psi:
+            return f"There are too few rows to tell whether they have shifted (PSI {self.psi:.3f})."
         if self._shift < _SOME_SHIFT:
             return f"The rows fall among the rules much as they did (PSI {self.psi:.3f})."
         size = "somewhat" if self._shift < _LARGE_SHIFT else "a lot"

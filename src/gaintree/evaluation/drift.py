@@ -89,12 +89,15 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
             evaluation = _without_small_segments(evaluation, grouping)
         psi, by_column = _stability(model, some.sums)
         rules = _rules(figures, texts, some, grouping, n_checks)
-        rate_then, rate_now = _overall(figures, some) if evaluation else (None, None)
+        # A figure that holds just a few hidden cases would give theirs away, by subtraction.
+        hidden = grouping.sizes * (grouping.sizes < FEWEST_CASES)
+        has_overall = evaluation and not 0 < hidden.sum() < FEWEST_CASES
+        rate_then, rate_now = _overall(figures, some) if has_overall else (None, None)
         return Check(
             figures,
             rate_then=rate_then,
             rate_now=rate_now,
-            _now=_by_node(figures, some.sums, rules),
+            _now=_by_node(figures, some.sums, rules, hidden),
             rows=float(some.sums.cases.sum()),
             _cases=float(some.sums.cases.sum()) / grouping.group_size,
             psi=psi,
@@ -128,8 +131,8 @@ def _overall(then: Figures, seen: Observation) -> tuple[float | None, float | No
 
 
 @np.errstate(all="ignore")
-def _by_node(then: Figures, sums: NodeSums, rules: list[RuleChange]) -> Beside:
-    """An inner node has the mean of the leaves that are shown, where that is its own figure."""
+def _by_node(then: Figures, sums: NodeSums, rules: list[RuleChange], hidden: np.ndarray) -> Beside:
+    """`hidden` has the cases of each end that is too small to have a figure."""
     model = then.fitted
     nodes = [rule.rule - model.first_number for rule in rules]
     value = np.full(len(model.rows), np.nan)
@@ -139,11 +142,11 @@ def _by_node(then: Figures, sums: NodeSums, rules: list[RuleChange]) -> Beside:
     if not isinstance(model, Fitted):
         return Beside("Now", sums.cases, value, is_marked)
     if not model.follow_up and (then.is_numeric or model.positive is not None):
-        weight = sums.labelled * np.isfinite(value)
-        value = model.tree.subtree_sums(np.nan_to_num(value) * weight) / model.tree.subtree_sums(
-            weight
-        )
-    return Beside("Now", model.tree.subtree_sums(sums.cases), value, is_marked)
+        below = model.tree.subtree_sums
+        inner = below(sums.outcome) / below(sums.labelled) + then.average * then.is_numeric
+        inner[(below(hidden) > 0) & (below(hidden) < FEWEST_CASES)] = np.nan
+        value = np.where(model.tree.n_children > 0, inner, value)
+    return Beside("Now", model.tree.subtree_sums(sums.cases), value, is_marked, bool(hidden.any()))
 
 
 def _without_small_segments(evaluation: Evaluation, grouping: _Grouping) -> Evaluation | None:

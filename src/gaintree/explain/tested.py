@@ -26,6 +26,7 @@ class Beside(NamedTuple):
     rows: np.ndarray
     value: np.ndarray  # NaN where there is none to show
     is_marked: np.ndarray  # it differs from training
+    rounds_rows: bool = False  # so that a hidden figure cannot be found by subtraction
 
 
 def read_test(

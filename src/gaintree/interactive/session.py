@@ -110,9 +110,9 @@ class Session:
             case asked.Select():
                 return {"node": self._node(request.node)}
             case asked.Choose():
-                node = self._selection(request.node)
-                drafting = node.drafting(request.column)
-                draft = drafting.like(node.conditions_on(request.column, request.branches))
+                selected = self._selection(request.node)
+                drafting = selected.drafting(request.column)
+                draft = drafting.like(selected.conditions_on(request.column, request.branches))
                 return {"chart": drafting.chart(), "preview": drafting.preview(draft)}
             case asked.Preview():
                 drafting = self._selection(request.node).drafting(request.column)

@@ -9,6 +9,7 @@ from gaintree.explain.figures import Figures
 from gaintree.explain.tested import Beside
 from gaintree.export.svg import redaction
 from gaintree.export.svg.shapes import tint
+from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
@@ -154,7 +155,10 @@ class Captions(Figures):
         """'Test: 66% in 260 rows'. Empty if there is no other table."""
         if not self.beside:
             return ""
-        size = counted(round(self.beside.rows[node]), "row")
+        rows = self.beside.rows[node]
+        size = counted(round(rows), "row")
+        if self.beside.rounds_rows and rows:
+            size = f"about {counted(round(rows, -1), 'row')}" if rows > FEWEST_CASES else "few rows"
         if np.isnan(value := self.beside.value[node]):
             return f"{self.beside.name}: {size}"
         return f"{self.beside.name}: {self.number(value)} in {size}"

@@ -1,0 +1,81 @@
+"""Trees as scikit-learn's own, and estimators of saved models."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
+from sklearn.tree import export_graphviz, export_text
+
+import gaintree
+from gaintree import GaintreeError, TreeClassifier, TreeRegressor
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "cart"])
+@pytest.mark.parametrize(
+    ("kind", "load"),
+    [
+        (TreeClassifier, load_iris),
+        (TreeClassifier, load_breast_cancer),
+        (TreeRegressor, load_diabetes),
+    ],
+)
+def test_it_predicts_the_same_with_blanks_too(kind, load, algorithm):
+    x, y = load(return_X_y=True, as_frame=True)
+    x = x.mask(np.random.default_rng(0).random(x.shape) < 0.05)
+    ours = kind(algorithm=algorithm).fit(x, y)
+    theirs = ours.to_sklearn()
+    np.testing.assert_array_equal(theirs.apply(x), ours.apply(x))
+    np.testing.assert_array_equal(theirs.predict(x), ours.predict(x))
+    if kind is TreeClassifier:
+        np.testing.assert_allclose(theirs.predict_proba(x), ours.predict_proba(x))
+    assert ours.tree_.n_leaves == ours.get_n_leaves()
+    first = x.columns[ours.tree_.feature[0]]
+    assert first in export_text(theirs, feature_names=x.columns)
+    assert first in export_graphviz(theirs, feature_names=x.columns)
+
+
+def test_plot_tree_draws_every_node():
+    figures = pytest.importorskip("matplotlib.figure")
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from sklearn.tree import plot_tree
+
+    tree = TreeClassifier().fit(*load_iris(return_X_y=True)).to_sklearn()
+    axes = FigureCanvasAgg(figures.Figure()).figure.subplots()
+    assert (
+        sum("samples" in box.get_text() for box in plot_tree(tree, ax=axes))
+        == tree.tree_.node_count
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({}, "not a number"),
+        ({"columns": ["Income"], "algorithm": "chaid"}, "more than two"),
+        ({"columns": ["Seniority"], "algorithm": "c45"}, "blank"),
+        ({"columns": ["Income"], "costs": {"bad": 3}}, "likeliest"),
+    ],
+)
+def test_other_trees_are_refused_with_the_reason(examples, options, reason):
+    model = gaintree.train(examples / "credit.csv", "Status", **options)
+    with pytest.raises(GaintreeError, match=reason):
+        model.to_sklearn()
+    assert not hasattr(TreeClassifier.from_model(model), "tree_")
+
+
+def test_an_estimator_of_a_saved_model(examples, tmp_path):
+    table = gaintree.read_table(examples / "churn.csv")
+    model = gaintree.train(table, "churn")
+    model.save(tmp_path / "m.json")
+    estimator = TreeClassifier.from_model(tmp_path / "m.json")
+    np.testing.assert_array_equal(estimator.predict(table), model.predict(table))
+    with pytest.raises(GaintreeError, match="a number"):
+        TreeRegressor.from_model(model)
+
+
+def test_the_kernel_explainer_takes_an_estimator_that_was_fitted_on_a_frame():
+    shap = pytest.importorskip("shap")
+    x, y = load_iris(return_X_y=True, as_frame=True)
+    tree = TreeClassifier().fit(x, y)
+    explainer = shap.KernelExplainer(tree.predict_proba, x[::15])
+    totals = explainer.shap_values(x[:2], silent=True).sum(axis=1) + explainer.expected_value
+    np.testing.assert_allclose(totals, tree.predict_proba(x[:2]), atol=1e-6)
