@@ -28,7 +28,10 @@ def as_dates(days):
 def test_two_digit_years_stay_contiguous_and_the_model_keeps_the_century(years):
     dataset = trained_on([f"11/19/{year % 100:02}" for year in years])
     assert as_dates(dataset.values[0]) == [date(year, 11, 19) for year in years]
-    assert f"two-digit years as {dataset.schema.columns[0].first_year} to" in str(dataset.notes[1])
+    assert (
+        f"two-digit years up to {(dataset.schema.columns[0].first_year + 99) % 100:02} as in"
+        in str(dataset.notes[1])
+    )
     for year in (years[0] - 3, years[0], years[-1] + 3):
         alone = encode({"c": f"01/02/{year % 100:02}"}, dataset.schema, [0])
         assert as_dates(alone.values[0]) == [date(year, 1, 2)]
