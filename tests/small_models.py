@@ -8,6 +8,7 @@ import polars as pl
 from random_tables import random_table
 
 import gaintree
+from gaintree import Model
 from gaintree.options import ALGORITHMS
 from gaintree.tree.serialization import dumps
 
@@ -44,3 +45,7 @@ def outcomes():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(json.dumps(list(outcomes())))
+
+
+def report_svg(fitted, marks=False):
+    return Model(fitted).to_svg(marks, style="report")

@@ -449,7 +449,9 @@ class Model(Predictor):
 
     __str__ = to_text
 
-    def to_svg(self, marks: bool = False, *, title: str | None = None) -> str:
+    def to_svg(
+        self, marks: bool = False, *, title: str | None = None, style: str | None = None
+    ) -> str:
         """Draw the whole tree as SVG.
 
         Parameters
@@ -458,6 +460,8 @@ class Model(Predictor):
             As in `to_text`.
         title : str, optional
             The picture's heading.
+        style : str, optional
+            "report", from left to right, or "textbook", from the top down, as for `cls` and `id3`.
 
         Examples
         --------
@@ -465,9 +469,10 @@ class Model(Predictor):
         >>> "<svg" in gaintree.train("examples/churn.csv", "churn").to_svg()
         True
         """
-        from gaintree.export.svg.picture import to_svg
+        from gaintree.export.svg.captions import Captions
+        from gaintree.export.svg.styles import picture_of
 
-        return to_svg(self.fitted, marks, title)
+        return picture_of(Captions(self.fitted, marks, title), style).markup()
 
     def to_dot(self, marks: bool = False, *, title: str | None = None) -> str:
         """Write the tree for Graphviz.
@@ -489,7 +494,9 @@ class Model(Predictor):
 
         return to_dot(self.fitted, marks, title)
 
-    def to_png(self, marks: bool = False, *, title: str | None = None) -> bytes:
+    def to_png(
+        self, marks: bool = False, *, title: str | None = None, style: str | None = None
+    ) -> bytes:
         """Draw the tree as a PNG image.
 
         Parameters
@@ -498,6 +505,8 @@ class Model(Predictor):
             As in `to_text`.
         title : str, optional
             The picture's heading.
+        style : str, optional
+            "report", from left to right, or "textbook", from the top down, as for `cls` and `id3`.
 
         Examples
         --------
@@ -507,7 +516,7 @@ class Model(Predictor):
         """
         from gaintree.export.png import to_png
 
-        return to_png(self.fitted, marks, title)
+        return to_png(self.fitted, marks, title, style)
 
     def to_sklearn(self) -> Any:
         """Make a fitted scikit-learn tree with the same predictions, for the tools that need one.
@@ -556,7 +565,7 @@ class Model(Predictor):
         return found if len(self.classes) else found[:, :, 0]
 
     def _repr_svg_(self) -> str:
-        from gaintree.export.svg.picture import notebook_svg
+        from gaintree.export.svg.styles import notebook_svg
 
         return notebook_svg(self.fitted)
 

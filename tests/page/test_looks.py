@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pytest
 from awkward_tables import long_text_table, model_of_leaves
+from small_models import report_svg
 
 import gaintree
-from gaintree.export.svg.picture import to_svg
 
 FAULTS = """() => {
   const svg = document.querySelector("svg[role=group]"), faults = [];
@@ -112,7 +112,7 @@ def test_the_default_telco_tree_is_legible_on_a_slide(visit, telco_pages):
 
 
 def test_leaves_are_shaded_by_rate_and_no_marker_stands_beside_a_digit(visit, churn):
-    page = visit(f"<meta charset=utf-8>{to_svg(churn.fitted, marks=True)}")
+    page = visit(f"<meta charset=utf-8>{report_svg(churn.fitted, marks=True)}")
     fills = [
         page.locator(f"[data-node='{rule.number}'] [data-part=card] rect").first.evaluate(
             "each => getComputedStyle(each).fill.match(/\\d+/g).map(Number)"

@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from gaintree.explain.steps import Steps, read_numbered, work_steps
-from gaintree.export.svg.picture import notebook_svg
+from gaintree.export.svg.styles import notebook_svg
 from gaintree.keywords import TrainKeywords
 from gaintree.notes import tell
 from gaintree.options import Options

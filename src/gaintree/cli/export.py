@@ -17,11 +17,11 @@ _SETTINGS = {
     "dialect": ("sql",),
     "prefix": ("sql",),
     "keep": ("sql",),
+    "plain": ("sql",),
     "marks": ("svg", "png", "dot"),
+    "title": ("svg", "png", "dot"),
+    "style": ("svg", "png"),
 }
-
-
-_SETTINGS |= {"title": _SETTINGS["marks"], "plain": _SETTINGS["table"]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     marks = "mark where blanks and new values go at every split of a picture"
     add("--marks", action="store_const", const=True, help=marks)
     add("--title", metavar="TEXT", help="a picture's heading")
+    add("--style", metavar="NAME", help="report, or textbook as for cls and id3")
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--plain",

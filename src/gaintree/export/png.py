@@ -1,10 +1,9 @@
 """The tree as a PNG image."""
 
 from gaintree.errors import GaintreeError
-from gaintree.export.folding import View
 from gaintree.export.svg.captions import Captions
-from gaintree.export.svg.picture import Picture
 from gaintree.export.svg.shapes import FONTS
+from gaintree.export.svg.styles import picture_of
 from gaintree.tree.fitted import Fitted
 
 _ZOOM = 2
@@ -16,7 +15,9 @@ _SAMPLE = (
 )
 
 
-def to_png(fitted: Fitted, marks: bool = False, title: str | None = None) -> bytes:
+def to_png(
+    fitted: Fitted, marks: bool = False, title: str | None = None, style: str | None = None
+) -> bytes:
     """The SVG picture at twice its size."""
     try:
         import resvg_py
@@ -24,8 +25,8 @@ def to_png(fitted: Fitted, marks: bool = False, title: str | None = None) -> byt
         raise GaintreeError("PNG needs resvg. Run: pip install 'gaintree[png]'") from None
     if resvg_py.svg_to_bytes(_SAMPLE.format("M")) == resvg_py.svg_to_bytes(_SAMPLE.format("")):
         raise GaintreeError("PNG needs a font, and none was found. Install Arial or DejaVu Sans.")
-    picture = Picture(Captions(fitted, marks, title), View(fitted.tree))
-    if max(map(picture.right_side, picture.sizes)) * picture.height * _ZOOM**2 > _MOST_PIXELS:
+    picture = picture_of(Captions(fitted, marks, title), style)
+    if picture.width * picture.height * _ZOOM**2 > _MOST_PIXELS:
         raise GaintreeError(
             f"A tree of {fitted.tree.n_leaves:,} leaves is too large for a PNG. Export it as SVG."
         )

@@ -39,9 +39,8 @@ class Printed(NamedTuple):
 def printed_tree(captions: Captions) -> Printed:
     view = heaviest_view(captions.tree, 0, _MOST_PRINTED_NODES, _MOST_BRANCHES)
     whole = Picture(captions, view)
-    right = max(map(whole.right_side, whole.sizes))
     pictures = {
-        orientation: whole if right <= width and whole.height <= height else None
+        orientation: whole if whole.width <= width and whole.height <= height else None
         for orientation, (width, height) in _PAPER.items()
     }
     return Printed(pictures, view)

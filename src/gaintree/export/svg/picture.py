@@ -5,31 +5,17 @@ from copy import copy
 from html import escape
 
 from gaintree.display import counted
-from gaintree.export.folding import View, view_of
+from gaintree.export.folding import View
 from gaintree.export.svg import layout, shapes
 from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.layout import BEND, Size
 from gaintree.export.svg.nodes import SMALL, Drawing, draw_node
 from gaintree.export.svg.shapes import Line, Type, extent, lines_of, number
 from gaintree.export.svg.typography import legible
-from gaintree.tree.fitted import Fitted
 
 MARGIN = 12
 _HEADER_WIDTH = 760
 _WIDEST_EDGE = 14
-
-
-def to_svg(fitted: Fitted, marks: bool = False, title: str | None = None) -> str:
-    """The whole tree, however large. `marks` says at every split where blanks and new values go."""
-    return Picture(Captions(fitted, marks, title), View(fitted.tree)).markup()
-
-
-def notebook_svg(fitted: Fitted) -> str:
-    """The top of the tree, with a line that says so when there is more."""
-    view = view_of(fitted.tree)
-    whole = len(view.nodes()) == fitted.tree.n_nodes
-    remark = "" if whole else "Only the largest groups are shown. to_svg() draws every leaf."
-    return Picture(Captions(fitted), view, remark).markup()
 
 
 class Picture:
@@ -66,6 +52,10 @@ class Picture:
         """Where the node ends when it is the last of its row."""
         tag = self._fold_tag(node).width + 17 if self.tree.n_children[node] else 0
         return self.lefts[node] + self.sizes[node].width + tag
+
+    @property
+    def width(self) -> int:
+        return max(map(self.right_side, self.sizes))
 
     def markup(self, titled: bool = True) -> str:
         top = MARGIN + self.header_height * titled
