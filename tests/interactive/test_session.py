@@ -220,3 +220,10 @@ def test_blanks_stay_with_their_group_when_another_empties(page):
     column = [each["name"] for each in page.tree["columns"]].index("Home")
     draft = {"groups": [[], [1], [2]], "blanks": 1}
     assert page.ask("preview", column=column, draft=draft)["preview"]["draft"]["blanks"] == 0
+
+
+def test_a_row_of_totals_is_on_neither_side(examples, tmp_path):
+    loans = pl.read_csv(examples / "credit.csv").select("Status", "Amount", "Price")[:200]
+    totals = f"Total,{loans['Amount'].sum()},{loans['Price'].sum()}\n"
+    (tmp_path / "t.csv").write_text(loans.write_csv() + totals)
+    assert [side.n_rows for side in gaintree.hold_out(tmp_path / "t.csv", "Status")] == [150, 50]

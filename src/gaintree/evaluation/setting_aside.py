@@ -6,17 +6,23 @@ import numpy as np
 
 from gaintree.evaluation.folds import plan_folds, split
 from gaintree.io.options import ReadOptions
+from gaintree.notes import tell
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.encoder import encode_labelled
 from gaintree.schema.frames.table import InputTable
 from gaintree.schema.matching import find_positions
+from gaintree.schema.rows import drop_total_row
 from gaintree.schema.schema import Schema
+from gaintree.schema.types.parser import Parser
 
 _FOLDS = 4
 
 
 def set_aside(table: InputTable, schema: Schema, reading: ReadOptions) -> list[InputTable]:
     """The training rows and the test rows: a quarter, with groups whole, or the latest fifth."""
+    parser = Parser(table, reading, schema)
+    tell(drop_total_row(parser, schema.columns))
+    table = parser.table
     rows = encode_labelled(table, schema, [], reading, keep_all=True)
     is_kept = rows.schema.label.marks_labelled(rows.labels)
     if rows.weights is not None:
