@@ -29,11 +29,6 @@ from gaintree.schema.options import ColumnOptions
 _OPTIONS = [each.name for each in fields(Options) if each.name not in FILE_OPTIONS]
 _SYNONYMS = {"max_leaf_nodes": "max_leaves", "min_samples_leaf": "min_leaf"}
 _INSTEAD = {
-    "max_features": "Use `columns` to choose columns, or BaggingClassifier to sample them.",
-    "min_impurity_decrease": "Use `min_gain` or `ccp_alpha`.",
-    "min_samples_split": "Use `min_leaf`, the fewest rows in a branch.",
-    "min_weight_fraction_leaf": "Use `min_leaf`, which takes a share such as 0.05.",
-    "splitter": "The best split is always taken, as `criterion` ranks them.",
     "task": "TreeClassifier predicts a class, and TreeRegressor a number.",
     **dict.fromkeys(FILE_OPTIONS, "Give it to gaintree.read_table, and fit on the result."),
 }
@@ -50,7 +45,7 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
     max_leaf_nodes: int | None = None
     min_samples_leaf: float | None = None
     monotonic_cst: Any = None
-    random_state: Any = None
+    splitter: str = "best"
 
     def __new__(cls, *_: Any, **parameters: Any) -> Self:
         cls._refuse_foreign(parameters)
@@ -285,7 +280,7 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
     @classmethod
     def _refuse_foreign(cls, parameters: dict[str, Any]) -> None:
         for name in parameters:
-            if name in _INSTEAD and name not in cls._get_param_names():
+            if name in _INSTEAD:
                 raise GaintreeError(f"{cls.__name__} has no `{name}`. {_INSTEAD[name]}")
 
     @property
@@ -298,6 +293,10 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
         if y is None:
             name = type(self).__name__
             raise GaintreeError(f"{name} requires y to be passed, but the target y is None.")
+        if self.splitter != "best":
+            raise GaintreeError(
+                '`splitter` can only be "best". For random trees, use `max_features`.'
+            )
         table = _as_table(X)
         target = _as_target(y)
         options = {name: getattr(self, name) for name in _OPTIONS}
@@ -333,8 +332,8 @@ class TreeClassifier(ClassifierMixin, BaseTree):
     monotonic_cst : array or dict, optional
         For each column, 1 or -1 if the probability of `classes_[1]` may only rise or only fall
         with it, and otherwise 0.
-    random_state : optional
-        Accepted and unused: the same table always gives the same tree.
+    splitter : str
+        Only "best".
 
     Attributes
     ----------

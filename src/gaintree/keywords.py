@@ -57,6 +57,12 @@ class CompareKeywords(TableKeywords, total=False):
     threshold: str | None
     min_gain: float | None
     ccp_alpha: float | None
+    min_samples_split: float | None
+    min_weight_fraction_leaf: float | None
+    min_impurity_decrease: float | None
+    max_features: float | str | None
+    random_state: Any
+    ties: str | None
     validation: Any
     order: Sequence[str] | None
     intervals: int | None

@@ -52,6 +52,7 @@ class LearnOptions:
             "order",
             "gain",
             "gini",
+            "error",
             "gain-per-branch",
             "gain-ratio",
             "gain-less-cost",
@@ -85,6 +86,24 @@ class LearnOptions:
     min_gain: float | None = option("make no split that gains less", "number")
     ccp_alpha: float | None = option(
         "the leaf penalty of cost-complexity pruning (default: by cross-validation)", "number"
+    )
+    min_samples_split: float | None = option(
+        "split no node of fewer rows, or of a smaller share", "number"
+    )
+    min_weight_fraction_leaf: float | None = option(
+        "the least share of the total weight in a leaf", "number"
+    )
+    min_impurity_decrease: float | None = option(
+        "for cart: the least gain of a split, times its node's share of the rows", "number"
+    )
+    max_features: float | str | None = option(
+        "for cart: the columns drawn at each node, as a number, a share, sqrt or log2"
+    )
+    random_state: Any = option("the seed of those draws (default: 0)", "integer")
+    ties: str | None = option(
+        "zhou: a tied leaf predicts the class of interest, and a tied split survives "
+        "reduced-error pruning",
+        choices=("first", "zhou"),
     )
     validation: Any = option("the table that reduced-error and early-stop pruning score on")
     order: Sequence[str] | None = option(

@@ -11,8 +11,9 @@ WEIGHTS_ARE_NOT_COPIES = dict.fromkeys(
 
 @parametrize_with_checks(
     [TreeClassifier(algorithm=name) for name in ("auto", "c45", "cart")]
-    + [TreeRegressor(algorithm=name) for name in ("auto", "cart")],
-    expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_COPIES,
+    + [TreeRegressor(algorithm=name) for name in ("auto", "cart")]
+    + [Tree(algorithm="cart", ccp_alpha=0) for Tree in (TreeClassifier, TreeRegressor)],
+    expected_failed_checks=lambda tree: WEIGHTS_ARE_NOT_COPIES if tree.algorithm == "c45" else {},
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_own_checks(estimator, check):

@@ -35,11 +35,7 @@ def test_scikit_learns_names_mean_ours(Tree, y):
 @pytest.mark.parametrize(
     ("theirs", "ours"),
     [
-        ("min_samples_split", "min_leaf"),
-        ("min_weight_fraction_leaf", "min_leaf"),
-        ("min_impurity_decrease", "min_gain"),
-        ("max_features", "BaggingClassifier"),
-        ("splitter", "criterion"),
+        ("task", "TreeRegressor"),
         ("sheet", "read_table"),
     ],
 )
@@ -180,3 +176,59 @@ def test_cart_prunes_as_scikit_learn_does(ours, theirs, criterion):
         assert tree.get_n_leaves() == reference.get_n_leaves()
         np.testing.assert_allclose(tree.predict(X), reference.predict(X))
         np.testing.assert_allclose(tree.feature_importances_, reference.feature_importances_)
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [{"min_samples_split": 90}, {"min_samples_split": 0.2}, {"min_impurity_decrease": 0.004}],
+)
+def test_limits_on_splitting_give_scikit_learns_tree(limit):
+    ours = TreeRegressor(algorithm="cart", ccp_alpha=0, **limit).fit(X, SCORE)
+    theirs = DecisionTreeRegressor(**limit).fit(X, SCORE)
+    assert ours.get_n_leaves() == theirs.get_n_leaves() > 4
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-9)
+
+
+def test_a_share_of_the_weight_gives_scikit_learns_tree():
+    weights = np.exp(3 * X[:, 3])
+    ours = TreeRegressor(algorithm="cart", ccp_alpha=0, min_weight_fraction_leaf=0.05)
+    theirs = DecisionTreeRegressor(min_weight_fraction_leaf=0.05).fit(X, SCORE, weights)
+    np.testing.assert_allclose(ours.fit(X, SCORE, weights).predict(X), theirs.predict(X), atol=1e-7)
+
+
+def test_their_defaults_suit_every_algorithm():
+    defaults = {"min_samples_split": 2, "min_impurity_decrease": 0.0, "max_features": None}
+    defaults |= {"min_weight_fraction_leaf": 0.0, "splitter": "best"}
+    for name in ("auto", "id3", "c45", "chaid"):
+        given = TreeClassifier(algorithm=name, **defaults).fit(X, SCORE > 0)
+        assert str(given.model_) == str(TreeClassifier(algorithm=name).fit(X, SCORE > 0).model_)
+    with pytest.raises(GaintreeError, match="it is for cart"):
+        TreeClassifier(max_features=2).fit(X, SCORE > 0)
+
+
+@pytest.mark.parametrize(("given", "share"), [(1, 0.25), ("sqrt", 0.5), (0.75, 0.75), (1.0, 1)])
+def test_the_best_column_wins_as_often_as_it_is_drawn(given, share):
+    stump = TreeClassifier(algorithm="cart", ccp_alpha=0, max_depth=1, max_features=given)
+    roots = [
+        stump.set_params(random_state=seed).fit(X, X[:, 2] > 0.5).tree_.feature[0]
+        for seed in range(200)
+    ]
+    assert np.mean(np.equal(roots, 2)) == pytest.approx(share, abs=0.1)
+
+
+def test_a_seed_gives_one_whole_tree():
+    def grown(seed):
+        options = {"algorithm": "cart", "ccp_alpha": 0, "max_features": 1, "random_state": seed}
+        return TreeClassifier(**options).fit(X, SCORE > 0)
+
+    assert grown(1).score(X, SCORE > 0) == 1
+    assert str(grown(1).model_) == str(grown(1).model_) != str(grown(2).model_)
+
+
+def test_onnx_of_an_array_takes_one_matrix():
+    import onnxruntime
+
+    tree = TreeClassifier().fit(X, SCORE > 0)
+    session = onnxruntime.InferenceSession(tree.model_.to_onnx())
+    assert [(each.name, each.shape) for each in session.get_inputs()] == [("X", ["rows", 4])]
+    np.testing.assert_allclose(session.run(["probabilities"], {"X": X})[0], tree.predict_proba(X))

@@ -34,7 +34,7 @@ def fitted(churn):
 
 def test_its_parameters_are_the_options():
     options = {field.name for field in fields(Options)} - {"task", *FILE_OPTIONS}
-    options |= {"max_leaf_nodes", "min_samples_leaf", "monotonic_cst", "random_state"}
+    options |= {"max_leaf_nodes", "min_samples_leaf", "monotonic_cst", "splitter"}
     assert set(TreeClassifier().get_params()) == options
     assert set(TreeRegressor().get_params()) == options - {"positive", "class_weight", "costs"}
     assert repr(TreeClassifier(max_leaves=8)) == "TreeClassifier(max_leaves=8)"

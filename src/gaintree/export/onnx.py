@@ -24,6 +24,8 @@ try:
 except ImportError as error:
     raise GaintreeError("ONNX needs a library: pip install 'gaintree[onnx]'.") from error
 
+_MATRIX = "X"
+
 
 def to_onnx(fitted: Classifier) -> bytes:
     graph = _Graph(fitted)
@@ -33,14 +35,16 @@ def to_onnx(fitted: Classifier) -> bytes:
     classes = np.array(label.classes)
     if isinstance(fitted, Fitted) and fitted.blends:
         end, mixed = graph.blended(fitted)
-        scores = mixed if fitted.costs is None else op("MatMul", mixed, -fitted.costs)
+        costs = fitted.deciding_costs
+        scores = mixed if costs is None else op("MatMul", mixed, -costs)
         chosen = graph.first_near(scores, TIE)
         if fitted.decisions:
             is_decided = op("Gather", fitted.decided >= 0, end)
             chosen = op("Where", is_decided, op("Gather", fitted.node_classes, end), chosen)
     else:
         end = graph.routed(branching.chain_of(fitted, 30))
-        end = op("Reshape", op("Expand", end, op("Shape", graph.inputs[0].name)), [-1])
+        n_rows = op("Shape", graph.inputs[0].name, end=1)
+        end = op("Expand", op("Reshape", end, [-1]), n_rows)
         mixed = op("Gather", fitted.outputs, end)
         chosen = op("Gather", fitted.node_classes, end)
     found: dict[str, tuple[str, Any, list[int]]] = {}  # each output's value, examples and shape
@@ -66,7 +70,9 @@ def to_onnx(fitted: Classifier) -> bytes:
     )
     # A date and a timestamp are both doubles, so a caller must be told which an input is.
     kinds = {column.name: column.kind for column in fitted.schema.columns}
-    helper.set_model_props(model, {each.name: kinds[each.name] for each in graph.inputs})
+    helper.set_model_props(
+        model, {each.name: kinds.get(each.name, "number") for each in graph.inputs}
+    )
     return model.SerializeToString()
 
 
@@ -82,12 +88,25 @@ class _Graph:
         self.holds = cache(self._holds)
         self.is_blank = cache(self._is_blank)
         # A model that tests nothing still needs an input, for the number of rows.
-        for place, levels in (cells.tested_levels(fitted) or {0: set()}).items():
-            column = self.schema.columns[place]
+        tested = cells.tested_levels(fitted) or {0: set()}
+        columns = [self.schema.columns[place] for place in tested]
+        if not self.schema.named and all(column.kind == "number" for column in columns):
+            self._take_matrix(columns)
+            return
+        for column, (place, levels) in zip(columns, tested.items(), strict=True):
             kind = TensorProto.STRING if column.has_levels else TensorProto.DOUBLE
             self.inputs.append(helper.make_tensor_value_info(column.name, kind, ["rows", 1]))
             if column.has_levels:
                 self.codes[place] = self._coded(column, levels)
+
+    def _take_matrix(self, columns: list[Column]) -> None:
+        """One input, as wide as the training array, from which these columns are picked."""
+        names = self.schema.input_names
+        shape: list[str | int] = ["rows", len(names)]
+        self.inputs.append(helper.make_tensor_value_info(_MATRIX, TensorProto.DOUBLE, shape))
+        for column in columns:
+            picked = self.op("Gather", _MATRIX, [names.index(column.name)], axis=1)
+            self.nodes.append(helper.make_node("Identity", [picked], [column.name]))
 
     def _coded(self, column: Column, levels: set[int]) -> str:
         codes = dict.fromkeys(cells.blank_words(column, self.schema), MISSING)

@@ -74,7 +74,7 @@ def to_python(fitted: Classifier) -> str:
     if imports := import_lines(fitted):
         opening += ["", *imports]
     if not label.is_numeric:
-        costs = None if fitted.costs is None else fitted.costs.tolist()
+        costs = None if fitted.deciding_costs is None else fitted.deciding_costs.tolist()
         opening.append(f"\nCLASSES = {label.classes!r}")
         opening.append(f"COSTS = {costs}  # of predicting each class, a row for each true class")
     parts = [opening, [_NUMBERS if label.is_numeric else _CLASSES]]

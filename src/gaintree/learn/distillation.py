@@ -177,7 +177,8 @@ def _forest_opinion(
     def vote(number: int) -> np.ndarray:
         drawn = np.sort(np.random.default_rng(number).random(n_drawn)) * line.length
         member = learner.on(LocalRows(line.rows_at(drawn)), recipe)
-        rules = member.setup.rules.replace(column_share=_COLUMN_SHARE, seed=number, n_runners_up=0)
+        n_columns = round(_COLUMN_SHARE * len(member.setup.columns))
+        rules = member.setup.rules.replace(n_drawn=n_columns, seed=number, n_runners_up=0)
         member = member.with_setup(rules=rules)
         nodes = member.grow()
         counts = nodes.stats[LocalRows(mixed).last_nodes(member.setup, nodes)]

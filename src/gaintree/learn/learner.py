@@ -85,9 +85,10 @@ class Learner:
         design: Design | None = None,
     ) -> "Learner":
         summary = rows.summary()
-        if 0 < recipe.min_leaf < 1:
-            fewest = math.ceil(recipe.min_leaf * summary.cases - 1e-9)
-            recipe = structs.replace(recipe, min_leaf=float(fewest))
+        for name in ("min_leaf", "min_samples_split"):
+            if 0 < (share := getattr(recipe, name)) < 1:
+                fewest = math.ceil(share * summary.cases - 1e-9)
+                recipe = structs.replace(recipe, **{name: float(fewest)})
         target = setups.target_for(schema, recipe, summary)
         setups.check_size(bins, schema, target)
         max_depth = setups.limits_for(recipe, target).max_depth
@@ -279,7 +280,7 @@ class Learner:
 
     def _prune_on_validation(self, tree: Nodes, log: Log | None) -> None:
         whole, order = self.assemble(tree)
-        unpruned = Fitted(self.schema, self.recipe, whole, None, self.stakes.costs)
+        unpruned = Fitted(self.schema, self.recipe, whole, self.stakes.positive, self.stakes.costs)
         data = self.options.validation
         labels = None
         if isinstance(data, tuple) and len(data) == 2:

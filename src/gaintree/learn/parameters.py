@@ -26,6 +26,11 @@ SHORT = 0
 OBSERVED = 1
 MIDPOINT = 2
 
+# The impurity of classes.
+ENTROPY = 0
+GINI = 1
+ERROR = 2
+
 # Weights this close to a limit reach it, since fractions of rows are rounded.
 WEIGHT_SLACK = 1e-6
 
@@ -45,7 +50,7 @@ class Target(Record):
     square_rounder: float
     sums_are_exact: bool = True  # otherwise histograms are not subtracted
     # For classes.
-    by_gini: bool = False
+    impurity: int = ENTROPY
     purity_slack: float = 0.0
     # A number is summed as (y - centre) / scale, clipped to -limit..limit.
     centre: float = 0.0
@@ -100,13 +105,16 @@ class Rules(Record):
     most_empty_branches: int  # up to this many values, each gets a branch, held or not
     least_divided: float  # a smaller fraction of a row goes whole down one branch
     n_runners_up: int = 3
-    column_share: float = 0.0  # for a random forest: the chance that a column may win
+    n_drawn: int = 0  # if not 0, only so many random columns may win at each node
     seed: int = 0
 
 
 class Limits(Record):
     min_leaf: float
+    min_weight: float  # of a leaf
+    min_split: float  # rows in a node that is split
     min_gain: float
+    min_saving: float  # in loss
     max_depth: int
 
 

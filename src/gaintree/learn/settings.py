@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec import structs
 
 from gaintree.errors import GaintreeError
@@ -33,9 +34,16 @@ _PLAIN_TYPES: dict[str, Callable[[Any], Any]] = {
     "intervals": int,
     "confidence": float,
     "min_gain": float,
+    "min_weight_fraction_leaf": float,
+    "min_impurity_decrease": float,
     "ccp_alpha": float,
+    "ties": str,
     "effort": str,
 }
+_NOT_NEGATIVE = ("min_gain", "min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha")
+# scikit-learn's defaults, which ask for nothing.
+_NEUTRAL = {"min_samples_split": 2, "min_impurity_decrease": 0}
+_SEEDS = 2**31
 
 
 class _Need(NamedTuple):
@@ -49,7 +57,10 @@ _THRESHOLDS = _Need(
     lambda recipe: recipe.number_split == "threshold", "auto, c45 and cart, which cut at thresholds"
 )
 _OWN_SPLITS = _Need(lambda recipe: recipe.algorithm != "chaid", "algorithms other than chaid")
+_CART = _Need(lambda recipe: recipe.algorithm == "cart", "cart")
 _NEEDS = {
+    "min_impurity_decrease": _CART,
+    "max_features": _CART,
     "intervals": _Need(
         lambda recipe: recipe.number_split != "threshold",
         "cls, id3, improved-id3 and chaid, which cut numbers into intervals",
@@ -91,6 +102,11 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
             changes[name] = _round_to(value, schema)
         elif name == "min_leaf":
             changes[name] = _min_leaf(value)
+        elif name == "min_samples_split":
+            changes[name] = _min_samples_split(value)
+        elif name == "max_features":
+            changes[name] = _max_features(value, len(schema.columns))
+            changes["random_state"] = _seed(options.random_state)
     criterion = given.get("criterion")
     if criterion in ("squared_error", "poisson") and schema.label.classes:
         raise GaintreeError(f"`criterion={criterion}` needs a numeric target. Set `task=regress`.")
@@ -148,8 +164,8 @@ def _with_ingredients(given: dict[str, Any]) -> Recipe:
     recipe = RECIPES[given["algorithm"]]
     changes = {name: given[name] for name in _INGREDIENTS if name in given}
     criterion = given.get("criterion")
-    if criterion == "gini":
-        changes.update(impurity="gini", selection="gain")
+    if criterion in ("gini", "error"):
+        changes.update(impurity=criterion, selection="gain")
     elif criterion in _IMPURITY_NAMES:
         changes.update(impurity="entropy")
     elif criterion:
@@ -170,6 +186,9 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
     """The options that are set."""
     given = {name: getattr(options, name) for name in _NAMES if getattr(options, name) is not None}
     given["algorithm"] = algorithm_named(options.algorithm)
+    for name, neutral in _NEUTRAL.items():
+        if given.get(name) == neutral:
+            del given[name]
     for name, value in given.items():
         if name in _CHOICES:
             _check_choice(name, value)
@@ -178,7 +197,7 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
         elif name == "confidence":
             if not (_is(value, Real) and 0 < value <= MOST_CONFIDENCE):
                 raise GaintreeError(f"`{name}` is {value!r}; give a number above 0, up to 0.5.")
-        elif name in ("min_gain", "ccp_alpha") and not (_is(value, Real) and 0 <= value < math.inf):
+        elif name in _NOT_NEGATIVE and not (_is(value, Real) and 0 <= value < math.inf):
             raise GaintreeError(f"`{name}` is {value!r}; give a number, 0 or more.")
     return given
 
@@ -224,6 +243,41 @@ def _min_leaf(value: Any) -> float:
             f"`min_leaf` is {value!r}; give a number of rows above 0, or a share such as 5%."
         )
     return rows
+
+
+def _min_samples_split(value: Any) -> float:
+    rows = _number(value)
+    if rows == 1 and not _is(value, Integral):
+        return math.nextafter(1, 0)  # the share of all rows
+    if not (0 < rows < 1 or 2 <= rows < math.inf):
+        raise GaintreeError(
+            f"`min_samples_split` is {value!r}; give 2 or more rows, or a share such as 0.05."
+        )
+    return rows
+
+
+def _max_features(value: Any, n_columns: int) -> int:
+    """A whole number counts columns, and a float is a share of them."""
+    number = _number(value)
+    if value == "sqrt":
+        number = math.sqrt(n_columns)
+    elif value == "log2":
+        number = math.log2(max(n_columns, 1))
+    elif not (_is(value, Integral) or str(value).isdecimal()) and 0 < number <= 1:
+        number *= n_columns
+    elif not (number >= 1 and number.is_integer()):
+        raise GaintreeError(
+            f"`max_features` is {value!r}; give a number of columns, a share, sqrt or log2."
+        )
+    return max(1, min(int(number), n_columns))
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(_SEEDS))
+    if random_state is not None and not _is(random_state, Integral):
+        raise GaintreeError(f"`random_state` is {random_state!r}; give a whole number.")
+    return int(random_state or 0) % _SEEDS
 
 
 def resolve_monotone(given: Any, schema: Schema) -> tuple[tuple[int, str], ...]:

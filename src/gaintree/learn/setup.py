@@ -70,7 +70,14 @@ def limits_for(recipe: Recipe, target: Target, repeats: float = 1.0) -> Limits:
     min_leaf = recipe.min_leaf
     if recipe.weighs_evidence:
         min_leaf = max(min_leaf, min(min_leaf, _LARGEST_DEFAULT_LEAF) * repeats)
-    return Limits(min_leaf=min_leaf, min_gain=min_gain, max_depth=max_depth)
+    return Limits(
+        min_leaf=min_leaf,
+        min_weight=recipe.min_weight_fraction_leaf * target.total,
+        min_split=recipe.min_samples_split,
+        min_gain=min_gain,
+        min_saving=as_loss(recipe.min_impurity_decrease * float(target.total), target),
+        max_depth=max_depth,
+    )
 
 
 def penalties_for(
@@ -125,6 +132,8 @@ def setup_for(
         refines=recipe.binning == "coarse" and recipe.missing_policy == "learn",
         most_empty_branches=_most_empty_branches(recipe, summary.cases),
         least_divided=least_divided,
+        n_drawn=recipe.max_features or 0,
+        seed=recipe.random_state or 0,
     )
     split_first = np.array(recipe.split_first, np.int64)
     return Setup(bins, columns, split_first, target, rules, limits, penalties)

@@ -82,7 +82,7 @@ class Candidate:
     search_cost: float  # per row, taken off the gain: C4.5's log2(T)/W, or auto's cost
     split_info: float
     score: float  # the algorithm's own score; for "order", minus the column's rank
-    barred: str | None  # why it cannot win: small-branches, no-gain, small-gain or below-average
+    barred: str | None  # why it cannot win, as `Trace._why_barred` names it
     test: Significance | None = None
 
     @property
@@ -313,6 +313,8 @@ class Trace:
             return None
         if not split.large_enough:
             return "small-branches"
+        if self.setup.rules.n_drawn and not split.is_drawn:
+            return "not-drawn"
         if self.setup.rules.selection == P_VALUE and split.gain >= self.setup.limits.min_gain:
             return "not-significant"
         if split.gain - split.cost <= self._tie:

@@ -84,7 +84,7 @@ def routing_data(captions: Captions) -> dict[str, Any]:
         "withheld": withheld.tolist(),
         "missingNumbers": {at: _missing_numbers(fitted, at) for at in fitted.used_columns},
         "blankWords": sorted(MISSING_IN_TEXT | MISSING_AMONG_NUMBERS),
-        "costs": None if fitted.costs is None else fitted.costs.tolist(),
+        "costs": None if fitted.deciding_costs is None else fitted.deciding_costs.tolist(),
         "decisions": [None if math.isnan(each) else each for each in fitted.decided.tolist()],
         "blend": BLEND,
         "tie": TIE,

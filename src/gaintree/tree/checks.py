@@ -76,7 +76,14 @@ def check_recipe(recipe: Recipe, schema: Schema) -> None:
     for name, (least, most) in WHOLE_RANGES.items():
         value = getattr(recipe, name)
         require(value is None or least <= value <= most, f"the recipe's {name} is out of range")
-    for name in ("min_leaf", "min_gain", "ccp_alpha"):
+    for name in (
+        "min_leaf",
+        "min_gain",
+        "ccp_alpha",
+        "min_samples_split",
+        "min_weight_fraction_leaf",
+        "min_impurity_decrease",
+    ):
         require((getattr(recipe, name) or 0) >= 0, f"the recipe's {name} is below 0")
     require(0 < recipe.confidence <= MOST_CONFIDENCE, "the recipe's confidence is out of range")
     _check_recipe_columns(recipe, schema)

@@ -18,6 +18,7 @@ from gaintree.tree.tree import BLEND, GROUP_SIZE, GROUPS, LEAF, Tree
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
 TIE = 1e-12
+_TIE_BREAK = 1e-9
 
 STALE = Note(
     "stale",
@@ -132,8 +133,17 @@ class FittedModel:
         """The node, and any below it."""
         return [node]
 
+    @cached_property
+    def deciding_costs(self) -> np.ndarray | None:
+        """`costs`, with a miss of the class of interest a little dearer if it is to win ties."""
+        if self.recipe.ties == "first" or self.positive is None:
+            return self.costs
+        costs = 1 - np.eye(self.outputs.shape[1]) if self.costs is None else self.costs.copy()
+        costs[self.positive] *= 1 + _TIE_BREAK
+        return costs
+
     def decide(self, probabilities: np.ndarray) -> np.ndarray:
-        return decide(probabilities, self.costs)
+        return decide(probabilities, self.deciding_costs)
 
 
 @dataclass(frozen=True, eq=False)

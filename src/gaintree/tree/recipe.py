@@ -7,7 +7,7 @@ import msgspec
 
 from gaintree.tree.tree import MAX_DEPTH
 
-Impurity = Literal["entropy", "gini", "squared-error", "poisson"]
+Impurity = Literal["entropy", "gini", "error", "squared-error", "poisson"]
 Selection = Literal["order", "gain", "gain-per-branch", "gain-ratio", "gain-less-cost", "p-value"]
 CategorySplit = Literal["each", "grouped", "merged"]
 NumberSplit = Literal["equal-width", "k-means", "threshold", "merged"]
@@ -53,6 +53,12 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     max_leaves: int | None = None
     max_depth: int | None = None
     min_gain: float = 0.0
+    min_samples_split: float = 0.0  # rows; below 1, a share of them
+    min_weight_fraction_leaf: float = 0.0
+    min_impurity_decrease: float = 0.0
+    max_features: int | None = None
+    random_state: int | None = None
+    ties: Literal["first", "zhou"] = "first"
     intervals: int = 3
     confidence: float = 0.25
     ccp_alpha: float | None = None
@@ -67,7 +73,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def criterion(self) -> str:
         """The value of the option that sets both the impurity and the selection rule."""
-        return self.impurity if self.impurity in ("gini", "poisson") else self.selection
+        return self.impurity if self.impurity in ("gini", "error", "poisson") else self.selection
 
     def as_options(self) -> dict[str, Any]:
         """The settings that users can give, under the names that they use."""
@@ -99,10 +105,11 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 # The settings that a numeric target cannot have.
 FOR_CLASSES: dict[str, tuple[str, ...]] = {
     "algorithm": ("cls", "id3", "improved-id3", "c45"),
-    "criterion": ("gini", "gain-ratio", "entropy", "log_loss"),
+    "criterion": ("gini", "error", "gain-ratio", "entropy", "log_loss"),
     "missing_policy": ("share", "branch"),
     "pruning": ("error-bound", "raising"),
     "effort": ("thorough",),
+    "ties": ("zhou",),
 }
 
 _ID3 = Recipe(

@@ -133,8 +133,8 @@ def _blended(fitted: Fitted, inputs: Inputs, dialect: Dialect) -> tuple[list[Ste
 
     # As `decide` does: the first class whose score is within a tie of the best.
     scores = mixed
-    if fitted.costs is not None:
-        sums = ([folded(weighted(mixed, -costs), " + ")] for costs in fitted.costs.T)
+    if fitted.deciding_costs is not None:
+        sums = ([folded(weighted(mixed, -costs), " + ")] for costs in fitted.deciding_costs.T)
         steps.append(Step("costs", {f"{prefix}score_{n}": each for n, each in enumerate(sums)}))
         scores = list(steps[-1].columns)
     rivals = {score: str(place) for place, score in enumerate(scores)}

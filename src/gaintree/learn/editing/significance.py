@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from gaintree.learn.editing.segments import NodeSearch
-from gaintree.learn.parameters import P_VALUE
+from gaintree.learn.parameters import ENTROPY, P_VALUE
 from gaintree.learn.splits import subset, threshold
 from gaintree.learn.splits.occupancy import occupied_in
 from gaintree.learn.splits.penalties import evidence_unit
@@ -28,7 +28,7 @@ def p_value(search: NodeSearch, column: int, branches: np.ndarray) -> float:
         )
         return math.exp(min(log_p + split.log_ways, 0.0))
 
-    target = setup.target.replace(by_gini=False)
+    target = setup.target.replace(impurity=ENTROPY)
     branches = branches[weights_in(branches, target) > 0]
     whole = branches.sum(axis=0)
     saved = max(float(losses(whole, target) - losses(branches, target).sum()), 0.0)

@@ -32,7 +32,8 @@ def stop_reason(stats: Floats, depth: int, setup: Setup) -> int:
     target = setup.target
     if is_pure(stats, target):
         return PURE
-    if rows_of(stats, target) < 2 * setup.limits.min_leaf - WEIGHT_SLACK:
+    fewest = max(2 * setup.limits.min_leaf, setup.limits.min_split)
+    if rows_of(stats, target) < fewest - WEIGHT_SLACK:
         return TOO_FEW_ROWS
     if depth >= setup.limits.max_depth:
         return MAX_DEPTH
@@ -56,10 +57,8 @@ def split_node(
     """Make the node's best split, if it has one. `rows` is empty if they are elsewhere."""
     record = tree.records[node]
     is_forced = record.depth < len(setup.split_first)
-    is_in_forest = setup.rules.column_share > 0
-    scan_node(data, rows, histogram, setup, work, tree.records, node, is_forced or is_in_forest)
-    if is_in_forest:
-        draw_columns(work.splits, node, setup.rules)
+    every_column = is_forced or setup.rules.n_drawn > 0
+    scan_node(data, rows, histogram, setup, work, tree.records, node, every_column)
     column = best_column(setup, work)
     if is_forced and work.splits[setup.split_first[record.depth]].n_branches:
         column = setup.split_first[record.depth]
@@ -89,6 +88,8 @@ def scan_node(
     scan_columns(histogram, setup, work, every_column)
     _mark_tested(records, node, setup, work.splits, False)
     score_splits(setup, work, records[node].projected_loss)
+    if setup.rules.n_drawn:
+        draw_columns(work, records[node].depth, setup.rules)
 
 
 @helper

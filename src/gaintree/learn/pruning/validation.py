@@ -1,6 +1,6 @@
 """Pruning on a validation table: reduced-error pruning and early stopping.
 
-A split is kept only if the whole tree then predicts the table better.
+A split is kept only if the whole tree then predicts the table better, unless `ties` says otherwise.
 """
 
 from typing import Any
@@ -35,7 +35,9 @@ def prune_on_validation(
     scorer = _Scorer(fitted, table)
     at_first = tree.outputs[np.zeros(table.n_rows, int)] if grows else routes.probabilities()
     total = scorer.errors(slice(None), at_first).sum()
-    slack = _TIE * total
+    most_rise = -_TIE * total
+    if fitted.recipe.ties == "zhou" and not grows:
+        most_rise = _TIE * (total or 1.0)
     whole = _WholeRows(scorer, routes)
     blended = _BlendedRows(scorer, routes, at_first, starts_split=not grows)
 
@@ -48,7 +50,7 @@ def prune_on_validation(
         if grows and node and not is_split[tree.parent[node]]:
             continue
         rise = whole.rise(node) + blended.rise(node)
-        keeps = bool(rise < -slack or is_imposed[node])
+        keeps = bool(rise < most_rise or is_imposed[node])
         is_split[node] = keeps
         whole.settle(node, keeps)
         blended.settle(node, keeps)

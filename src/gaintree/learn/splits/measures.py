@@ -54,10 +54,12 @@ def measure(
     n_held = 0
     n_large = 0
     for branch in range(split.n_branches):
-        if weight_of(stats[branch], target) > 0:
+        weight = weight_of(stats[branch], target)
+        if weight > 0:
             loss_after += loss(stats[branch], target)
             n_held += 1
-            n_large += int(rows_of(stats[branch], target) >= setup.limits.min_leaf - WEIGHT_SLACK)
+            has_rows = rows_of(stats[branch], target) >= setup.limits.min_leaf - WEIGHT_SLACK
+            n_large += int(has_rows and weight >= setup.limits.min_weight - WEIGHT_SLACK)
     if n_held < 2:
         split.n_branches = 0
         return

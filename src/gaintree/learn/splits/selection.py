@@ -54,9 +54,10 @@ def score_splits(setup: Setup, work: Workspace, tree_loss: float) -> None:
 
     if selection == GAIN_RATIO:
         _require_average_gain(work.splits, setup)
+    least_gain = max(setup.limits.min_gain, setup.limits.min_saving / weight)
     for column in range(len(work.splits)):
         split = work.splits[column]
-        split.allowed &= split.gain >= setup.limits.min_gain - setup.target.tie
+        split.allowed &= split.gain >= least_gain - setup.target.tie
 
 
 @inline
@@ -105,21 +106,39 @@ def _require_average_gain(splits: SplitInfos, setup: Setup) -> None:
 
 
 @helper
-def draw_columns(splits: SplitInfos, node: int, rules: Rules) -> None:
-    """For a random forest: allow a random share of the columns, and at least one."""
-    state = np.uint64(rules.seed << 32 | node)
+def draw_columns(work: Workspace, depth: int, rules: Rules) -> None:
+    """Allow only some random columns, or one more if none of those can split."""
+    # Nodes are numbered as threads reach them, so the draws follow from a node's statistics.
+    state = np.uint64(rules.seed << 32 | depth)
+    for value in work.vectors[WHOLE]:
+        state = _stirred(state + np.uint64(abs(value) * 1024))
+    splits = work.splits
+    n_wanted = rules.n_drawn
     least_lot = np.inf
     luckiest = NO_SPLIT
+    has_split = False
     for column in range(len(splits)):
-        state = (state ^ (state >> np.uint64(29))) * HASH_MULTIPLIER + np.uint64(1)
+        state = _stirred(state)
         lot = ((state * OTHER_HASH_MULTIPLIER) >> np.uint64(11)) * 2.0**-53
         split = splits[column]
-        split.allowed = split.large_enough and lot < rules.column_share
+        # A forest's trees take splits whether or not those pay for their search.
+        if rules.selection == GAIN_LESS_COST:
+            split.allowed = split.large_enough
+        split.is_drawn = lot * (len(splits) - column) < n_wanted
+        n_wanted -= int(split.is_drawn)
+        has_split |= split.is_drawn and split.large_enough
         if split.large_enough and lot < least_lot:
             least_lot = lot
             luckiest = column
-    if luckiest != NO_SPLIT:
-        splits[luckiest].allowed = True
+    if luckiest != NO_SPLIT and not has_split:
+        splits[luckiest].is_drawn = True
+    for column in range(len(splits)):
+        splits[column].allowed &= splits[column].is_drawn
+
+
+@inline
+def _stirred(state: np.uint64) -> np.uint64:
+    return (state ^ (state >> np.uint64(29))) * HASH_MULTIPLIER + np.uint64(1)
 
 
 @helper

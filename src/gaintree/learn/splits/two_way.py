@@ -53,6 +53,10 @@ def best_cut(
             right[channel] -= moved[channel]
         if not search.least_rows <= rows_of(left, target) <= most_rows:
             continue
+        if search.least_weight:
+            left_weight = weight_of(left, target)
+            if min(left_weight, weight - left_weight) < search.least_weight:
+                continue
         if search.direction:
             left_weight = weight_of(left, target)
             rise = right[RATE] * left_weight - left[RATE] * (weight - left_weight)
@@ -86,6 +90,7 @@ def start_search(
     search = work.search[0]
     rules = setup.columns[column]
     search.least_rows = max(least_rows - WEIGHT_SLACK, 0.0)
+    search.least_weight = max(setup.limits.min_weight - WEIGHT_SLACK, 0.0)
     search.most_loss = most_loss
     search.direction = rules.direction
     search.lopsided_bits = setup.penalties.lopsided_cut_bits * rules.design_effect

@@ -55,12 +55,14 @@ class SplitInfo(Record):
     score: float
     average_gain: float  # of all columns, for the gain ratio
     allowed: bool
+    is_drawn: bool  # where columns are drawn at random
 
 
 class CutSearch(Record):
     """What a cut must meet, and the best so far."""
 
     least_rows: float  # on each side
+    least_weight: float
     most_loss: float
     direction: int
     lopsided_bits: float

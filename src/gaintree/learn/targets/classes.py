@@ -11,7 +11,7 @@ import numpy as np
 from gaintree.jit.arrays import FloatMatrix, Floats, Int32s, Integers
 from gaintree.jit.kernels import helper, inline, kernel
 from gaintree.learn.binning.rows import BinnedRows, code_in, label_in
-from gaintree.learn.parameters import WEIGHT_SLACK, Target
+from gaintree.learn.parameters import ENTROPY, ERROR, GINI, WEIGHT_SLACK, Target
 from gaintree.learn.targets.ends import Ends
 from gaintree.learn.targets.statistics import LOG_TABLE, TINY, Summary, on_grid, weight_of
 from gaintree.schema.schema import Label
@@ -21,6 +21,7 @@ from gaintree.tree.tree import Tree
 
 KIND = 0
 
+_IMPURITIES = {"entropy": ENTROPY, "gini": GINI, "error": ERROR}
 _LN2 = math.log(2)
 _TIE = 1e-10
 # A loss that was summed without cancellation is good to about this share of itself.
@@ -62,7 +63,7 @@ def target_for(n_classes: int, recipe: Recipe, summary: Summary) -> Target:
         n_channels=2 * n_classes + 1 if summary.weighted else n_classes,
         rows_at=n_classes if summary.weighted else 0,
         tie=_TIE,
-        by_gini=recipe.impurity == "gini",
+        impurity=_IMPURITIES[recipe.impurity],
         # Only the fractions of shared rows are inexact.
         purity_slack=WEIGHT_SLACK if recipe.missing_policy == "share" else 0.0,
         **summary.sum_fields(),
@@ -147,8 +148,10 @@ def evidence_loss(stats: Floats, target: Target) -> float:
 
 @inline
 def loss(stats: Floats, target: Target) -> float:
-    if not target.by_gini:
+    if target.impurity == ENTROPY:
         return evidence_loss(stats, target)
+    if target.impurity == ERROR:
+        return _minority(stats, target)
     # Summing pairs of classes needs no subtraction either.
     weight = 0.0
     pairs = 0.0
@@ -161,7 +164,7 @@ def loss(stats: Floats, target: Target) -> float:
 @inline
 def cannot_gain(left: Floats, right: Floats, wanted: float, target: Target) -> bool:
     """For two classes, a gain in entropy is at most chi-square over ln 2, which needs no logs."""
-    if target.by_gini or target.n_classes != 2:
+    if target.impurity != ENTROPY or target.n_classes != 2:
         return False
     cross = left[0] * right[1] - left[1] * right[0]
     left_weight = left[0] + left[1]
@@ -179,11 +182,17 @@ def tie_in(stats: Floats, target: Target) -> float:
 
 
 @helper
-def is_pure(stats: Floats, target: Target) -> bool:
+def _minority(stats: Floats, target: Target) -> float:
+    """The weight outside the largest class."""
     most = 0.0
     for label in range(target.n_classes):
         most = max(most, stats[label])
-    return weight_of(stats, target) - most <= target.purity_slack
+    return weight_of(stats, target) - most
+
+
+@helper
+def is_pure(stats: Floats, target: Target) -> bool:
+    return _minority(stats, target) <= target.purity_slack
 
 
 @helper
