@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+
+from gaintree.language import tr, tr_plural
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -32,7 +34,8 @@ def rounded_rows(rows: float) -> str:
 def counted(weight: float, noun: str, plural: str = "") -> str:
     """'1 row', '1,036 rows'."""
     number = amount(weight)
-    return f"{number} {noun if number == '1' else plural or noun + 's'}"
+    plural = plural or f"{noun}s"
+    return tr_plural(f"{{n}} {noun}", f"{{n}} {plural}", number == "1", n=number)
 
 
 def percent(share: float, decimals: int = 0) -> str:
@@ -44,19 +47,36 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def times(lift: float) -> str:
-    return f"{lift:.2f}x" if 0 < lift < 0.095 else f"{lift:,.1f}x"
+    return tr("{lift}x", lift=f"{lift:.2f}" if 0 < lift < 0.095 else f"{lift:,.1f}")
 
 
 def series(words: Sequence[str], conjunction: str = "and") -> str:
     """'a, b and c'."""
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+    if len(words) == 1:
+        return words[0]
+    return tr(f"{{items}} {conjunction} {{last}}", items=listed(words[:-1]), last=words[-1])
+
+
+def listed(words: Iterable[str]) -> str:
+    """'a, b, c'."""
+    return tr("{item}, {next}", item="", next="").join(words)
+
+
+def clauses(parts: Iterable[str]) -> str:
+    """Those that are not empty, with commas between. Chinese has another comma for a list."""
+    return tr("{clause}, {next}", clause="", next="").join(filter(None, parts))
+
+
+def sentences(parts: Iterable[str]) -> str:
+    """Those that are not empty, as a paragraph."""
+    return tr("{sentence} {next}", sentence="", next="").join(filter(None, parts))
 
 
 def first_few(words: Sequence[str], most: int = 6, shown: Callable[[str], str] = str) -> str:
     """'a, b, c', or 'a, b and 5 more'. A list is never cut just to save one word."""
     if len(words) <= most + 1:
-        return ", ".join(map(shown, words))
-    return f"{', '.join(map(shown, words[:most]))} and {len(words) - most:,} more"
+        return listed(map(shown, words))
+    return tr("{items} and {n:,} more", items=listed(map(shown, words[:most])), n=len(words) - most)
 
 
 def width(text: str) -> int:

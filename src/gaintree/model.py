@@ -11,6 +11,7 @@ from gaintree.explain.rules import RuleList
 from gaintree.explain.tested import Tested, read_test
 from gaintree.io.options import READ_OPTIONS
 from gaintree.keywords import ReadKeywords
+from gaintree.language import ENGLISH, checked_language, speaking
 from gaintree.notes import tell
 from gaintree.options import Options
 from gaintree.prediction_methods import PredictionMethods
@@ -48,6 +49,7 @@ class Predictor(PredictionMethods):
         test: Any = None,
         positive: Any = None,
         plain: bool | None = None,
+        lang: str = ENGLISH,
         **read_options: Unpack[ReadKeywords],
     ) -> "Rules":
         """List a rule per leaf, or a short ordered list that ends in a default.
@@ -65,6 +67,8 @@ class Predictor(PredictionMethods):
             The class whose rate each rule shows.
         plain : bool, optional
             Print a line a rule, with no statistics. It is the default for cls and id3.
+        lang : str
+            The language in which they print: "en", or "zh" for Chinese.
 
         Examples
         --------
@@ -89,6 +93,7 @@ class Predictor(PredictionMethods):
             tell(fitted.notes)
         rules = Rules(fitted, threads=self._threads)
         rules._plain = plain
+        rules._lang = checked_language(lang)
         if test is not None:
             rules._tested = Tested(fitted, read_test(fitted, test, read_options))
         elif fitted is self.fitted:
@@ -426,14 +431,14 @@ class Model(Predictor):
             title,
         )
 
-    def to_text(self, marks: bool = False, *, test: Any = None) -> str:
+    def to_text(self, marks: bool = False, *, test: Any = None, lang: str = ENGLISH) -> str:
         """Write the whole tree as text, as `print` does.
 
         Parameters
         ----------
         marks : bool
             Mark the branches that take blanks and new categories.
-        test : path or table, optional
+        test, lang : optional
             As in `rules`.
 
         Examples
@@ -445,12 +450,18 @@ class Model(Predictor):
         from gaintree.export.text.tree import Look, to_text
 
         tested = self._tested if test is None else Tested(self.fitted, read_test(self.fitted, test))
-        return to_text(self.fitted, look=Look(marks=marks, tested=tested))
+        with speaking(lang):
+            return to_text(self.fitted, look=Look(marks=marks, tested=tested))
 
     __str__ = to_text
 
     def to_svg(
-        self, marks: bool = False, *, title: str | None = None, style: str | None = None
+        self,
+        marks: bool = False,
+        *,
+        title: str | None = None,
+        style: str | None = None,
+        lang: str = ENGLISH,
     ) -> str:
         """Draw the whole tree as SVG.
 
@@ -462,6 +473,8 @@ class Model(Predictor):
             The picture's heading.
         style : str, optional
             "report", from left to right, or "textbook", from the top down, as for `cls` and `id3`.
+        lang : str
+            "zh" draws the textbook's picture in Chinese.
 
         Examples
         --------
@@ -472,7 +485,8 @@ class Model(Predictor):
         from gaintree.export.svg.captions import Captions
         from gaintree.export.svg.styles import picture_of
 
-        return picture_of(Captions(self.fitted, marks, title), style).markup()
+        with speaking(lang):
+            return picture_of(Captions(self.fitted, marks, title), style).markup()
 
     def to_dot(self, marks: bool = False, *, title: str | None = None) -> str:
         """Write the tree for Graphviz.
@@ -495,7 +509,12 @@ class Model(Predictor):
         return to_dot(self.fitted, marks, title)
 
     def to_png(
-        self, marks: bool = False, *, title: str | None = None, style: str | None = None
+        self,
+        marks: bool = False,
+        *,
+        title: str | None = None,
+        style: str | None = None,
+        lang: str = ENGLISH,
     ) -> bytes:
         """Draw the tree as a PNG image.
 
@@ -507,6 +526,8 @@ class Model(Predictor):
             The picture's heading.
         style : str, optional
             "report", from left to right, or "textbook", from the top down, as for `cls` and `id3`.
+        lang : str
+            "zh" draws the textbook's picture in Chinese.
 
         Examples
         --------
@@ -516,7 +537,8 @@ class Model(Predictor):
         """
         from gaintree.export.png import to_png
 
-        return to_png(self.fitted, marks, title, style)
+        with speaking(lang):
+            return to_png(self.fitted, marks, title, style)
 
     def to_sklearn(self) -> Any:
         """Make a fitted scikit-learn tree with the same predictions, for the tools that need one.

@@ -7,6 +7,7 @@ from dataclasses import Field, fields
 from typing import Any, NoReturn
 
 from gaintree.errors import GaintreeError
+from gaintree.language import ENGLISH, LANGUAGES
 from gaintree.options import ALGORITHMS, algorithm_named
 
 _GROUP_TITLES = {
@@ -159,3 +160,8 @@ def _settings(field: Field[Any]) -> dict[str, Any]:
     if form != "switch" and field.default is not None:
         help_text += f" (default: {field.default})"
     return {**settings, "default": argparse.SUPPRESS, "help": help_text.replace("%", "%%")}
+
+
+def add_language(parser: argparse.ArgumentParser, subject: str) -> None:
+    about = f"the language of {subject}; zh is a model-made translation (default: en)"
+    parser.add_argument("--lang", choices=LANGUAGES, default=ENGLISH, help=about)

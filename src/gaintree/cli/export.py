@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from gaintree.cli import output
-from gaintree.cli.arguments import names
+from gaintree.cli.arguments import add_language, names
 from gaintree.display import printable, series
 from gaintree.errors import GaintreeError
 
@@ -21,6 +21,7 @@ _SETTINGS = {
     "marks": ("svg", "png", "dot"),
     "title": ("svg", "png", "dot"),
     "style": ("svg", "png"),
+    "lang": ("svg", "png"),
 }
 
 
@@ -34,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--marks", action="store_const", const=True, help=marks)
     add("--title", metavar="TEXT", help="a picture's heading")
     add("--style", metavar="NAME", help="report, or textbook as for cls and id3")
+    add_language(parser, "the textbook's picture")
+    parser.set_defaults(lang=None)
     add = parser.add_argument_group("SQL").add_argument
     add(
         "--plain",

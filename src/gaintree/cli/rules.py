@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaintree.cli import output
-from gaintree.cli.arguments import add_options, given_options
+from gaintree.cli.arguments import add_language, add_options, given_options
 from gaintree.display import counted, printable
 from gaintree.errors import GaintreeError
 from gaintree.io.options import ReadOptions
@@ -45,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--positive", metavar="CLASS", help="the class whose rate is shown (default: the model's)"
     )
     parser.add_argument("-o", "--output", metavar="OUT", help=f"also save {_FILE_KINDS}")
+    add_language(parser, "the text and Markdown")
     form = parser.add_mutually_exclusive_group()
     form.add_argument(
         "--format",
@@ -70,6 +71,7 @@ def run(arguments: argparse.Namespace) -> None:
         test=arguments.test,
         positive=arguments.positive,
         plain=arguments.plain,
+        lang=arguments.lang,
         **given_options(arguments, ReadOptions),
     )
     if arguments.by_risk:

@@ -3,9 +3,10 @@
 import argparse
 
 from gaintree.cli import output
-from gaintree.cli.arguments import given_options, whole_number
+from gaintree.cli.arguments import add_language, given_options, whole_number
 from gaintree.cli.edit import add_reading
 from gaintree.errors import GaintreeError
+from gaintree.language import ENGLISH, speaking, tr
 from gaintree.schema.options import TableOptions
 
 SUMMARY = "print a saved tree, or one node with its runner-up splits"
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--test", metavar="DATA", help="a table whose figures stand beside training's"
     )
+    add_language(parser, "the tree")
     add_reading(parser)
 
 
@@ -55,7 +57,7 @@ def run(arguments: argparse.Namespace) -> None:
             raise GaintreeError(
                 f"{arguments.model} is a rule list, so `node` and `depth` do not apply."
             )
-        rules = model.rules(test=arguments.test, **read_options)
+        rules = model.rules(test=arguments.test, lang=arguments.lang, **read_options)
         output.emit_json(rules.to_dict()) if arguments.json else output.emit(str(rules))
         return
 
@@ -70,10 +72,13 @@ def run(arguments: argparse.Namespace) -> None:
             outline["candidates"] = candidates.to_dicts()
         output.emit_json(with_test(outline, tested) if tested else outline)
         return
+    if arguments.node is not None and arguments.lang != ENGLISH:
+        raise GaintreeError("One node is shown in English only. Use 'gaintree steps --node'.")
     text = model_text if arguments.node is None else node_text
-    way_to_all = "--all prints it all, and --node N the part below node N."
     look = output.look()._replace(marks=arguments.marks, tested=tested)
-    output.emit(text(fitted, view, look, way_to_all))
+    with speaking(arguments.lang):
+        way_to_all = tr("--all prints it all, and --node N the part below node N.")
+        output.emit(text(fitted, view, look, way_to_all))
     if candidates is not None:
         title = "Each column's best split (the p-value allows for the search of that column)"
         output.emit(f"\n{title}\n{candidates_text(fitted, candidates)}")

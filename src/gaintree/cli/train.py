@@ -5,9 +5,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gaintree.cli import output
-from gaintree.cli.arguments import add_cluster, add_data, add_options, add_target, given_options
+from gaintree.cli.arguments import (
+    add_cluster,
+    add_data,
+    add_language,
+    add_options,
+    add_target,
+    given_options,
+)
 from gaintree.display import printable
 from gaintree.errors import GaintreeError
+from gaintree.language import speaking, tr
 from gaintree.options import Options
 
 if TYPE_CHECKING:
@@ -28,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="print a large tree without folding it")
     parser.add_argument("--no-estimate", action="store_true", help="skip the scores on new rows")
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    add_language(parser, "the tree")
     add_options(parser, Options)
     add_cluster(parser)
 
@@ -101,7 +110,9 @@ def _print_tree(fitted: "Fitted", arguments: argparse.Namespace) -> None:
     from gaintree.export.text.summary import model_text
 
     view = view_of(fitted.tree, whole=arguments.all)
-    way_to_all = "--all prints it all."
-    if arguments.output:
-        way_to_all = f"'gaintree show {printable(arguments.output)} --all' prints it all."
-    output.emit(model_text(fitted, view, output.look(), way_to_all))
+    command = (
+        f"'gaintree show {printable(arguments.output)} --all'" if arguments.output else "--all"
+    )
+    with speaking(arguments.lang):
+        way_to_all = tr("{command} prints it all.", command=command)
+        output.emit(model_text(fitted, view, output.look(), way_to_all))

@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.display import amount, counted, first_few, rounded_rows, series, times
+from gaintree.display import amount, clauses, counted, first_few, rounded_rows, series, times
 from gaintree.explain.intervals import effective_rows
 from gaintree.explain.targets.kinds import kind_of
+from gaintree.language import tr
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.tree.fitted import STALE, FittedModel
 from gaintree.tree.tree import DESIGN_EFFECT, GROUPS
@@ -30,7 +31,7 @@ class Figures:
             self.words = self.words._replace(value="rate")
         self.is_numeric = fitted.schema.label.is_numeric
         self.rows = fitted.rows
-        self.caveat = str(STALE) if fitted.stale else ""
+        self.caveat = tr(STALE.text) if fitted.stale else ""
         weight = fitted.counts.sum(axis=1)
         total = fitted.totals.sum()
         focus = fitted.node_classes
@@ -43,7 +44,8 @@ class Figures:
             self.n_groups = fitted.grouping[:, GROUPS]
             self.effective_rows = self.effective_rows / fitted.grouping[:, DESIGN_EFFECT]
         # What a node must have five of, to have figures; and what `share` is a share of.
-        self.few = f"under {FEWEST_CASES} {'rows' if self.n_groups is None else 'groups'}"
+        fewest = counted(FEWEST_CASES, "row" if self.n_groups is None else "group")
+        self.few = tr("under {size}", size=fewest)
         self.whole = "the weight" if self.is_weighted else "the rows"
         if self.has_exposure:
             self.whole = "the exposure"
@@ -113,12 +115,14 @@ class Figures:
             for end in ends
             if fitted.decided[end] == fitted.decided[end]
         ]:
-            found.append(f"A decision sets what these rules predict: {first_few(decided, 12)}.")
+            rules = first_few(decided, 12)
+            found.append(tr("A decision sets what these rules predict: {rules}.", rules=rules))
         if fitted.withheld is not None:
-            found.append(
-                f"A segment of {self.few} has no figures, and its rows set no prediction. The "
-                "figures above it may count them as if they were like the other rows."
+            remark = (
+                "A segment of {few} has no figures, and its rows set no prediction. The figures "
+                "above it may count them as if they were like the other rows."
             )
+            found.append(tr(remark, few=self.few))
         if fitted.recipe.monotone:
             pools: dict[bytes, list[int]] = {}
             for node in sorted(ends):
@@ -129,8 +133,8 @@ class Figures:
                 if np.ptp(self.value[pool])
             ]
             if pooled:
-                listed = first_few(pooled, 5, "({})".format)
-                found.append(f"To stay monotone, these rules share a prediction: {listed}.")
+                remark = "To stay monotone, these rules share a prediction: {rules}."
+                found.append(tr(remark, rules=first_few(pooled, 5, "({})".format)))
         return found
 
     def cells(self, node: int) -> dict[str, str]:
@@ -153,7 +157,7 @@ class Figures:
     def headline(self, node: int) -> str:
         """'69% yes', 'mean $212,000', 'no rows' or 'under 5 rows'."""
         if not self.share[node]:
-            return "no rows"
+            return tr("no rows")
         if not self.has_figures[node]:
             return self.few
         return self.kind.headline(self, node)
@@ -164,8 +168,9 @@ class Figures:
         if not self.has_figures[node] or (self.has_ratio and not self.average[node]):
             return ""
         if self.has_ratio:
-            return f"{times(self.lift[node])} {self.words.average}"
-        return f"{self.number(abs(gap))} {'below' if gap < 0 else 'above'} average"
+            return tr(f"{{times}} {self.words.average}", times=times(self.lift[node]))
+        side = "{gap} below average" if gap < 0 else "{gap} above average"
+        return tr(side, gap=self.number(abs(gap)))
 
     def spread(self, node: int) -> str:
         """'median 180, quartiles 120 to 240', or a rate's '95% interval 61% to 76%'."""
@@ -175,21 +180,24 @@ class Figures:
 
     def distribution(self, node: int) -> str:
         """The headline and the spread."""
-        return ", ".join(filter(None, [self.headline(node), self.spread(node)]))
+        return clauses([self.headline(node), self.spread(node)])
 
     def interval(self, node: int) -> str:
         """'61% to 76%'."""
         if not (self.has_figures[node] and np.isfinite(self.high[node])):
             return ""
-        return f"{self.number(self.low[node])} to {self.number(self.high[node])}"
+        low = self.number(self.low[node])
+        return tr("{low} to {high}", low=low, high=self.number(self.high[node]))
 
     @property
     def about_weights(self) -> str:
         """Empty unless shares are not of the rows."""
         if self.has_exposure:
-            return "Rows are real rows. Shares are of the exposure."
+            return tr("Rows are real rows. Shares are of the exposure.")
         if self.is_weighted:
-            return f"Rows are real rows. Shares and {self.words.value}s are weighted."
+            return tr(
+                "Rows are real rows. Shares and {value}s are weighted.", value=tr(self.words.value)
+            )
         return ""
 
     @property
@@ -199,14 +207,16 @@ class Figures:
         if self.n_groups is None:
             return ""
         if schema.copies:
-            return "A group is a row and its copies. Intervals allow for groups."
+            return tr("A group is a row and its copies. Intervals allow for groups.")
         if schema.group:
-            return f"A group is the rows of one {schema.group}. Intervals allow for groups."
-        return "Intervals allow for the groups."
+            return tr(
+                "A group is the rows of one {name}. Intervals allow for groups.", name=schema.group
+            )
+        return tr("Intervals allow for the groups.")
 
     def size(self, node: int) -> str:
         """'1,036 rows', or '1,036 rows in 212 groups'."""
         text = counted(round(rows) if (rows := self.rows[node]) >= 10 else rows, "row")
         if self.n_groups is not None and self.n_groups[node]:
-            text += f" in {counted(self.n_groups[node], 'group')}"
+            return tr("{rows} in {groups}", rows=text, groups=counted(self.n_groups[node], "group"))
         return text

@@ -1,24 +1,25 @@
 """IF-THEN rules with their figures, for the leaves of a tree or for an ordered list."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 import numpy as np
 
 from gaintree.atomic import PathName, writing
-from gaintree.display import counted, percent, printable
+from gaintree.display import printable
 from gaintree.errors import GaintreeError
-from gaintree.explain.document import Block, Document, Table
+from gaintree.explain.document import Block, Document
 from gaintree.explain.figures import Figures
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.ranking import risk_class
+from gaintree.explain.rule import Rule
+from gaintree.explain.rule_listing import Listing
 from gaintree.explain.targets.kinds import KINDS
 from gaintree.explain.tested import Tested
-from gaintree.schema.schema import ClassValue
+from gaintree.language import ENGLISH, speaking
 from gaintree.tree.fitted import FittedModel
-from gaintree.tree.wording import all_of, class_name, outcome_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,57 +28,11 @@ if TYPE_CHECKING:
 _WITH_PLAIN_RULES = ("cls", "id3")
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """One rule. A figure is NaN if the rule has no rows, or is for the other kind of target."""
-
-    number: int
-    conditions: tuple[str, ...]
-    prediction: ClassValue
-    counts: tuple[float, ...]  # weight, by class
-    rows: float
-    share: float  # of all rows, by weight
-    rate_class: str  # the class of interest, or else the prediction
-    rate: float
-    lift: float  # the rate or mean over that of all rows
-    low: float  # the 95% interval of the rate or mean
-    high: float
-    name: str = ""
-    otherwise: bool = False  # it applies only to rows that earlier rules have left
-    mean: float = np.nan
-    lower: float = np.nan  # the quartiles
-    median: float = np.nan
-    upper: float = np.nan
-    groups: float = np.nan  # where rows come in groups
-    amount: float = np.nan  # the total of a count or of money, and of its exposure
-    exposure: float = np.nan
-    events: float = np.nan  # for a duration, whose `lift` is its hazard ratio
-    chance: float = np.nan  # by the horizon
-    median_time: float = np.nan
-    test_rows: float = np.nan  # given a test table
-    test_rate: float = np.nan  # whichever of these is the rule's own figure
-    test_mean: float = np.nan
-    test_chance: float = np.nan
-
-    @property
-    def text(self) -> str:
-        return all_of(self.conditions, "AND")
-
-    @property
-    def opening(self) -> str:
-        """All that comes before THEN."""
-        if not self.conditions:
-            return "OTHERWISE" if self.otherwise else "ALWAYS"
-        return f"{'OTHERWISE, ' * self.otherwise}IF {self.text}"
-
-    def __str__(self) -> str:
-        return f"{self.opening}{' THEN' * bool(self.conditions)} {class_name(self.prediction)}"
-
-
 class RuleList(Document):
     """The rules of a tree, depth first, or those of an ordered list, in its order."""
 
     _plain: bool | None = None
+    _lang = ENGLISH
     _is_by_risk = False
     _tested: Tested | None = None
 
@@ -168,73 +123,26 @@ class RuleList(Document):
         risk_class(self.fitted)
         result = type(self)(self.fitted)
         result._plain = self._plain
+        result._lang = self._lang
         result._tested = self._tested
         result._is_by_risk = True
         return result
 
     def __str__(self) -> str:
-        if self.plain:
-            return "\n".join(map(printable, self._plain_lines()))
-        figures = self._figures
-        width = max(len(str(rule.number)) for rule in self)
-        lines = [*self._heading(), ""]
-        for rule in self:
-            node = rule.number - self.fitted.first_number
-            predicted = figures.words.hedge + figures.prediction(node)
-            outcome = outcome_text(self.fitted.schema.label, figures.words.verb, predicted)
-            lines += [
-                f"{rule.number:>{width}}  {f'[{rule.name}] ' * bool(rule.name)}{rule.opening}",
-                f"{'':>{width}}  THEN {outcome}: {self._facts(node)}",
-            ]
-            if tested := self._tested:
-                found = [counted(round(tested.rows[node]), "row")]
-                if tested.has_figures[node]:
-                    found.append(tested.figures.headline(node))
-                lines.append(f"{'':>{width}}  In the test: {', '.join(found)}")
-        return "\n".join(map(printable, lines))
-
-    def _facts(self, node: int) -> str:
-        figures = self._figures
-        if not figures.share[node]:
-            return "no training rows"
-        share = percent(figures.share[node], 1)
-        if figures.is_weighted:
-            share += f" of {figures.whole}"
-        size = f"{figures.size(node)} ({share})"
-        if not figures.has_figures[node]:
-            return f"{size}, too few for figures"
-        parts = figures.kind.rule_facts(figures, node)
-        return ", ".join(filter(None, [size, *parts, figures.versus(node)]))
-
-    def _plain_lines(self) -> Iterator[str]:
-        fitted = self.fitted
-        equations = dict(clauses_of(fitted, fitted.ends.tolist(), verb="="))
-        for rule in self:
-            node = rule.number - fitted.first_number
-            worded = replace(rule, conditions=tuple(each.text for each in equations[node]))
-            yield (
-                f"{f'[{rule.name}] ' * bool(rule.name)}{worded.opening}"
-                f"{' THEN' * bool(rule.conditions)} {fitted.schema.label.name} = "
-                f"{self._figures.prediction(node)}"
-            )
+        with speaking(self._lang):
+            listing = self._listing()
+            return "\n".join(map(printable, listing.plain() if self.plain else listing.lines()))
 
     def blocks(self) -> list[Block]:
         """Lay the rules out for Markdown and HTML."""
-        if self.plain:
-            return [*self._plain_lines()]
-        figures = self._figures
-        rows = []
-        for rule in self:
-            node = rule.number - self.fitted.first_number
-            share = f"share of {figures.whole}" if figures.is_weighted else "share"
-            cells = {share: percent(rule.share, 1), **figures.cells(node)}
-            cells |= figures.kind.rule_cells(figures, node)
-            if self._tested:
-                cells |= self._tested.cells(figures, node)
-            when = f"[{rule.name}] " * bool(rule.name) + _when(rule)
-            rows.append((str(rule.number), when, figures.prediction(node), *cells.values()))
-        header = ("rule", "if", self.fitted.schema.label.name, *cells)
-        return [" ".join(self._heading()), Table(header, rows, words=(1, 2))]
+        with speaking(self._lang):
+            listing = self._listing()
+            return [*listing.plain()] if self.plain else listing.blocks()
+
+    def _listing(self) -> Listing:
+        with speaking(ENGLISH):
+            rules = self._rules
+        return Listing(self.fitted, rules, self._tested)
 
     def to_frame(self) -> "pl.DataFrame":
         """Give a row per rule: its conditions, prediction, figures and weight of each class.
@@ -250,7 +158,7 @@ class RuleList(Document):
         columns: dict[str, Any] = {"rule": [rule.number for rule in self]}
         if self.fitted.names:
             columns["name"] = pl.Series([rule.name or None for rule in self], dtype=pl.String)
-        columns["conditions"] = [_when(rule) for rule in self]
+        columns["conditions"] = [rule.when for rule in self]
         figures = self._figures.words.rule_figures
         sizes = ["rows"] if self.fitted.grouping is None else ["rows", "groups"]
         for name in ("prediction", *sizes, "share", *figures, *self._test_fields):
@@ -300,7 +208,9 @@ class RuleList(Document):
     def _write_workbook(self, file: BinaryIO) -> None:
         from gaintree.explain.segment_gains import write_gains
 
-        write_gains(self.gains_frame(), self._figures, self._tested, self._heading(), file)
+        write_gains(
+            self.gains_frame(), self._figures, self._tested, self._listing().heading(), file
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Give the rules as plain data, as `gaintree rules --json` prints them.
@@ -325,27 +235,3 @@ class RuleList(Document):
             "stale": self.fitted.stale,
             "rules": [{name: getattr(rule, name) for name in names} for rule in self],
         }
-
-    def _heading(self) -> list[str]:
-        fitted = self.fitted
-        figures = self._figures
-        summary = (
-            f"{counted(len(self), 'rule')} with {counted(self.n_conditions, 'condition')} "
-            f"for {fitted.schema.label.name}, from {counted(fitted.total_rows, 'row')}"
-        )
-        lines = [figures.kind.rules_heading(figures, summary)]
-        if figures.about_groups:
-            lines.append(figures.about_groups)
-        if figures.about_weights:
-            lines.append(figures.about_weights)
-        if fitted.ordered:
-            lines.append("A row takes the first rule that fits it.")
-        if fitted.blends:
-            lines.append("A row with a missing value is shared among the rules that it could fit.")
-        if fitted.costs is not None:
-            lines.append("Each rule predicts the class of least cost, not always the commonest.")
-        return lines + figures.remarks() + [figures.caveat] * fitted.stale
-
-
-def _when(rule: Rule) -> str:
-    return ", if ".join(filter(None, ["otherwise" * rule.otherwise, rule.text])) or "always"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gaintree.display import exact_number
+from gaintree.language import tr
 from gaintree.tree.conditions import path_conditions, shown_condition
 from gaintree.tree.edits import Edit
 from gaintree.tree.fitted import Fitted
@@ -58,32 +59,32 @@ def edit_lines(fitted: Fitted) -> list[str]:
 
 def _sentence(fitted: Fitted, edit: Edit) -> str:
     if edit.action == "refit":
-        return "Recounted from new data."
+        return tr("Recounted from new data.")
     if edit.action == "constrain":
-        return "Changed the monotone constraints."
+        return tr("Changed the monotone constraints.")
     if edit.node is None:
-        place = "an earlier segment"
+        place = tr("an earlier segment")
     else:
-        place = segment_text(fitted, edit.node) or "the root"
-    return f"At {place}: {_deed(fitted, edit)}."
-
-
-def _deed(fitted: Fitted, edit: Edit) -> str:
+        place = segment_text(fitted, edit.node) or tr("the root")
     detail = detail_text(fitted, edit)
+    column = "" if edit.column is None else fitted.schema.columns[edit.column].name
+    deed = tr(_deed(edit, bool(detail)), detail=detail, column=column)
+    return tr("At {place}: {deed}.", place=place, deed=deed)
+
+
+def _deed(edit: Edit, has_detail: bool) -> str:
     if edit.action == "prune":
         return "pruned"
     if edit.action == "regrow":
         return "regrew the tree below"
     if edit.action == "decide":
-        return f"decided on {detail}" if detail else "changed the decision"
+        return "decided on {detail}" if has_detail else "changed the decision"
     if edit.action == "name":
-        if detail:
-            return f"named the segment {detail!r}"
+        if has_detail:
+            return "named the segment {detail!r}"
         if edit.node is None or edit.replaced:
             return "changed the name"
         return "removed the name"
-    if detail:
-        return f"imposed the split {detail}"
-    if edit.column is None:
-        return "imposed a split"
-    return f"imposed a split on {fitted.schema.columns[edit.column].name}"
+    if has_detail:
+        return "imposed the split {detail}"
+    return "imposed a split" if edit.column is None else "imposed a split on {column}"

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from gaintree.display import exact_number, series
+from gaintree.display import exact_number, listed, series
+from gaintree.language import tr
 from gaintree.schema.schema import ClassValue, Column, Label, Schema
 from gaintree.tree.conditions import Condition, Interval, Membership
 
 EPOCH = datetime(1970, 1, 1)
 RARE = "a rare value"
 _GRAMMAR = frozenset(["and", "is", "missing", "neither", "no", "none", "nor", "not", "or"])
+_NEGATIONS = ("not {last}", "neither {items} nor {last}", "none of {items} or {last}")
 _BLANKS = re.compile(r" \((or|or is|nor) missing\)$")
 # A number whose last digit has another power of ten is written with an exponent.
 _PLAIN_DIGITS = range(-6, 10)
@@ -35,7 +37,7 @@ class Phrase(NamedTuple):
 
     @property
     def without_blanks(self) -> str:
-        text = f"{self.name} {self.verb} {self.value}"
+        text = f"{self.name} {tr(self.verb)} {self.value}"
         return f"{self.low} < {text}" if self.low else text
 
     @property
@@ -139,13 +141,13 @@ def phrase_of(
         levels, negated = listed_levels(condition, column)
         known = _levels_phrase(levels, negated, condition.negated, column, most_levels, verb)
     if known is None:
-        return Phrase(column.name, "is", "missing" if condition.missing else "a new value")
+        return Phrase(column.name, "is", tr("missing" if condition.missing else "a new value"))
     if known.takes_all:
-        return known if condition.missing else Phrase(column.name, "is", "not missing")
+        return known if condition.missing else Phrase(column.name, "is", tr("not missing"))
     if condition.missing and (column.has_missing or always_missing):
-        return known._replace(blanks=" (or is missing)" if negated else " (or missing)")
+        return known._replace(blanks=tr(" (or is missing)" if negated else " (or missing)"))
     if negated and column.has_missing:
-        return known._replace(blanks=" (nor missing)")
+        return known._replace(blanks=tr(" (nor missing)"))
     return known
 
 
@@ -153,8 +155,9 @@ def all_of(conditions: Iterable[str], conjunction: str = "and") -> str:
     """Joins worded conditions. One that lists alternatives is bracketed, so that it binds first."""
     texts = list(conditions)
     if len(texts) > 1:
-        texts = [f"({text})" if " or " in _BLANKS.sub("", text) else text for text in texts]
-    return f" {conjunction} ".join(texts)
+        either = series(["", ""], "or")
+        texts = [f"({text})" if either in _BLANKS.sub("", text) else text for text in texts]
+    return tr(f"{{test}} {conjunction} {{next}}", test="", next="").join(texts)
 
 
 def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bool]:
@@ -175,7 +178,7 @@ def listed_levels(membership: Membership, column: Column) -> tuple[list[int], bo
 
 
 def _anything(column: Column) -> Phrase:
-    return Phrase(column.name, "is", "anything", takes_all=True)
+    return Phrase(column.name, "is", tr("anything"), takes_all=True)
 
 
 def _interval_phrase(interval: Interval, column: Column, verb: str) -> Phrase | None:
@@ -206,17 +209,16 @@ def _levels_phrase(
     if (negated and not levels) or (len(levels) == len(column.levels) > 1 and not column.pooled):
         return _anything(column)
     if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
-        words = [f"{words[0]} to {words[-1]}"]
-    elif "missing" in words or (len(words) > 1 and any(map(_reads_as_grammar, words))):
+        words = [tr("{low} to {high}", low=words[0], high=words[-1])]
+    elif tr("missing") in words or (len(words) > 1 and any(map(_reads_as_grammar, words))):
         words = [f'"{word}"' for word in words]
     if most is not None and len(words) > most + 1:
-        words[most:] = [f"{len(words) - most:,} more"]
+        words[most:] = [tr("{n:,} more", n=len(words) - most)]
     if negated:
-        opening = ("not", "neither", "none of")[min(len(words), 3) - 1]
-        listed = series(words, "nor" if len(words) == 2 else "or")
-        return Phrase(column.name, "is", f"{opening} {listed}")
+        negation = _NEGATIONS[min(len(words), len(_NEGATIONS)) - 1]
+        return Phrase(column.name, "is", tr(negation, items=listed(words[:-1]), last=words[-1]))
     if takes_new and column.pooled:
-        words.append(RARE)
+        words.append(tr(RARE))
     return Phrase(column.name, verb, series(words, "or")) if words else None
 
 
@@ -224,8 +226,8 @@ def outcome_text(label: Label, verb: str, prediction: str) -> str:
     """'churn is yes', but not 'dead is dead', nor 'class is about 5' of a target with no name."""
     if label.name.casefold() == prediction.casefold():
         return prediction
-    subject = "the value" if label.name == "class" and not label.classes else label.name
-    return f"{subject} {verb} {prediction}"
+    subject = tr("the value") if label.name == "class" and not label.classes else label.name
+    return f"{subject} {tr(verb)} {prediction}"
 
 
 def event_name(label: Label) -> str:

@@ -218,3 +218,43 @@ def test_watermelon_stops_early_on_its_validation_rows(examples):
     assert at(steps, "脐部 is 凹陷")["rows"] == ["1", "2", "3", "14"]
     assert "the validation accuracy from 57.1% to 71.4%." in flat(steps)
     assert "That is no better, so this is a leaf: 是 (4/1)." in flat(steps)
+
+
+def test_zhous_pruning_comes_out_as_in_the_book(examples):
+    table = pl.read_csv(examples / "watermelon.csv").drop("密度", "含糖率")
+    held = pl.col("编号").is_in([4, 5, 8, 9, 11, 12, 13])
+    options = {"algorithm": "id3", "order": ["脐部"], "validation": table.filter(held)}
+
+    def pruned(pruning):
+        steps = gaintree.steps(table.filter(~held), "好瓜", pruning=pruning, ties="zhou", **options)
+        model = gaintree.train(table.filter(~held), "好瓜", pruning=pruning, ties="zhou", **options)
+        right = model.predict(table.filter(held)) == table.filter(held)["好瓜"].to_numpy()
+        assert right.sum() == 5
+        return str(steps), str(model.rules()).splitlines()
+
+    text, rules = pruned("early-stop")
+    assert "accuracy from 42.9% to 71.4%" in " ".join(text.split())
+    assert sorted(rules) == [
+        "IF 脐部 = 凹陷 THEN 好瓜 = 是",
+        "IF 脐部 = 平坦 THEN 好瓜 = 否",
+        "IF 脐部 = 稍凹 THEN 好瓜 = 是",
+    ]
+    text, rules = pruned("reduced-error")
+    assert "42.9%" in text
+    assert "IF 脐部 = 凹陷 THEN 好瓜 = 是" in rules
+    assert "IF 脐部 = 稍凹 AND 根蒂 = 稍蜷 AND 色泽 = 乌黑 THEN 好瓜 = 是" in rules
+    assert len(rules) == 7
+
+
+def test_classification_error(work):
+    steps = work("play_tennis", "id3", criterion="error")
+    assert figures(at(steps))["outlook"] == round(1 / 14, 4)
+    assert "Error(S) = 1 - 9/14 = 0.3571" in str(steps)
+
+
+def test_sums_of_squares_are_those_of_li_hangs_example():
+    y = [5.56, 5.70, 5.91, 6.40, 6.80, 7.05, 8.90, 8.70, 9.00, 9.05]
+    table = {"x": [float(x) + 0.5 for x in range(10)], "y": y}
+    text = str(gaintree.steps(table, "y", algorithm="cart", pruning="none", max_depth=1))
+    assert "SSE(S) = 19.1142" in text
+    assert "SSE(x) = 1.8581 + 0.0719 = 1.9300" in text

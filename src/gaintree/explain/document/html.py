@@ -21,6 +21,23 @@ STYLE = """
 .gaintree-document .bar { border-top: 1px solid; height: 0; overflow: hidden; }
 """
 
+_PAGE = """<!doctype html>
+<html lang="{lang}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+body {{ max-width: 52em; margin: 2em auto; padding: 0 1em; font: 15px/1.5 system-ui, sans-serif; }}
+h3 {{ font-size: 1.5em; }}
+svg {{ max-width: 100%; height: auto; }}
+h3, h4, h5, .gaintree-document:has(+ svg) {{ break-after: avoid; }}
+svg, table, .formula {{ break-inside: avoid; }}
+@page {{ margin: 18mm; }}
+@media print {{ body {{ margin: 0; font-size: 10pt; }} svg {{ zoom: .75; }} }}
+</style>
+{body}
+</html>"""
+
 # Without the style this still reads as a/b.
 _STACKED = r'<span class="fraction"><span>\1</span><span class="bar">/</span><span>\2</span></span>'
 
@@ -29,6 +46,11 @@ def to_html(blocks: Sequence[Block]) -> str:
     # The other two classes keep a notebook from reading dollar signs in names as mathematics.
     opening = '<div class="gaintree-document tex2jax_ignore mathjax_ignore">'
     return "\n".join([opening, *map(_block, blocks), "</div>"])
+
+
+def to_page(title: str, body: str, lang: str) -> str:
+    """A whole page round some markup."""
+    return _PAGE.format(lang=lang, title=_text(title), body=body)
 
 
 def _block(block: Block) -> str:

@@ -9,7 +9,9 @@ from gaintree.explain.document.blocks import Block, Formula, Heading, Table
 WIDTH = 100
 _INDENT = "  "
 _UNDERLINES = {1: "=", 2: "-"}
-_BETWEEN_TERMS = re.compile(r" (?=[-+] )")
+_BETWEEN_TERMS = re.compile(r"(?= [-+] )")
+# Chinese has no spaces, so its lines end after punctuation.
+_BETWEEN_WORDS = re.compile(r"(?= )|(?<=[，。；：、])")
 
 
 def to_text(blocks: Sequence[Block]) -> str:
@@ -31,7 +33,7 @@ def _lines(block: Block) -> list[str]:
         return _formula_lines(block)
     if isinstance(block, Table):
         return _table_lines(block)
-    return _fill(printable(block).split(" "), "", "")
+    return _fill(_BETWEEN_WORDS.split(printable(block)), "", "")
 
 
 def _formula_lines(formula: Formula) -> list[str]:
@@ -57,8 +59,8 @@ def _fill(pieces: list[str], start: str, margin: str) -> list[str]:
     """Like textwrap, but by the width on screen, where a Chinese character takes two cells."""
     lines = [start + pieces[0]]
     for piece in pieces[1:]:
-        if width(lines[-1]) + 1 + width(piece) > WIDTH:
-            lines.append(margin + piece)
+        if width(lines[-1]) + width(piece) > WIDTH:
+            lines.append(margin + piece.removeprefix(" "))
         else:
-            lines[-1] += f" {piece}"
+            lines[-1] += piece
     return lines

@@ -1,14 +1,15 @@
 """One column at one node: the splits tried, the best one's count table, and its score."""
 
 import math
-from itertools import compress
+from collections.abc import Sequence
 
 import numpy as np
 
-from gaintree.display import amount, from_logarithm, series
+from gaintree.display import amount, from_logarithm, listed, sentences, series
 from gaintree.explain.document import Block, Formula, Heading, Table
 from gaintree.explain.steps.method import values_of
 from gaintree.explain.steps.worksheet import Worksheet
+from gaintree.language import tr
 from gaintree.learn.trace import Candidate, Group, NodeTrace, Significance
 from gaintree.tree.conditions import Interval
 from gaintree.tree.wording import bound_text
@@ -16,7 +17,7 @@ from gaintree.tree.wording import bound_text
 MOST_BRANCHES = 12
 _MOST_CLASSES = 8
 # The name of the impurity that is expected after a split.
-AFTER = {"entropy": "E", "Gini": "Gini", "MSE": "MSE", "D": "D"}
+AFTER = {"entropy": "E", "Gini": "Gini", "Error": "Error", "MSE": "MSE", "D": "D"}
 
 
 def blocks(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block]:
@@ -29,6 +30,10 @@ def blocks(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bloc
         _count_table(sheet, node, candidate),
         *(sums if sheet.recipe.criterion != "order" else ()),
     ]
+
+
+def _formula(name: str, of: str, *steps: str) -> Formula:
+    return Formula(f"{tr(name)}({of})", steps)
 
 
 def bare(weight: float) -> str:
@@ -46,19 +51,30 @@ def n_known_branches(candidate: Candidate) -> int:
     return sum(branch.takes_known and group.weight > 0 for branch, group in candidate.branches)
 
 
-def impurity_formula(sheet: Worksheet, rows: str, group: Group) -> Formula:
-    name = f"{'H' if sheet.impurity == 'entropy' else sheet.impurity}({rows})"
+def impurity_formulas(sheet: Worksheet, rows: str, group: Group) -> list[Block]:
+    impurity = sheet.figure(group.impurity)
     if sheet.classes:
-        return _class_formula(sheet, name, group.counts.tolist(), group.impurity)
-    squares = sheet.figure(group.impurity * group.weight)
-    return Formula(name, [f"{squares}/{bare(group.weight)}", sheet.figure(group.impurity)])
+        name = "H" if sheet.impurity == "entropy" else sheet.impurity
+        working = _class_working(sheet, sheet.impurity, group.counts.tolist(), impurity)
+        return [_formula(name, rows, *working)]
+    total = _total_loss(sheet, group)
+    mean = _formula(sheet.impurity, rows, f"{total}/{bare(group.weight)}", impurity)
+    return [_formula("SSE", rows, total), mean] if sheet.impurity == "MSE" else [mean]
 
 
-def _class_formula(sheet: Worksheet, name: str, weights: list[float], value: float) -> Formula:
+def _total_loss(sheet: Worksheet, group: Group) -> str:
+    return sheet.figure(group.impurity * group.weight)
+
+
+def _class_working(sheet: Worksheet, impurity: str, weights: list[float], value: str) -> list[str]:
     shares = [ratio(weight, sum(weights)) for weight in weights if weight > 0]
-    start, term = ("1 - ", "({0})²") if sheet.impurity == "Gini" else ("-", "{0} log2({0})")
-    terms = start + _joined(sheet, [term.format(share) for share in shares], " - ")
-    return Formula(name, [terms, sheet.figure(value)] if len(shares) > 1 else ["0"])
+    if len(shares) < 2:
+        return ["0"]
+    if impurity == "Error":
+        return [f"1 - {ratio(max(weights), sum(weights))}", value]
+    if impurity == "Gini":
+        return ["1 - " + _joined(sheet, [f"({share})²" for share in shares], " - "), value]
+    return ["-" + _joined(sheet, [f"{share} log2({share})" for share in shares], " - "), value]
 
 
 def _joined(sheet: Worksheet, terms: list[str], sign: str) -> str:
@@ -74,7 +90,7 @@ def count_columns(sheet: Worksheet, node: NodeTrace) -> dict[tuple[int, ...], st
         classes = [each for each in np.argsort(-counts, kind="stable") if counts[each]]
     named = sorted(sheet.first(classes, _MOST_CLASSES))
     rest = tuple(classes[len(named) :])
-    others = {rest: f"{len(rest):,} others"} if rest else {}
+    others = {rest: tr("{n:,} others", n=len(rest))} if rest else {}
     return {(each,): sheet.classes[each] for each in named} | others
 
 
@@ -82,50 +98,67 @@ def _how_cut(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bl
     column = sheet.fitted.schema.columns[candidate.column]
     method = sheet.recipe.number_split
     if len(tried := node.tried.get(candidate.column, ())) > 1:
-        rows = [
-            [
-                sheet.words(each.branches[0][0]),
-                " | ".join(amount(group.weight) for _, group in each.branches),
-                *map(sheet.figure, (each.impurity_after, each.gain)),
-                "best" * (each.branches[0][0] == candidate.branches[0][0]),
-            ]
-            for each in tried
-        ]
-        return [Table(["split", "rows", AFTER[sheet.impurity], "gain", ""], rows, (0, 4))]
+        return [_tried_table(sheet, tried, candidate)]
     ranges = [b for b, _ in candidate.branches if isinstance(b, Interval) and b.takes_known]
     cuts = [bound_text(each.high, column) for each in ranges if math.isfinite(each.high)]
     if cuts and method == "k-means":
-        found = f"k-means finds {len(cuts) + 1} clusters here, and cuts at {series(cuts)}."
-        held = (sheet.meeting(each, node.span.rows) for each in ranges if sheet.row_names)
-        clusters = [f"{{{values_of(sheet, candidate.column, rows)}}}" for rows in held]
-        return [f"{found} They are {series(clusters)}." if clusters else found]
+        clustering = "k-means finds {n} clusters here, and cuts at {cuts}."
+        found = [tr(clustering, n=len(cuts) + 1, cuts=series(cuts))]
+        if sheet.row_names:
+            held = (sheet.meeting(each, node.span.rows) for each in ranges)
+            clusters = [f"{{{values_of(sheet, candidate.column, rows)}}}" for rows in held]
+            found.append(tr("They are {clusters}.", clusters=series(clusters)))
+        return [sentences(found)]
     if cuts and method == "threshold" and candidate.n_tried > 1:
-        return [f"The best of {candidate.n_tried:,} cuts tried is at {cuts[0]}."]
+        return [tr("The best of {n:,} cuts tried is at {cut}.", n=candidate.n_tried, cut=cuts[0])]
     return []
+
+
+def _tried_table(sheet: Worksheet, tried: Sequence[Candidate], best: Candidate) -> Table:
+    rows = []
+    for each in tried:
+        first = each.branches[0][0]
+        cells = {"split": sheet.words(first)}
+        cells["rows"] = " | ".join(amount(group.weight) for _, group in each.branches)
+        if sheet.impurity == "MSE":
+            cells["SSE"] = sheet.figure(each.impurity_after * each.placed.weight)
+        cells[AFTER[sheet.impurity]] = sheet.figure(each.impurity_after)
+        cells["gain"] = sheet.figure(each.gain)
+        cells[""] = tr("best") if first == best.branches[0][0] else ""
+        rows.append(list(cells.values()))
+    return Table([*map(sheet.term, cells)], rows, (0, len(cells) - 1))
 
 
 def _count_table(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> Table:
     columns = count_columns(sheet, node)
     shown = sheet.first(candidate.branches, MOST_BRANCHES)
+    headings = [] if sheet.classes else ["mean"]
+    if sheet.recipe.criterion not in ("order", "p-value"):
+        headings += ["SSE", "MSE"] if sheet.impurity == "MSE" else [sheet.impurity]
 
-    def row(label: str, counts: np.ndarray, *figures: str) -> list[str]:
-        by_class = (amount(counts[list(classes)].sum()) for classes in columns)
-        return [label, *by_class, amount(counts.sum()), *(figures or ("-", "-", ""))]
+    def row(label: str, counts: np.ndarray, figures: dict[str, str], which: str = "") -> list[str]:
+        cells = [label, *(amount(counts[list(classes)].sum()) for classes in columns)]
+        cells += [amount(counts.sum()), *(figures.get(each, "-") for each in headings)]
+        return [*cells, which] if sheet.row_names else cells
 
-    rows = [["branch", *columns.values(), "rows", "mean", sheet.impurity, "which"]]
+    rows = []
     for branch, group in shown:
         held = sheet.meeting(branch, node.span.rows) if sheet.row_names else ()
-        which = ", ".join(sheet.row_names[each] for each in held)
-        figures = sheet.mean(group.mean), sheet.figure(group.impurity), which
-        rows.append(row(sheet.words(branch), group.counts, *(figures if group.weight else ())))
+        which = listed(sheet.row_names[each] for each in held)
+        figures = {}
+        if group.weight:
+            figures["mean"] = sheet.mean(group.mean)
+            figures["SSE"] = _total_loss(sheet, group)
+            figures[sheet.impurity] = sheet.figure(group.impurity)
+        rows.append(row(sheet.words(branch), group.counts, figures, which))
     if rest := [group.counts for _, group in candidate.branches[len(shown) :]]:
-        rows.append(row(f"{len(rest):,} more branches", np.sum(rest, axis=0)))
+        rows.append(row(tr("{n:,} more branches", n=len(rest)), np.sum(rest, axis=0), {}))
     if _set_aside(sheet, candidate):
-        rows.append(row("missing (set aside)", candidate.missing.counts))
-    has_impurity = sheet.recipe.criterion not in ("order", "p-value")
-    wanted = [not sheet.classes, has_impurity, bool(sheet.row_names)]
-    header, *rows = ([*cells[:-3], *compress(cells[-3:], wanted)] for cells in rows)
-    return Table(header, rows, (0, len(header) - 1) if sheet.row_names else (0,))
+        rows.append(row(tr("missing (set aside)"), candidate.missing.counts, {}))
+    header = [tr("branch"), *columns.values(), tr("rows"), *map(tr, headings)]
+    if sheet.row_names:
+        return Table([*header, tr("which")], rows, (0, len(header)))
+    return Table(header, rows)
 
 
 def _set_aside(sheet: Worksheet, candidate: Candidate) -> float:
@@ -137,34 +170,43 @@ def _gain(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Block
     name = sheet.name(candidate.column)
     placed = candidate.placed
     figure = sheet.figure
-    groups = (group for _, group in candidate.branches)
+    groups = [group for _, group in candidate.branches if group.weight]
     after = figure(candidate.impurity_after)
-    terms = [f"{ratio(g.weight, placed.weight)} × {figure(g.impurity)}" for g in groups if g.weight]
-    expected = [_joined(sheet, terms, " + "), after]
-    sums: list[Block] = [Formula(f"{AFTER[sheet.impurity]}({name})", expected)]
     difference = f"{figure(placed.impurity)} - {after}"
+    sums: list[Block] = []
     if _set_aside(sheet, candidate):
-        sums.insert(0, impurity_formula(sheet, "known rows", placed))
+        sums += impurity_formulas(sheet, tr("known rows"), placed)
         difference = f"{ratio(placed.weight, node.group.weight)} × ({difference})"
-    return [*sums, Formula(f"Gain({name})", [difference, figure(candidate.gain)])]
+    if sheet.impurity == "MSE":
+        total = figure(candidate.impurity_after * placed.weight)
+        squares = _joined(sheet, [_total_loss(sheet, group) for group in groups], " + ")
+        sums.append(_formula("SSE", name, squares, total))
+        working = f"{total}/{bare(placed.weight)}"
+    else:
+        terms = [f"{ratio(g.weight, placed.weight)} × {figure(g.impurity)}" for g in groups]
+        working = _joined(sheet, terms, " + ")
+    sums.append(_formula(AFTER[sheet.impurity], name, working, after))
+    gain = f"{sheet.term('Gain')}({name})"
+    return [*sums, Formula(gain, [difference, figure(candidate.gain)])]
 
 
 def _test(sheet: Worksheet, candidate: Candidate, test: Significance) -> list[Block]:
     name = sheet.name(candidate.column)
     symbol = "χ²"
-    freedoms = amount(test.freedoms)
+    freedoms = [amount(test.freedoms)]
     if test.residual_freedoms:
         symbol = "F"
-        freedoms += f" and {amount(test.residual_freedoms)}"
+        freedoms.append(amount(test.residual_freedoms))
     p_value = from_logarithm(test.log_p)
     ways = from_logarithm(test.log_ways)
-    adjusted = [f"min(1, {p_value} × {ways})", from_logarithm(test.log_adjusted_p)]
+    adjusted = from_logarithm(test.log_adjusted_p)
+    merging = "{values:,} values merge into {branches:,} branches. Ways to do that: {ways}."
+    statistic = "{value:.4f}, with degrees of freedom {freedoms}"
     return [
-        f"{test.n_values:,} values merge into {len(candidate.branches):,} branches. Ways to do "
-        f"that: {ways}.",
-        Formula(f"{symbol}({name})", [f"{test.statistic:.4f}, with degrees of freedom {freedoms}"]),
-        Formula(f"p({name})", [p_value]),
-        Formula(f"Adjusted p({name})", adjusted),
+        tr(merging, values=test.n_values, branches=len(candidate.branches), ways=ways),
+        _formula(symbol, name, tr(statistic, value=test.statistic, freedoms=series(freedoms))),
+        _formula("p", name, p_value),
+        _formula("Adjusted p", name, f"min(1, {p_value} × {ways})", adjusted),
     ]
 
 
@@ -177,16 +219,17 @@ def _score(sheet: Worksheet, node: NodeTrace, candidate: Candidate) -> list[Bloc
     weight = node.group.weight
     if criterion == "gain-less-cost":
         paid = ratio(cost * weight, weight) if cost else "0"
-        return [Formula(f"Score({name})", [f"{gain} - {paid}", score])]
+        return [_formula("Score", name, f"{gain} - {paid}", score)]
     if criterion == "gain-per-branch":
-        return [Formula(f"Score({name})", [f"{gain}/{n_known_branches(candidate)}", score])]
+        return [_formula("Score", name, f"{gain}/{n_known_branches(candidate)}", score)]
     if criterion != "gain-ratio":
         return []
     net = sheet.figure(candidate.gain - cost)
-    price = f"log2({candidate.n_tried}) / {bare(weight)}"
+    sums: list[Block] = []
+    if cost:
+        price = f"log2({candidate.n_tried}) / {bare(weight)}"
+        sums.append(_formula("NetGain", name, f"{gain} - {price}", net))
     sizes = [*(group.weight for _, group in candidate.branches), _set_aside(sheet, candidate)]
-    return [
-        *[Formula(f"NetGain({name})", [f"{gain} - {price}", net])] * bool(cost),
-        _class_formula(sheet, f"SplitInfo({name})", sizes, candidate.split_info),
-        Formula(f"GainRatio({name})", [f"{net}/{candidate.split_info:.4f}", score]),
-    ]
+    split_info = sheet.figure(candidate.split_info)
+    sums.append(_formula("SplitInfo", name, *_class_working(sheet, "entropy", sizes, split_info)))
+    return [*sums, _formula("GainRatio", name, f"{net}/{split_info}", score)]

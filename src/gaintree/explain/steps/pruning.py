@@ -2,25 +2,26 @@
 
 import numpy as np
 
-from gaintree.display import amount, counted
+from gaintree.display import amount, counted, sentences
 from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison
 from gaintree.explain.steps.worksheet import Worksheet
 from gaintree.explain.targets.kinds import kind_of
+from gaintree.language import tr
 
 _MOST_TREES = 20
 _OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}
 _BOUND = (
     "A leaf with E errors in N rows is expected to make N × U errors on new rows, where U is the "
     "upper bound of its error rate at confidence {confidence:g}%. A subtree is expected to make "
-    "the sum over its leaves. From the bottom up, "
+    "the sum over its leaves."
 )
 _RULES = {
     "collapse": "A subtree that makes no fewer training errors than one leaf is collapsed.",
-    "error-bound": _BOUND + "a subtree becomes a leaf if that makes no more errors.",
-    "raising": _BOUND + "a node becomes a leaf if that is within 0.1 of both its subtree and its "
-    "largest branch raised to take all the rows. If not, the branch is raised when it is within "
-    "0.1 of the subtree.",
+    "error-bound": "From the bottom up, a subtree becomes a leaf if that makes no more errors.",
+    "raising": "From the bottom up, a node becomes a leaf if that is within 0.1 of both its "
+    "subtree and its largest branch raised to take all the rows. If not, the branch is raised when "
+    "it is within 0.1 of the subtree.",
     "cost-complexity": "R adds up the {impurity} of leaves, each weighted by its share of all the "
     "rows. A link's strength is (R as a leaf - R of its subtree) / (leaves - 1). The weakest link "
     "is cut, at an alpha equal to its strength, and takes the links below it along. Then the "
@@ -36,6 +37,10 @@ _RULES = {
     "impurity of one leaf.",
     "max-leaves": "The tree is cut back to the cheapest one of at most {max_leaves} leaves.",
 }
+_TIED_SPLITS_STAY = (
+    "From the bottom up, a subtree becomes a leaf if the whole tree then does better on the "
+    "validation table."
+)
 
 
 def blocks(sheet: Worksheet) -> list[Block]:
@@ -43,25 +48,31 @@ def blocks(sheet: Worksheet) -> list[Block]:
     result = list[Block]()
     for rule, method in _RULES.items():
         if found := [each for each in sheet.comparisons if each.rule == rule]:
-            text = method.format(
-                confidence=recipe.confidence * 100,
-                impurity=sheet.impurity,
+            if rule == "reduced-error" and recipe.ties == "zhou":
+                method = _TIED_SPLITS_STAY
+            text = tr(
+                method,
+                impurity=tr(sheet.impurity),
                 max_leaves=recipe.max_leaves,
                 loss=_leaf_cost(sheet, found[-1]),
             )
+            if rule in ("error-bound", "raising"):
+                text = sentences([tr(_BOUND, confidence=recipe.confidence * 100), text])
             result += [text, _table(sheet, found)]
             result += _choice_of_alpha(sheet) if rule == "cost-complexity" else []
     if result and sheet.fitted.costs is not None:
-        result.append("Here an error counts for as much as it costs.")
-    omitted = ["The steps below this depth are not shown."] if sheet.goes_deeper else []
-    return [*omitted, *([Heading("Pruning", 2), *result] if result else [])]
+        result.append(tr("Here an error counts for as much as it costs."))
+    omitted = [tr("The steps below this depth are not shown.")] if sheet.goes_deeper else []
+    return [*omitted, *([Heading(tr("Pruning"), 2), *result] if result else [])]
 
 
 def _leaf_cost(sheet: Worksheet, top: Comparison) -> str:
     if not sheet.classes:
-        return kind_of(sheet.fitted.schema.label).WORDS.loss
+        return tr(kind_of(sheet.fitted.schema.label).WORDS.loss)
     price = round((top.as_leaf - _bits(top)) / (top.errors or 1), 6)
-    return "the bits of entropy in its rows" + f", plus {price:g} for each error" * (price > 0)
+    if price > 0:
+        return tr("the bits of entropy in its rows, plus {price:g} for each error", price=price)
+    return tr("the bits of entropy in its rows")
 
 
 def _bits(comparison: Comparison) -> float:
@@ -74,8 +85,8 @@ def validation_scores(sheet: Worksheet, comparison: Comparison) -> tuple[str, st
     errors = comparison.as_leaf, comparison.as_subtree
     before, after = errors if comparison.rule == "early-stop" else errors[::-1]
     if sheet.classes and sheet.fitted.costs is None:
-        return "accuracy", f"{1 - before:z.1%}", f"{1 - after:z.1%}"
-    return "cost" if sheet.classes else "MSE", sheet.figure(before), sheet.figure(after)
+        return tr("accuracy"), f"{1 - before:z.1%}", f"{1 - after:z.1%}"
+    return tr("cost" if sheet.classes else "MSE"), sheet.figure(before), sheet.figure(after)
 
 
 def _table(sheet: Worksheet, comparisons: list[Comparison]) -> Table:
@@ -84,18 +95,22 @@ def _table(sheet: Worksheet, comparisons: list[Comparison]) -> Table:
     for each in comparisons:
         node = each.node
         decision = _OUTCOMES[each.outcome]
-        test = "the raised test" if node.path in raised else sheet.name(node.winner or 0)
-        decision += ", as asked" * (node.chosen_by == "split-first" and each.outcome == "keep")
+        test = tr("the raised test") if node.path in raised else sheet.name(node.winner or 0)
+        if node.chosen_by == "split-first" and each.outcome == "keep":
+            decision = "keep, as asked"
         cells = {"step": str(sheet.steps[node.path]), "split on": test} | _figures(sheet, each)
-        rows.append(cells | {"decision": decision})
+        rows.append(cells | {"decision": tr(decision)})
         raised |= {node.path} if each.outcome == "raise" else set()
-    return Table(list(rows[0]), [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
+    return Table([*map(tr, rows[0])], [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
 
 
 def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
     if each.rule in BY_VALIDATION:
         measure, before, after = validation_scores(sheet, each)
-        return {f"{measure} before": before, f"{measure} after": after}
+        return {
+            tr("{measure} before", measure=measure): before,
+            tr("{measure} after", measure=measure): after,
+        }
     if each.leaves and each.alpha is not None:
         strength = (each.as_leaf - each.as_subtree) / (each.leaves - 1)
         cells = {"R as a leaf": each.as_leaf, "R of subtree": each.as_subtree}
@@ -115,7 +130,10 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
 
 def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
     if (given := sheet.options.ccp_alpha) is not None:
-        return [f"Alpha is {given:g}, as given." + " Every link up to it is cut." * (given > 0)]
+        found = [tr("Alpha is {alpha:g}, as given.", alpha=given)]
+        if given > 0:
+            found.append(tr("Every link up to it is cut."))
+        return [sentences(found)]
     scores = sheet.trace.learner.cross_validate(sheet.trace.grown)
     unit = sheet.trace.unit
     marks = {int(scores.errors.argmin()): "least error", scores.chosen: "chosen"}
@@ -125,15 +143,19 @@ def _choice_of_alpha(sheet: Worksheet) -> list[Block]:
             amount(n),
             sheet.figure(error * unit),
             sheet.figure(se * unit),
-            marks.get(at, ""),
+            tr(marks.get(at, "")),
         ]
         for at, (alpha, n, error, se) in enumerate(zip(*scores, strict=True))
         if sheet.full or at in marks or len(scores.alphas) - at <= _MOST_TREES
     ]
-    return [
+    choice = (
         "Cross-validation scores the tree that each alpha leaves. The smallest tree within one "
-        "standard error of the least error is chosen.",
-        Table(["alpha", "leaves", "error", "standard error", ""], rows, (4,)),
-        f"So alpha is {scores.alphas[scores.chosen] * unit:.6g}, which leaves "
-        f"{counted(scores.leaves[scores.chosen], 'leaf', 'leaves')}.",
+        "standard error of the least error is chosen."
+    )
+    alpha = scores.alphas[scores.chosen] * unit
+    leaves = counted(scores.leaves[scores.chosen], "leaf", "leaves")
+    return [
+        tr(choice),
+        Table([*map(tr, ("alpha", "leaves", "error", "standard error", ""))], rows, (4,)),
+        tr("So alpha is {alpha:.6g}, which leaves {leaves}.", alpha=alpha, leaves=leaves),
     ]

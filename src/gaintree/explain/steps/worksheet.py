@@ -8,8 +8,10 @@ import numpy as np
 
 from gaintree.declare import check_whole
 from gaintree.explain.steps.decisions import comparisons
+from gaintree.explain.targets.classes import IMPURITY_NAMES
 from gaintree.explain.targets.kinds import kind_of
 from gaintree.io.options import ReadOptions
+from gaintree.language import tr, tr_in
 from gaintree.learn.trace import NodeTrace, Trace
 from gaintree.notes import Note
 from gaintree.options import Options
@@ -93,10 +95,8 @@ class Worksheet:
         self.goes_deeper = any(len(n.path) == last and self.is_split(n) for n in self.shown)
         text = f"The steps stop at depth {last}. See more with `depth`, `node` or `full`."
         self.notes = (Note("steps-cut", text),) if by_default and self.goes_deeper else ()
-        by_gini = "Gini" if self.recipe.criterion == "gini" else "entropy"
-        self.impurity = (
-            by_gini if self.classes else kind_of(self.fitted.schema.label).WORDS.impurity
-        )
+        words = kind_of(self.fitted.schema.label).WORDS
+        self.impurity = words.impurity or IMPURITY_NAMES[self.recipe.impurity]
         spread = 1 if self.classes else trace.group(trace.grown.stats[0]).impurity or 1
         self._decimals = max(0, 4 - math.floor(math.log10(spread)))
         self._mean_decimals = max(0, 3 - math.floor(math.log10(spread) / 2))
@@ -108,6 +108,10 @@ class Worksheet:
 
     def is_split(self, node: NodeTrace) -> bool:
         return bool(self.trace.grown.records["is_split"][node.number])
+
+    def term(self, message: str, **fields: object) -> str:
+        """Chinese books name a gain in entropy apart from other gains."""
+        return tr_in(self.impurity, message, **fields)
 
     def figure(self, value: float) -> str:
         """An impurity or a gain: to four decimals, or to five digits of the target's variance."""
@@ -124,7 +128,7 @@ class Worksheet:
         return describe(condition, self.fitted.schema, most_levels=most)
 
     def place(self, conditions: Iterable[Condition]) -> str:
-        return all_of(map(self.words, merged(conditions))) or "all rows"
+        return all_of(map(self.words, merged(conditions))) or tr("all rows")
 
     def meeting(self, condition: Condition, rows: np.ndarray) -> np.ndarray:
         """Those of the rows that meet the condition, in the table's order."""

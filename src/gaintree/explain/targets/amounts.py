@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gaintree.display import figure, percent, printable, quantity
+from gaintree.display import clauses, figure, percent, quantity
 from gaintree.explain.intervals import mean_reach
 from gaintree.explain.targets import numbers
 from gaintree.explain.targets.numbers import covering_nodes
 from gaintree.explain.targets.records import Claim, Measures, ScoreRow, Sums
+from gaintree.language import tr
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Label
 from gaintree.tree.fitted import FittedModel
@@ -92,17 +93,17 @@ def _per(figures: "Figures") -> str:
     """' per year', or nothing."""
     if not figures.has_exposure:
         return ""
-    return f" per {figures.fitted.schema.exposure or 'unit of exposure'}"
+    return tr(" per {unit}", unit=figures.fitted.schema.exposure or tr("unit of exposure"))
 
 
 def headline(figures: "Figures", node: int) -> str:
     value = figures.number(figures.value[node])
-    return f"{value}{_per(figures)}" if figures.has_exposure else f"mean {value}"
+    return f"{value}{_per(figures)}" if figures.has_exposure else tr("mean {value}", value=value)
 
 
 def spread(figures: "Figures", node: int) -> str:
     interval = figures.interval(node)
-    return interval and f"95% interval {interval}"
+    return interval and tr("95% interval {interval}", interval=interval)
 
 
 def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
@@ -123,8 +124,8 @@ def small_print(figures: "Figures", node: int) -> list[str]:
 def _total(figures: "Figures", node: int) -> str:
     cells = amount_cells(figures, node)
     if figures.has_exposure:
-        return f"{cells['total']} in an exposure of {cells['exposure']}"
-    return f"total {cells['total']}"
+        return tr("{total} in an exposure of {exposure}", **cells)
+    return tr("total {total}", **cells)
 
 
 def outcome(figures: "Figures", node: int) -> str:
@@ -136,19 +137,21 @@ def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
 
 
 def rule_facts(figures: "Figures", node: int) -> list[str]:
-    interval = figures.interval(node) or "too few rows for an interval"
+    interval = figures.interval(node) or tr("too few rows for an interval")
     return [_total(figures, node), f"{figures.headline(node)} ({interval})"]
 
 
 def rules_heading(figures: "Figures", opening: str) -> str:
-    average = f"{figures.words.value} {figures.number(figures.average[0])}{_per(figures)}"
-    return f"{opening} ({average}). Each {figures.words.value} has its 95% interval."
+    return tr(
+        "{opening} ({value} {average}). Each {value} has its 95% interval.",
+        opening=opening,
+        value=tr(figures.words.value),
+        average=figures.number(figures.average[0]) + _per(figures),
+    )
 
 
 def legend(figures: "Figures") -> str:
-    name = printable(outcome(figures, 0))
-    word = figures.words.value
-    return f"Figures are of {name} in the training rows. ratio: the {word} over the average."
+    return numbers.legend(figures)
 
 
 def overall(figures: "Figures") -> str:
@@ -158,11 +161,14 @@ def overall(figures: "Figures") -> str:
 
 
 def introduction(figures: "Figures") -> str:
-    whole = f"{_total(figures, 0)}, {figures.headline(0)}"
+    whole = clauses([_total(figures, 0), figures.headline(0)])
     if figures.has_exposure:
-        return f"A Poisson tree of the rate: {whole}."
-    overrides = "--criterion squared_error or --task classify overrides"
-    return f"Taken as a count or an amount, for a Poisson tree ({overrides}): {whole}."
+        return tr("A Poisson tree of the rate: {figures}.", figures=whole)
+    return tr(
+        "Taken as a count or an amount, for a Poisson tree (--criterion squared_error or --task "
+        "classify overrides): {figures}.",
+        figures=whole,
+    )
 
 
 def sums(

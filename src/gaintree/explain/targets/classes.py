@@ -24,6 +24,7 @@ from gaintree.explain.targets.records import (
     Sums,
     Words,
 )
+from gaintree.language import tr
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
 from gaintree.tree.fitted import FittedModel
@@ -55,6 +56,8 @@ WORDS = Words(
     },
     size_score=("accuracy", "accuracy"),
 )
+
+IMPURITY_NAMES = {"entropy": "entropy", "gini": "Gini", "error": "Error"}
 
 _LEAST_PROBABILITY = 1e-6
 # A smaller share of the log loss is not worth calling a finding.
@@ -110,7 +113,7 @@ def headline(figures: "Figures", node: int) -> str:
 
 
 def spread(figures: "Figures", node: int) -> str:
-    return f"95% interval {figures.interval(node)}"
+    return tr("95% interval {interval}", interval=figures.interval(node))
 
 
 def spread_cells(figures: "Figures", node: int) -> dict[str, str]:
@@ -144,21 +147,22 @@ def rules_heading(figures: "Figures", opening: str) -> str:
     positive = figures.fitted.positive
     if positive is not None:
         opening += f" ({figures.number(figures.average[0])} {figures.classes[positive]})"
-    return f"{opening}. Each rate has its 95% interval."
+    return tr("{opening}. Each rate has its 95% interval.", opening=opening)
 
 
 def remarks(figures: "Figures", ends: list[int]) -> list[str]:
     if figures.fitted.recipe.class_weight:
-        return ["Predictions follow the class weights; the rates are those of the rows."]
+        return [tr("Predictions follow the class weights; the rates are those of the rows.")]
     return []
 
 
 def legend(figures: "Figures") -> str:
     label = printable(figures.fitted.schema.label.name)
     positive = figures.fitted.positive
-    name = "as predicted" if positive is None else printable(figures.classes[positive])
+    name = tr("as predicted") if positive is None else printable(figures.classes[positive])
     opening = "rate: the weighted share of" if figures.is_weighted else "cases, rate: the"
-    return f"{opening} training rows where {label} is {name}. lift: times the average."
+    legend = opening + " training rows where {label} is {name}. lift: times the average."
+    return tr(legend, label=label, name=name)
 
 
 def overall(figures: "Figures") -> str:
@@ -172,7 +176,7 @@ def introduction(figures: "Figures") -> str:
     listed = [f"{figures.classes[at]} {figures.number(shares[at])}" for at in largest_first]
     is_guess = len(totals) > 2 and not isinstance(figures.fitted.schema.label.classes[0], str)
     opening = "Taken as classes (--task regress overrides)" if is_guess else "Classes"
-    return f"{opening}: {first_few(listed)}."
+    return tr(opening + ": {classes}.", classes=first_few(listed))
 
 
 def baseline(model: FittedModel) -> float:

@@ -19,6 +19,7 @@ from gaintree.explain.intervals import Z_95, wilson_interval
 from gaintree.explain.targets import amounts, classes, numbers
 from gaintree.explain.targets.classes import rate_text
 from gaintree.explain.targets.records import Claim, Measures, RankedSums, ScoreRow, Sums
+from gaintree.language import tr
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Label
 from gaintree.tree import follow_up as curves
@@ -108,7 +109,8 @@ def measure(figures: "Figures") -> Measures:
 def _by_horizon(figures: "Figures") -> str:
     """'by tenure 12'."""
     schema = figures.fitted.schema
-    return f"by {schema.duration or 'time'} {exact_number(schema.label.horizon)}"
+    horizon = exact_number(schema.label.horizon)
+    return tr("by {duration} {horizon}", duration=schema.duration or tr("time"), horizon=horizon)
 
 
 def headline(figures: "Figures", node: int) -> str:
@@ -117,7 +119,7 @@ def headline(figures: "Figures", node: int) -> str:
 
 def _median(figures: "Figures", node: int) -> str:
     median = figures.own["median_time"][node]
-    return quantity(median) if median == median else "not reached"
+    return quantity(median) if median == median else tr("not reached")
 
 
 def _events(figures: "Figures", node: int) -> str:
@@ -126,7 +128,9 @@ def _events(figures: "Figures", node: int) -> str:
 
 
 def spread(figures: "Figures", node: int) -> str:
-    return f"{_events(figures, node)}, median time {_median(figures, node)}"
+    return tr(
+        "{events}, median time {time}", events=_events(figures, node), time=_median(figures, node)
+    )
 
 
 def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
@@ -150,7 +154,7 @@ def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
 
 
 def rule_facts(figures: "Figures", node: int) -> list[str]:
-    own = f"95% interval {figures.interval(node)}"
+    own = tr("95% interval {interval}", interval=figures.interval(node))
     if figures.number(figures.value[node]) != figures.prediction(node):
         own = f"{figures.headline(node)} ({figures.interval(node)})"
     return [own, figures.spread(node)]
@@ -158,24 +162,28 @@ def rule_facts(figures: "Figures", node: int) -> list[str]:
 
 def rules_heading(figures: "Figures", opening: str) -> str:
     average = f"{figures.number(figures.average[0])} {outcome(figures, 0)}"
-    return f"{opening} ({average}). Each chance has its 95% interval."
+    return tr(
+        "{opening} ({average}). Each chance has its 95% interval.", opening=opening, average=average
+    )
 
 
 def remarks(figures: "Figures", ends: list[int]) -> list[str]:
     fitted = figures.fitted
     assert fitted.follow_up is not None
     if (fitted.follow_up.figures[ends, curves.LONGEST] < fitted.schema.label.horizon).any():
-        return [
+        remark = (
             "Where no row was followed to the horizon, the chance goes on from the overall curve, "
             "by the hazard ratio."
-        ]
+        )
+        return [tr(remark)]
     return []
 
 
 def legend(figures: "Figures") -> str:
-    return (
-        f"chance: of {printable(outcome(figures, 0))}, by Kaplan-Meier on the training rows. "
-        "hazard ratio: events over those expected."
+    return tr(
+        "chance: of {outcome}, by Kaplan-Meier on the training rows. hazard ratio: events over "
+        "those expected.",
+        outcome=printable(outcome(figures, 0)),
     )
 
 
@@ -184,8 +192,12 @@ def overall(figures: "Figures") -> str:
 
 
 def introduction(figures: "Figures") -> str:
-    whole = f"{figures.headline(0)} (--horizon sets that time), {figures.spread(0)}"
-    return f"The time to {event_name(figures.fitted.schema.label)}: {whole}."
+    return tr(
+        "The time to {event}: {chance} (--horizon sets that time), {spread}.",
+        event=event_name(figures.fitted.schema.label),
+        chance=figures.headline(0),
+        spread=figures.spread(0),
+    )
 
 
 def sums(

@@ -7,6 +7,7 @@ import numpy as np
 from gaintree.display import figure, percent, printable, quantity
 from gaintree.explain.intervals import mean_reach
 from gaintree.explain.targets.records import Claim, Measures, RankedSums, ScoreRow, Sums, Words
+from gaintree.language import tr
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import ClassValue, Label
 from gaintree.tree.fitted import FittedModel
@@ -100,18 +101,18 @@ def prediction_text(figures: "Figures", node: int) -> str:
 
 
 def headline(figures: "Figures", node: int) -> str:
-    return f"mean {figures.number(figures.value[node])}"
+    return tr("mean {value}", value=figures.number(figures.value[node]))
 
 
 def spread(figures: "Figures", node: int) -> str:
-    return "median {median}, quartiles {quartiles}".format(**spread_cells(figures, node))
+    return tr("median {median}, quartiles {quartiles}", **spread_cells(figures, node))
 
 
 def spread_cells(figures: "Figures", node: int) -> dict[str, str]:
     lower = figures.number(figures.own["lower"][node])
     median = figures.number(figures.own["median"][node])
     upper = figures.number(figures.own["upper"][node])
-    return {"median": median, "quartiles": f"{lower} to {upper}"}
+    return {"median": median, "quartiles": tr("{low} to {high}", low=lower, high=upper)}
 
 
 def amount_cells(figures: "Figures", node: int) -> dict[str, str]:
@@ -139,7 +140,9 @@ def rule_facts(figures: "Figures", node: int) -> list[str]:
 
 
 def rules_heading(figures: "Figures", opening: str) -> str:
-    return f"{opening} (mean {figures.number(figures.average[0])})."
+    return tr(
+        "{opening} (mean {value}).", opening=opening, value=figures.number(figures.average[0])
+    )
 
 
 def remarks(figures: "Figures", ends: list[int]) -> list[str]:
@@ -148,15 +151,16 @@ def remarks(figures: "Figures", ends: list[int]) -> list[str]:
     means = figures.value[ends]
     gaps = np.abs(figures.fitted.outputs[ends, 0] - means)
     if np.any(gaps > _VISIBLE_SMOOTHING * np.ptp(means)):
-        return [f"Predictions are smoothed, so they differ from the {figures.words.value}s."]
+        value = tr(figures.words.value)
+        return [tr("Predictions are smoothed, so they differ from the {value}s.", value=value)]
     return []
 
 
 def legend(figures: "Figures") -> str:
-    text = f"Figures are of {printable(figures.fitted.schema.label.name)} in the training rows."
+    text = "Figures are of {name} in the training rows."
     if figures.has_ratio:
-        text += " ratio: the mean over the average."
-    return text
+        text += " ratio: the {value} over the average."
+    return tr(text, name=printable(figures.kind.outcome(figures, 0)), value=tr(figures.words.value))
 
 
 def overall(figures: "Figures") -> str:
@@ -164,7 +168,9 @@ def overall(figures: "Figures") -> str:
 
 
 def introduction(figures: "Figures") -> str:
-    return f"Taken as a number (--task classify overrides): {figures.distribution(0)}."
+    return tr(
+        "Taken as a number (--task classify overrides): {figures}.", figures=figures.distribution(0)
+    )
 
 
 def baseline(model: FittedModel) -> float:

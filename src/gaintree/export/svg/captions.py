@@ -9,6 +9,7 @@ from gaintree.explain.figures import Figures
 from gaintree.explain.tested import Beside
 from gaintree.export.svg import redaction
 from gaintree.export.svg.shapes import tint
+from gaintree.language import is_english, tr
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import Schema
 from gaintree.tree.conditions import Condition, Membership
@@ -44,7 +45,7 @@ def outcome_names(schema: Schema) -> list[str]:
     answers = [name.strip().lower() for name in names]
     yes_or_no = all(answer in _YES | _NO for answer in answers)
     if yes_or_no and len({answer in _YES for answer in answers}) == len(answers):
-        if label.lower() in _VAGUE_LABELS or not label.isascii():
+        if label.lower() in _VAGUE_LABELS or not (label.isascii() and is_english()):
             return [f"{label} = {name}" for name in names]
         return [label if answer in _YES else f"not {label}" for answer in answers]
     return [
@@ -80,7 +81,7 @@ class Captions(Figures):
         self.rounded = redaction.rounded_nodes(fitted)
         self.outcomes = outcome_names(self.schema)
         for place, label in enumerate(redaction.withheld_classes(fitted), 1):
-            self.classes[label] = self.outcomes[label] = f"[rare class {place}]"
+            self.classes[label] = self.outcomes[label] = tr("[rare class {n}]", n=place)
         self.colours = self._choose_colours()
         shown = self.value[fitted.ends][self.has_figures[fitted.ends]].tolist()
         self._scale = min(shown, default=0), max(shown, default=0)
@@ -122,14 +123,14 @@ class Captions(Figures):
         if self.is_numeric or not self.has_figures[node]:
             return super().headline(node)
         if not (node or self.has_scale) and len(self.commonest()) == len(self.classes) > 1:
-            return f"{len(self.classes):,} equal classes"
+            return tr("{n:,} equal classes", n=len(self.classes))
         return f"{self.number(self.value[node])} {self.outcomes[self.focus[node]]}"
 
     def size(self, node: int) -> str:
         if not self.has_figures[node]:
             return ""
         if node in self.rounded:
-            return f"about {counted(max(10, round(self.rows[node], -1)), 'row')}"
+            return tr("about ") + counted(max(10, round(self.rows[node], -1)), "row")
         return super().size(node)
 
     def found(self, node: int) -> str:
@@ -168,7 +169,7 @@ class Captions(Figures):
 
     def prediction(self, node: int) -> str:
         hidden = self.is_numeric and self.fitted.sizes[node] < fewest_cases(self.fitted.recipe)
-        return "[withheld]" if hidden else super().prediction(node)
+        return tr("[withheld]") if hidden else super().prediction(node)
 
     def verdict(self, node: int) -> str:
         """'Rule 12: yes', or 'Rule 12' where the headline gives the prediction."""
@@ -193,10 +194,10 @@ class Captions(Figures):
         """On request, what else takes a branch. Blanks that training had are in its wording."""
         blanks = condition.missing and not self.schema.columns[condition.column].has_missing
         new = isinstance(condition, Membership) and condition.negated
-        return ["and blanks"] * blanks + ["and new values"] * new if self._marked else []
+        return [tr("and blanks")] * blanks + [tr("and new values")] * new if self._marked else []
 
     def title(self) -> str:
-        return self._title or f"What predicts {self.schema.label.name}"
+        return self._title or tr("What predicts {target}", target=self.schema.label.name)
 
     def subtitle(self) -> str:
         return _joined(

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.display import amount, counted
+from gaintree.display import amount, clauses, counted, sentences
+from gaintree.explain.targets.classes import IMPURITY_NAMES
 from gaintree.export.folding import View
 from gaintree.export.svg import shapes
 from gaintree.export.svg.captions import Captions
 from gaintree.export.svg.picture import MARGIN
 from gaintree.export.svg.shapes import INK, MUTED, Line, Type, extent, lines_of, number
 from gaintree.export.svg.typography import legible
+from gaintree.language import tr
 
 _LEAD = Type(15, bold=True)
 _SMALL = Type(12, colour=MUTED)
@@ -52,7 +54,7 @@ class TextbookPicture:
             label = lines_of(" ".join(words), _EDGE, _WIDEST_LINE, 4)
             self._boxes[node] = _Box(self._lines(node), label)
         self._header = lines_of(captions.title(), _TITLE, 760, 2)
-        self._header += lines_of(f"{captions.caveat} {remark}".strip(), _EDGE, 760, 3)
+        self._header += lines_of(sentences([captions.caveat, remark]), _EDGE, 760, 3)
         self._middles, width = self._place_across()
         self._tops, bottom = self._place_down()
         self.width = max(width, extent(self._header)[0]) + 2 * MARGIN
@@ -61,14 +63,16 @@ class TextbookPicture:
     def _lines(self, node: int) -> list[Line]:
         captions = self._captions
         n_branches = captions.tree.n_children[node]
-        lead = f"{captions.column(node)}?" if n_branches else captions.prediction(node)
+        lead = captions.prediction(node)
+        if n_branches:
+            lead = tr("{column}?", column=captions.column(node))
         lines = lines_of(lead, _LEAD, _WIDEST_LINE, 2)
         figures = [captions.name(node), captions.headline(node), captions.size(node)]
         if captions.classes and captions.is_exact(node):
             figures[1:] = _class_figures(captions, node)
         n_shown = len(self._view.branches(node))
         if 0 < n_shown < n_branches:
-            figures.append(f"{n_shown:,} of {n_branches:,} branches shown")
+            figures.append(tr("{shown:,} of {n:,} branches shown", shown=n_shown, n=n_branches))
         elif n_shown < n_branches:
             figures.append(counted(self._view.leaves_below[node], "leaf", "leaves"))
         return lines + [
@@ -152,6 +156,11 @@ def _class_figures(captions: Captions, node: int) -> list[str]:
     listed = [f"{captions.classes[at]}: {amount(counts[at])}" for at in shown]
     listed += ["…"] * int(np.count_nonzero(counts) > _MOST_CLASSES)
     shares = counts[counts > 0] / counts.sum()
-    if captions.fitted.recipe.impurity == "gini":
-        return [", ".join(listed), f"Gini {1 - shares @ shares:z.3f}"]
-    return [", ".join(listed), f"entropy {-shares @ np.log2(shares):z.3f}"]
+    name = captions.fitted.recipe.impurity
+    if name == "gini":
+        impurity = 1 - shares @ shares
+    elif name == "error":
+        impurity = 1 - shares.max()
+    else:
+        impurity = -shares @ np.log2(shares)
+    return [clauses(listed), f"{tr(IMPURITY_NAMES[name])} {impurity:z.3f}"]

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.display import amount, counted, printable, width
+from gaintree.display import amount, counted, printable, sentences, width
 from gaintree.explain.figures import Figures
 from gaintree.explain.tested import Tested
 from gaintree.export.folding import View
+from gaintree.language import tr
 from gaintree.tree.conditions import Condition, Membership
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import LEAF
@@ -64,7 +65,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     look = look or Look()
     columns = _Columns(fitted, look.tested)
     lines = list(_lines(fitted, view, columns, look))
-    heading = _Line("node", "", "", "", tuple(_Cell(each, DIM) for each in columns.heading))
+    heading = _Line(tr("node"), "", "", "", tuple(_Cell(each, DIM) for each in columns.titles()))
     right_aligned = tuple(each in columns.statistics for each in columns.heading)
     table = _laid_out([heading, *lines], right_aligned, look)
     legend = [columns.legend(), _footnotes(fitted, {mark for x in lines for mark in x.marks})]
@@ -98,12 +99,18 @@ class _Columns:
         most = most if figures.is_numeric or 0 < figures.average[0] < 0.1 else 1
         self.bars = np.where(figures.has_figures, (figures.value - least) / (most - least or 1), 0)
 
+    def titles(self) -> list[str]:
+        """The heading as it is printed. The target's name and the classes are the user's words."""
+        if self.is_textbook:
+            return [self.label]
+        return [each if each.startswith("%") else tr(each) for each in self.heading]
+
     def legend(self) -> str:
         if self.is_textbook:
-            return "A leaf gives its class and (weight/errors) on the training rows."
+            return tr("A leaf gives its class and (weight/errors) on the training rows.")
         legend = self.figures.kind.legend(self.figures)
         if self._contradicts.any():
-            legend += " !: the test rows contradict training."
+            return sentences([legend, tr("!: the test rows contradict training.")])
         return legend
 
     def _comparable(self, node: int) -> dict[str, str]:
@@ -171,7 +178,7 @@ def _lines(fitted: Fitted, view: View, columns: _Columns, look: Look) -> Iterato
             guides = _guides(trunk) + ("└─ " if is_last else "├─ ")
             trunk.append("   " if is_last else "│  ")
             below = guides[:-3] + trunk[-1]
-        words = "all rows"
+        words = tr("all rows")
         marks = ""
         if condition:
             words = describe(condition, fitted.schema, most_levels=view.most_levels)
@@ -183,7 +190,9 @@ def _lines(fitted: Fitted, view: View, columns: _Columns, look: Look) -> Iterato
         if n_branches and not n_shown:
             marks += f" … {counted(view.leaves_below[node], 'leaf', 'leaves')}"
         elif n_shown < n_branches:
-            marks += f" … the {n_shown} largest of {n_branches:,} branches"
+            marks += " … " + tr(
+                "the {shown} largest of {n:,} branches", shown=n_shown, n=n_branches
+            )
         cells = columns.of(node, is_end=not n_shown)
         yield _Line(str(node), guides, printable(words), marks, cells, below + "│" * bool(n_shown))
 
@@ -191,7 +200,7 @@ def _lines(fitted: Fitted, view: View, columns: _Columns, look: Look) -> Iterato
 def _guides(trunk: list[str]) -> str:
     if len(trunk) <= _MOST_GUIDES:
         return "".join(trunk)
-    return f"(depth {len(trunk) + 1:,}) ".rjust(3 * _MOST_GUIDES + 3)
+    return tr("(depth {depth:,}) ", depth=len(trunk) + 1).rjust(3 * _MOST_GUIDES + 3)
 
 
 def _marks(fitted: Fitted, condition: Condition) -> str:
@@ -204,19 +213,19 @@ def _marks(fitted: Fitted, condition: Condition) -> str:
 
 def _footnotes(fitted: Fitted, marks: set[str]) -> str:
     meanings = {"*": "* takes blanks too.", "+": "+ takes new categories too."}
-    sentences = [meaning for mark, meaning in meanings.items() if mark in marks]
+    found = [meaning for mark, meaning in meanings.items() if mark in marks]
     if fitted.blends:
-        sentences.append("A blank is shared among the branches by their weights.")
+        found.append("A blank is shared among the branches by their weights.")
     if not fitted.tree.weight.all():
-        sentences.append("A branch with no rows predicts as its parent does.")
+        found.append("A branch with no rows predicts as its parent does.")
     if fitted.costs is not None:
-        sentences.append("A leaf predicts the class of least cost.")
-    return " ".join(sentences)
+        found.append("A leaf predicts the class of least cost.")
+    return sentences(map(tr, found))
 
 
 def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -> Iterator[str]:
     """Figures line up within the terminal's width: after long words they move down a line."""
-    number_width = max(len(line.number) for line in lines)
+    number_width = max(width(line.number) for line in lines)
     widths = [
         max(width(line.figures[place].text) for line in lines if len(line.figures) > place)
         for place in range(len(right_aligned))
@@ -228,7 +237,8 @@ def _laid_out(lines: list[_Line], right_aligned: tuple[bool, ...], look: Look) -
         room += widths.pop() + 2
     tree_width = max(length for length in lengths if length <= max(room, look.columns // 3))
     for line, length in zip(lines, lengths, strict=True):
-        text = look.paint(f"{line.number:>{number_width}}  {line.guides}", DIM)
+        indent = " " * (number_width - width(line.number))
+        text = look.paint(f"{indent}{line.number}  {line.guides}", DIM)
         text += line.words + look.paint(line.marks, DIM)
         if length > tree_width and line.figures and len(line.guides_below) < tree_width:
             yield text
