@@ -79,3 +79,17 @@ def test_the_kernel_explainer_takes_an_estimator_that_was_fitted_on_a_frame():
     explainer = shap.KernelExplainer(tree.predict_proba, x[::15])
     totals = explainer.shap_values(x[:2], silent=True).sum(axis=1) + explainer.expected_value
     np.testing.assert_allclose(totals, tree.predict_proba(x[:2]), atol=1e-6)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_impurities_and_class_weights_are_as_in_their_own_tree(criterion):
+    from sklearn.tree import DecisionTreeClassifier
+
+    x, y = load_breast_cancer(return_X_y=True)
+    options = {"criterion": criterion, "max_depth": 1, "class_weight": {0: 5, 1: 1}}
+    ours = TreeClassifier(algorithm="cart", ccp_alpha=0, **options).fit(x, y).to_sklearn()
+    theirs = DecisionTreeClassifier(**options).fit(x, y).tree_
+    assert ours.criterion == criterion
+    np.testing.assert_allclose(ours.tree_.impurity, theirs.impurity, atol=1e-6)
+    ratios = ours.tree_.weighted_n_node_samples / theirs.weighted_n_node_samples
+    np.testing.assert_allclose(ratios, ratios[0], rtol=1e-6)

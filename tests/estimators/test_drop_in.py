@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import gaintree
 from gaintree import GaintreeError, GaintreeNote, TreeClassifier, TreeRegressor
 
 X = np.random.default_rng(0).random((600, 4))
@@ -232,3 +233,18 @@ def test_onnx_of_an_array_takes_one_matrix():
     session = onnxruntime.InferenceSession(tree.model_.to_onnx())
     assert [(each.name, each.shape) for each in session.get_inputs()] == [("X", ["rows", 4])]
     np.testing.assert_allclose(session.run(["probabilities"], {"X": X})[0], tree.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    "limit", [{"min_weight_fraction_leaf": 0.1}, {"min_impurity_decrease": 0.005}]
+)
+def test_a_regrowth_measures_shares_against_the_whole_table(limit):
+    table = pd.DataFrame(X).add_prefix("x").assign(y=SCORE)
+    model = gaintree.train(table, "y", algorithm="cart", pruning="none", **limit)
+    assert model.edit(table, node=1, regrow=True).n_leaves == model.n_leaves > 3
+
+
+def test_look_ahead_splits_no_node_that_is_too_small():
+    with pytest.warns(GaintreeNote, match="min_samples_split"):
+        tree = TreeClassifier(min_samples_split=601).fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5))
+    assert tree.get_n_leaves() == 1

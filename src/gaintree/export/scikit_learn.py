@@ -3,14 +3,23 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import entr
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED, Tree
 
 from gaintree.errors import GaintreeError
+from gaintree.notes import Note, tell
 from gaintree.schema.types.missing import MissingWords
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.tree import DEVIATION
 from gaintree.tree.widths import float32_twin
+
+_WHOLE_IN_32_BITS = 2**24
+_ROUNDING = Note(
+    "rounding",
+    "scikit-learn rounds cells to 7 digits, and this tree has a threshold of more. Rows very near "
+    "it can go the other way.",
+)
 
 
 def to_sklearn(fitted: Fitted, classes: np.ndarray) -> Any:
@@ -20,6 +29,8 @@ def to_sklearn(fitted: Fitted, classes: np.ndarray) -> Any:
     names = fitted.schema.input_names
     width = fitted.outputs.shape[1]
     nodes = _nodes(fitted)
+    if np.abs(nodes["threshold"]).max() > _WHOLE_IN_32_BITS:
+        tell([_ROUNDING])
     tree = Tree(len(names), np.array([width], np.intp), 1)
     values = np.ascontiguousarray(fitted.outputs[:, None, :], np.float64)
     depth = int(fitted.tree.depth.max())
@@ -27,7 +38,10 @@ def to_sklearn(fitted: Fitted, classes: np.ndarray) -> Any:
         {"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": values}
     )
 
-    estimator = DecisionTreeClassifier() if len(classes) else DecisionTreeRegressor()
+    estimator = DecisionTreeRegressor()
+    if len(classes):
+        criterion = "entropy" if fitted.recipe.impurity == "entropy" else "gini"
+        estimator = DecisionTreeClassifier(criterion=criterion)
     estimator.tree_ = tree
     estimator.n_features_in_ = len(names)
     estimator.max_features_ = len(names)
@@ -78,10 +92,14 @@ def _nodes(fitted: Fitted) -> np.ndarray:
     nodes["threshold"][splits] = [max(each, float32_twin(each) or each) for each in thresholds]
     nodes["missing_go_to_left"][splits] = tree.missing[splits] == 0
     nodes["n_node_samples"] = tree.rows.round()
-    nodes["weighted_n_node_samples"] = tree.weight
-    if tree.distribution is None:
-        shares = tree.counts / np.where(tree.weight > 0, tree.weight, 1)[:, None]
-        nodes["impurity"] = (shares * (1 - shares)).sum(axis=1)
-    else:
+    counts = tree.counts * (fitted.recipe.class_weight or 1)
+    weight = counts.sum(axis=1)
+    shares = counts / np.where(weight > 0, weight, 1)[:, None]
+    nodes["weighted_n_node_samples"] = weight
+    if tree.distribution is not None:
         nodes["impurity"] = np.nan_to_num(tree.distribution[:, DEVIATION]) ** 2
+    elif fitted.recipe.impurity == "entropy":
+        nodes["impurity"] = entr(shares).sum(axis=1) / np.log(2)
+    else:
+        nodes["impurity"] = (shares * (1 - shares)).sum(axis=1)
     return nodes

@@ -102,6 +102,8 @@ class Learner:
             root = rows.totals(target, span)
         totals = root[: len(schema.label.classes)]
         stakes = stakes or resolve_stakes(options, schema, totals, class_weight)
+        if recipe.ties == "zhou":
+            recipe = structs.replace(recipe, tie_winner=stakes.positive)
         if design is None and summary.grouped:
             design = design_of(rows, bins, schema, root, target)
         design = design or Design.independent(len(schema.columns))
@@ -280,7 +282,7 @@ class Learner:
 
     def _prune_on_validation(self, tree: Nodes, log: Log | None) -> None:
         whole, order = self.assemble(tree)
-        unpruned = Fitted(self.schema, self.recipe, whole, self.stakes.positive, self.stakes.costs)
+        unpruned = Fitted(self.schema, self.recipe, whole, None, self.stakes.costs)
         data = self.options.validation
         labels = None
         if isinstance(data, tuple) and len(data) == 2:

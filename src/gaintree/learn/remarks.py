@@ -18,6 +18,7 @@ _FEWEST_ROWS_FOR_LARGER = 10_000
 _CAPPED_SHARE = 0.9
 # A category of this many values may be a scale whose order nobody declared.
 _SCALE_SIZES = range(3, 8)
+_LIMITS = ("min_gain", "min_impurity_decrease", "min_samples_split", "min_weight_fraction_leaf")
 
 
 def remarks_on(fitted: Fitted, learner: Learner, nodes: Nodes) -> list[Note]:
@@ -140,10 +141,11 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
             "smaller steps.",
             tuple(fitted.schema.columns[index].name for index, _ in recipe.round_to),
         )
-    if recipe.min_gain:
-        return because(
-            "no split was worth keeping among those that reach `min_gain`. Try a lower one."
-        )
+    for limit in _LIMITS:
+        if getattr(recipe, limit):
+            return because(
+                f"no split was worth keeping among those that reach `{limit}`. Try a lower one."
+            )
     if learner.options.min_leaf is not None:
         fewest = counted(recipe.min_leaf, "row")
         return because(

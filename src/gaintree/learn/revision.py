@@ -75,6 +75,7 @@ def _worth_a_look(setup: Setup, tree: Nodes, pruned: Penalised) -> list[int]:
     wanted = is_doubtful | ~records["is_split"]
     wanted &= (loss >= _LEAST_SHARE * loss[0]) & (loss > setup.penalties.least_pair_loss)
     wanted &= records["depth"] + 2 <= setup.limits.max_depth
+    wanted &= rows_in(tree.stats[order], setup.target) >= setup.limits.min_split
     return order[wanted].tolist()
 
 
@@ -99,6 +100,8 @@ def _regrown(rows: RowStore, setup: Setup, tree: Nodes, pair: Pair) -> Nodes | N
         tree.stats[children] = [rows.totals(target, span) for span in spans]
     stats = tree.stats[children]
     if np.count_nonzero(rows_in(stats, target) >= max(setup.limits.min_leaf, 1e-9)) < 2:
+        return None
+    if weights_in(stats, target).min() < setup.limits.min_weight:
         return None
     saved = losses(tree.stats[pair.node], target) - losses(stats, target).sum()
     record = tree.records[pair.node]

@@ -40,9 +40,9 @@ _PLAIN_TYPES: dict[str, Callable[[Any], Any]] = {
     "ties": str,
     "effort": str,
 }
-_NOT_NEGATIVE = ("min_gain", "min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha")
+_NOT_NEGATIVE = ("min_gain", "min_impurity_decrease", "ccp_alpha")
 # scikit-learn's defaults, which ask for nothing.
-_NEUTRAL = {"min_samples_split": 2, "min_impurity_decrease": 0}
+_NEUTRAL = {"min_samples_split": 2, "min_weight_fraction_leaf": 0, "min_impurity_decrease": 0}
 _SEEDS = 2**31
 
 
@@ -61,6 +61,7 @@ _CART = _Need(lambda recipe: recipe.algorithm == "cart", "cart")
 _NEEDS = {
     "min_impurity_decrease": _CART,
     "max_features": _CART,
+    "min_weight_fraction_leaf": _OWN_SPLITS,
     "intervals": _Need(
         lambda recipe: recipe.number_split != "threshold",
         "cls, id3, improved-id3 and chaid, which cut numbers into intervals",
@@ -187,7 +188,7 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
     given = {name: getattr(options, name) for name in _NAMES if getattr(options, name) is not None}
     given["algorithm"] = algorithm_named(options.algorithm)
     for name, neutral in _NEUTRAL.items():
-        if given.get(name) == neutral:
+        if _is(given.get(name), Real) and given[name] == neutral:
             del given[name]
     for name, value in given.items():
         if name in _CHOICES:
@@ -197,6 +198,9 @@ def _checked(options: LearnOptions) -> dict[str, Any]:
         elif name == "confidence":
             if not (_is(value, Real) and 0 < value <= MOST_CONFIDENCE):
                 raise GaintreeError(f"`{name}` is {value!r}; give a number above 0, up to 0.5.")
+        elif name == "min_weight_fraction_leaf":
+            if not (_is(value, Real) and 0 <= value <= 0.5):
+                raise GaintreeError(f"`{name}` is {value!r}; give a share from 0 to 0.5.")
         elif name in _NOT_NEGATIVE and not (_is(value, Real) and 0 <= value < math.inf):
             raise GaintreeError(f"`{name}` is {value!r}; give a number, 0 or more.")
     return given

@@ -25,6 +25,18 @@ class Damage(Exception):
     """What is wrong inside a model file."""
 
 
+_NOT_NEGATIVE = (
+    "min_leaf",
+    "min_gain",
+    "ccp_alpha",
+    "min_samples_split",
+    "min_weight_fraction_leaf",
+    "min_impurity_decrease",
+    "max_features",
+    "random_state",
+)
+
+
 def require(holds: Any, complaint: str) -> None:
     if not np.all(holds):
         raise Damage(complaint)
@@ -76,18 +88,12 @@ def check_recipe(recipe: Recipe, schema: Schema) -> None:
     for name, (least, most) in WHOLE_RANGES.items():
         value = getattr(recipe, name)
         require(value is None or least <= value <= most, f"the recipe's {name} is out of range")
-    for name in (
-        "min_leaf",
-        "min_gain",
-        "ccp_alpha",
-        "min_samples_split",
-        "min_weight_fraction_leaf",
-        "min_impurity_decrease",
-    ):
+    for name in _NOT_NEGATIVE:
         require((getattr(recipe, name) or 0) >= 0, f"the recipe's {name} is below 0")
     require(0 < recipe.confidence <= MOST_CONFIDENCE, "the recipe's confidence is out of range")
     _check_recipe_columns(recipe, schema)
     n_classes = len(schema.label.classes)
+    require(recipe.tie_winner in (None, *range(n_classes)), "the recipe's tie_winner is no class")
     weights = recipe.class_weight
     require(len(weights) in (0, n_classes), "the recipe's class_weight needs one for each class")
     require(all(0 < each < 1e100 for each in weights), "the recipe's class_weight is out of range")

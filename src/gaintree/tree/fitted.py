@@ -135,11 +135,11 @@ class FittedModel:
 
     @cached_property
     def deciding_costs(self) -> np.ndarray | None:
-        """`costs`, with a miss of the class of interest a little dearer if it is to win ties."""
-        if self.recipe.ties == "first" or self.positive is None:
+        """`costs`, with a miss of any class that wins ties a little dearer."""
+        if self.recipe.tie_winner is None:
             return self.costs
         costs = 1 - np.eye(self.outputs.shape[1]) if self.costs is None else self.costs.copy()
-        costs[self.positive] *= 1 + _TIE_BREAK
+        costs[self.recipe.tie_winner] *= 1 + _TIE_BREAK
         return costs
 
     def decide(self, probabilities: np.ndarray) -> np.ndarray:

@@ -28,7 +28,16 @@ WHOLE_RANGES = {"max_leaves": (1, math.inf), "max_depth": (0, MAX_DEPTH), "inter
 MOST_CONFIDENCE = 0.5
 # A table of up to this many rows is taken for one from a textbook.
 CLASSROOM_ROWS = 50
-_NO_OPTION = ("impurity", "selection", "binning", "lookahead", "smoothing", "redaction", "textbook")
+_NO_OPTION = (
+    "impurity",
+    "selection",
+    "binning",
+    "lookahead",
+    "smoothing",
+    "redaction",
+    "textbook",
+    "tie_winner",
+)
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -59,6 +68,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     max_features: int | None = None
     random_state: int | None = None
     ties: Literal["first", "zhou"] = "first"
+    tie_winner: int | None = None  # the class of interest in training, under those ties
     intervals: int = 3
     confidence: float = 0.25
     ccp_alpha: float | None = None

@@ -230,6 +230,7 @@ def test_zhous_pruning_comes_out_as_in_the_book(examples):
         model = gaintree.train(table.filter(~held), "好瓜", pruning=pruning, ties="zhou", **options)
         right = model.predict(table.filter(held)) == table.filter(held)["好瓜"].to_numpy()
         assert right.sum() == 5
+        assert str(model.rules(positive="否")) == str(model.rules())
         return str(steps), str(model.rules()).splitlines()
 
     text, rules = pruned("early-stop")

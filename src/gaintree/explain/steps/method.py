@@ -110,8 +110,8 @@ def blocks(sheet: Worksheet) -> list[Block]:
     for name, limit in _LIMITS.items():
         if value := getattr(recipe, name):
             method.append(tr(limit, value=value))
-    if recipe.ties == "zhou" and sheet.fitted.positive is not None:
-        winner = sheet.classes[sheet.fitted.positive]
+    if recipe.tie_winner is not None:
+        winner = sheet.classes[recipe.tie_winner]
         method.append(tr("A leaf whose classes tie predicts {name}.", name=winner))
     if (
         target.limit == 1

@@ -108,7 +108,7 @@ def _rows(sheet: Worksheet, node: NodeTrace) -> str:
     group = node.group
     rows, fractions = node.span
     parts = [
-        f"{heading} {amount(weight)}"
+        tr("{name} {rows}", name=heading, rows=amount(weight))
         for classes, heading in candidates.count_columns(sheet, node).items()
         if (weight := group.counts[list(classes)].sum())
     ]

@@ -7,7 +7,7 @@ from gaintree.explain.document import Block, Heading, Table
 from gaintree.explain.steps.decisions import BY_VALIDATION, Comparison
 from gaintree.explain.steps.worksheet import Worksheet
 from gaintree.explain.targets.kinds import kind_of
-from gaintree.language import tr
+from gaintree.language import tr, tr_in
 
 _MOST_TREES = 20
 _OUTCOMES = {"keep": "keep", "leaf": "make a leaf", "raise": "raise"}
@@ -99,7 +99,7 @@ def _table(sheet: Worksheet, comparisons: list[Comparison]) -> Table:
         if node.chosen_by == "split-first" and each.outcome == "keep":
             decision = "keep, as asked"
         cells = {"step": str(sheet.steps[node.path]), "split on": test} | _figures(sheet, each)
-        rows.append(cells | {"decision": tr(decision)})
+        rows.append(cells | {"decision": tr_in(each.rule, decision)})
         raised |= {node.path} if each.outcome == "raise" else set()
     return Table([*map(tr, rows[0])], [list(row.values()) for row in rows], (1, len(rows[0]) - 1))
 
@@ -108,8 +108,8 @@ def _figures(sheet: Worksheet, each: Comparison) -> dict[str, str]:
     if each.rule in BY_VALIDATION:
         measure, before, after = validation_scores(sheet, each)
         return {
-            tr("{measure} before", measure=measure): before,
-            tr("{measure} after", measure=measure): after,
+            tr_in(each.rule, "{measure} before", measure=measure): before,
+            tr_in(each.rule, "{measure} after", measure=measure): after,
         }
     if each.leaves and each.alpha is not None:
         strength = (each.as_leaf - each.as_subtree) / (each.leaves - 1)

@@ -109,7 +109,8 @@ def prediction_text(figures: "Figures", node: int) -> str:
 
 
 def headline(figures: "Figures", node: int) -> str:
-    return f"{figures.number(figures.value[node])} {figures.focus_name(node)}"
+    rate = figures.number(figures.value[node])
+    return tr("{rate} {name}", rate=rate, name=figures.focus_name(node))
 
 
 def spread(figures: "Figures", node: int) -> str:
@@ -137,16 +138,19 @@ def rule_cells(figures: "Figures", node: int) -> dict[str, str]:
 
 
 def rule_facts(figures: "Figures", node: int) -> list[str]:
-    support = figures.interval(node)
-    if figures.cases is not None:
-        support = f"{counted(round(figures.cases[node]), 'case')}; {support}"
-    return [f"{figures.headline(node)} ({support})"]
+    rate = figures.headline(node)
+    interval = figures.interval(node)
+    if figures.cases is None:
+        return [f"{rate} ({interval})"]
+    cases = counted(round(figures.cases[node]), "case")
+    return [tr("{headline} ({cases}; {interval})", headline=rate, cases=cases, interval=interval)]
 
 
 def rules_heading(figures: "Figures", opening: str) -> str:
     positive = figures.fitted.positive
     if positive is not None:
-        opening += f" ({figures.number(figures.average[0])} {figures.classes[positive]})"
+        rate = figures.number(figures.average[0])
+        opening += " (" + tr("{rate} {name}", rate=rate, name=figures.classes[positive]) + ")"
     return tr("{opening}. Each rate has its 95% interval.", opening=opening)
 
 

@@ -159,6 +159,7 @@ def _best_starts(runs: np.ndarray, most: int, direction: int, setup: Setup) -> n
     for start in range(size - 1):
         bands = reached[start + 1 :] - reached[start]
         is_large = rows_in(bands, target) >= least_rows
+        is_large &= weights_in(bands, target) >= setup.limits.min_weight - WEIGHT_SLACK
         own[start, start + 1 :] = np.where(is_large, losses(bands, target), np.inf)
         rates[start, start + 1 :] = direction * bands[:, RATE] / weights_in(bands, target)
 

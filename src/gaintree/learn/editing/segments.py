@@ -178,5 +178,12 @@ def _learner(fitted: Fitted, table: BinnedTable, shares: np.ndarray, recipe: Rec
     target = learner.setup.target
     cases = data.n_rows if data.counts is None else float(data.counts.sum())
     penalties = penalties_for(data.schema, recipe, target, cases, totals, table.design)
-    least_share = penalties.least_share * (_weight(data) / target.total)
-    return learner.with_setup(penalties=penalties.replace(least_share=least_share))
+    # These are shares of the whole table.
+    factor = _weight(data) / target.total
+    limits = learner.setup.limits
+    return learner.with_setup(
+        penalties=penalties.replace(least_share=penalties.least_share * factor),
+        limits=limits.replace(
+            min_weight=limits.min_weight * factor, min_saving=limits.min_saving * factor
+        ),
+    )
