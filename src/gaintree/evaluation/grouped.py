@@ -6,8 +6,8 @@ import numpy as np
 
 from gaintree.learn.groups.sums import NUMBER, Centres, GroupedRows, grouping_from
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.groups import numbered
 from gaintree.schema.hashing import are_drawn, mixed
+from gaintree.schema.numbering import numbered
 
 # Beyond so many rows only some groups are kept, but at least so many.
 _MOST_ROWS = 2_000_000

@@ -8,7 +8,8 @@ import numpy as np
 from gaintree.jit.arrays import Floats, IntegerMatrix
 from gaintree.jit.kernels import expect_cells, primitive
 
-_READABLE = frozenset(map(np.dtype, ("f8", "f4", "i8", "i4", "i2", "i1")))
+# The types that kernels read, each with whether it holds floats.
+_IS_FLOAT = {np.dtype(name): name[0] == "f" for name in ("f8", "f4", "i8", "i4", "i2", "i1")}
 
 
 class Columns(np.ndarray):
@@ -23,11 +24,9 @@ class Columns(np.ndarray):
 
     def __new__(cls, arrays: Sequence[np.ndarray]) -> Self:
         arrays = tuple(arrays)
-        assert all(each.dtype in _READABLE for each in arrays)
-        places = [
-            (each.ctypes.data, each.strides[0], each.itemsize, each.dtype.kind == "f")
-            for each in arrays
-        ]
+        places: list[int] = []
+        for each in arrays:
+            places += (each.ctypes.data, each.strides[0], each.itemsize, _IS_FLOAT[each.dtype])
         columns = np.array(places, np.int64).reshape(-1, 4).view(cls)
         columns.arrays = arrays
         if arrays:

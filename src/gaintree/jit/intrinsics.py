@@ -57,6 +57,14 @@ def trailing_zeros(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), build
 
 
+@_intrinsic
+def bits_of(_: Any, value: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], ir.IntType(64))
+
+    return types.uint64(types.float64), build
+
+
 def _fetch(builder: Any, address: Any) -> None:
     pointer = ir.IntType(8).as_pointer()
     int32 = ir.IntType(32)
@@ -113,6 +121,12 @@ def _number_at(address: int, item_size: int, is_float: int) -> float:
     return _load(address, np.int8)
 
 
+@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
+def _read_cells(first: int, stride: int, item_size: int, is_float: int, out: np.ndarray) -> None:
+    for row in range(len(out)):
+        out[np.uint64(row)] = _number_at(first + row * stride, item_size, is_float)
+
+
 def read_cell(columns: np.ndarray, column: int, row: int) -> float:
     address = columns[column, _ADDRESS] + row * columns[column, _STRIDE]
     return _number_at(address, columns[column, _ITEM_SIZE], columns[column, _IS_FLOAT])
@@ -123,8 +137,15 @@ def read_column(columns: np.ndarray, column: int, first_row: int, out: np.ndarra
     item_size = columns[column, _ITEM_SIZE]
     is_float = columns[column, _IS_FLOAT]
     first = columns[column, _ADDRESS] + first_row * stride
-    for row in range(len(out)):
-        out[row] = _number_at(first + row * stride, item_size, is_float)
+    # With a constant stride, the commonest columns are read a vector at a time.
+    if stride == 8 and item_size == 8:
+        _read_cells(first, 8, 8, is_float, out)
+    elif stride == 4 and item_size == 4:
+        _read_cells(first, 4, 4, is_float, out)
+    elif stride == 1 and item_size == 1:
+        _read_cells(first, 1, 1, 0, out)
+    else:
+        _read_cells(first, stride, item_size, is_float, out)
 
 
 def prefetch_cell(columns: np.ndarray, column: int, row: int) -> None:

@@ -27,7 +27,7 @@ _MOST_INTERPRETED_CELLS = 5_000
 # Many small tasks add up, so after this long they are compiled too.
 _MOST_INTERPRETED_SECONDS = 5.0
 _NEVER_COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
-_PREDICTION = "gaintree.tree.traversal"
+_PREDICTION = ("gaintree.tree.traversal", "gaintree.schema.numbering")
 
 
 @dataclass
@@ -86,8 +86,8 @@ class Kernel(Generic[Arguments, Result]):
 
         But a process that only predicts need not wait for the learner.
         """
-        if self.function.__module__ == _PREDICTION:
-            return [each for each in _kernels if each.function.__module__ == _PREDICTION]
+        if self.function.__module__ in _PREDICTION:
+            return [each for each in _kernels if each.function.__module__ in _PREDICTION]
         return _kernels
 
     def _interpret(self, arguments: Any) -> Result:

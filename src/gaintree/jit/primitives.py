@@ -40,3 +40,9 @@ def copy(target: Floats, source: Floats) -> None:
 def add(target: Floats, source: Floats, times: float) -> None:
     for at in range(len(target)):
         target[at] += times * source[at]
+
+
+@primitive
+def bits_of(value: float) -> np.uint64:
+    """The float's 64 bits as an integer."""
+    return np.float64(value).view(np.uint64)

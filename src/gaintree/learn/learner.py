@@ -273,8 +273,10 @@ class Learner:
     def cross_validate(self, tree: Nodes) -> CrossValidation:
         """The scores of each tree that cost-complexity pruning makes of this one."""
         costs = self.stakes.scaled_costs
+        # Nobody sees the folds' runner-up splits.
+        plain = self.with_setup(rules=self.setup.rules.replace(n_runners_up=0))
         scores = cross_validate(
-            self.local_rows(), self.setup, tree, self.kind, costs, self._grow_on
+            self.local_rows(), self.setup, tree, self.kind, costs, plain._grow_on
         )
         # The errors of one group's rows are taken to be as alike as their targets.
         inflation = math.sqrt(self.design.target_effect)

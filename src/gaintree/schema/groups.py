@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import Bytes, IntegerMatrix, Integers, UInt32s, UInt64s
+from gaintree.jit.arrays import Bytes, IntegerMatrix, Integers, UInt32s
 from gaintree.jit.columns import Columns, read_cell
-from gaintree.jit.kernels import expect_cells, kernel
-from gaintree.jit.primitives import HASH_MULTIPLIER, prefetch
+from gaintree.jit.kernels import kernel
+from gaintree.jit.primitives import HASH_MULTIPLIER
+from gaintree.schema.numbering import numbered
 
 # Keys from here down are for rows with no group, each of which is a group of its own.
 NO_GROUP = -(2**62)
 # The figures of fewer cases than this may be one person's.
 FEWEST_CASES = 5
 _MOST_PART_ROWS = 2**32
-_PREFETCH_ROWS = 16
 _MOST_DIGITS = 18
 _SEPARATOR = 0
 _MINUS = ord("-")
@@ -38,38 +38,6 @@ class Groups(NamedTuple):
     @property
     def n_groups(self) -> int:
         return len(self.starts) - 1
-
-
-def numbered(keys: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each 64-bit key's number, in order of first appearance, and how many differ."""
-    expect_cells(len(keys))
-    keys = np.require(keys, requirements=["C", "W", "A"]).view(np.uint64)
-    n_bits = (2 * len(keys)).bit_length() or 1
-    numbers = np.empty(len(keys), np.uint32)
-    return numbers, _number(keys, 64 - n_bits, np.zeros(1 << n_bits, np.uint32), numbers)
-
-
-@kernel
-def _number(keys: UInt64s, shift: int, table: UInt32s, numbers: UInt32s) -> int:
-    """The hash table holds 1 more than the first row of each key."""
-    n_found = 0
-    for row in range(len(keys)):
-        key = keys[row]
-        ahead = keys[min(row + _PREFETCH_ROWS, len(keys) - 1)]
-        prefetch(table, int((ahead * HASH_MULTIPLIER) >> np.uint64(shift)))
-        if row and key == keys[row - 1]:
-            numbers[row] = numbers[row - 1]
-            continue
-        slot = int((key * HASH_MULTIPLIER) >> np.uint64(shift))
-        while table[slot] and keys[table[slot] - 1] != key:
-            slot = (slot + 1) & (len(table) - 1)
-        if table[slot]:
-            numbers[row] = numbers[table[slot] - 1]
-        else:
-            table[slot] = row + 1
-            numbers[row] = n_found
-            n_found += 1
-    return n_found
 
 
 @kernel

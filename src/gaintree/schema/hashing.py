@@ -7,8 +7,8 @@ import numpy as np
 
 from gaintree.jit.arrays import Floats, UInt64s
 from gaintree.jit.columns import Columns, read_column
-from gaintree.jit.kernels import vectorised_kernel
-from gaintree.jit.primitives import HASH_MULTIPLIER
+from gaintree.jit.kernels import inline, vectorised_kernel
+from gaintree.jit.primitives import HASH_MULTIPLIER, bits_of
 from gaintree.threads import map_threads, row_slices
 
 _BLOCK_ROWS = 512
@@ -38,11 +38,11 @@ def mix_in(
     """Mixes these columns' cells into each row's hash, in place."""
 
     def mix(columns: Columns, rows: tuple[int, int]) -> None:
-        block = np.empty(_BLOCK_ROWS)
-        _mix_in(columns, rows[0], rows[1], block, block.view(np.uint64), hashes)
+        _mix_in(columns, rows[0], rows[1], np.empty(_BLOCK_ROWS), hashes)
 
-    for first in range(0, len(indices), _COLUMNS_AT_ONCE):
-        some = [values[index] for index in indices[first : first + _COLUMNS_AT_ONCE]]
+    size = len(indices) if isinstance(values, list) else _COLUMNS_AT_ONCE
+    for first in range(0, len(indices), size or 1):
+        some = [values[index] for index in indices[first : first + size]]
         slices = row_slices(len(hashes), len(some), threads)
         map_threads(partial(mix, Columns(some)), slices, threads)
     return hashes
@@ -52,19 +52,21 @@ def row_hashes(values: Sequence[np.ndarray]) -> np.ndarray:
     return mix_in(np.zeros(len(values[0]), np.uint64), values, range(len(values)))
 
 
+@inline
+def with_cell(state: np.uint64, value: float) -> np.uint64:
+    """A hash with one more cell in it."""
+    # Zero and NaN each have several bit patterns.
+    bits = bits_of(value + 0.0 if value == value else np.inf)
+    product = (state + bits + np.uint64(1)) * HASH_MULTIPLIER
+    return (product ^ (product >> np.uint64(32))) * HASH_MULTIPLIER
+
+
 @vectorised_kernel
-def _mix_in(
-    columns: Columns, start: int, stop: int, buffer: Floats, bits: UInt64s, hashes: UInt64s
-) -> None:
-    """`bits` is `buffer` as integers."""
+def _mix_in(columns: Columns, start: int, stop: int, buffer: Floats, hashes: UInt64s) -> None:
     for first in range(start, stop, _BLOCK_ROWS):
         own = hashes[first : min(first + _BLOCK_ROWS, stop)]
         values = buffer[: len(own)]
         for column in range(len(columns)):
             read_column(columns, column, first, values)
-            # Zero and NaN each have several bit patterns.
             for row in range(len(own)):
-                values[row] = values[row] + 0.0 if values[row] == values[row] else np.inf
-            for row in range(len(own)):
-                product = (own[row] + bits[row] + np.uint64(1)) * HASH_MULTIPLIER
-                own[row] = (product ^ (product >> np.uint64(32))) * HASH_MULTIPLIER
+                own[row] = with_cell(own[row], values[row])

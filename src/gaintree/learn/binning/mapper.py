@@ -201,22 +201,30 @@ def _code_levels(levels: Floats, rare_code: int, found: Int32s) -> None:
 def _search(
     tops: Floats, cells: Int32s, origin: float, scale: float, values: Floats, found: Int32s
 ) -> None:
+    last_code = len(tops) - 1
     # In a loop of its own, this step is vectorised.
     for row in range(len(values)):
         found[row] = _grid_cell(values[row], origin, scale, len(cells) - 2.0)
     for row in range(len(values)):
         value = values[row]
-        low = int(cells[found[row]])
-        high = int(cells[found[row] + 1])
-        while high - low > 1:
-            middle = (low + high) >> 1
-            if tops[middle] < value:
-                low = middle
-            else:
-                high = middle
-        # A branch here would be mispredicted for every other row.
-        code = min(low + int(tops[low] < value), high)
+        code = int(cells[found[row]])
+        # A cell seldom meets over two bins. A branch on the first would often be mispredicted.
+        code += int(tops[code] < value)
+        if code > last_code or tops[code] < value:
+            code = _bisect(tops, value, code, int(cells[found[row] + 1]))
         found[row] = code * int(value == value)
+
+
+@helper
+def _bisect(tops: Floats, value: float, low: int, high: int) -> int:
+    """The first code from `low` whose top reaches the value, or else `high`."""
+    while low < high:
+        middle = (low + high) >> 1
+        if tops[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return high
 
 
 @helper

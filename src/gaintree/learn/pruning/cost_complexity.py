@@ -1,9 +1,12 @@
 """CART's pruning: a penalty alpha for each leaf, and the order of the weakest links."""
 
-import heapq
+from typing import NamedTuple
 
 import numpy as np
 
+from gaintree.jit.arrays import Flags, Floats, Int32s, Integers
+from gaintree.jit.heap import Heap, pop, push
+from gaintree.jit.kernels import helper, kernel
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.parameters import Target
 from gaintree.learn.pruning.bottom_up import cut_back
@@ -18,6 +21,15 @@ _SLACK_OF_ALPHA = 1e-9
 _SLACK_OF_TIE = 0.01
 
 
+class _Groups(NamedTuple):
+    """Splits that are cut together, by node. A group's figures are those of its top node."""
+
+    saved: Floats  # loss
+    added: Floats  # leaves
+    merged_into: Integers
+    is_settled: Flags
+
+
 def prune_at(tree: Nodes, alpha: float, target: Target, log: Log | None) -> None:
     penalty = alpha * target.total * _added_leaves(tree, target)
     slack = target.total * (_SLACK_OF_TIE * target.tie + _SLACK_OF_ALPHA * alpha)
@@ -28,7 +40,7 @@ def _added_leaves(tree: Nodes, target: Target) -> np.ndarray:
     """By node: its children that hold rows, less one."""
     below_root = tree.breadth_first()[1:]
     is_held = weights_in(tree.stats[below_root], target) > 0
-    return np.bincount(tree.records["parent"][below_root], is_held, tree.size) - 1
+    return np.bincount(tree.records["parent"][below_root], is_held, tree.size) - 1.0
 
 
 def link_alphas(tree: Nodes, target: Target) -> np.ndarray:
@@ -39,56 +51,71 @@ def link_alphas(tree: Nodes, target: Target) -> np.ndarray:
     is settled. This gives the weakest-link sequence without recomputing it after every cut.
     """
     order = tree.breadth_first()
-    splits = order[tree.records["is_split"][order]].tolist()
-    parents = tree.records["parent"][: tree.size]
+    parents = tree.records["parent"][: tree.size].copy()
     loss = losses(tree.stats[: tree.size], target)
     loss_of_children = np.bincount(parents[order[1:]], loss[order[1:]], tree.size)
-    # These are by node. They count for a whole group at its top node.
-    saved = np.maximum(loss - loss_of_children, 0).tolist()
-    added = _added_leaves(tree, target).tolist()
-    parent_of = parents.tolist()
-    merged_into = list(range(tree.size))
-    is_settled = [False] * tree.size
+    splits = order[tree.records["is_split"][order]]
+    groups = _Groups(
+        saved=np.maximum(loss - loss_of_children, 0),
+        added=_added_leaves(tree, target),
+        merged_into=np.arange(tree.size),
+        is_settled=np.zeros(tree.size, bool),
+    )
     alphas = np.zeros(tree.size)
-
-    def top_of(node: int) -> int:
-        while merged_into[node] != node:
-            merged_into[node] = merged_into[merged_into[node]]
-            node = merged_into[node]
-        return node
-
-    heap = [(-saved[node] / added[node], node, added[node]) for node in splits]
-    heapq.heapify(heap)
-    while heap:
-        negated_strength, node, size = heapq.heappop(heap)
-        if size != added[node]:
-            continue  # the group has grown since
-        above = top_of(parent_of[node])
-        if node == 0 or is_settled[above]:
-            is_settled[node] = True
-            alphas[node] = -negated_strength
-            continue
-        merged_into[node] = above
-        saved[above] += saved[node]
-        added[above] += size
-        heapq.heappush(heap, (-saved[above] / added[above], above, added[above]))
-    alphas[splits] = alphas[[top_of(node) for node in splits]]
+    _merge_groups(splits, parents, groups, Heap.empty(len(splits)), alphas)
     return alphas / weights_in(tree.stats[0], target)
+
+
+@kernel
+def _merge_groups(
+    splits: Integers, parents: Int32s, groups: _Groups, heap: Heap, alphas: Floats
+) -> None:
+    for node in splits:
+        push(heap, groups.saved[node] / groups.added[node], node)
+    while heap.size[0]:
+        strength, node = pop(heap)
+        is_done = groups.is_settled[node] or groups.merged_into[node] != node
+        if is_done or strength != groups.saved[node] / groups.added[node]:
+            continue  # the group has changed since
+        above = _top_of(groups.merged_into, parents[node])
+        if node == 0 or groups.is_settled[above]:
+            groups.is_settled[node] = True
+            alphas[node] = strength
+            continue
+        groups.merged_into[node] = above
+        groups.saved[above] += groups.saved[node]
+        groups.added[above] += groups.added[node]
+        push(heap, groups.saved[above] / groups.added[above], above)
+    for node in splits:
+        alphas[node] = alphas[_top_of(groups.merged_into, node)]
+
+
+@helper
+def _top_of(merged_into: Integers, node: int) -> int:
+    while merged_into[node] != node:
+        merged_into[node] = merged_into[merged_into[node]]
+        node = merged_into[node]
+    return node
 
 
 def sum_over_leaves(
     tree: Nodes, links: np.ndarray, by_node: np.ndarray, alphas: np.ndarray
 ) -> np.ndarray:
-    """The sum of `by_node` over the leaves of the tree pruned at each of these rising alphas.
+    """Each row of `by_node`, summed over the leaves of the tree pruned at each rising alpha.
 
     A node is a leaf from its own link's alpha up to its parent's.
     """
     order = tree.breadth_first()
-    starts = alphas.searchsorted(links[order])
-    stops = alphas.searchsorted(np.append(np.inf, links[tree.records["parent"][order[1:]]]))
-    changes = np.bincount(starts, by_node[order], len(alphas) + 1)
-    changes -= np.bincount(stops, by_node[order], len(alphas) + 1)
-    return changes.cumsum()[:-1]
+    starts = np.zeros(tree.size, np.intp)
+    is_split = links > 0
+    starts[is_split] = alphas.searchsorted(links[is_split])
+    stops = np.append(len(alphas), starts[tree.records["parent"][order[1:]]])
+    sums = []
+    for values in by_node[:, order]:
+        changes = np.bincount(starts[order], values, len(alphas) + 1)
+        changes -= np.bincount(stops, values, len(alphas) + 1)
+        sums.append(changes.cumsum()[:-1])
+    return np.array(sums)
 
 
 def distinct_alphas(links: np.ndarray) -> np.ndarray:
@@ -102,7 +129,7 @@ def pruning_path(tree: Nodes, target: Target) -> tuple[np.ndarray, np.ndarray]:
     links = link_alphas(tree, target)
     alphas = distinct_alphas(links)
     loss = losses(tree.stats[: tree.size], target)
-    return alphas, sum_over_leaves(tree, links, loss, alphas) / target.total
+    return alphas, sum_over_leaves(tree, links, loss[None], alphas)[0] / target.total
 
 
 def leaves_at_cut(tree: Nodes, links: np.ndarray, node: int) -> list[int]:

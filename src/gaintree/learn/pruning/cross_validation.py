@@ -59,7 +59,7 @@ def cross_validate(
     links = link_alphas(tree, setup.target)
     alphas = distinct_alphas(links)
     is_held = np.sign(weights_in(tree.stats[: tree.size], setup.target))
-    leaves = sum_over_leaves(tree, links, is_held, alphas)
+    [leaves] = sum_over_leaves(tree, links, is_held[None], alphas)
     middles = np.append(np.sqrt(alphas[:-1] * alphas[1:]), _HUGE_ALPHA)
 
     n_folds = _FOLDS_IF_LARGE if setup.target.total > _LARGE else _FOLDS
@@ -128,14 +128,14 @@ def _held_out_sums(
     )
 
     # A row that finds no branch at a split counts there until that split is cut.
-    ending[~grown.records["is_split"][: grown.size]] = 0
+    with_strays = grown.records["is_split"][: grown.size] & (ending[:, 0] > 0)
     links = link_alphas(grown, setup.target)
-    cut_at = alphas.searchsorted(links)
-    sums = []
-    for at_leaves, at_splits in zip(reaching.T, ending.T, strict=True):
+    sums = sum_over_leaves(grown, links, reaching.T, alphas)
+    cut_at = alphas.searchsorted(links[with_strays])
+    for at, at_splits in enumerate(ending[with_strays].T):
         cut = np.bincount(cut_at, at_splits, len(alphas) + 1).cumsum()
-        sums.append(sum_over_leaves(grown, links, at_leaves, alphas) + cut[-1] - cut[:-1])
-    return np.array(sums)
+        sums[at] += cut[-1] - cut[:-1]
+    return sums
 
 
 @kernel

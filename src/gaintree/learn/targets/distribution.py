@@ -14,6 +14,8 @@ _LEAST_WEIGHT = 1e-100
 # A quartile is the mean of the values just below and just above its place, so it has two marks.
 _N_MARKS = 6
 _NUDGE = 1e-12
+# Rows are counted in blocks of so many for each node.
+_ROWS_PER_NODE = 4
 
 
 class _Tally(Record):
@@ -22,6 +24,7 @@ class _Tally(Record):
     weight: float
     scatter: float  # the weighted sum of squares about the mean
     reached: float
+    in_block: float
     next_mark: float
     n_marks: int
 
@@ -77,17 +80,40 @@ def _describe(
             out[parent, MEAN] += step * (tally.weight / above.weight)
             above.scatter += tally.scatter + step * step * before * tally.weight / above.weight
 
+    size = _ROWS_PER_NODE * len(parents)
+    for first in range(0, len(ends), size):
+        stop = min(first + size, len(ends))
+        if _pass_block(parents, ends[first:stop], weights[first:stop], tallies):
+            continue
+        for row in range(first, stop):
+            node = ends[row]
+            weight = weights[row] if len(weights) else 1.0
+            while node >= 0:
+                tally = tallies[node]
+                tally.reached += weight
+                while tally.reached >= tally.next_mark:
+                    out[node, LOWER + tally.n_marks // 2] += targets[row] / 2
+                    tally.n_marks += 1
+                    tally.next_mark = _mark(tally.n_marks, tally.weight)
+                node = parents[node]
+
+
+@helper
+def _pass_block(parents: Int32s, ends: Int32s, weights: Floats, tallies: _Tallies) -> bool:
+    """Count these rows at once, if they bring no node to a mark. Says whether that was done."""
+    for node in range(len(parents)):
+        tallies[node].in_block = 0.0
     for row in range(len(ends)):
-        node = ends[row]
-        weight = weights[row] if len(weights) else 1.0
-        while node >= 0:
-            tally = tallies[node]
-            tally.reached += weight
-            while tally.reached >= tally.next_mark:
-                out[node, LOWER + tally.n_marks // 2] += targets[row] / 2
-                tally.n_marks += 1
-                tally.next_mark = _mark(tally.n_marks, tally.weight)
-            node = parents[node]
+        tallies[ends[row]].in_block += weights[row] if len(weights) else 1.0
+    for node in range(len(parents) - 1, -1, -1):
+        tally = tallies[node]
+        if tally.in_block and tally.reached + tally.in_block >= tally.next_mark:
+            return False
+        if parents[node] >= 0:
+            tallies[parents[node]].in_block += tally.in_block
+    for node in range(len(parents)):
+        tallies[node].reached += tallies[node].in_block
+    return True
 
 
 @helper

@@ -116,15 +116,17 @@ def _extremes(targets: np.ndarray, cases: np.ndarray) -> np.ndarray:
         return targets
     if not len(cases) and len(targets) <= _SAMPLE_FOR_EXTREMES:
         rising = np.sort(targets)
-        return np.delete(rising, slice(N_EXTREMES, -N_EXTREMES))
+        return np.concatenate([rising[:N_EXTREMES], rising[N_EXTREMES:][-N_EXTREMES:]])
     chosen: Any = slice(None)
     if len(targets) > 2 * N_EXTREMES:
         # A sample bounds the extremes, so that few rows are sorted. It supplies any ties.
         step = 1 + len(targets) // _SAMPLE_FOR_EXTREMES
         sampled = step * targets[::step].argsort()
         low, high = targets[sampled[[N_EXTREMES - 1, -N_EXTREMES]]]
-        outer = np.flatnonzero((targets < low) | (targets > high))
-        outer = np.union1d(outer, np.append(sampled[:N_EXTREMES], sampled[-N_EXTREMES:]))
+        is_outer = (targets < low) | (targets > high)
+        is_outer[sampled[:N_EXTREMES]] = True
+        is_outer[sampled[-N_EXTREMES:]] = True
+        outer = np.flatnonzero(is_outer)
         chosen = np.delete(outer[targets[outer].argsort()], slice(N_EXTREMES, -N_EXTREMES))
     if not len(cases):
         return np.sort(targets[chosen])

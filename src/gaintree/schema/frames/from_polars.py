@@ -17,6 +17,7 @@ from gaintree.schema.frames.raw import (
     from_array,
     from_objects,
 )
+from gaintree.schema.numbering import first_rows, numbered
 from gaintree.schema.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
@@ -83,13 +84,17 @@ def _floats(series: pl.Series) -> np.ndarray:
 
 
 def code_strings(series: pl.Series) -> Coded:
-    # Looking up a few known values is quicker than gathering them.
-    few = sorted(set(series.head(1000).to_list()) - {None})
-    if 0 < len(few) < 100:
-        known = series.cast(pl.Enum(few), strict=False)
-        if known.null_count() == series.null_count():
-            return Coded(_codes(known, len(few)), few)
-    return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
+    if len(series) <= _SHORT:
+        return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
+    # Numbering 64-bit hashes is four times as fast as that cast.
+    numbers, n_distinct = numbered(series.hash().to_numpy())
+    values = series.gather(first_rows(numbers, n_distinct)).to_list()
+    coded = Coded(numbers.astype(code_type(n_distinct)), values)
+    if not series.null_count():
+        return coded
+    blank = values.index(None)
+    codes = coded.recoded([*range(blank), MISSING, *range(blank, n_distinct - 1)], n_distinct)
+    return Coded(codes, values[:blank] + values[blank + 1 :])
 
 
 def _code_categorical(series: pl.Series) -> Coded:

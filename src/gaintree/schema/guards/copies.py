@@ -5,14 +5,17 @@ The copies of a row are then a group like any other.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
-from gaintree.schema.groups import NO_GROUP, Groups, numbered, with_own_groups
+from gaintree.schema.groups import NO_GROUP, Groups, with_own_groups
+from gaintree.schema.guards.twins import expected_twins
 from gaintree.schema.hashing import are_drawn, mix_in, mixed, row_hashes
+from gaintree.schema.numbering import first_rows, numbered
 
 _NOTE = Note(
     "copies",
@@ -75,20 +78,24 @@ def find_copies(sample: Dataset, n_rows: int, threads: int = 1) -> Copies:
     hashes = _hashes_if_repeated(columns, strata, sample.n_rows / n_rows, threads)
     if hashes is None:
         return Copies()
-    labelled = mix_in(hashes.copy(), [sample.labels], [0], threads)
+    numbers, n_distinct = numbered(hashes)
+    repeats = np.bincount(numbers)
     # Chance does not repeat every one of many rows, label and all, by a multiple of one number.
-    repeats = np.bincount(numbered(labelled)[0])
-    found = len(columns) > 2 and np.gcd.reduce(repeats) > 1 and numbered(hashes)[1] > _MANY_ROWS
-
-    chosen = _examined_rows(labelled)
-    twins = _Twins(columns, hashes, sample.labels, chosen)
+    found = len(columns) > 2 and n_distinct > _MANY_ROWS and repeats.min() > 1
+    chosen = np.arange(len(hashes))
+    numbers_of_chosen = numbers
+    if found or len(hashes) > _MOST_EXAMINED:
+        labelled = mix_in(hashes.copy(), [sample.labels], [0], threads)
+        found = found and np.gcd.reduce(np.bincount(numbered(labelled)[0])) > 1
+        chosen = _examined_rows(labelled)
+        numbers_of_chosen = numbered(hashes[chosen])[0]
+    twins = _Twins(columns, hashes, sample.labels, chosen, numbers_of_chosen)
     sizes = np.bincount(strata[chosen])
     # Both rows of a pair must be drawn, so a sample shows a smaller share of copies.
     least = np.maximum(_FEWEST_COPIES, _LEAST_SHARE * sizes * len(chosen) / n_rows)
     if not (found or twins.exceed(least, strata)):
         return Copies()
-    numbers = numbered(hashes)[0]
-    repeated = np.bincount(strata, 1 - 1 / np.bincount(numbers)[numbers])
+    repeated = np.bincount(strata, 1 - 1 / repeats[numbers])
     share = (repeated / np.maximum(np.bincount(strata), 1)).max()
     # A sample has only its share of each row's copies.
     share = min(share * n_rows / sample.n_rows, 1.0)
@@ -147,16 +154,14 @@ class _Twins:
         hashes: np.ndarray,
         labels: np.ndarray,
         chosen: np.ndarray,
+        numbers: np.ndarray,
     ) -> None:
-        numbers, n_distinct = numbered(hashes[chosen])
-        self._rows = np.empty(n_distinct, np.intp)
-        self._rows[numbers] = chosen
+        self._repeats = np.bincount(numbers)
+        self._rows = chosen[first_rows(numbers, len(self._repeats))].astype(np.int64)
         self._columns = columns
         self._hashes = hashes[self._rows]
-        self._repeats = np.bincount(numbers)
         differs = labels[chosen] != labels[self._rows][numbers]
         self._are_alike = np.bincount(numbers, differs) == 0
-        self._expected: np.ndarray | None = None
 
     def exceed(self, least: np.ndarray, strata: np.ndarray) -> bool:
         """Whether some class has at least so many twins that chance does not explain."""
@@ -168,42 +173,15 @@ class _Twins:
         # Equal rows with different labels are separate cases, and show that such rows do recur.
         if not is_enough(twins * self._are_alike):
             return False
-        expected = self._expected_twins()
+        expected = self._expected
         signed = twins * np.where(self._are_alike, 1, -_MARGIN)
         return is_enough((expected < _RARE) * (signed - _MARGIN * expected))
 
     def common(self) -> tuple[int, ...]:
         usual = np.median(self._repeats[self._repeats > 1]) if self._repeats.max() > 1 else 1
-        is_common = (self._expected_twins() >= _RARE) & (self._repeats > _COMMON_FACTOR * usual)
+        is_common = (self._expected >= _RARE) & (self._repeats > _COMMON_FACTOR * usual)
         return tuple(self._hashes[is_common].view(np.int64).tolist())
 
-    def _expected_twins(self) -> np.ndarray:
-        """For each distinct row, a generous estimate of how many others would equal it by chance.
-
-        Independent columns give one estimate. Correlated columns make twins commoner, but then
-        also make rows that differ in just one column. Each column's such neighbours give another.
-        """
-        if self._expected is not None:
-            return self._expected
-        repeats = self._repeats
-        total = repeats.sum()
-        cells = []
-        for salt, values in enumerate(self._columns):
-            cells.append(mixed(row_hashes([values[self._rows]]), salt))
-        # One column's hash can be subtracted from this one.
-        whole = np.sum(cells, axis=0)
-        independent = np.full(len(repeats), float(total))
-        by_neighbours = np.zeros(len(repeats))
-        for column in cells:
-            frequency = _sum_over_equals(column, repeats) / total
-            independent *= frequency
-            neighbours = _sum_over_equals(whole - column, repeats) - repeats
-            others = frequency - repeats / total
-            by_neighbours = np.maximum(by_neighbours, neighbours * others / (1 - others))
-        self._expected = np.maximum(independent, by_neighbours)
-        return self._expected
-
-
-def _sum_over_equals(keys: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-    numbers = numbered(keys)[0]
-    return np.bincount(numbers, amounts)[numbers]
+    @cached_property
+    def _expected(self) -> np.ndarray:
+        return expected_twins(self._columns, self._rows, self._repeats)

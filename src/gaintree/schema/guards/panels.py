@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import Flags, Integers
+from gaintree.jit.arrays import Flags, Integers, UInt64s
 from gaintree.jit.columns import Columns, read_cell
-from gaintree.jit.kernels import helper, kernel
-from gaintree.jit.primitives import HASH_MULTIPLIER
-from gaintree.schema.groups import numbered
+from gaintree.jit.kernels import helper, inline, kernel
+from gaintree.jit.primitives import HASH_MULTIPLIER, OTHER_HASH_MULTIPLIER, bits_of
 from gaintree.schema.guards.identifiers import is_named_as_id, kind_of_name, words_of
 from gaintree.schema.guards.profile import Profile
 from gaintree.schema.hashing import are_drawn, row_hashes
+from gaintree.schema.numbering import first_rows, numbered
 from gaintree.schema.rows import Rows
 from gaintree.schema.schema import Column
 
@@ -35,8 +35,16 @@ _MOST_VERIFIED_ROWS = 100_000
 _VERIFIED_UNITS = 1_000
 # The screen compares so many pairs of one unit's rows. Its table has room for the units it meets.
 _PAIRS = 256
+# So many of them may share a period. Fewer may for a counter, as most counts are no periods.
 _MOST_EQUAL_PAIRS = 12
+_MOST_EQUAL_PAIRS_OF_COUNTER = 3
+# Far fewer pairs than units show that nearly every value is unique.
+_LEAST_PAIRS_PER_UNIT = 0.15
 _TABLE_BITS = 13
+# Its second stage reads so many rows, and allows a few clashes and this share of those of chance.
+_SCREENED_ROWS = 12_000
+_SPARE_CLASHES = 3
+_SCREENED_CLASHES = 0.2
 _PERIOD_NAME = re.compile(
     r"(^| )(year|yr|yyyy|fyear|quarter|qtr|month|week|wk|day|hour|date|time|period|wave|visit|"
     r"round|season|cycle|term|occasion|trial|jahr|annee|ano|anno)s?( |$)|^t$|年|月|季度|日期|时间"
@@ -98,28 +106,35 @@ def find_panel(
     periods = _periods(candidates, n_rows)
     if not periods:
         return None
-    arrays = [candidates[name].values[:n_rows] for name in units]
-    passes = np.zeros((len(units), len(periods)), bool)
-    columns = Columns([*arrays, *periods.values()])
     cells = [rows.labels, *(each.values[:n_rows] for each in candidates.values())]
+    places = {name: at for at, name in enumerate(candidates, 1)}
+    is_time = {names: all(candidates[name].is_time for name in names) for names in periods}
+    most_equal = [
+        _MOST_EQUAL_PAIRS if is_time[names] else _MOST_EQUAL_PAIRS_OF_COUNTER for names in periods
+    ]
+    passes = np.zeros((len(units), len(periods)), bool)
     _screen(
-        columns,
         Columns(cells),
-        len(units),
+        np.array([places[name] for name in units], np.int64),
+        Columns(list(periods.values())),
+        np.array(most_equal, np.int64),
         n_rows,
+        rows.share,
         np.empty(1 << _TABLE_BITS, np.int64),
+        np.zeros(2 << _TABLE_BITS, np.uint64),
         passes.reshape(-1),
     )
+    if not passes.any():
+        return None
 
     found = []
     for at, place in np.argwhere(passes).tolist():
         names = list(periods)[place]
-        is_time = all(candidates[name].is_time for name in names)
         unit = candidates[units[at]]
-        if units[at] not in names and _is_panel(unit, periods[names], is_time, cells, rows):
+        if units[at] not in names and _is_panel(unit, periods[names], is_time[names], cells, rows):
             # A column that names the units is preferred to a number that happens to identify them.
             is_number = not (is_named_as_id(units[at]) or unit.column.has_levels)
-            found.append((not is_time, is_number, at, place, Panel(units[at], names)))
+            found.append((not is_time[names], is_number, at, place, Panel(units[at], names)))
     return min(found)[-1] if found else None
 
 
@@ -139,36 +154,51 @@ def _periods(candidates: Mapping[str, Candidate], n_rows: int) -> dict[tuple[str
 
 @kernel
 def _screen(
-    columns: Columns, cells: Columns, n_units: int, n_rows: int, table: Integers, passes: Flags
+    cells: Columns,
+    units: Integers,
+    periods: Columns,
+    most_equal: Integers,
+    n_rows: int,
+    sampled: float,
+    table: Integers,
+    seen: UInt64s,
+    passes: Flags,
 ) -> None:
     """For each unit and then each period: whether some rows of one unit differ in the period.
 
     The end of the table holds the pairs of rows.
     """
     pairs = table[len(table) // 2 :]
-    n_periods = len(columns) - n_units
-    for unit in range(n_units):
-        n_pairs = _find_pairs(columns, cells, unit, n_rows, table[: len(table) // 2], pairs)
-        for period in range(n_periods if n_pairs >= _FEWEST_CLASHES else 0):
-            n_equal = 0
+    for at in range(len(units)):
+        n_pairs, n_met = _find_pairs(cells, units[at], n_rows, table[: len(table) // 2], pairs)
+        if n_pairs < max(_FEWEST_CLASHES, min(_PAIRS, _LEAST_PAIRS_PER_UNIT * sampled * n_met)):
+            continue
+        for period in range(len(periods)):
+            n_left = 1 + most_equal[period] * n_pairs // _PAIRS
             for pair in range(n_pairs):
-                earlier = read_cell(columns, n_units + period, pairs[2 * pair])
-                n_equal += int(earlier == read_cell(columns, n_units + period, pairs[2 * pair + 1]))
-                if n_equal > _MOST_EQUAL_PAIRS:
+                earlier = read_cell(periods, period, pairs[2 * pair])
+                n_left -= int(earlier == read_cell(periods, period, pairs[2 * pair + 1]))
+                if n_left < 0:
                     break
-            passes[unit * n_periods + period] = n_equal <= _MOST_EQUAL_PAIRS
+            if n_left >= 0:
+                is_rare = _clashes_are_rare(cells, units[at], periods, period, n_rows, seen)
+                passes[at * len(periods) + period] = is_rare
 
 
 @helper
 def _find_pairs(
-    columns: Columns, cells: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers
-) -> int:
-    """Pairs a row with the last that had its value. A slot keeps the first value that it meets."""
+    cells: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers
+) -> tuple[int, int]:
+    """Pairs a row with the last that had its value. A slot keeps the first value that it meets.
+
+    Returns the number of pairs, and of the values that have a slot.
+    """
     for slot in range(len(slots) // 2):
         slots[2 * slot] = -1
     n_pairs = 0
+    n_met = 0
     for row in range(n_rows):
-        value = read_cell(columns, unit, row)
+        value = read_cell(cells, unit, row)
         if not abs(value) < 2.0**62:
             continue
         key = int(value) & ((1 << 62) - 1)
@@ -176,6 +206,7 @@ def _find_pairs(
         if slots[slot] < 0:
             slots[slot] = key
             slots[slot + 1] = row
+            n_met += 1
         elif slots[slot] == key and not _are_copies(cells, slots[slot + 1], row):
             pairs[2 * n_pairs] = slots[slot + 1]
             pairs[2 * n_pairs + 1] = row
@@ -183,7 +214,48 @@ def _find_pairs(
             n_pairs += 1
             if n_pairs == _PAIRS:
                 break
-    return n_pairs
+    return n_pairs, n_met
+
+
+@helper
+def _clashes_are_rare(
+    cells: Columns, unit: int, periods: Columns, period: int, n_rows: int, seen: UInt64s
+) -> bool:
+    """Whether units meet a period twice far less often than they do the periods of random rows.
+
+    `seen` keeps the last key and row in each slot. Keys differ by column, so it is never cleared.
+    """
+    salt = np.uint64(2 * (unit * len(periods) + period) + 1)
+    n_clashes = 0
+    n_by_chance = 0
+    for row in range(min(n_rows, _SCREENED_ROWS)):
+        value = read_cell(cells, unit, row)
+        if not abs(value) < 2.0**62:
+            continue
+        drawn = int((np.uint64(row) * HASH_MULTIPLIER) >> np.uint64(33)) % n_rows
+        own = _meet(seen, salt, value, read_cell(periods, period, row), row)
+        n_clashes += int(own >= 0 and not _are_copies(cells, own, row))
+        other = _meet(seen, salt + np.uint64(1), value, read_cell(periods, period, drawn), row)
+        n_by_chance += int(other >= 0)
+        if n_clashes > _SPARE_CLASHES + _SCREENED_CLASHES * n_by_chance:
+            return False
+    return n_rows > _SCREENED_ROWS or n_by_chance >= _SPARE_CLASHES
+
+
+@inline
+def _meet(seen: UInt64s, salt: np.uint64, unit: float, period: float, row: int) -> int:
+    """Notes a unit in a period. Returns the row that last had both, or -1."""
+    if period != period:
+        return -1
+    key = (salt * HASH_MULTIPLIER + bits_of(unit)) * OTHER_HASH_MULTIPLIER
+    key = ((key ^ (key >> np.uint64(32))) + bits_of(period)) * HASH_MULTIPLIER
+    slot = 2 * int(
+        ((key ^ (key >> np.uint64(32))) * HASH_MULTIPLIER) >> np.uint64(64 - _TABLE_BITS)
+    )
+    earlier = int(seen[slot + 1]) if seen[slot] == key else -1
+    seen[slot] = key
+    seen[slot + 1] = row
+    return earlier
 
 
 @helper
@@ -211,12 +283,9 @@ def _is_panel(
     known = np.flatnonzero(is_known)
     if not len(known):
         return False
-    numbers, n_distinct = numbered(row_hashes([each[known] for each in cells]))
     # With hardly a column beside the keys, equal rows are ordinary.
     if len(cells) >= _FEWEST_CELLS_OF_COPY:
-        distinct = np.empty(n_distinct, np.intp)
-        distinct[numbers] = known
-        known = distinct
+        known = known[first_rows(*numbered(row_hashes([each[known] for each in cells])))]
     values = values[known]
     periods = periods[known]
     numbers, n_units = numbered(row_hashes([values]))
@@ -227,14 +296,15 @@ def _is_panel(
     if n_units < _FEWEST_UNITS or rows_per_unit < _LEAST_ROWS_PER_UNIT:
         return False
 
-    shares = np.bincount(numbered(row_hashes([periods]))[0]) / len(periods)
+    period_numbers, n_periods = numbered(row_hashes([periods]))
+    shares = np.bincount(period_numbers) / len(periods)
     by_chance = n_pairs * (shares @ shares - 1 / len(periods))
-    together = np.bincount(numbered(row_hashes([values, periods]))[0])
+    together = np.bincount(numbered(numbers * np.int64(n_periods) + period_numbers)[0])
     clashes = together @ (together - 1.0) / 2
     if by_chance < _FEWEST_CLASHES or clashes > _MOST_CLASHES * by_chance:
         return False
     # A counter with another name is as often a block of an experiment, or a place on a grid.
-    if not is_time and n_units < max(_FEWEST_UNITS_IF_UNNAMED, 2 * len(shares)):
+    if not is_time and n_units < max(_FEWEST_UNITS_IF_UNNAMED, 2 * n_periods):
         return False
     if unit.column.has_levels or is_named_as_id(unit.column.name):
         return True

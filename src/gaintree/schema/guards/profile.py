@@ -15,6 +15,8 @@ from gaintree.threads import map_threads, row_slices
 
 # Columns are read a block of rows at a time, so that a row-major array stays in cache.
 _BLOCK_ROWS = 512
+# A vectorised pass for each of so few codes is quicker than additions that wait for each other.
+_FEW_CODES = 12
 # In place of a column's number of category codes.
 NUMBERS = -1
 
@@ -114,7 +116,7 @@ def _scan(
             if starts[column] == starts[column + 1]:
                 _scan_numbers(values, found)
             else:
-                _tally(values, cases[block:], tallies[starts[column] :])
+                _tally(values, cases[block:], tallies[starts[column] : starts[column + 1]])
 
 
 @helper
@@ -122,6 +124,12 @@ def _tally(codes: Floats, cases: Floats, tallies: Floats) -> None:
     if len(cases):
         for row in range(len(codes)):
             tallies[int(codes[row]) + 1] += cases[row]
+    elif len(tallies) <= _FEW_CODES:
+        for place in range(len(tallies)):
+            n_rows = 0
+            for row in range(len(codes)):
+                n_rows += int(codes[row] == place - 1.0)
+            tallies[place] += n_rows
     else:
         for row in range(len(codes)):
             tallies[int(codes[row]) + 1] += 1
