@@ -65,5 +65,5 @@ def read_column(columns: Columns, column: int, first_row: int, out: Floats) -> N
 
 
 @primitive
-def prefetch_cell(columns: Columns, column: int, row: int) -> None:
-    """Start to load a cell into the processor's cache. The row may be past the end."""
+def prefetch_cells(columns: Columns, column: int, first_row: int, n_rows: int) -> None:
+    """Start to load cells into the processor's cache. The rows may be past the end."""

@@ -13,6 +13,7 @@ _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending
 
 # The fields of a row of `Columns`.
 _ADDRESS, _STRIDE, _ITEM_SIZE, _IS_FLOAT = range(4)
+_LINE_BYTES = 64
 
 
 def _extreme(comparison: str) -> Any:
@@ -122,9 +123,13 @@ def _number_at(address: int, item_size: int, is_float: int) -> float:
 
 
 @numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, _nrt=False)  # type: ignore[call-overload]
-def _read_cells(first: int, stride: int, item_size: int, is_float: int, out: np.ndarray) -> None:
+def _read_run(first: int, item_size: int, is_float: int, out: np.ndarray) -> None:
+    # Callers go a block at a time, and the processor does not prefetch across pages.
+    size = len(out) * item_size
+    for ahead in range(size, 2 * size, _LINE_BYTES):
+        _prefetch_address(first + ahead)
     for row in range(len(out)):
-        out[np.uint64(row)] = _number_at(first + row * stride, item_size, is_float)
+        out[np.uint64(row)] = _number_at(first + row * item_size, item_size, is_float)
 
 
 def read_cell(columns: np.ndarray, column: int, row: int) -> float:
@@ -139,14 +144,20 @@ def read_column(columns: np.ndarray, column: int, first_row: int, out: np.ndarra
     first = columns[column, _ADDRESS] + first_row * stride
     # With a constant stride, the commonest columns are read a vector at a time.
     if stride == 8 and item_size == 8:
-        _read_cells(first, 8, 8, is_float, out)
+        _read_run(first, 8, is_float, out)
     elif stride == 4 and item_size == 4:
-        _read_cells(first, 4, 4, is_float, out)
+        _read_run(first, 4, is_float, out)
     elif stride == 1 and item_size == 1:
-        _read_cells(first, 1, 1, 0, out)
+        _read_run(first, 1, 0, out)
     else:
-        _read_cells(first, stride, item_size, is_float, out)
+        for row in range(len(out)):
+            out[row] = _number_at(first + row * stride, item_size, is_float)
 
 
-def prefetch_cell(columns: np.ndarray, column: int, row: int) -> None:
-    _prefetch_address(columns[column, _ADDRESS] + row * columns[column, _STRIDE])
+def prefetch_cells(columns: np.ndarray, column: int, first_row: int, n_rows: int) -> None:
+    stride = columns[column, _STRIDE]
+    address = columns[column, _ADDRESS] + first_row * stride
+    stop = address + n_rows * stride
+    while address < stop:
+        _prefetch_address(address)
+        address += max(stride, _LINE_BYTES)

@@ -32,8 +32,9 @@ from gaintree.tree.widths import float32_twins
 # Above this many levels a node searches its list instead of keeping a table of them all.
 _MOST_TABULATED_LEVELS = 1024
 _JUMPS_PER_THRESHOLD = 3
-# A depth is busy if this share of the training weight reaches it.
-_BUSY_SHARE = 0.4
+# A node is busy if this share of the training weight reaches it. Categories are slower to sweep.
+_BUSY_SHARE = 0.02
+_BUSY_SHARE_OF_CATEGORY = 0.12
 # Blending can be slow on a large tree. A thread returns after so many visits, for Ctrl-C.
 _VISITS_PER_SLICE = 10**9
 _SLICE = 16_384
@@ -275,6 +276,8 @@ def _tabulate(fitted: Fitted, tests: Tests) -> Shortcuts:
     steps["twin"] = np.where(is_two_way, tests.high_twin[left], np.nan)
     steps["first_cell"] = np.maximum(tests.slot, 0) * BLOCK
     steps["first_jump"] = start[:-1]
-    weight_by_depth = np.bincount(tree.depth, tree.weight)
-    n_busy_levels = np.count_nonzero(weight_by_depth[1:] > _BUSY_SHARE * weight_by_depth[0])
-    return Shortcuts(steps, jumps, int(n_busy_levels))
+    least = np.where(by_level, _BUSY_SHARE_OF_CATEGORY, _BUSY_SHARE) * tree.weight[0]
+    is_busy = (threshold != np.inf) & (tree.weight > least)
+    for node in np.flatnonzero(is_busy[1:]) + 1:
+        is_busy[node] = is_busy[tree.parent[node]]
+    return Shortcuts(steps, jumps, np.flatnonzero(is_busy))

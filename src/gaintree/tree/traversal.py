@@ -13,7 +13,7 @@ from gaintree.jit.arrays import (
     Integers,
     UInt32s,
 )
-from gaintree.jit.columns import Columns, prefetch_cell, read_cell, read_column
+from gaintree.jit.columns import Columns, prefetch_cells, read_cell, read_column
 from gaintree.jit.kernels import helper, inline, kernel, vectorised_kernel
 from gaintree.jit.records import Record, UInt32
 from gaintree.schema.schema import MISSING, UNSEEN
@@ -60,7 +60,7 @@ class Shortcuts(NamedTuple):
 
     steps: Annotated[np.ndarray, Step, 1]
     jumps: UInt32s
-    n_busy_levels: int  # that most rows pass
+    busy: Integers  # the nodes that enough rows pass to test all rows there, parents first
 
 
 class Block(NamedTuple):
@@ -164,8 +164,16 @@ def descend(
                 has_nan |= cells[place] != cells[place]
         met_nan |= has_nan
 
-        next_row = first_row + first + BLOCK
-        _jump_down(shortcuts, columns, next_row, block, has_nan, len(tests.levels) > 0, reached)
+        for place in range(len(reached)):
+            reached[place] = 0
+        n_busy = len(shortcuts.busy) if len(columns) else 0
+        for at in range(n_busy):
+            # Meanwhile the next block is fetched, a part at a time.
+            ahead = first_row + first + BLOCK + at * BLOCK // n_busy
+            for slot in range(len(columns)):
+                prefetch_cells(columns, slot, ahead, BLOCK // n_busy + 1)
+            _sweep(shortcuts, shortcuts.busy[at], block.cells, reached)
+        _jump_down(tests, shortcuts, block, has_nan, reached)
         for place in range(len(reached)):
             if tests.slot[reached[place]] != LEAF:
                 reached[place] = _walk_down(tests, reached[place], block, place, first + place)
@@ -174,30 +182,39 @@ def descend(
 
 
 @helper
+def _sweep(shortcuts: Shortcuts, node: int, all_cells: Floats, reached: Int32s) -> None:
+    """Move the rows at one node. Every row is tested, since that can be vectorised."""
+    step = shortcuts.steps[node]
+    cells = all_cells[step.first_cell :]
+    jumps = shortcuts.jumps[step.first_jump :]
+    threshold = step.threshold
+    if threshold != threshold:
+        for place in range(len(reached)):
+            following = int(jumps[int(cells[place]) - UNSEEN])
+            reached[place] += (following - node) * int(reached[place] == node)
+        return
+    twin = step.twin
+    at_most = np.int32(jumps[0])
+    above = np.int32(jumps[1])
+    missing = np.int32(jumps[2])
+    for place in range(len(reached)):
+        value = cells[place]
+        taken = above if (value > threshold) & (value != twin) else at_most
+        taken = taken if value == value else missing
+        current = reached[place]
+        reached[place] = taken if current == np.int32(node) else current
+
+
+@helper
 def _jump_down(
-    shortcuts: Shortcuts,
-    columns: Columns,
-    next_row: int,
-    block: Block,
-    has_nan: bool,
-    has_levels: bool,
-    reached: Int32s,
+    tests: Tests, shortcuts: Shortcuts, block: Block, has_nan: bool, reached: Int32s
 ) -> None:
     """A block's rows step down together, as far as the jumps go, so that their loads overlap."""
+    has_levels = len(tests.levels) > 0
+    n_moving = 0
     for place in range(len(reached)):
-        reached[place] = 0
-        block.moving[place] = place
-    # While most rows are still moving, all of them step, and the next block is fetched.
-    n_levels = shortcuts.n_busy_levels if len(columns) else 0
-    for level in range(n_levels):
-        fetched = level * len(columns) // n_levels
-        for place in range(len(reached)):
-            prefetch_cell(columns, fetched, next_row + place)
-            reached[place] = _jump(
-                shortcuts, reached[place], block.cells, place, has_nan, has_levels
-            )
-
-    n_moving = len(reached)
+        block.moving[n_moving] = place
+        n_moving += int(tests.slot[reached[place]] != LEAF)
     while n_moving:
         n_moved = 0
         for index in range(n_moving):

@@ -7,7 +7,7 @@ two that meet at that cut are zoomed in on in turn, until each holds one value.
 import numpy as np
 
 from gaintree.jit.arrays import FloatMatrix, Floats, UInt32s
-from gaintree.jit.columns import Columns, read_cell
+from gaintree.jit.columns import Columns, prefetch_cells, read_cell
 from gaintree.jit.kernels import helper
 from gaintree.jit.primitives import add, copy, fill
 from gaintree.learn.binning.decimals import shortest
@@ -133,8 +133,11 @@ def _rows_between(
     n_found = 0
     for row in rows:
         code = code_in(data.codes[row], column, data.code_bytes)
-        out[n_found] = row
-        n_found += int((code >= low_code) & (code <= high_code))
+        # Few rows pass, so this one comparison is seldom mispredicted.
+        if np.uint64(code - low_code) <= np.uint64(high_code - low_code):
+            prefetch_cells(data.raw, column, row, 1)
+            out[n_found] = row
+            n_found += 1
     return out[:n_found]
 
 

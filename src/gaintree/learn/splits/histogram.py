@@ -59,7 +59,11 @@ def accumulate(
             if target.weighted:
                 cases = data.counts[row] if len(data.counts) else 1.0
                 cases = _positive_on_grid(cases * fraction, target.rounder)
-        add_row(data, row, weight, cases, start, code_bytes, target, histogram)
+        if code_bytes == 1:
+            # As a constant, the usual size needs no multiplying or masking.
+            add_row(data, row, weight, cases, start, 1, target, histogram)
+        else:
+            add_row(data, row, weight, cases, start, code_bytes, target, histogram)
 
 
 @helper

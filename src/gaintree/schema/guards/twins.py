@@ -48,7 +48,12 @@ def expected_twins(
     found = _Estimates(np.zeros(size, np.uint64), np.full(size, total), np.zeros(size))
     table = np.empty(1 << (4 * size).bit_length(), np.uint32)
     scratch = _Scratch(
-        np.empty(size, np.uint64), np.empty(size, np.uint32), *np.empty((3, size)), table
+        cells=np.empty(size, np.uint64),
+        numbers=np.empty(size, np.uint32),
+        sums=np.empty(size),
+        frequency=np.empty(size),
+        neighbours=np.empty(size),
+        table=table,
     )
     shift = 65 - len(table).bit_length()
     for is_whole in (False, True):
