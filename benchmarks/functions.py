@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from shapes import SHAPES, make
 from timing import duration, once, print_table
 
@@ -34,12 +35,26 @@ def calls(n_rows: int, folder: Path) -> dict[str, Callable[[], Any]]:
     for name in ALGORITHMS[1:]:
         result[f"train, {name}"] = partial(gaintree.train, frame, "y", algorithm=name)
     result["train, thorough"] = partial(gaintree.train, frame, "y", effort="thorough")
+    random = np.random.default_rng(0)
+    spans = np.ceil(random.exponential(20 - 10 * table.labels))
+    counts = frame.with_columns(y=random.poisson((1 + table.labels) * spans / 10), span=spans)
+    timed = frame.with_columns(span=spans)
+    grouped = frame.with_columns(person=np.arange(n_rows) // 5)
+    ways = {"x0": "up", "x2": "up", "x10": "up"}
+    result["train, monotone"] = partial(gaintree.train, frame, "y", monotone=ways)
+    result["train, exposure"] = partial(gaintree.train, counts, "y", exposure="span")
+    result["train, duration"] = partial(gaintree.train, timed, "y", duration="span")
+    result["train, group"] = partial(gaintree.train, grouped, "y", group="person")
     result |= {f"predict, {form}": partial(model.predict, data) for form, data in inputs.items()}
-    result |= {name: partial(getattr(model, name), frame) for name in ("predict_proba", "explain")}
+    result |= {
+        name: partial(getattr(model, name), frame)
+        for name in ("predict_proba", "explain", "contributions", "candidates", "refit")
+    }
     result |= {
         name: partial(getattr(gaintree, name), frame, "y") for name in ("evaluate", "compare")
     }
     return result | {
+        "check": partial(gaintree.check, model, frame),
         "steps": lambda: str(gaintree.steps(frame, "y")),
         "report": lambda: gaintree.report(frame, "y", path=folder / "page.html"),
         "rules": lambda: str(model.rules()),

@@ -239,7 +239,9 @@ def _clashes_are_rare(
         n_by_chance += int(other >= 0)
         if n_clashes > _SPARE_CLASHES + _SCREENED_CLASHES * n_by_chance:
             return False
-    return n_rows > _SCREENED_ROWS or n_by_chance >= _SPARE_CLASHES
+    if n_rows > _SCREENED_ROWS:
+        return True
+    return n_by_chance >= _FEWEST_CLASHES / 2 and n_clashes <= _SCREENED_CLASHES / 2 * n_by_chance
 
 
 @inline
