@@ -234,3 +234,15 @@ def test_the_standard_error_is_that_of_the_rows_errors(task):
         errors = labels != flag
     found = scores.standard_errors[0] * learner.loss_unit
     assert found == pytest.approx(errors.std() / np.sqrt(1000), 0.01)
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.5])
+def test_skipping_the_largest_subtrees_chooses_the_same_alpha(monkeypatch, noise):
+    from gaintree.learn.pruning import cross_validation
+
+    random = np.random.default_rng(0)
+    x = random.random((600, 2))
+    y = np.sin(14 * x[:, 0]) * np.sin(14 * x[:, 1]) + noise * random.normal(size=600) > 0
+    whole = gaintree.train(x, y, algorithm="cart").fitted.recipe.ccp_alpha
+    monkeypatch.setattr(cross_validation, "_ALWAYS_SCORED", 50)
+    assert gaintree.train(x, y, algorithm="cart").fitted.recipe.ccp_alpha == whole

@@ -19,6 +19,7 @@ from gaintree.learn.stakes import resolve_positive
 from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.threads import thread_count
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import LEAF
@@ -65,7 +66,7 @@ class WholeTable:
         def tally(test: Dataset, model: Classifier) -> list[Tally]:
             return [tally_rows(model, test, self._threads)]
 
-        for training, test in split(self.sample, folds):
+        for training, test in split(self.sample, folds, thread_count(self._threads)):
             yield Split(partial(fit, training), partial(tally, test), training)
 
 

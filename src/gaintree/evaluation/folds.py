@@ -112,7 +112,9 @@ def _are_averages(sample: Dataset) -> bool:
     return bool((sample.labels % 1).any() or 2 * len(np.unique(sample.labels)) > sample.n_rows)
 
 
-def split(dataset: Dataset, folds: list[Fold]) -> Iterator[tuple[Dataset, Dataset]]:
+def split(
+    dataset: Dataset, folds: list[Fold], threads: int = 1
+) -> Iterator[tuple[Dataset, Dataset]]:
     """(training rows, test rows) for each fold that has both, made only when it is reached."""
     random = np.random.default_rng(folds[0].seed)
     strata = dataset.labels if dataset.n_classes else np.zeros(dataset.n_rows, np.uint8)
@@ -129,7 +131,8 @@ def split(dataset: Dataset, folds: list[Fold]) -> Iterator[tuple[Dataset, Datase
         return
     for training, test in sides:
         if training.any() and test.any():
-            yield dataset.take(np.flatnonzero(training)), dataset.take(np.flatnonzero(test))
+            training_rows = dataset.take(np.flatnonzero(training), threads=threads)
+            yield training_rows, dataset.take(np.flatnonzero(test), threads=threads)
 
 
 def copies_of(counts: np.ndarray) -> np.ndarray:

@@ -201,9 +201,11 @@ class Learner:
     def grow(self) -> Nodes:
         return self._grown(self.rows, self.root, self.histogram)
 
-    def _grow_on(self, rows: RowStore) -> Nodes:
-        """From other rows, with the same parameters."""
-        return self._grown(rows, rows.totals(self.setup.target, rows.root(False)), None)
+    def _grow_fold(self, rows: RowStore, least_loss: float) -> Nodes:
+        """From other rows, with the same parameters but no runner-up splits."""
+        learner = self.with_setup(rules=self.setup.rules.replace(n_runners_up=0))
+        learner = learner.with_penalties(least_loss=least_loss)
+        return learner._grown(rows, rows.totals(self.setup.target, rows.root(False)), None)
 
     def _grown(self, rows: RowStore, stats: np.ndarray, histogram: np.ndarray | None) -> Nodes:
         tree = self.stump(stats)
@@ -273,10 +275,8 @@ class Learner:
     def cross_validate(self, tree: Nodes) -> CrossValidation:
         """The scores of each tree that cost-complexity pruning makes of this one."""
         costs = self.stakes.scaled_costs
-        # Nobody sees the folds' runner-up splits.
-        plain = self.with_setup(rules=self.setup.rules.replace(n_runners_up=0))
         scores = cross_validate(
-            self.local_rows(), self.setup, tree, self.kind, costs, plain._grow_on
+            self.local_rows(), self.setup, tree, self.kind, costs, self._grow_fold
         )
         # The errors of one group's rows are taken to be as alike as their targets.
         inflation = math.sqrt(self.design.target_effect)

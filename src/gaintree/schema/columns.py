@@ -271,9 +271,10 @@ class JudgedColumns:
                 self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
 
     def _judge_restatements(self) -> None:
+        samples = leakage.samples_by_outcome(self.rows)
         for name, typed in list(self.kept.items()):
             is_number = typed.column.kind != "category"
-            if not leakage.restates_duration(typed.values, is_number, self.rows):
+            if not leakage.restates_duration(typed.values, is_number, self.rows, samples):
                 continue
             if self._is_judged(name):
                 del self.kept[name]

@@ -12,6 +12,7 @@ from gaintree.notes import Note
 from gaintree.schema.frames.sparse import SparseColumns
 from gaintree.schema.frames.table import MOST_COPIED_CELLS
 from gaintree.schema.schema import MISSING, Schema
+from gaintree.threads import CELLS_PER_THREAD, map_threads
 
 # One 1-D array per schema column, of any stride, shared with the input where possible.
 # Numbers and dates: float64 or float32 with NaN for missing, or a signed integer type.
@@ -76,13 +77,15 @@ class Dataset:
             return cells == MISSING
         return cells != cells
 
-    def take(self, rows: np.ndarray, counts: np.ndarray | None = None) -> "Dataset":
+    def take(
+        self, rows: np.ndarray, counts: np.ndarray | None = None, threads: int = 1
+    ) -> "Dataset":
         """Those rows, under the same schema, with new counts if any are given."""
         by_row = {name: getattr(self, name) for name in _BY_ROW}
         taken = {name: each[rows] for name, each in by_row.items() if each is not None}
         if counts is not None:
             taken["counts"] = counts
-        return replace(self, values=_gather(self.values, rows), owner=None, **taken)
+        return replace(self, values=_gather(self.values, rows, threads), owner=None, **taken)
 
     def take_targets(self, rows: np.ndarray) -> "Dataset":
         """Those rows, without their columns."""
@@ -124,12 +127,13 @@ def _unchanged(dataset: Dataset, checksum: int | None) -> Dataset:
     return dataset
 
 
-def _gather(columns: Sequence[np.ndarray], rows: np.ndarray) -> Sequence[np.ndarray]:
+def _gather(columns: Sequence[np.ndarray], rows: np.ndarray, threads: int) -> Sequence[np.ndarray]:
     """Columns of a row-major array are read a block of rows at a time, while it is in cache."""
     if isinstance(columns, SparseColumns):
         return columns.take(rows)
     if rows.dtype == bool or all(column.flags.contiguous for column in columns):
-        return [column[rows] for column in columns]
+        is_long = len(rows) * len(columns) > CELLS_PER_THREAD
+        return map_threads(lambda column: column[rows], columns, threads if is_long else 1)
     gathered = [np.empty(len(rows), column.dtype) for column in columns]
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)

@@ -26,6 +26,10 @@ from gaintree.schema.hashing import mixed
 _FOLDS = 10
 _FOLDS_IF_LARGE = 5
 _LARGE = 10_000
+# Trees of up to so many leaves, or this share of the whole tree's, are scored first.
+_ALWAYS_SCORED = 500
+_FIRST_SCORED_SHARE = 0.03
+_LOT_STEP = 2.0**-24  # between neighbouring lots
 _HUGE_ALPHA = 1e300
 # Sums over held-out rows of weight w and error e: w, w e, w², w² e and w² e².
 _N_SUMS = 5
@@ -40,11 +44,15 @@ class CrossValidation(NamedTuple):
     standard_errors: np.ndarray  # of that mean, from the variance of the rows' errors
 
     @property
-    def chosen(self) -> int:
-        """The smallest tree whose error is within one standard error of the least."""
+    def limit(self) -> float:
+        """One standard error above the least error."""
         best = self.errors.argmin()
-        limit = self.errors[best] + self.standard_errors[best] + TIE
-        return int(np.flatnonzero(self.errors <= limit)[-1])
+        return self.errors[best] + self.standard_errors[best] + TIE
+
+    @property
+    def chosen(self) -> int:
+        """The smallest tree whose error is within the limit."""
+        return int(np.flatnonzero(self.errors <= self.limit)[-1])
 
 
 def cross_validate(
@@ -53,19 +61,42 @@ def cross_validate(
     tree: Nodes,
     kind: Kind,
     costs: np.ndarray,
-    grow: Callable[[LocalRows], Nodes],
+    grow: Callable[[LocalRows, float], Nodes],
 ) -> CrossValidation:
-    """Score each pruned tree by the folds' trees, pruned at the geometric middle of its alphas."""
+    """Score each pruned tree by the folds' trees, pruned at the geometric middle of its alphas.
+
+    `grow` splits no node with less than a given loss.
+    """
     links = link_alphas(tree, setup.target)
     alphas = distinct_alphas(links)
     is_held = np.sign(weights_in(tree.stats[: tree.size], setup.target))
     [leaves] = sum_over_leaves(tree, links, is_held[None], alphas)
-    middles = np.append(np.sqrt(alphas[:-1] * alphas[1:]), _HUGE_ALPHA)
+    # Most of a large tree is noise. Its largest subtrees are scored only if they may be the best.
+    first = np.count_nonzero(leaves > max(_ALWAYS_SCORED, _FIRST_SCORED_SHARE * leaves[0]))
+    if first:
+        scores = _scores(rows, setup, kind, costs, grow, alphas[first:], leaves[first:])
+        if scores.errors[0] > scores.limit:
+            return scores
+    return _scores(rows, setup, kind, costs, grow, alphas, leaves)
 
+
+def _scores(
+    rows: LocalRows,
+    setup: Setup,
+    kind: Kind,
+    costs: np.ndarray,
+    grow: Callable[[LocalRows, float], Nodes],
+    alphas: np.ndarray,
+    leaves: np.ndarray,
+) -> CrossValidation:
+    middles = np.append(np.sqrt(alphas[:-1] * alphas[1:]), _HUGE_ALPHA)
     n_folds = _FOLDS_IF_LARGE if setup.target.total > _LARGE else _FOLDS
     by_fold = []
     for training, held in folds(rows, n_folds):
-        by_fold.append(_held_out_sums(grow(training), held, setup, kind, costs, middles))
+        # A node with less loss than one leaf's penalty is sure to be cut.
+        weight = weights_in(training.totals(setup.target, training.root(False)), setup.target)
+        grown = grow(training, alphas[0] * weight)
+        by_fold.append(_held_out_sums(grown, held, setup, kind, costs, middles))
     if len(by_fold) < 2:
         return CrossValidation(alphas[:1], leaves[:1], np.zeros(1), np.zeros(1))
     weight, errors, squares, cross, error_squares = np.sum(by_fold, axis=0)
@@ -89,7 +120,8 @@ def folds(rows: LocalRows, n_folds: int) -> Iterator[tuple[LocalRows, LocalRows]
     # Two hashes, since different rows of a large table often share one.
     mirrored = replace(rows, data=data._replace(codes=data.codes[:, ::-1].copy()))
     keys = [each[indices] for each in (data.counts, data.weights, data.targets) if len(each)]
-    keys += [mirrored.lots(by_class=True), rows.lots(by_class=True), data.labels[indices]]
+    lots = rows.lots(by_class=True) + mirrored.lots(by_class=True) * _LOT_STEP
+    keys.append(data.labels[indices] + lots)
     indices = indices[np.lexsort(keys)]
     cases = data.cases[indices] if len(data.cases) else np.ones(len(indices))
 

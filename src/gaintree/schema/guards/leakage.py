@@ -76,14 +76,20 @@ def judge_leak(values: np.ndarray, is_number: bool, profile: Profile, rows: Rows
     return SUSPECT if _errors_left(values, is_number, rows) <= _MOST_ERRORS else ""
 
 
-def restates_duration(values: np.ndarray, is_number: bool, rows: Rows) -> bool:
+def samples_by_outcome(rows: Rows) -> list[np.ndarray]:
+    """Some rows of each class."""
+    classes = np.flatnonzero(np.bincount(rows.labels))
+    by_class = (np.flatnonzero(rows.labels == label) for label in classes.tolist())
+    return [each[:: 1 + len(each) // _MOST_ROWS] for each in by_class]
+
+
+def restates_duration(
+    values: np.ndarray, is_number: bool, rows: Rows, samples: list[np.ndarray]
+) -> bool:
     """A cause foretells when an event comes. Only a leak also tells how long the others waited."""
     assert rows.spans is not None
-    classes = np.unique(rows.labels).tolist()
     strengths = []
-    for label in classes:
-        some = np.flatnonzero(rows.labels == label)
-        some = some[:: 1 + len(some) // _MOST_ROWS]
+    for some in samples:
         some = some[values[some] == values[some]]
         ranks = _unit_ranks(rows.spans[some]) if len(some) >= 2 * _FEWEST_ROWS else np.zeros(1)
         if not ranks.any():
