@@ -10,10 +10,10 @@ import numpy as np
 from gaintree.jit.arrays import Flags, Integers, UInt64s
 from gaintree.jit.columns import Columns, read_cell
 from gaintree.jit.kernels import helper, inline, kernel
-from gaintree.jit.primitives import HASH_MULTIPLIER, OTHER_HASH_MULTIPLIER, bits_of
+from gaintree.jit.primitives import HASH_MULTIPLIER
 from gaintree.schema.guards.identifiers import is_named_as_id, kind_of_name, words_of
 from gaintree.schema.guards.profile import Profile
-from gaintree.schema.hashing import are_drawn, row_hashes
+from gaintree.schema.hashing import are_drawn, row_hashes, with_cell
 from gaintree.schema.numbering import first_rows, numbered
 from gaintree.schema.rows import Rows
 from gaintree.schema.schema import Column
@@ -232,7 +232,7 @@ def _clashes_are_rare(
         value = read_cell(cells, unit, row)
         if not abs(value) < 2.0**62:
             continue
-        drawn = int((np.uint64(row) * HASH_MULTIPLIER) >> np.uint64(33)) % n_rows
+        drawn = int(with_cell(salt, float(row)) >> np.uint64(33)) % n_rows
         own = _meet(seen, salt, value, read_cell(periods, period, row), row)
         n_clashes += int(own >= 0 and not _are_copies(cells, own, row))
         other = _meet(seen, salt + np.uint64(1), value, read_cell(periods, period, drawn), row)
@@ -249,11 +249,8 @@ def _meet(seen: UInt64s, salt: np.uint64, unit: float, period: float, row: int) 
     """Notes a unit in a period. Returns the row that last had both, or -1."""
     if period != period:
         return -1
-    key = (salt * HASH_MULTIPLIER + bits_of(unit)) * OTHER_HASH_MULTIPLIER
-    key = ((key ^ (key >> np.uint64(32))) + bits_of(period)) * HASH_MULTIPLIER
-    slot = 2 * int(
-        ((key ^ (key >> np.uint64(32))) * HASH_MULTIPLIER) >> np.uint64(64 - _TABLE_BITS)
-    )
+    key = with_cell(with_cell(salt * HASH_MULTIPLIER, unit), period)
+    slot = 2 * int(key >> np.uint64(64 - _TABLE_BITS))
     earlier = int(seen[slot + 1]) if seen[slot] == key else -1
     seen[slot] = key
     seen[slot + 1] = row
