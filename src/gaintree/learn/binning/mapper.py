@@ -182,7 +182,8 @@ def _map_to_bins(
                 cells = _cells_of(grid, bins.start, index)
                 _search(tops, cells, grid.origins[index], grid.scales[index], values, found)
             if column.widened:
-                _match_widened(tops, grid.twins[bins.start[index] :], values, found)
+                twins = grid.twins[bins.start[index] :]
+                _match_widened(tops, twins, column.kind == EXACT, values, found)
             if column.kind == EXACT and _mark_strays(tops, values, found, strays.rows[block:]):
                 strays.columns[index] = True
             for byte in range(code_bytes):
@@ -228,14 +229,19 @@ def _bisect(tops: Floats, value: float, low: int, high: int) -> int:
 
 
 @helper
-def _match_widened(tops: Floats, twins: Floats, values: Floats, found: Int32s) -> None:
-    """Give the 32-bit form of a bin's top that bin, and the top's own value."""
+def _match_widened(
+    tops: Floats, twins: Floats, is_exact: bool, values: Floats, found: Int32s
+) -> None:
+    """Give the 32-bit form of a bin's top that bin and, if bins are exact, the top's own value."""
+    # Every cell is written, since a conditional store would make these loops several times slower.
     for row in range(len(values)):
-        if found[row] > 1 and values[row] == twins[found[row] - 1]:
-            found[row] -= 1
+        code = int(found[row])
+        found[row] = code - int((values[row] == twins[max(code - 1, 0)]) & (code > 1))
+    if not is_exact:
+        return
+    for row in range(len(values)):
         top = tops[found[row]]
-        if np.float64(np.float32(top)) == values[row]:
-            values[row] = top
+        values[row] = top if np.float64(np.float32(top)) == values[row] else values[row]
 
 
 @helper
