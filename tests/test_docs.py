@@ -3,14 +3,17 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 
 import pytest
+from running import spawn
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -44,6 +47,26 @@ def test_examples_run(page, tmp_path):
     )
     assert result.returncode == 0, result.stderr[-2000:]
     assert "Traceback" not in result.stderr
+
+
+WORKBENCHES = {
+    command
+    for page in PAGES
+    for command in re.findall(r"^gaintree (workbench .*)", page.read_text("utf-8"), re.MULTILINE)
+}
+
+
+@pytest.mark.parametrize("command", sorted(WORKBENCHES))
+def test_workbench_examples_serve_their_page(command, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    merged = {"stderr": subprocess.STDOUT, "text": True}
+    with spawn(*command.split(), "--no-browser", cwd=tmp_path, **merged) as server:
+        try:
+            line = next(line for line in server.stdout if "http://" in line)
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"<html" in direct.open(re.search(r"http://\S+", line)[0]).read()
+        finally:
+            server.send_signal(signal.SIGINT)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -16,7 +16,7 @@ OPTIONS = {flag(field.name) for field in fields(Options)}
 
 
 def page(name):
-    return (Path(__file__).parents[2] / "docs" / name).read_text(encoding="utf-8")
+    return (Path(__file__).parents[2] / "docs" / "reference" / name).read_text(encoding="utf-8")
 
 
 def section(title):

@@ -269,7 +269,7 @@ def test_a_split_of_pooled_values_against_blanks_lists_no_level(levels, path):
 
 
 def test_the_example_in_the_manual_loads_and_is_not_stale(examples, path):
-    page = (examples.parent / "docs/model-format.md").read_text(encoding="utf-8")
+    page = (examples.parent / "docs/reference/model-format.md").read_text(encoding="utf-8")
     model = loaded(json.loads(page.split("```json")[1].split("```")[0]), path)
     assert not model.fitted.stale
     assert model.predict({"plan": "short", "years": 5}).tolist() == ["yes"]

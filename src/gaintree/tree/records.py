@@ -1,4 +1,4 @@
-"""The nodes and rules of a model file, to and from arrays. See docs/model-format.md."""
+"""A model file's nodes and rules, to and from arrays. See docs/reference/model-format.md."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A model to and from versioned JSON. See docs/model-format.md."""
+"""A model to and from versioned JSON. See docs/reference/model-format.md."""
 
 import zlib
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What `auto` charges for a split, in bits of evidence. docs/algorithms.md gives the reasoning.
+"""What `auto` charges for a split, in bits of evidence: see docs/reference/algorithms.md.
 
 The prices that depend on the kind of target are in its own module.
 """
