@@ -10,7 +10,7 @@ import numpy as np
 from gaintree.distributed.inference import Reading, TypedTable
 from gaintree.distributed.source import Source
 from gaintree.io.parts import Part
-from gaintree.jit.columns import NO_COLUMNS, Columns
+from gaintree.jit.columns import Columns
 from gaintree.learn.binning.bins import EXACT, LEVELS, QUANTILES, Bins, Edges, lay_out
 from gaintree.learn.binning.decimals import PLAIN
 from gaintree.learn.binning.edges import (
@@ -146,7 +146,7 @@ def plan_bins(source: Source, table: TypedTable, recipe: Recipe, options: Option
         drawn = _joined(candidates)
         inexact = [at for at in edges if edges[at].kind != EXACT]
         rows = sample_rows(drawn, share, n_rows)
-        for at, sampled in plan_columns(drawn, NO_COLUMNS, inexact, rows, recipe, 1).items():
+        for at, sampled in plan_columns(drawn, inexact, rows, recipe, 1).items():
             if sampled.kind != EXACT:
                 edges[at] = sampled
     for at, spans in ranges.items():

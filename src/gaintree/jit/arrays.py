@@ -23,8 +23,12 @@ NO_FLOATS = np.empty(0)
 NO_INTEGERS = np.empty(0, np.int64)
 
 
-def floats_or_none(values: np.ndarray | None) -> Floats:
+def for_kernels(values: np.ndarray) -> np.ndarray:
     """An array from outside as a kernel takes it. It is copied only if it must be."""
+    return values if values.flags.carray else values.copy()
+
+
+def floats_or_none(values: np.ndarray | None) -> Floats:
     if values is None:
         return NO_FLOATS
-    return np.require(values, np.float64, ["C", "W", "A"])
+    return for_kernels(np.asarray(values, np.float64))

@@ -1,6 +1,6 @@
 """Users' columns, which kernels read in place whatever their type, stride or read-only flag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -41,6 +41,8 @@ class Columns(np.ndarray):
         return Columns([each.copy() for each in self.arrays])
 
     def select(self, indices: Sequence[int]) -> "Columns":
+        if indices == range(len(self)):
+            return self
         columns: Any = self.take(np.array(indices, np.intp), axis=0)
         columns.arrays = tuple(self.arrays[index] for index in indices)
         return columns
@@ -51,6 +53,26 @@ class Columns(np.ndarray):
 
 
 NO_COLUMNS = Columns([])
+
+# Columns in memory, or a sequence that makes each when it is asked for, as a sparse table does.
+Source = Columns | Sequence[np.ndarray]
+
+
+def columns_at(source: Source, indices: Sequence[int]) -> Columns:
+    if isinstance(source, Columns):
+        return source.select(indices)
+    return Columns([source[index] for index in indices])
+
+
+def column_blocks(
+    source: Source, indices: Sequence[int], size: int
+) -> Iterator[tuple[Sequence[int], Columns]]:
+    """These columns with their indices: all at once if they are in memory, else so many."""
+    if isinstance(source, Columns | list):
+        size = len(indices) or 1
+    for first in range(0, len(indices), size):
+        some = indices[first : first + size]
+        yield some, columns_at(source, some)
 
 
 @primitive

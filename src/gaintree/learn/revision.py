@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gaintree.jit.arrays import Floats, Integers
+from gaintree.jit.kernels import kernel
 from gaintree.learn.growing import grower
 from gaintree.learn.growing.lookahead import Pair, find_pair, sample_for_pairs
 from gaintree.learn.growing.nodes import BY_LOOKAHEAD, BY_SCORE, Nodes
@@ -13,7 +15,7 @@ from gaintree.learn.pruning.penalised import Penalised
 from gaintree.learn.splits.occupancy import occupied_in
 from gaintree.learn.splits.workspace import Workspace
 from gaintree.learn.targets.kinds import losses
-from gaintree.learn.targets.statistics import rows_in, weights_in
+from gaintree.learn.targets.statistics import rows_in, rows_of, weight_of, weights_in
 
 _MOST_REVISIONS = 12
 # The work that may be done in vain, in growths of the whole tree.
@@ -65,18 +67,32 @@ def revised(rows: RowStore, setup: Setup, tree: Nodes, prune: Prune) -> Nodes:
 
 def _worth_a_look(setup: Setup, tree: Nodes, pruned: Penalised) -> list[int]:
     order = tree.breadth_first()
-    records = tree.records.take(order)
-    loss = pruned.loss[order]
-    by_subtree = loss - pruned.loss_below[order]
-    by_split = records["gain"] * weights_in(tree.stats[order], setup.target)
-    is_doubtful = (by_subtree > _STRONG_SUBTREE * loss) & (by_split < _WEAK_SPLIT * by_subtree)
-    is_doubtful &= by_split < _WEAK_BITS * records["unit"]
-    is_doubtful &= records["chosen_by"] == BY_SCORE
-    wanted = is_doubtful | ~records["is_split"]
-    wanted &= (loss >= _LEAST_SHARE * loss[0]) & (loss > setup.penalties.least_pair_loss)
-    wanted &= records["depth"] + 2 <= setup.limits.max_depth
-    wanted &= rows_in(tree.stats[order], setup.target) >= setup.limits.min_split
-    return order[wanted].tolist()
+    n_kept = _keep_promising(order, tree, pruned.loss, pruned.loss_below, setup)
+    return order[:n_kept].tolist()
+
+
+@kernel
+def _keep_promising(
+    nodes: Integers, tree: Nodes, loss: Floats, loss_below: Floats, setup: Setup
+) -> int:
+    """Move the large leaves and doubtful splits to the front, and count them."""
+    n_kept = 0
+    for at in range(len(nodes)):
+        node = nodes[at]
+        record = tree.records[node]
+        by_subtree = loss[node] - loss_below[node]
+        by_split = record.gain * weight_of(tree.stats[node], setup.target)
+        is_doubtful = by_subtree > _STRONG_SUBTREE * loss[node] and record.chosen_by == BY_SCORE
+        is_doubtful &= by_split < min(_WEAK_SPLIT * by_subtree, _WEAK_BITS * record.unit)
+        is_wanted = is_doubtful or not record.is_split
+        is_wanted &= loss[node] >= _LEAST_SHARE * loss[0]
+        is_wanted &= loss[node] > setup.penalties.least_pair_loss
+        is_wanted &= record.depth + 2 <= setup.limits.max_depth
+        is_wanted &= rows_of(tree.stats[node], setup.target) >= setup.limits.min_split
+        if is_wanted:
+            nodes[n_kept] = node
+            n_kept += 1
+    return n_kept
 
 
 def _regrown(rows: RowStore, setup: Setup, tree: Nodes, pair: Pair) -> Nodes | None:

@@ -67,7 +67,7 @@ def is_amount(values: np.ndarray, cases: np.ndarray | None) -> bool:
     scaled = values / values.max()
     weighted = scaled if cases is None else scaled * cases
     mean = weighted.sum() / total
-    if (weighted @ scaled) / total >= (1 + _LEAST_VARIATION**2) * mean**2:
+    if _dot(weighted, scaled) / total >= (1 + _LEAST_VARIATION**2) * mean**2:
         # A few far outliers would make any measurement vary as much.
         rest = np.minimum(scaled, _upper_end(scaled, cases))
         deviation = np.average((rest - np.average(rest, weights=cases)) ** 2, weights=cases) ** 0.5
@@ -88,7 +88,12 @@ def _upper_end(values: np.ndarray, cases: np.ndarray | None) -> float:
 
 
 def _skew(values: np.ndarray, shares: np.ndarray) -> float:
-    gaps = values - shares @ values
+    gaps = values - _dot(shares, values)
     squares = gaps * gaps
-    variance = shares @ squares
-    return float(shares @ (squares * gaps) / variance**1.5) if variance > 0 else 0.0
+    variance = _dot(shares, squares)
+    return _dot(shares, squares * gaps) / variance**1.5 if variance > 0 else 0.0
+
+
+def _dot(one: np.ndarray, other: np.ndarray) -> float:
+    """`@` would wake the threads of BLAS, which then spin on the cores that the fit needs."""
+    return float(np.einsum("i,i", one, other))

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gaintree.jit.arrays import Floats, UInt64s
-from gaintree.jit.columns import Columns, read_column
+from gaintree.jit.columns import Columns, Source, column_blocks, read_column
 from gaintree.jit.kernels import inline, vectorised_kernel
 from gaintree.jit.primitives import HASH_MULTIPLIER, bits_of
 from gaintree.threads import map_threads, row_slices
@@ -33,23 +33,22 @@ def are_drawn(hashes: np.ndarray, share: float) -> np.ndarray:
 
 
 def mix_in(
-    hashes: np.ndarray, values: Sequence[np.ndarray], indices: Sequence[int], threads: int = 1
+    hashes: np.ndarray, source: Source, indices: Sequence[int], threads: int = 1
 ) -> np.ndarray:
     """Mixes these columns' cells into each row's hash, in place."""
 
     def mix(columns: Columns, rows: tuple[int, int]) -> None:
         _mix_in(columns, rows[0], rows[1], np.empty(_BLOCK_ROWS), hashes)
 
-    size = len(indices) if isinstance(values, list) else _COLUMNS_AT_ONCE
-    for first in range(0, len(indices), size or 1):
-        some = [values[index] for index in indices[first : first + size]]
+    for some, columns in column_blocks(source, indices, _COLUMNS_AT_ONCE):
         slices = row_slices(len(hashes), len(some), threads)
-        map_threads(partial(mix, Columns(some)), slices, threads)
+        map_threads(partial(mix, columns), slices, threads)
     return hashes
 
 
-def row_hashes(values: Sequence[np.ndarray]) -> np.ndarray:
-    return mix_in(np.zeros(len(values[0]), np.uint64), values, range(len(values)))
+def row_hashes(source: Source) -> np.ndarray:
+    first = source.arrays[0] if isinstance(source, Columns) else source[0]
+    return mix_in(np.zeros(len(first), np.uint64), source, range(len(source)))
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaintree.jit.arrays import UInt32s, UInt64s
+from gaintree.jit.arrays import UInt32s, UInt64s, for_kernels
 from gaintree.jit.kernels import expect_cells, kernel
 from gaintree.jit.primitives import HASH_MULTIPLIER, prefetch
 
@@ -12,7 +12,7 @@ _PREFETCH_ROWS = 16
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, int]:
     """Each 64-bit key's number, in order of first appearance, and how many differ."""
     expect_cells(len(keys))
-    keys = np.require(keys, requirements=["C", "W", "A"]).view(np.uint64)
+    keys = for_kernels(keys).view(np.uint64)
     n_bits = (2 * len(keys)).bit_length() or 1
     numbers = np.empty(len(keys), np.uint32)
     return numbers, number_keys(keys, 64 - n_bits, np.zeros(1 << n_bits, np.uint32), numbers)

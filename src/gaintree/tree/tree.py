@@ -136,12 +136,14 @@ class Tree:
 
     @cached_property
     def first_child(self) -> np.ndarray:
-        return (np.cumsum(self.n_children) - self.n_children + 1).astype(np.int32)
+        return (self.n_children.cumsum() - self.n_children + 1).astype(np.int32)
 
     @cached_property
     def parent(self) -> np.ndarray:
         """The root's is -1."""
-        return np.repeat(np.arange(-1, self.n_nodes, dtype=np.int32), np.append(1, self.n_children))
+        parents = np.full(self.n_nodes, -1, np.int32)
+        parents[1:] = np.arange(self.n_nodes).repeat(self.n_children)
+        return parents
 
     @cached_property
     def weight(self) -> np.ndarray:

@@ -24,6 +24,8 @@ _LEEWAY = {"coarse": 0.25, "exact": 0.0}
 _MOST_HALVINGS = 20
 _FEWEST_ROWS_IN_TAIL = 2.0
 _CAPPING_ROUNDS = 4
+# A long run of one value is passed so many rows at a time.
+_STRIDE = 16
 _IN_SECONDS = ("datetime", "time")
 
 
@@ -130,14 +132,23 @@ def _merge_equal(values: Floats, cases: Floats, mass: Floats) -> int:
     n_distinct = 0
     previous = np.nan
     so_far = 0.0
-    for index in range(len(values)):
+    index = 0
+    while index < len(values):
         value = values[index] + 0.0  # which turns -0.0 into 0.0
         if value != value:
             break
         if value != previous:
             n_distinct += 1
             so_far = 0.0
-        so_far += cases[index] if len(cases) else 1.0
+        if len(cases):
+            so_far += cases[index]
+            index += 1
+        elif index + _STRIDE < len(values) and values[index + _STRIDE] == value:
+            so_far += _STRIDE
+            index += _STRIDE
+        else:
+            so_far += 1.0
+            index += 1
         values[n_distinct - 1] = value
         mass[n_distinct - 1] = so_far
         previous = value

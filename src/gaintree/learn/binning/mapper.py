@@ -1,13 +1,13 @@
 """Maps a dataset's values to the codes of their bins."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.jit.arrays import NO_FLOATS, ByteMatrix, Flags, Floats, Int32s, Integers
-from gaintree.jit.columns import Columns, read_column
+from gaintree.jit.columns import Columns, column_blocks, read_column
 from gaintree.jit.kernels import helper, inline, kernel, vectorised_kernel
 from gaintree.learn.binning.bins import EXACT, LEVELS, Bins
 from gaintree.learn.binning.rows import BinnedRows, without_codes
@@ -27,6 +27,8 @@ _ROWS_PER_CELL = 256
 _MOST_GRID_CELLS = 1 << 22
 # The grid is laid out by the edges without this share in each tail.
 _TAIL_DIVISOR = 12
+# A vectorised pass for each of so few bins is quicker than a search.
+_FEW_BINS = 14
 
 
 class _Grid(NamedTuple):
@@ -46,6 +48,9 @@ class Strays(NamedTuple):
     rows: Flags
 
 
+_NOT_SOUGHT = Strays(np.zeros(0, bool), np.zeros(0, bool))
+
+
 def bin_rows(dataset: Dataset, bins: Bins, threads: int) -> BinnedRows:
     """The rows in bins that were planned before. They keep no raw values."""
     rows = without_codes(dataset, len(bins.columns), bins.code_bytes)
@@ -54,11 +59,15 @@ def bin_rows(dataset: Dataset, bins: Bins, threads: int) -> BinnedRows:
 
 
 def write_codes(
-    dataset: Dataset, bins: Bins, indices: Sequence[int], rows: BinnedRows, threads: int
-) -> Strays:
-    """Write the codes of these columns."""
+    dataset: Dataset,
+    bins: Bins,
+    indices: Sequence[int],
+    rows: BinnedRows,
+    threads: int,
+    strays: Strays = _NOT_SOUGHT,
+) -> None:
+    """Write the codes of these columns, and mark their strays if those are given."""
     grid = _grid_for(bins, dataset.n_rows)
-    strays = Strays(np.zeros(len(bins.columns), bool), np.zeros(dataset.n_rows, bool))
     n_slices = threads * (1 + rows.codes.size // _BYTES_PER_SLICE)
 
     def write(columns: Columns, some: np.ndarray, bounds: tuple[int, int]) -> None:
@@ -68,26 +77,10 @@ def write_codes(
             columns, some, *bounds, bins, grid, values, found, rows.codes, rows.code_bytes, strays
         )
 
-    for some, columns in _blocks(dataset, rows.raw, indices):
+    n_at_once = BLOCK_CELLS // max(dataset.n_rows, 1) + 1
+    for some, columns in column_blocks(dataset.source, indices, n_at_once):
         slices = row_slices(dataset.n_rows, len(some), n_slices)
         map_threads(partial(write, columns, np.array(some, np.int64)), slices, threads)
-    return strays
-
-
-def read_columns(dataset: Dataset, raw: Columns, indices: Sequence[int]) -> Columns:
-    """Some columns. `raw` is all of them, or none if each is made when it is asked for."""
-    if len(raw):
-        return raw.select(indices)
-    return Columns([dataset.values[index] for index in indices])
-
-
-def _blocks(
-    dataset: Dataset, raw: Columns, indices: Sequence[int]
-) -> Iterator[tuple[Sequence[int], Columns]]:
-    size = len(raw) or BLOCK_CELLS // max(dataset.n_rows, 1) + 1
-    for first in range(0, len(indices), size):
-        some = indices[first : first + size]
-        yield some, read_columns(dataset, raw, some)
 
 
 def _grid_for(bins: Bins, n_rows: int) -> _Grid:
@@ -126,7 +119,7 @@ def _grid_cell(value: float, origin: float, scale: float, last_cell: float) -> n
 def _fill_grid(bins: Bins, grid: _Grid) -> None:
     for column in range(len(bins.columns)):
         tops = bins.tops[bins.start[column] : bins.start[column + 1]]
-        if bins.columns[column].kind == LEVELS or len(tops) < 2:
+        if bins.columns[column].kind == LEVELS or len(tops) <= _FEW_BINS:
             continue
         cells = _cells_of(grid, bins.start, column)
         last_cell = len(cells) - 2.0
@@ -178,14 +171,16 @@ def _map_to_bins(
                     found[row] = 0
             elif column.kind == LEVELS:
                 _code_levels(values, len(tops) - 1 if column.pooled else 0, found)
+            elif len(tops) <= _FEW_BINS:
+                _count_tops_below(tops, values, found)
             else:
                 cells = _cells_of(grid, bins.start, index)
                 _search(tops, cells, grid.origins[index], grid.scales[index], values, found)
             if column.widened:
                 twins = grid.twins[bins.start[index] :]
                 _match_widened(tops, twins, column.kind == EXACT, values, found)
-            if column.kind == EXACT and _mark_strays(tops, values, found, strays.rows[block:]):
-                strays.columns[index] = True
+            if column.kind == EXACT and len(strays.rows):
+                strays.columns[index] |= _mark_strays(tops, values, found, strays.rows[block:])
             for byte in range(code_bytes):
                 for row in range(len(found)):
                     codes[block + row, index * code_bytes + byte] = (found[row] >> 8 * byte) & 255
@@ -196,6 +191,16 @@ def _code_levels(levels: Floats, rare_code: int, found: Int32s) -> None:
     for row in range(len(levels)):
         level = np.int32(levels[row])
         found[row] = rare_code if level == UNSEEN else level + 1
+
+
+@helper
+def _count_tops_below(tops: Floats, values: Floats, found: Int32s) -> None:
+    for row in range(len(values)):
+        found[row] = int(values[row] == values[row])
+    for code in range(1, len(tops) - 1):
+        top = tops[code]
+        for row in range(len(values)):
+            found[row] += int(top < values[row])
 
 
 @helper

@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 
 from gaintree.jit.arrays import FloatMatrix, Integers
-from gaintree.jit.columns import NO_COLUMNS, Columns, read_cell
-from gaintree.jit.kernels import kernel
+from gaintree.jit.columns import NO_COLUMNS, Columns, columns_at, read_cell, read_column
+from gaintree.jit.kernels import vectorised_kernel
 from gaintree.learn.binning.bins import QUANTILES, Bins, Edges, lay_out
 from gaintree.learn.binning.edges import class_ranges, plan_edges, separating_cuts, with_cuts
-from gaintree.learn.binning.mapper import BLOCK_CELLS, BLOCK_ROWS, read_columns, write_codes
+from gaintree.learn.binning.mapper import BLOCK_CELLS, BLOCK_ROWS, Strays, write_codes
 from gaintree.learn.binning.rows import BinnedRows, without_codes
 from gaintree.learn.binning.sampling import numeric_columns, sample_rows, sample_share
 from gaintree.schema.dataset import Dataset
@@ -26,22 +26,26 @@ _SORTING_COST = 4
 
 def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, BinnedRows]:
     schema = dataset.schema
-    # A lazy sequence makes each column when it is asked for, and holding all would fill memory.
-    raw = Columns(dataset.values) if isinstance(dataset.values, list | tuple) else NO_COLUMNS
+    raw = dataset.source if isinstance(dataset.source, Columns) else NO_COLUMNS
     share = sample_share(schema, dataset.n_rows) if recipe.binning == "coarse" else 1.0
     sample = sample_rows(dataset, share, dataset.n_rows, threads)
-    edges = plan_columns(dataset, raw, numeric_columns(schema), sample, recipe, threads)
+    edges = plan_columns(dataset, numeric_columns(schema), sample, recipe, threads)
     bins = lay_out(edges, schema)
     every_column = range(len(schema.columns))
     rows = without_codes(dataset, len(every_column), bins.code_bytes)._replace(raw=raw)
-    strays = write_codes(dataset, bins, every_column, rows, threads)
+    if len(sample) == dataset.n_rows:
+        write_codes(dataset, bins, every_column, rows, threads)
+        return bins, rows
+
+    strays = Strays(np.zeros(len(every_column), bool), np.zeros(dataset.n_rows, bool))
+    write_codes(dataset, bins, every_column, rows, threads, strays)
     if not strays.columns.any():
         return bins, rows
 
     # The sample missed some values of columns that seemed to have few.
     changed: Sequence[int] = np.flatnonzero(strays.columns).tolist()
     strays.rows[sample] = True
-    edges |= plan_columns(dataset, raw, changed, np.flatnonzero(strays.rows), recipe, threads)
+    edges |= plan_columns(dataset, changed, np.flatnonzero(strays.rows), recipe, threads)
     bins = lay_out(edges, schema)
     if bins.code_bytes != rows.code_bytes:
         rows = without_codes(dataset, len(every_column), bins.code_bytes)._replace(raw=raw)
@@ -52,7 +56,6 @@ def bin_dataset(dataset: Dataset, recipe: Recipe, threads: int) -> tuple[Bins, B
 
 def plan_columns(
     dataset: Dataset,
-    raw: Columns,
     indices: Sequence[int],
     sample: np.ndarray,
     recipe: Recipe,
@@ -62,7 +65,7 @@ def plan_columns(
     counts = None if dataset.counts is None else dataset.counts[sample]
 
     def plan(some: Sequence[int]) -> list[Edges]:
-        columns = read_columns(dataset, raw, some)
+        columns = columns_at(dataset.source, some)
         block = np.empty((len(some), len(sample)))
         _gather(columns, sample, block)
         found = plan_edges(block, counts, some, dataset.schema, recipe)
@@ -86,10 +89,15 @@ def _separating_classes(edges: Edges, values: np.ndarray, dataset: Dataset) -> E
     return with_cuts(edges, separating_cuts(ranges, edges.style))
 
 
-@kernel
+@vectorised_kernel
 def _gather(columns: Columns, rows: Integers, block: FloatMatrix) -> None:
-    """Rows go a few at a time, so that a row-major array stays in the processor's cache."""
+    """The rows rise. They go a few at a time, so that a row-major array stays in the cache."""
     for first in range(0, len(rows), BLOCK_ROWS):
+        stop = min(first + BLOCK_ROWS, len(rows))
+        are_consecutive = rows[stop - 1] - rows[first] == stop - 1 - first
         for column in range(len(columns)):
-            for at in range(first, min(first + BLOCK_ROWS, len(rows))):
+            if are_consecutive:
+                read_column(columns, column, rows[first], block[column][first:stop])
+                continue
+            for at in range(first, stop):
                 block[column, at] = read_cell(columns, column, rows[at])

@@ -152,7 +152,7 @@ class LocalRows:
         if share < 1:
             # The class is left out of the lot, or repeated rows would distort its rates.
             return self.data.take(self.rows()[self.lots(by_class=False) < share])
-        return self.data.take(slice(None) if self.kept is None else self.kept)
+        return self.data if self.kept is None else self.data.take(self.kept)
 
     def over_parts(self, work: Callable[["LocalRows"], Any]) -> list[Any]:
         return [work(self)]

@@ -62,8 +62,9 @@ def sample_for_pairs(rows: RowStore, setup: Setup) -> LocalRows:
     total = float(setup.target.total)
     size = min(max(_FEWEST_ROWS, total / (_GROUPS * len(setup.columns))), _MOST_ROWS)
     size *= setup.columns["design_effect"].min()
-    bits = np.log2(np.maximum(np.diff(setup.bins.start) - 1, 1)).sum()
-    if size / total > _MOST_SAMPLED_SHARE or bits < _FEWEST_SAMPLED_BITS:
+    if size / total > _MOST_SAMPLED_SHARE:
+        return LocalRows(rows.sample(1.0))
+    if np.log2(np.maximum(np.diff(setup.bins.start) - 1, 1)).sum() < _FEWEST_SAMPLED_BITS:
         return LocalRows(rows.sample(1.0))
     return LocalRows(rows.sample(size / total))
 
@@ -85,7 +86,7 @@ def find_pair(sample: LocalRows, setup: Setup, tree: Nodes, nodes: list[int]) ->
         histogram = histogram_of(data, setup.bins.start, target, rows)
         _group_columns(histogram, setup.bins.start, target, grouping)
         # The columns that vary, and of too many, those that gain most.
-        columns = np.argsort(-1 - grouping.gains, kind="stable")
+        columns = (-1 - grouping.gains).argsort(kind="stable")
         columns = columns[grouping.n_held[columns] > 1][:_MOST_COLUMNS]
         if len(columns) < 2:
             continue

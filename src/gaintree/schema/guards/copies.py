@@ -3,13 +3,13 @@
 The copies of a row are then a group like any other.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from msgspec import structs
 
+from gaintree.jit.columns import Source
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.groups import NO_GROUP, Groups, with_own_groups
@@ -47,7 +47,7 @@ class Copies:
     share: float = 0.0
     common: tuple[int, ...] = ()
 
-    def keys(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+    def keys(self, columns: Source) -> np.ndarray:
         hashes = row_hashes(columns)
         keys = (hashes >> np.uint64(1)).view(np.int64)
         keys[np.isin(hashes.view(np.int64), self.common)] = NO_GROUP
@@ -102,15 +102,15 @@ def find_copies(sample: Dataset, n_rows: int, threads: int = 1) -> Copies:
     return Copies(round(float(share), 3) or _LEAST_SHARE, twins.common())
 
 
-def _cells_of(rows: Dataset) -> Sequence[np.ndarray]:
+def _cells_of(rows: Dataset) -> Source:
     more = [each for each in (rows.times, rows.durations) if each is not None]
     if rows.durations is None and rows.exposures is not None:
         more.append(rows.exposures)
-    return [*rows.values, *more] if more else rows.values
+    return [*rows.values, *more] if more else rows.source
 
 
 def _hashes_if_repeated(
-    columns: Sequence[np.ndarray], strata: np.ndarray, sampled: float, threads: int
+    columns: Source, strata: np.ndarray, sampled: float, threads: int
 ) -> np.ndarray | None:
     """The rows' hashes, or None as soon as some columns tell nearly all the rows apart."""
     hashes = np.zeros(len(strata), np.uint64)
@@ -121,7 +121,7 @@ def _hashes_if_repeated(
     while start < len(columns):
         mix_in(hashes, columns, range(start, min(stop, len(columns))), threads)
         # Equal rows have equal hashes, so they are drawn together.
-        drawn = hashes if share == 1 else hashes[are_drawn(hashes, share)]
+        drawn = hashes if share == 1 else hashes.compress(are_drawn(hashes, share))
         n_twins = len(drawn) - numbered(drawn)[1]
         is_fair = len(drawn) >= share * len(strata) / 2
         if is_fair and n_twins < _FEWEST_COPIES * share:
@@ -150,7 +150,7 @@ class _Twins:
 
     def __init__(
         self,
-        columns: Sequence[np.ndarray],
+        columns: Source,
         hashes: np.ndarray,
         labels: np.ndarray,
         chosen: np.ndarray,
@@ -160,14 +160,15 @@ class _Twins:
         self._rows = chosen[first_rows(numbers, len(self._repeats))].astype(np.int64)
         self._columns = columns
         self._hashes = hashes[self._rows]
-        differs = labels[chosen] != labels[self._rows][numbers]
+        differs = labels.take(chosen) != labels.take(self._rows).take(numbers)
         self._are_alike = np.bincount(numbers, differs) == 0
 
     def exceed(self, least: np.ndarray, strata: np.ndarray) -> bool:
         """Whether some class has at least so many twins that chance does not explain."""
+        own_strata = strata.take(self._rows).astype(np.intp)
 
         def is_enough(twins: np.ndarray) -> bool:
-            return bool(np.any(np.bincount(strata[self._rows], twins, len(least)) >= least))
+            return bool((np.bincount(own_strata, twins, len(least)) >= least).any())
 
         twins = self._repeats - 1
         # Equal rows with different labels are separate cases, and show that such rows do recur.

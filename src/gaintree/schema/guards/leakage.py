@@ -65,15 +65,19 @@ def judge_leak(values: np.ndarray, is_number: bool, profile: Profile, rows: Rows
         return ""
     if profile.overlap > _MOST_OVERLAP and not (is_number and n_classes == 2):
         return ""
-    labels = rows.labels
     values = values[: len(rows.labels)]
+    if profile.overlap <= _MOST_OVERLAP and _is_copy(values, rows.labels, n_classes):
+        return COPY
+    return SUSPECT if _errors_left(values, is_number, rows) <= _MOST_ERRORS else ""
+
+
+def _is_copy(values: np.ndarray, labels: np.ndarray, n_classes: int) -> bool:
     by_class = np.full(n_classes, np.nan)
     by_class[labels] = values
-    if np.array_equal(by_class[labels], values, equal_nan=True):
-        present = by_class[np.bincount(labels, minlength=n_classes) > 0]
-        if len(np.unique(present)) == len(present) <= len(labels) / _ROWS_PER_COPIED_CLASS:
-            return COPY
-    return SUSPECT if _errors_left(values, is_number, rows) <= _MOST_ERRORS else ""
+    if not np.array_equal(by_class[labels], values, equal_nan=True):
+        return False
+    present = by_class[np.bincount(labels, minlength=n_classes) > 0]
+    return len(np.unique(present)) == len(present) <= len(labels) / _ROWS_PER_COPIED_CLASS
 
 
 def samples_by_outcome(rows: Rows) -> list[np.ndarray]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from gaintree.jit.arrays import Flags, Integers, UInt64s
@@ -56,7 +57,7 @@ class Panel(NamedTuple):
     periods: tuple[str, ...]  # one column, or several such as a year and a month
 
 
-class Candidate(NamedTuple):
+class Candidate(msgspec.Struct):
     column: Column
     values: np.ndarray
     profile: Profile
@@ -86,8 +87,9 @@ class Candidate(NamedTuple):
     def may_be_unit(self) -> bool:
         if self.column.kind not in ("number", "category") or self.column.unit:
             return False
-        is_measure = self.is_time or kind_of_name(self.column.name) == "measure"
-        return _FEWEST_UNITS <= self.most_values < np.inf and not is_measure
+        if not _FEWEST_UNITS <= self.most_values < np.inf:
+            return False
+        return not (self.is_time or kind_of_name(self.column.name) == "measure")
 
 
 @lru_cache(maxsize=4096)
@@ -142,7 +144,8 @@ def _periods(candidates: Mapping[str, Candidate], n_rows: int) -> dict[tuple[str
     periods: dict[tuple[str, ...], np.ndarray] = {}
     parts = []
     for name, each in candidates.items():
-        if each.is_time or each.may_count_periods:
+        # Every period holds several units, so a counter stays far below the number of rows.
+        if each.is_time or (each.may_count_periods and each.profile.high < n_rows / 2):
             periods[name,] = each.values[:n_rows]
         if is_named_as_period(name) and each.most_values < np.inf:
             parts.append(name)

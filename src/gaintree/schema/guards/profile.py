@@ -1,7 +1,7 @@
 """One pass over all columns: missing values, ranges, level counts and a leak screen."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Annotated
 
 import msgspec
@@ -63,14 +63,14 @@ def profile_columns(
     """`n_codes` is NUMBERS for a column of numbers. `pairs` is from `leakage.probe_pairs`."""
     columns = Columns(arrays)
     # A category has a tally for the missing rows, and then one for each code.
-    starts = np.cumsum([0, *(n + 1 for n in n_codes)])
+    starts = [0, *accumulate([n + 1 for n in n_codes])]
     cases = floats_or_none(cases)
 
     def scan(rows: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         findings = _Findings.zeros(len(columns))
         tallies = np.zeros(starts[-1])
         buffer = np.empty(max(_BLOCK_ROWS, len(pairs)))
-        _scan(columns, starts, cases, *rows, pairs, buffer, findings, tallies)
+        _scan(columns, np.array(starts, np.int64), cases, *rows, pairs, buffer, findings, tallies)
         return findings, tallies
 
     slices = row_slices(len(arrays[0]), len(columns), threads)
@@ -84,7 +84,7 @@ def profile_columns(
 
     all_tallies = tallies.tolist()
     profiles = []
-    for figures, (start, stop) in zip(findings.tolist(), pairwise(starts.tolist()), strict=True):
+    for figures, (start, stop) in zip(findings.tolist(), pairwise(starts), strict=True):
         own = all_tallies[start:stop]
         profiles.append(Profile(*figures, own[1:] + own[:1]))  # type: ignore[call-arg]
     return profiles

@@ -4,13 +4,12 @@ Independent columns give one estimate. Correlated columns make twins commoner, b
 rows that differ in just one column. Each column's such neighbours give another.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gaintree.jit.arrays import Floats, Integers, UInt32s, UInt64s
-from gaintree.jit.columns import Columns, read_cell
+from gaintree.jit.columns import Columns, Source, column_blocks, read_cell
 from gaintree.jit.kernels import helper, vectorised_kernel
 from gaintree.schema.hashing import with_cell
 from gaintree.schema.numbering import number_keys
@@ -20,7 +19,7 @@ _COLUMNS_AT_ONCE = 256
 
 
 class _Scratch(NamedTuple):
-    """By distinct row, but for the hash table."""
+    """By distinct row, but for the two hash tables."""
 
     cells: UInt64s
     numbers: UInt32s
@@ -28,6 +27,7 @@ class _Scratch(NamedTuple):
     frequency: Floats
     neighbours: Floats
     table: UInt32s
+    tallies: Floats  # all zero between uses
 
 
 class _Estimates(NamedTuple):
@@ -38,9 +38,7 @@ class _Estimates(NamedTuple):
     by_neighbours: Floats
 
 
-def expected_twins(
-    columns: Sequence[np.ndarray], rows: np.ndarray, repeats: np.ndarray
-) -> np.ndarray:
+def expected_twins(source: Source, rows: np.ndarray, repeats: np.ndarray) -> np.ndarray:
     """`rows` are distinct, and each occurs so many times."""
     size = len(rows)
     repeats = repeats.astype(np.float64)
@@ -54,13 +52,12 @@ def expected_twins(
         frequency=np.empty(size),
         neighbours=np.empty(size),
         table=table,
+        tallies=np.zeros(len(table)),
     )
     shift = 65 - len(table).bit_length()
     for is_whole in (False, True):
-        for first in range(0, len(columns), _COLUMNS_AT_ONCE):
-            stop = min(first + _COLUMNS_AT_ONCE, len(columns))
-            some = Columns([columns[at] for at in range(first, stop)])
-            _add_columns(some, first, rows, repeats, total, is_whole, shift, scratch, found)
+        for some, columns in column_blocks(source, range(len(source)), _COLUMNS_AT_ONCE):
+            _add_columns(columns, some[0], rows, repeats, total, is_whole, shift, scratch, found)
     return np.maximum(found.independent, found.by_neighbours)
 
 
@@ -87,7 +84,7 @@ def _add_columns(
                 found.whole[at] += cells[at]
             continue
 
-        _sum_over_equals(repeats, shift, scratch, scratch.frequency)
+        _sum_over_slots(repeats, shift, scratch, scratch.frequency)
         for at in range(len(rows)):
             cells[at] = found.whole[at] - cells[at]
         _sum_over_equals(repeats, shift, scratch, scratch.neighbours)
@@ -96,6 +93,20 @@ def _add_columns(
             others = scratch.frequency[at] - repeats[at]
             estimate = (scratch.neighbours[at] - repeats[at]) * others / (total - others)
             found.by_neighbours[at] = max(found.by_neighbours[at], estimate)
+
+
+@helper
+def _sum_over_slots(amounts: Floats, shift: int, scratch: _Scratch, out: Floats) -> None:
+    """As `_sum_over_equals`, but quicker. Values that share a slot seem a little more common."""
+    slots = scratch.numbers
+    for at in range(len(amounts)):
+        slots[at] = scratch.cells[at] >> np.uint64(shift)
+    for at in range(len(amounts)):
+        scratch.tallies[slots[at]] += amounts[at]
+    for at in range(len(amounts)):
+        out[at] = scratch.tallies[slots[at]]
+    for at in range(len(amounts)):
+        scratch.tallies[slots[at]] = 0.0
 
 
 @helper
