@@ -106,3 +106,8 @@ def row_slices(n_rows: int, cells_per_row: int, threads: int) -> list[tuple[int,
     """Even (start, stop) slices: one per thread, or fewer when the work is small."""
     parts = max(1, min(threads, n_rows * cells_per_row // CELLS_PER_THREAD))
     return [(n_rows * part // parts, n_rows * (part + 1) // parts) for part in range(parts)]
+
+
+def dot(one: Any, other: Any) -> float:
+    """For vectors as long as a table. `@` would leave the threads of BLAS spinning on our cores."""
+    return float((one * other).sum())

@@ -24,6 +24,7 @@ from gaintree.schema.options import TableOptions
 from gaintree.schema.roles import Roles, assign_roles
 from gaintree.schema.target import is_blank_label, label_cells
 from gaintree.schema.types.parser import Parser
+from gaintree.threads import dot
 
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 5_000_000
@@ -112,7 +113,7 @@ class Surveyor:
         weights = weights[keep]
         ends = weights.min(initial=np.inf), weights.max(initial=0)
         fraction = weighted and bool((weights % 1).any())
-        survey.totals = [(labelled.sum(), counts.sum(), counts @ weights, *ends, fraction)]
+        survey.totals = [(labelled.sum(), counts.sum(), dot(counts, weights), *ends, fraction)]
         keys = [name for at, name in enumerate(frame.columns) if may_be_key(name, at)]
         for name in self.only or set(frame.columns) - {target}:
             role = roles.by_name.get(name)

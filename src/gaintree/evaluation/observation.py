@@ -22,6 +22,7 @@ from gaintree.schema.rows import NO_ROWS, drop_total_row
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.schema.types.inference import Typed, infer_measure
 from gaintree.schema.types.parser import Parser
+from gaintree.threads import dot
 from gaintree.tree.blending import Pieces, visits
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.follow_up import Exits
@@ -201,7 +202,9 @@ def _unknown_cells(
         elif routes.met_nan and values.dtype.kind == "f":
             marks = {MISSING: np.isnan(values)}
         for code, marked in marks.items():
-            n_cases: Any = np.count_nonzero(marked) if rows.counts is None else rows.counts @ marked
+            n_cases: Any = (
+                np.count_nonzero(marked) if rows.counts is None else dot(rows.counts, marked)
+            )
             unknown[index, code] = n_cases
         if unknown[index, UNSEEN]:
             position: Any = find_positions(table, model.schema, [column.name])[0]

@@ -7,6 +7,7 @@ import numpy as np
 from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.explain.targets.kinds import KINDS, kind_of
 from gaintree.schema.dataset import Dataset
+from gaintree.threads import dot
 from gaintree.tree.fitted import FittedModel
 from gaintree.tree.follow_up import Exits
 from gaintree.tree.predictor import Routes, router_of
@@ -87,7 +88,7 @@ class Tally:
         squared = rows
         if test.importance is not None and test.case_weights is not None:
             weight = float(test.case_weights.sum())
-            squared = float(test.case_weights @ test.importance)
+            squared = dot(test.case_weights, test.importance)
         label = test.schema.label
         exposure = weight
         if label.has_exposure and test.weights is not None:

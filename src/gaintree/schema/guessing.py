@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from gaintree.schema.guards.identifiers import kind_of_name, words_of
+from gaintree.threads import dot
 
 _CLASS_NAME = re.compile(
     r"(^| )(class|label|type|kind|code|id|category|cat|group|cluster|segment|status|state|digit|"
@@ -67,7 +68,7 @@ def is_amount(values: np.ndarray, cases: np.ndarray | None) -> bool:
     scaled = values / values.max()
     weighted = scaled if cases is None else scaled * cases
     mean = weighted.sum() / total
-    if _dot(weighted, scaled) / total >= (1 + _LEAST_VARIATION**2) * mean**2:
+    if dot(weighted, scaled) / total >= (1 + _LEAST_VARIATION**2) * mean**2:
         # A few far outliers would make any measurement vary as much.
         rest = np.minimum(scaled, _upper_end(scaled, cases))
         deviation = np.average((rest - np.average(rest, weights=cases)) ** 2, weights=cases) ** 0.5
@@ -88,12 +89,7 @@ def _upper_end(values: np.ndarray, cases: np.ndarray | None) -> float:
 
 
 def _skew(values: np.ndarray, shares: np.ndarray) -> float:
-    gaps = values - _dot(shares, values)
+    gaps = values - dot(shares, values)
     squares = gaps * gaps
-    variance = _dot(shares, squares)
-    return _dot(shares, squares * gaps) / variance**1.5 if variance > 0 else 0.0
-
-
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
-    """`@` would wake the threads of BLAS, which then spin on the cores that the fit needs."""
-    return float(np.einsum("i,i", one, other))
+    variance = dot(shares, squares)
+    return dot(shares, squares * gaps) / variance**1.5 if variance > 0 else 0.0

@@ -12,6 +12,7 @@ from gaintree.explain.targets.records import Claim, Measures, ScoreRow, Sums
 from gaintree.language import tr
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.schema import Label
+from gaintree.threads import dot
 from gaintree.tree.fitted import FittedModel
 from gaintree.tree.tree import MEAN
 from gaintree.tree.wording import target_format
@@ -181,9 +182,9 @@ def sums(
     weights = np.ones(test.n_rows) if test.weights is None else test.weights
     predictions = outputs[ends, 0]
     more = [
-        weights @ half_deviances(test.labels, predictions, baseline),
-        weights @ half_deviances(test.labels, np.array(baseline), baseline),
-        weights @ predictions,
+        dot(weights, half_deviances(test.labels, predictions, baseline)),
+        dot(weights, half_deviances(test.labels, np.array(baseline), baseline)),
+        dot(weights, predictions),
     ]
     return found._replace(losses=np.append(found.losses, more))
 

@@ -23,6 +23,7 @@ from gaintree.learn.splits.workspace import Workspace
 from gaintree.learn.stakes import Stakes
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.threads import dot
 from gaintree.tree.blending import visits
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.predictor import router_of
@@ -165,7 +166,7 @@ def _trimmed(fitted: Fitted, subtrees: dict[int, Tree], spare_leaves: int) -> di
 def _weight(data: Dataset, shares: np.ndarray | None = None) -> float:
     if data.weights is None:
         return data.n_rows if shares is None else float(shares.sum())
-    return float(data.weights.sum() if shares is None else data.weights @ shares)
+    return float(data.weights.sum() if shares is None else dot(data.weights, shares))
 
 
 def _learner(fitted: Fitted, table: BinnedTable, shares: np.ndarray, recipe: Recipe) -> Learner:

@@ -18,6 +18,7 @@ from gaintree.schema.hashing import are_drawn, row_hashes, with_cell
 from gaintree.schema.numbering import first_rows, numbered
 from gaintree.schema.rows import Rows
 from gaintree.schema.schema import Column
+from gaintree.threads import dot
 
 # Fewer values are a category, as twelve stores are.
 _FEWEST_UNITS = 20
@@ -293,7 +294,7 @@ def _is_panel(
     numbers, n_units = numbered(row_hashes([values]))
     sizes = np.bincount(numbers)
     # Both rows of a pair must be drawn, so a sample shows fewer of a unit's other rows.
-    n_pairs = sizes @ (sizes - 1.0) / 2
+    n_pairs = dot(sizes, sizes - 1.0) / 2
     rows_per_unit = 1 + 2 * n_pairs / len(values) / rows.share
     if n_units < _FEWEST_UNITS or rows_per_unit < _LEAST_ROWS_PER_UNIT:
         return False
@@ -302,7 +303,7 @@ def _is_panel(
     shares = np.bincount(period_numbers) / len(periods)
     by_chance = n_pairs * (shares @ shares - 1 / len(periods))
     together = np.bincount(numbered(numbers * np.int64(n_periods) + period_numbers)[0])
-    clashes = together @ (together - 1.0) / 2
+    clashes = dot(together, together - 1.0) / 2
     if by_chance < _FEWEST_CLASHES or clashes > _MOST_CLASHES * by_chance:
         return False
     # A counter with another name is as often a block of an experiment, or a place on a grid.
