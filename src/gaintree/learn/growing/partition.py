@@ -38,8 +38,8 @@ class Partition(NamedTuple):
     def of(cls, rows: np.ndarray, fractions: np.ndarray, bins: Bins, room: int = 0) -> "Partition":
         """These arrays themselves, or copies with room for more pieces."""
         if room:
-            rows = np.concatenate([rows, np.empty(room, np.uint32)])
-            fractions = np.concatenate([fractions, np.empty(room)]) if len(fractions) else NO_FLOATS
+            rows = _with_room(rows, room)
+            fractions = _with_room(fractions, room) if len(fractions) else NO_FLOATS
         return cls(
             rows=rows,
             fractions=fractions,
@@ -49,6 +49,13 @@ class Partition(NamedTuple):
             branch_by_code=np.zeros(bins.widest, np.int32),
             places=np.empty(bins.widest + 1, np.int64),
         )
+
+
+def _with_room(values: np.ndarray, room: int) -> np.ndarray:
+    """The room is not written to, so it takes no memory until it is used."""
+    longer = np.empty(len(values) + room, values.dtype)
+    longer[: len(values)] = values
+    return longer
 
 
 @vectorised_kernel

@@ -9,7 +9,7 @@ import numpy as np
 from gaintree.jit.arrays import FloatMatrix, Floats, UInt32s
 from gaintree.jit.columns import Columns, prefetch_cells, read_cell
 from gaintree.jit.kernels import helper
-from gaintree.jit.primitives import add, copy, fill
+from gaintree.jit.primitives import add, copy, fill, prefetch
 from gaintree.learn.binning.decimals import shortest
 from gaintree.learn.binning.rows import BinnedRows, code_in
 from gaintree.learn.growing.nodes import Nodes
@@ -28,6 +28,7 @@ _PURE_SHARE = 1e-6
 # It moves from its round number only for this much more gain.
 _LEAST_BITS = 4.0
 _MOST_ZOOMS = 16
+_PREFETCH_ROWS = 64
 
 # The zoomed histogram is in `work.branch_stats`. After its bins come the statistics of the rows
 # that are settled on each side.
@@ -131,7 +132,10 @@ def _rows_between(
     data: BinnedRows, rows: UInt32s, column: int, low_code: int, high_code: int, out: UInt32s
 ) -> UInt32s:
     n_found = 0
-    for row in rows:
+    for piece in range(len(rows)):
+        ahead = rows[min(piece + _PREFETCH_ROWS, len(rows) - 1)]
+        prefetch(data.codes[ahead], column * data.code_bytes)
+        row = rows[piece]
         code = code_in(data.codes[row], column, data.code_bytes)
         # Few rows pass, so this one comparison is seldom mispredicted.
         if np.uint64(code - low_code) <= np.uint64(high_code - low_code):

@@ -232,8 +232,9 @@ def _names_cases(
 
 def _are_codes(texts: Iterable[str]) -> bool:
     """Whether all have one prefix and width, as B0042 and B0817 do."""
-    shapes = {re.sub(r"\d", "1", text) for text in texts}
-    return len(shapes) == 1 and bool(re.fullmatch(r"\D+1{3,}", min(shapes)))
+    shapes = (re.sub(r"\d", "1", text) for text in texts)
+    first = next(shapes, "")
+    return bool(re.fullmatch(r"\D+1{3,}", first)) and all(shape == first for shape in shapes)
 
 
 def _is_wordy(texts: Sequence[str]) -> bool:
