@@ -224,3 +224,12 @@ def test_scores_hold_for_a_table_in_parts(fault, flights, saved, monkeypatch):
     assert result.rows == len(table) or fault == "time"
     assert (result.latest if fault == "date" else result).auc == pytest.approx(0.5, abs=0.05)
     assert result.copies == (fault == "copies")
+
+
+@pytest.mark.parametrize("values", [(0, 1), ("n", "y")])
+def test_copies_are_found_among_columns_of_two_values(values):
+    random = np.random.default_rng(0)
+    table = pl.DataFrame(np.where(random.random((3000, 24)) < 0.35, *values))
+    table = table.with_columns(y=random.random(3000) < 0.4)
+    assert not has_copies(table)
+    assert has_copies(pl.concat([table, table.sample(1500, seed=0)]))

@@ -148,7 +148,7 @@ def test_a_saved_model_is_recounted_and_its_test_is_doubted(examples, tmp_path):
     data = examples / "credit.csv"
     gaintree.train(data, "Status").save(tmp_path / "m.json")
     page = Page(gaintree.workbench(data, model=tmp_path / "m.json", output=tmp_path / "out.json"))
-    assert "flatter" in page.tree["about"]
+    assert "seems to have learned from these test rows" in page.tree["about"]
     page.ask("grow", node=1)
     script = (tmp_path / "out_edits.py").read_text("utf-8")
     assert dumps(scripted(script).fitted) == (tmp_path / "out.json").read_bytes()

@@ -193,3 +193,13 @@ def test_one_short_exposure_leaves_the_intervals_narrow():
 
 def test_the_steps_show_deviances():
     assert "D(young)" in str(gaintree.steps(claims(), "y", exposure="years"))
+
+
+def test_a_few_cells_of_many_people_make_a_leaf_and_empty_ones_are_noted():
+    young, district = np.indices((2, 9)).reshape(2, -1)
+    holders = np.where(district == 8, 0, 2000)
+    y = np.random.default_rng(0).poisson(holders * (0.1 + 0.1 * young))
+    table = pl.DataFrame({"young": young, "district": district, "holders": holders, "y": y})
+    model = gaintree.train(table, "y", exposure="holders")
+    assert [rule.conditions for rule in model.rules()] == [("young is 0",), ("young is 1",)]
+    assert "Left out 2 rows with no exposure." in model.notes

@@ -246,3 +246,15 @@ def test_skipping_the_largest_subtrees_chooses_the_same_alpha(monkeypatch, noise
     whole = gaintree.train(x, y, algorithm="cart").fitted.recipe.ccp_alpha
     monkeypatch.setattr(cross_validation, "_ALWAYS_SCORED", 50)
     assert gaintree.train(x, y, algorithm="cart").fitted.recipe.ccp_alpha == whole
+
+
+def test_a_large_tree_wins_though_middling_ones_are_worse_than_a_leaf(monkeypatch):
+    from gaintree.learn.pruning import cross_validation
+
+    random = np.random.default_rng(0)
+    bits = random.integers(0, 2, (2000, 7))
+    is_noisy = random.random(2000) < 0.02
+    x = np.column_stack([bits * ~is_noisy[:, None], is_noisy * (1 + random.random(2000))])
+    y = np.where(is_noisy, random.normal(size=2000), 0.4 * (bits.sum(axis=1) % 2) - 0.2)
+    monkeypatch.setattr(cross_validation, "_ALWAYS_SCORED", 5)
+    assert gaintree.train(x, y, algorithm="cart").n_leaves >= 128

@@ -178,3 +178,10 @@ def test_a_column_called_censored_needs_its_event_named():
         gaintree.train(table, "censored", duration="months")
     model = gaintree.train(table, "censored", duration="months", positive=0)
     np.testing.assert_allclose(model.predict(table), train(customers()).predict(table))
+
+
+def test_the_time_to_an_earlier_event_is_a_leak():
+    table = customers()
+    random = np.random.default_rng(1)
+    earlier = np.minimum(table["months"], random.exponential(12, len(table)).round())
+    assert list(train(table.with_columns(earlier=earlier)).fitted.schema.left_out) == ["earlier"]

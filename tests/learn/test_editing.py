@@ -332,3 +332,17 @@ def test_naming_a_node_changes_no_prediction():
     model = gaintree.train(table, "y", split_first=["vip"])
     for edited in (model.edit(table, node=0, name="All"), model.refit(table)):
         assert edited.predict(table).tolist() == model.predict(table).tolist()
+
+
+def test_a_refit_names_the_rules_whose_class_it_changes():
+    x = np.arange(400) % 2
+    past = pl.DataFrame({"x": x, "y": (x == 1) & (np.arange(400) < 320)})
+    later = past.with_columns(y=(x == 1) & (np.arange(400) < 80))
+    with pytest.warns(GaintreeNote, match=r"predicted class of rule 2\."):
+        assert not gaintree.train(past, "y").refit(later).predict(later).any()
+
+
+def test_a_target_of_one_class_meets_monotone():
+    table = pl.DataFrame({"x": [0.1, 0.5, 0.3, 0.9], "y": "a"})
+    model = gaintree.train(table, "y", monotone={"x": "up"})
+    assert model.refit(table).predict(table).tolist() == ["a"] * 4

@@ -80,3 +80,25 @@ def test_real_panels_are_found(shared, name, unit):
     assert (
         group_of(pl.read_parquet(shared / "corpus-panels" / f"{name}.parquet").drop("fold")) == unit
     )
+
+
+def test_blank_names_are_no_unit(table):
+    is_blank = pl.Series(np.random.default_rng(0).random(len(table)) < 0.1)
+    named = pl.when(~is_blank).then(pl.format("Firm {} & Co", "firm"))
+    assert group_of(table.with_columns(firm=named)) == "firm"
+
+
+@pytest.mark.parametrize("order", ["firm", "year"])
+def test_a_few_rows_may_be_entered_twice_in_any_order(order):
+    random = np.random.default_rng(0)
+    firm, year = np.indices((1000, 10)).reshape(2, -1)
+    year[(random.random(10_000) < 0.008) & (year > 0)] -= 1
+    columns = {"firm": firm, "year": 2000 + year, "x": random.random(10_000)}
+    table = pl.DataFrame(columns | {"y": random.random(1000)[firm]})
+    assert group_of(table.sort(order)) == "firm"
+
+
+def test_a_split_on_the_year_brings_the_score_on_the_latest_rows(table):
+    rising = table.with_columns(y=pl.col("y") + pl.col("year"))
+    assert gaintree.evaluate(rising, "y").latest.time == "year"
+    assert gaintree.evaluate(rising.rename({"year": "year_built"}), "y").latest is None

@@ -29,6 +29,7 @@ def hold_out(data: Any, target: str | Model, **options: Unpack[TrainKeywords]) -
     -------
     tuple
         The training rows and the test rows, for any function or method here that takes a table.
+        `read_table` makes a frame of one.
 
     Examples
     --------

@@ -133,8 +133,9 @@ def workbench(
     if test is None and whole.n_rows >= _FEWEST_ROWS:
         with suppress(TooFewError):
             training, held = hold_out(whole, start or str(target), **options)
+    model_rows = start.fitted.total_rows if start else None
     start = start.refit(training, **reading) if start else train(training, target, **options)
-    origin = Origin(data, target, test, model, options, reading, training is not whole)
+    origin = Origin(data, target, test, model, options, reading, training is not whole, model_rows)
     return Workbench(Session(origin, start, (whole, training, held), bare, output))
 
 

@@ -97,6 +97,7 @@ class Surveyor:
         keep = rows.counted_rows(parser, sources, labelled, *amounts)
         spans = rows.read_spans(parser, sources, labelled)
         if roles.has_exposure and spans is not None:
+            notes += rows.unexposed_notes(keep, spans)
             keep = keep & (spans > 0)
         counts, weights = (np.ones(len(keep)) if each is None else each for each in amounts)
         survey = Survey(portable(cells), roles, {}, notes, [int(keep.sum())])

@@ -180,9 +180,11 @@ class Check(Document):
 
     def _psi_text(self) -> str:
         if self._shift < _SOME_SHIFT <= self.psi:
-            return f"There are too few rows to tell whether they have shifted (PSI {self.psi:.3f})."
+            return (
+                f"Over all the rules, PSI is {self.psi:.3f}, which so few cases can show by chance."
+            )
         if self._shift < _SOME_SHIFT:
-            return f"The rows fall among the rules much as they did (PSI {self.psi:.3f})."
+            return f"Overall, the rows fall among the rules much as they did (PSI {self.psi:.3f})."
         size = "somewhat" if self._shift < _LARGE_SHIFT else "a lot"
         return f"The rows have shifted {size} between the rules (PSI {self.psi:.3f})."
 

@@ -19,6 +19,8 @@ from gaintree.learn.stakes import resolve_positive
 from gaintree.notes import Note
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.guards.identifiers import words_of
+from gaintree.schema.schema import Column
 from gaintree.threads import thread_count
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier
@@ -26,6 +28,7 @@ from gaintree.tree.tree import LEAF
 
 Item = TypeVar("Item")
 
+_NAMES_OF_YEAR = ("year", "yr", "yyyy", "fyear", "fiscal year", "年", "年份")
 _MOST_TOP_NODES = 4
 
 
@@ -192,6 +195,12 @@ def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:
     return found
 
 
+def _holds_dates(column: Column) -> bool:
+    """A plain `year` dates the row, where `year_built` only describes it."""
+    is_year = column.kind == "number" and words_of(column.name) in _NAMES_OF_YEAR
+    return is_year or column.kind in ("date", "datetime")
+
+
 def _latest(
     table: FoldSource, fitted: Fitted, options: Options, simplify: bool
 ) -> Evaluation | None:
@@ -199,7 +208,7 @@ def _latest(
     sample = table.sample
     columns = fitted.schema.columns
     shares = fitted.tree.importances(len(columns))
-    dates = [at for at in fitted.used_columns if columns[at].kind in ("date", "datetime")]
+    dates = [at for at in fitted.used_columns if _holds_dates(columns[at])]
     if sample.times is not None or not dates:
         return None
     date = max(dates, key=shares.item)

@@ -81,8 +81,8 @@ def stability_text(result: "Evaluation") -> str:
     text = f"The first split is on {root.column} in {root.folds} of {result.folds} folds"
     if 2 * root.folds <= (result.folds or 0):
         return f"{text}, so do not present it as the main driver."
-    counts = list(dict.fromkeys(f"{each.column} in {each.folds}" for each in below))
-    return f"{text}; below it, {series(counts)}." if below else f"{text}."
+    counts = list(dict.fromkeys(f"{each.column} (in {each.folds})" for each in below))
+    return f"{text}. Next it tests {series(counts)}." if below else f"{text}."
 
 
 def summary(result: "Evaluation") -> str:

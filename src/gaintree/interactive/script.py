@@ -16,6 +16,7 @@ class Origin(NamedTuple):
     options: Mapping[str, Any]
     reading: Mapping[str, Any]  # those of the options that an edit takes
     holds_out: bool
+    model_rows: float | None  # that the given model had counted
 
 
 def script_of(origin: Origin, edits: Sequence[Mapping[str, Any]], recounts: bool) -> str:

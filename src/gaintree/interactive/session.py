@@ -27,7 +27,11 @@ from gaintree.tree.edit_wording import same_segments
 
 _OUT_OF_DATE = "The tree was changed elsewhere, so that was not done. This is the tree now."
 _WEARS_OUT = "A test wears out as edits are tuned to it, so confirm the policy on fresh rows."
-_SEEN_BEFORE = "If the saved model was trained on them, they flatter its splits."
+_SEEN_BEFORE = (
+    "The saved model seems to have learned from these test rows, so they flatter it. For a fair "
+    "test, start again with a test table, or with no model."
+)
+_MAYBE_SEEN = "If the saved model was trained on them, they flatter its splits."
 _FILE_NAMES = {
     "model": "model.json",
     "script": "edits.py",
@@ -277,7 +281,8 @@ class Session:
         training = counted(view.fitted.total_rows, "training row")
         if view.tested is None:
             return f"{training}: too few to set any aside, so every figure flatters the tree."
-        test = counted(view.tested.figures.fitted.total_rows, "test row")
+        n_tested = view.tested.figures.fitted.total_rows
+        test = counted(n_tested, "test row")
         if not self._origin.holds_out:
             return f"{training} and {test}. {_WEARS_OUT}"
         schema = view.fitted.schema
@@ -286,5 +291,9 @@ class Session:
             how = f"the latest by {schema.time}"
         elif schema.group:
             how = f"set aside by {schema.group}"
-        seen = f" {_SEEN_BEFORE}" * (self._origin.model is not None)
-        return f"{training} and {test}, {how}.{seen} {_WEARS_OUT}"
+        warning = _WEARS_OUT
+        if self._origin.model_rows == view.fitted.total_rows + n_tested:
+            warning = _SEEN_BEFORE
+        elif self._origin.model is not None:
+            warning = f"{_MAYBE_SEEN} {_WEARS_OUT}"
+        return f"{training} and {test}, {how}. {warning}"

@@ -55,20 +55,20 @@ class Columns(np.ndarray):
 NO_COLUMNS = Columns([])
 
 # Columns in memory, or a sequence that makes each when it is asked for, as a sparse table does.
-Source = Columns | Sequence[np.ndarray]
+ColumnSource = Columns | Sequence[np.ndarray]
 
 
-def columns_at(source: Source, indices: Sequence[int]) -> Columns:
+def columns_at(source: ColumnSource, indices: Sequence[int]) -> Columns:
     if isinstance(source, Columns):
         return source.select(indices)
     return Columns([source[index] for index in indices])
 
 
 def column_blocks(
-    source: Source, indices: Sequence[int], size: int
+    source: ColumnSource, indices: Sequence[int], size: int
 ) -> Iterator[tuple[Sequence[int], Columns]]:
     """These columns with their indices: all at once if they are in memory, else so many."""
-    if isinstance(source, Columns | list):
+    if isinstance(source, Columns | list | tuple):
         size = len(indices) or 1
     for first in range(0, len(indices), size):
         some = indices[first : first + size]

@@ -18,6 +18,8 @@ _MOST_UNTANGLED_LEAVES = 200
 def constrained(fitted: Fitted, learner: Learner, nodes: Nodes) -> tuple[Fitted, Nodes]:
     """The monotone model of these nodes, and the nodes with their splits changed to match."""
     recipe = fitted.recipe
+    if fitted.tree.n_nodes == 1:
+        return fitted, nodes
     if recipe.effort == "thorough":
         return with_monotone_outputs(fitted), nodes
     untangler = None

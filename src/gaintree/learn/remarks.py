@@ -146,14 +146,14 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
             return because(
                 f"no split was worth keeping among those that reach `{limit}`. Try a lower one."
             )
-    if learner.options.min_leaf is not None:
+    if learner.options.min_leaf is not None and recipe.min_leaf > 1:
         fewest = counted(recipe.min_leaf, "row")
         return because(
             f"no split with {fewest} on each side was worth keeping. Try a lower `min_leaf`."
         )
     if recipe.pruning == "none" or recipe.ccp_alpha == 0:
         return because("no column divides the rows. Add columns that do.")
-    if not recipe.textbook and n_rows <= CLASSROOM_ROWS:
+    if not recipe.textbook and n_rows <= CLASSROOM_ROWS and not fitted.schema.label.exposure_unit:
         choices = "id3 or c45" if has_classes else "cart and `pruning=none`"
         why = f"{rows} tell auto too little. For a classroom table, set `algorithm` to {choices}."
         return because(why, kind="one-leaf")

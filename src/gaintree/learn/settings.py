@@ -45,6 +45,9 @@ _NOT_NEGATIVE = ("min_gain", "min_impurity_decrease", "ccp_alpha")
 _NEUTRAL = {"min_samples_split": 2, "min_weight_fraction_leaf": 0, "min_impurity_decrease": 0}
 _SEEDS = 2**31
 
+# A row with an exposure is often a cell of many people, so fewer rows make a leaf.
+_MIN_LEAF_WITH_EXPOSURE = 5.0
+
 
 class _Need(NamedTuple):
     """What an option needs of the recipe, to mean anything."""
@@ -124,7 +127,10 @@ def resolve_recipe(options: LearnOptions, schema: Schema) -> Recipe:
         raise GaintreeError(
             f"`pruning={recipe.pruning}` needs a table to score on. Give `validation`."
         )
-    return structs.replace(kind_of(schema).adapted(recipe), **changes)
+    recipe = kind_of(schema).adapted(recipe)
+    if recipe.charges_for_leaves and schema.label.kind == "amounts" and schema.label.exposure_unit:
+        recipe = structs.replace(recipe, min_leaf=_MIN_LEAF_WITH_EXPOSURE)
+    return structs.replace(recipe, **changes)
 
 
 def options_for(algorithm: str, options: Options) -> Options:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from gaintree.errors import GaintreeError
-from gaintree.jit.columns import Columns, Source
+from gaintree.jit.columns import Columns, ColumnSource
 from gaintree.notes import Note
 from gaintree.schema.frames.sparse import SparseColumns
 from gaintree.schema.frames.table import MOST_COPIED_CELLS
@@ -44,7 +44,7 @@ class Dataset:
     durations: np.ndarray | None = None  # float64: the time to the event, or to the end of watching
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> ColumnSource:
         """The values as kernels read them. Lazy ones would fill memory if all were held."""
         return Columns(self.values) if isinstance(self.values, list | tuple) else self.values
 

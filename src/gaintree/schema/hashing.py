@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gaintree.jit.arrays import Floats, UInt64s
-from gaintree.jit.columns import Columns, Source, column_blocks, read_column
+from gaintree.jit.columns import Columns, ColumnSource, column_blocks, read_column
 from gaintree.jit.kernels import inline, vectorised_kernel
 from gaintree.jit.primitives import HASH_MULTIPLIER, bits_of
 from gaintree.threads import map_threads, row_slices
@@ -33,7 +33,7 @@ def are_drawn(hashes: np.ndarray, share: float) -> np.ndarray:
 
 
 def mix_in(
-    hashes: np.ndarray, source: Source, indices: Sequence[int], threads: int = 1
+    hashes: np.ndarray, source: ColumnSource, indices: Sequence[int], threads: int = 1
 ) -> np.ndarray:
     """Mixes these columns' cells into each row's hash, in place."""
 
@@ -46,7 +46,7 @@ def mix_in(
     return hashes
 
 
-def row_hashes(source: Source) -> np.ndarray:
+def row_hashes(source: ColumnSource) -> np.ndarray:
     first = source.arrays[0] if isinstance(source, Columns) else source[0]
     return mix_in(np.zeros(len(first), np.uint64), source, range(len(source)))
 

@@ -87,6 +87,7 @@ def read_rows(
     n_labelled = np.count_nonzero(labelled)
     keep = counted_rows(parser, sources, labelled, counts, weights)
     if "exposure" in sources and spans is not None:
+        notes += unexposed_notes(keep, spans)
         keep = keep & (spans > 0)
     notes += [*unlabelled_notes(len(labels) - n_labelled, label.name), *more]
     n_rows = int(np.count_nonzero(keep))
@@ -237,6 +238,11 @@ def check_counted(name: str, n_labelled: object, n_counted: object) -> None:
 def unlabelled_notes(n_rows: Any, name: str) -> list[Note]:
     text = "Left out {rows} with no value for {columns}."
     return [Note("unlabelled", text, (name,), rows=int(n_rows))] if n_rows else []
+
+
+def unexposed_notes(is_kept: np.ndarray, exposures: np.ndarray) -> list[Note]:
+    n_rows = int(np.count_nonzero(is_kept & (exposures == 0)))
+    return [Note("unexposed", "Left out {rows} with no exposure.", rows=n_rows)] if n_rows else []
 
 
 def weight_notes(parser: Parser, sources: Sources, label: Label, whole: bool) -> list[Note]:

@@ -166,19 +166,26 @@ def descend(
 
         for place in range(len(reached)):
             reached[place] = 0
-        n_busy = len(shortcuts.busy) if len(columns) else 0
-        for at in range(n_busy):
-            # Meanwhile the next block is fetched, a part at a time.
-            ahead = first_row + first + BLOCK + at * BLOCK // n_busy
-            for slot in range(len(columns)):
-                prefetch_cells(columns, slot, ahead, BLOCK // n_busy + 1)
-            _sweep(shortcuts, shortcuts.busy[at], block.cells, reached)
+        if len(columns):
+            _sweep_busy_nodes(shortcuts, columns, first_row + first + BLOCK, block.cells, reached)
         _jump_down(tests, shortcuts, block, has_nan, reached)
         for place in range(len(reached)):
             if tests.slot[reached[place]] != LEAF:
                 reached[place] = _walk_down(tests, reached[place], block, place, first + place)
                 n_blended += int(reached[place] < 0)
     return n_blended, met_nan
+
+
+@helper
+def _sweep_busy_nodes(
+    shortcuts: Shortcuts, columns: Columns, next_row: int, cells: Floats, reached: Int32s
+) -> None:
+    """Meanwhile the next block is fetched, a part at a time."""
+    n_busy = len(shortcuts.busy)
+    for at in range(n_busy):
+        for slot in range(len(columns)):
+            prefetch_cells(columns, slot, next_row + at * BLOCK // n_busy, BLOCK // n_busy + 1)
+        _sweep(shortcuts, shortcuts.busy[at], cells, reached)
 
 
 @helper

@@ -16,6 +16,7 @@ from gaintree.tree.fitted import Fitted
 from gaintree.tree.rule_list import Classifier
 
 _EXPECTS = "-- It expects typed numbers and dates, categories as spelled here, and NULL for blanks."
+_TWINS = "-- A long decimal beside a threshold is that threshold as a 32-bit column stores it."
 
 
 def to_plain_sql(
@@ -42,7 +43,10 @@ def to_plain_sql(
     kept = [f"{SOURCE}.{name}," for name in (["*"] if keep is None else map(dialect.name, keep))]
     select = [*kept, "CASE", *indented(lines), f"END AS {dialect.name(added)}"]
     source = f"FROM {table_name(table, dialect)} AS {SOURCE}"
-    return "\n".join([f"-- {heading(fitted)}", _EXPECTS, "SELECT", *indented(select), source, ""])
+    comments = [f"-- {heading(fitted)}", _EXPECTS]
+    if any(column_twins(fitted).values()):
+        comments.append(_TWINS)
+    return "\n".join([*comments, "SELECT", *indented(select), source, ""])
 
 
 def _rules(fitted: Classifier) -> list[tuple[Sequence[Condition], int]]:

@@ -115,6 +115,7 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     if (
         not fitted.recipe.textbook
         and not fitted.used_columns
+        and not schema.label.exposure_unit
         and fitted.total_rows <= CLASSROOM_ROWS
     ):
         title += ". For so few rows, use a textbook algorithm: --algorithm {textbook}."

@@ -179,8 +179,10 @@ def _map_to_bins(
             if column.widened:
                 twins = grid.twins[bins.start[index] :]
                 _match_widened(tops, twins, column.kind == EXACT, values, found)
-            if column.kind == EXACT and len(strays.rows):
-                strays.columns[index] |= _mark_strays(tops, values, found, strays.rows[block:])
+            may_stray = column.kind == EXACT and len(strays.rows) > 0
+            # Threads share a column's flag, so it is only ever set.
+            if may_stray and _mark_strays(tops, values, found, strays.rows[block:]):
+                strays.columns[index] = True
             for byte in range(code_bytes):
                 for row in range(len(found)):
                     codes[block + row, index * code_bytes + byte] = (found[row] >> 8 * byte) & 255

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from gaintree.display import first_few
 from gaintree.learn.binned_table import BinnedTable
 from gaintree.learn.editing.graft import leaf
 from gaintree.learn.editing.imposing import imposed
@@ -84,7 +85,9 @@ class Editor:
 def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitted, list[Note]]:
     if request.node is None:
         edited, _ = refit(fitted, table, {})
-        return replace(edited, edits=logged(edited.edits, Edit("refit"))), []
+        return replace(edited, edits=logged(edited.edits, Edit("refit"))), _reversals(
+            fitted, edited
+        )
 
     # Breadth-first numbering leaves the edited node its number.
     node = int(request.node)
@@ -137,6 +140,18 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
         kept_notes = tuple(note for note in edited.notes if note.kind not in _NOTES_ON_SIZE)
         edited = replace(edited, notes=kept_notes)
     return replace(edited, edits=reduce(logged, edits, edited.edits)), notes
+
+
+def _reversals(old: Fitted, new: Fitted) -> list[Note]:
+    """Names the rules whose class a refit has changed."""
+    if not new.schema.label.classes:
+        return []
+    changed = new.ends[old.node_classes[new.ends] != new.node_classes[new.ends]]
+    if not len(changed):
+        return []
+    rules = first_few([f"rule {node}" for node in sorted(changed.tolist())])
+    text = f"These counts change the predicted class of {rules}. To keep one, set it by `predict`."
+    return [Note("reversed", text)]
 
 
 def _with_labels_kept(old: Fitted, new: Fitted, table: BinnedTable) -> Fitted:

@@ -137,7 +137,7 @@ def _rows_between(
         prefetch(data.codes[ahead], column * data.code_bytes)
         row = rows[piece]
         code = code_in(data.codes[row], column, data.code_bytes)
-        # Few rows pass, so this one comparison is seldom mispredicted.
+        # A code below the range wraps round. Few rows pass, so this is seldom mispredicted.
         if np.uint64(code - low_code) <= np.uint64(high_code - low_code):
             prefetch_cells(data.raw, column, row, 1)
             out[n_found] = row

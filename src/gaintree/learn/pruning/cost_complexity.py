@@ -37,7 +37,7 @@ def prune_at(tree: Nodes, alpha: float, target: Target, log: Log | None) -> None
 
 
 def _added_leaves(tree: Nodes, target: Target) -> np.ndarray:
-    """By node: its children that hold rows, less one."""
+    """By node: its children that hold rows, less one. It is a float even for a lone root."""
     below_root = tree.breadth_first()[1:]
     is_held = weights_in(tree.stats[below_root], target) > 0
     return np.bincount(tree.records["parent"][below_root], is_held, tree.size) - 1.0

@@ -26,9 +26,10 @@ from gaintree.schema.hashing import mixed
 _FOLDS = 10
 _FOLDS_IF_LARGE = 5
 _LARGE = 10_000
-# Trees of up to so many leaves, or this share of the whole tree's, are scored first.
+# Trees of up to so many leaves are scored on every fold. The larger ones are not, if they are this
+# many standard errors worse than the best on the first fold.
 _ALWAYS_SCORED = 500
-_FIRST_SCORED_SHARE = 0.03
+_HOPELESS = 4
 _LOT_STEP = 2.0**-24  # between neighbouring lots
 _HUGE_ALPHA = 1e300
 # Sums over held-out rows of weight w and error e: w, w e, w², w² e and w² e².
@@ -71,39 +72,36 @@ def cross_validate(
     alphas = distinct_alphas(links)
     is_held = np.sign(weights_in(tree.stats[: tree.size], setup.target))
     [leaves] = sum_over_leaves(tree, links, is_held[None], alphas)
-    # Most of a large tree is noise. Its largest subtrees are scored only if they may be the best.
-    first = np.count_nonzero(leaves > max(_ALWAYS_SCORED, _FIRST_SCORED_SHARE * leaves[0]))
-    if first:
-        scores = _scores(rows, setup, kind, costs, grow, alphas[first:], leaves[first:])
-        if scores.errors[0] > scores.limit:
-            return scores
-    return _scores(rows, setup, kind, costs, grow, alphas, leaves)
-
-
-def _scores(
-    rows: LocalRows,
-    setup: Setup,
-    kind: Kind,
-    costs: np.ndarray,
-    grow: Callable[[LocalRows, float], Nodes],
-    alphas: np.ndarray,
-    leaves: np.ndarray,
-) -> CrossValidation:
     middles = np.append(np.sqrt(alphas[:-1] * alphas[1:]), _HUGE_ALPHA)
     n_folds = _FOLDS_IF_LARGE if setup.target.total > _LARGE else _FOLDS
+    first = 0
     by_fold = []
     for training, held in folds(rows, n_folds):
         # A node with less loss than one leaf's penalty is sure to be cut.
         weight = weights_in(training.totals(setup.target, training.root(False)), setup.target)
-        grown = grow(training, alphas[0] * weight)
+        grown = grow(training, alphas[first] * weight)
         by_fold.append(_held_out_sums(grown, held, setup, kind, costs, middles))
+        if len(by_fold) == 1:
+            first = _n_hopeless(leaves, *_errors(by_fold[0]))
     if len(by_fold) < 2:
         return CrossValidation(alphas[:1], leaves[:1], np.zeros(1), np.zeros(1))
-    weight, errors, squares, cross, error_squares = np.sum(by_fold, axis=0)
+    sums = np.sum(by_fold, axis=0)
+    return CrossValidation(alphas[first:], leaves[first:], *_errors(sums[:, first:]))
+
+
+def _errors(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean, and Breiman's standard error: that of a weighted mean of the rows' own errors."""
+    weight, errors, squares, cross, error_squares = sums
     mean = errors / weight
-    # Breiman's standard error: that of a weighted mean of the rows' own errors.
     scatter = error_squares - 2 * mean * cross + mean**2 * squares
-    return CrossValidation(alphas, leaves, mean, np.sqrt(scatter.clip(0)) / weight)
+    return mean, np.sqrt(scatter.clip(0)) / weight
+
+
+def _n_hopeless(leaves: np.ndarray, errors: np.ndarray, standard_errors: np.ndarray) -> int:
+    """How many of the largest trees cannot be the best. Most of a large tree is usually noise."""
+    best = errors.argmin()
+    has_hope = errors <= errors[best] + _HOPELESS * standard_errors[best]
+    return int((has_hope | (leaves <= _ALWAYS_SCORED)).argmax())
 
 
 def folds(rows: LocalRows, n_folds: int) -> Iterator[tuple[LocalRows, LocalRows]]:

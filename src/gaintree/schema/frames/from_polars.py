@@ -22,7 +22,7 @@ from gaintree.schema.schema import MISSING
 
 # Up to here Python hashes strings sooner than Polars starts to.
 _FEW_ROWS = 2_000
-# Up to here it is quickest to let `to_numpy` turn nulls into NaN.
+# Up to here the plainest conversion is also the quickest.
 _SHORT = 10_000
 _POLARS_TIMES = ("datetime64[D]", "datetime64[ms]", "datetime64[ns]", "timedelta64[ns]")
 _SIGNED = {np.int8: pl.Int8, np.int16: pl.Int16, np.int32: pl.Int32}
@@ -86,7 +86,8 @@ def _floats(series: pl.Series) -> np.ndarray:
 def code_strings(series: pl.Series) -> Coded:
     if len(series) <= _SHORT:
         return _code_categorical(series.cast(pl.Categorical(pl.Categories.random())))
-    # Numbering 64-bit hashes is four times as fast as that cast.
+    # Numbering 64-bit hashes is four times as fast as that cast. Of the million categories that
+    # a column may have, two share a hash less than once in ten million tables.
     numbers, n_distinct = numbered(series.hash().to_numpy())
     values = series.gather(first_rows(numbers, n_distinct)).to_list()
     coded = Coded(numbers.astype(code_type(n_distinct)), values)

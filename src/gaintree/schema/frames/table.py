@@ -42,6 +42,9 @@ class InputTable:
     sparse: SparseColumns | None = None
     owner: object = None  # as in Dataset
 
+    def __len__(self) -> int:
+        return self.n_rows
+
     @property
     def is_long(self) -> bool:
         """Whether work on a column frees the GIL for long enough that threads pay."""

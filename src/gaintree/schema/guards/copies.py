@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from msgspec import structs
 
-from gaintree.jit.columns import Source
+from gaintree.jit.columns import ColumnSource
 from gaintree.notes import Note
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.groups import NO_GROUP, Groups, with_own_groups
@@ -47,7 +47,7 @@ class Copies:
     share: float = 0.0
     common: tuple[int, ...] = ()
 
-    def keys(self, columns: Source) -> np.ndarray:
+    def keys(self, columns: ColumnSource) -> np.ndarray:
         hashes = row_hashes(columns)
         keys = (hashes >> np.uint64(1)).view(np.int64)
         keys[np.isin(hashes.view(np.int64), self.common)] = NO_GROUP
@@ -81,19 +81,21 @@ def find_copies(sample: Dataset, n_rows: int, threads: int = 1) -> Copies:
     numbers, n_distinct = numbered(hashes)
     repeats = np.bincount(numbers)
     # Chance does not repeat every one of many rows, label and all, by a multiple of one number.
-    found = len(columns) > 2 and n_distinct > _MANY_ROWS and repeats.min() > 1
-    chosen = np.arange(len(hashes))
-    numbers_of_chosen = numbers
-    if found or len(hashes) > _MOST_EXAMINED:
+    all_repeat = len(columns) > 2 and n_distinct > _MANY_ROWS and repeats.min() > 1
+    if all_repeat or len(hashes) > _MOST_EXAMINED:
         labelled = mix_in(hashes.copy(), [sample.labels], [0], threads)
-        found = found and np.gcd.reduce(np.bincount(numbered(labelled)[0])) > 1
+        is_multiple = all_repeat and np.gcd.reduce(np.bincount(numbered(labelled)[0])) > 1
         chosen = _examined_rows(labelled)
         numbers_of_chosen = numbered(hashes[chosen])[0]
+    else:
+        is_multiple = False
+        chosen = np.arange(len(hashes))
+        numbers_of_chosen = numbers
     twins = _Twins(columns, hashes, sample.labels, chosen, numbers_of_chosen)
     sizes = np.bincount(strata[chosen])
     # Both rows of a pair must be drawn, so a sample shows a smaller share of copies.
     least = np.maximum(_FEWEST_COPIES, _LEAST_SHARE * sizes * len(chosen) / n_rows)
-    if not (found or twins.exceed(least, strata)):
+    if not (is_multiple or twins.exceed(least, strata)):
         return Copies()
     repeated = np.bincount(strata, 1 - 1 / repeats[numbers])
     share = (repeated / np.maximum(np.bincount(strata), 1)).max()
@@ -102,7 +104,7 @@ def find_copies(sample: Dataset, n_rows: int, threads: int = 1) -> Copies:
     return Copies(round(float(share), 3) or _LEAST_SHARE, twins.common())
 
 
-def _cells_of(rows: Dataset) -> Source:
+def _cells_of(rows: Dataset) -> ColumnSource:
     more = [each for each in (rows.times, rows.durations) if each is not None]
     if rows.durations is None and rows.exposures is not None:
         more.append(rows.exposures)
@@ -110,7 +112,7 @@ def _cells_of(rows: Dataset) -> Source:
 
 
 def _hashes_if_repeated(
-    columns: Source, strata: np.ndarray, sampled: float, threads: int
+    columns: ColumnSource, strata: np.ndarray, sampled: float, threads: int
 ) -> np.ndarray | None:
     """The rows' hashes, or None as soon as some columns tell nearly all the rows apart."""
     hashes = np.zeros(len(strata), np.uint64)
@@ -150,7 +152,7 @@ class _Twins:
 
     def __init__(
         self,
-        columns: Source,
+        columns: ColumnSource,
         hashes: np.ndarray,
         labels: np.ndarray,
         chosen: np.ndarray,

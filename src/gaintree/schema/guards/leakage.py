@@ -24,6 +24,9 @@ _LEAST_RANK_CORRELATION = 0.99
 # A column restates the duration if it follows it this closely both with and without the event.
 _LEAST_DURATION_CORRELATION = 0.8
 _LEAST_DURATION_RATIO = 0.9
+# Or if it equals the duration in this share of the rows, at so many different values.
+_LEAST_EQUAL_SHARE = 0.25
+_FEWEST_EQUAL_VALUES = 20
 # The screen: a column passes on either its overlap or its concordance.
 _MOST_OVERLAP = 0.25
 _LEAST_CONCORDANCE = 0.82
@@ -92,6 +95,8 @@ def restates_duration(
 ) -> bool:
     """A cause foretells when an event comes. Only a leak also tells how long the others waited."""
     assert rows.spans is not None
+    if is_number and _often_equals(values, rows.spans, np.concatenate(samples)):
+        return True
     strengths = []
     for some in samples:
         some = some[values[some] == values[some]]
@@ -108,6 +113,17 @@ def restates_duration(
     if len(strengths) == 1:
         return is_number and strengths[0] * _LEAST_DURATION_CORRELATION >= _LEAST_RANK_CORRELATION
     return bool(strengths and min(strengths) >= 1)
+
+
+def _often_equals(values: np.ndarray, durations: np.ndarray, some: np.ndarray) -> bool:
+    """The time to another event ends with the duration wherever that event was not seen."""
+    values = values[some]
+    durations = durations[some]
+    matched = durations[values == durations]
+    if len(matched) < _LEAST_EQUAL_SHARE * len(some):
+        return False
+    # Small whole numbers, such as 0 and 1, are often equal by chance.
+    return len(np.unique(matched)) >= _FEWEST_EQUAL_VALUES
 
 
 def _errors_left(values: np.ndarray, is_number: bool, rows: Rows) -> float:

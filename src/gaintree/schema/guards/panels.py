@@ -17,7 +17,7 @@ from gaintree.schema.guards.profile import Profile
 from gaintree.schema.hashing import are_drawn, row_hashes, with_cell
 from gaintree.schema.numbering import first_rows, numbered
 from gaintree.schema.rows import Rows
-from gaintree.schema.schema import Column
+from gaintree.schema.schema import MISSING, Column
 from gaintree.threads import dot
 
 # Fewer values are a category, as twelve stores are.
@@ -37,16 +37,20 @@ _MOST_VERIFIED_ROWS = 100_000
 _VERIFIED_UNITS = 1_000
 # The screen compares so many pairs of one unit's rows. Its table has room for the units it meets.
 _PAIRS = 256
-# So many of them may share a period. Fewer may for a counter, as most counts are no periods.
+# One pair may share a period, and so many more in every `_PAIRS`. Fewer may for a counter, as most
+# counts are no periods.
 _MOST_EQUAL_PAIRS = 12
 _MOST_EQUAL_PAIRS_OF_COUNTER = 3
 # Far fewer pairs than units show that nearly every value is unique.
 _LEAST_PAIRS_PER_UNIT = 0.15
 _TABLE_BITS = 13
-# Its second stage reads so many rows, and allows a few clashes and this share of those of chance.
+# Its second stage reads so many rows. It passes clashes up to this share of those of chance.
 _SCREENED_ROWS = 12_000
+_SCREENED_CLASHES = 0.1
+# It stops early beyond twice that, but not before a few clashes and this share of the rows. In a
+# table that is sorted by period, chance makes none at first.
 _SPARE_CLASHES = 3
-_SCREENED_CLASHES = 0.2
+_SPARE_SHARE = 0.01
 _PERIOD_NAME = re.compile(
     r"(^| )(year|yr|yyyy|fyear|quarter|qtr|month|week|wk|day|hour|date|time|period|wave|visit|"
     r"round|season|cycle|term|occasion|trial|jahr|annee|ano|anno)s?( |$)|^t$|年|月|季度|日期|时间"
@@ -168,9 +172,10 @@ def _screen(
     seen: UInt64s,
     passes: Flags,
 ) -> None:
-    """For each unit and then each period: whether some rows of one unit differ in the period.
+    """For each unit and then each period: whether the two could be a panel's keys.
 
-    The end of the table holds the pairs of rows.
+    Few pairs of one unit's rows may share the period, and then far fewer rows than by chance.
+    `sampled` is the share of the whole table that these rows are. The end of `table` holds pairs.
     """
     pairs = table[len(table) // 2 :]
     for at in range(len(units)):
@@ -189,6 +194,12 @@ def _screen(
                 passes[at * len(periods) + period] = is_rare
 
 
+@inline
+def _names_a_unit(value: float) -> bool:
+    """A blank does not, whether among numbers or categories."""
+    return abs(value) < 2.0**62 and value != MISSING
+
+
 @helper
 def _find_pairs(
     cells: Columns, unit: int, n_rows: int, slots: Integers, pairs: Integers
@@ -203,7 +214,7 @@ def _find_pairs(
     n_met = 0
     for row in range(n_rows):
         value = read_cell(cells, unit, row)
-        if not abs(value) < 2.0**62:
+        if not _names_a_unit(value):
             continue
         key = int(value) & ((1 << 62) - 1)
         slot = 2 * int((np.uint64(key) * HASH_MULTIPLIER) >> np.uint64(66 - _TABLE_BITS))
@@ -232,20 +243,23 @@ def _clashes_are_rare(
     salt = np.uint64(2 * (unit * len(periods) + period) + 1)
     n_clashes = 0
     n_by_chance = 0
-    for row in range(min(n_rows, _SCREENED_ROWS)):
+    n_read = min(n_rows, _SCREENED_ROWS)
+    n_spare = _SPARE_CLASHES + _SPARE_SHARE * n_read
+    for row in range(n_read):
         value = read_cell(cells, unit, row)
-        if not abs(value) < 2.0**62:
+        if not _names_a_unit(value):
             continue
         drawn = int(with_cell(salt, float(row)) >> np.uint64(33)) % n_rows
         own = _meet(seen, salt, value, read_cell(periods, period, row), row)
         n_clashes += int(own >= 0 and not _are_copies(cells, own, row))
         other = _meet(seen, salt + np.uint64(1), value, read_cell(periods, period, drawn), row)
         n_by_chance += int(other >= 0)
-        if n_clashes > _SPARE_CLASHES + _SCREENED_CLASHES * n_by_chance:
+        if n_clashes > n_spare + 2 * _SCREENED_CLASHES * n_by_chance:
             return False
     if n_rows > _SCREENED_ROWS:
         return True
-    return n_by_chance >= _FEWEST_CLASHES / 2 and n_clashes <= _SCREENED_CLASHES / 2 * n_by_chance
+    # The count by chance is itself random, so half of what is needed will do.
+    return 2 * n_by_chance >= _FEWEST_CLASHES and n_clashes <= _SCREENED_CLASHES * n_by_chance
 
 
 @inline
