@@ -61,7 +61,7 @@ def assert_no_unused_value_is_saved(model, path):
     assert not [value for value in unused if value in saved]
 
 
-def assert_totals_add_up(model, table):
+def assert_totals_add_up(model, table, is_exact):
     cases = table["n"].to_numpy() if "n" in table else np.ones(len(table))
     weights = cases * table["w"].to_numpy() if "w" in table else cases
     fitted = model.fitted
@@ -69,7 +69,7 @@ def assert_totals_add_up(model, table):
     if len(model.classes):
         real = [weights[table["y"] == each].sum() for each in model.classes]
         few = 30 if "who" in table else 5
-        left_out = 0 if fitted.withheld is None else few * np.max(weights / cases) / weights.sum()
+        left_out = 0 if is_exact else few * np.max(weights / cases) / weights.sum()
         shares = fitted.totals / fitted.totals.sum()
         assert shares == pytest.approx(real / weights.sum(), abs=left_out + 1e-6)
     elif "months" in table:
@@ -77,7 +77,7 @@ def assert_totals_add_up(model, table):
         if not fitted.decisions:
             np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
         assert (np.diff(curves) <= 1e-12).all()
-    elif fitted.withheld is None and not fitted.decisions:
+    elif is_exact and not fitted.decisions:
         years = table["years"].to_numpy() if "years" in table else 1
         assert weights @ (model.predict(table) * years) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3
@@ -132,7 +132,8 @@ def assert_candidates_divide_the_root(state):
 def assert_promises(model, state, later, export, path):
     assert_saved_whole(model, later, path)
     assert_no_unused_value_is_saved(model, path)
-    assert_totals_add_up(model, state.table)
+    is_exact = model.fitted.withheld is None and state.model.fitted.withheld is None
+    assert_totals_add_up(model, state.table, is_exact)
     assert_constraints_hold(model, later, state.options)
     assert_width_changes_nothing(model, later)
     engines.assert_agrees(export, model, later)

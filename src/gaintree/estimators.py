@@ -297,6 +297,8 @@ class BaseTree(BaseEstimator, LearnOptions, ColumnOptions):
             raise GaintreeError(
                 '`splitter` can only be "best". For random trees, use `max_features`.'
             )
+        if self.task == "classify" and self.duration is not None:
+            raise GaintreeError("With `duration` a tree predicts a chance. Use TreeRegressor.")
         table = _as_table(X)
         target = _as_target(y)
         options = {name: getattr(self, name) for name in _OPTIONS}

@@ -169,3 +169,5 @@ def test_a_sampled_table_gets_the_bins_that_it_gets_in_memory(tmp_path, monkeypa
 def test_class_weights_beside_row_weights(tmp_path):
     table = random_table(0, 3000).drop("real").with_columns(w=1.0 + 2 * pl.col("label"))
     check(table, tmp_path / "t.parquet", weight="w", class_weight="balanced")
+    some_weightless = table.with_columns(w=pl.col("w") * (pl.int_range(3000) % 7 > pl.col("label")))
+    check(some_weightless, tmp_path / "u.parquet", weight="w", class_weight="balanced")

@@ -185,3 +185,15 @@ def test_the_time_to_an_earlier_event_is_a_leak():
     random = np.random.default_rng(1)
     earlier = np.minimum(table["months"], random.exponential(12, len(table)).round())
     assert list(train(table.with_columns(earlier=earlier)).fitted.schema.left_out) == ["earlier"]
+
+
+def test_the_classifier_refuses_a_duration():
+    table = customers()
+    with pytest.raises(GaintreeError, match="TreeRegressor"):
+        gaintree.TreeClassifier(duration="months").fit(table.drop("y"), table["y"])
+
+
+def test_weighted_events_are_said_to_be_so():
+    table = customers().with_columns(w=1 + 2 * pl.col("monthly"))
+    assert "is weighted" in str(train(table, weight="w"))
+    assert "is weighted" not in str(train(table))

@@ -90,3 +90,36 @@ def test_check_shows_no_figure_of_one_row(tmp_path):
     assert "98765" not in " ".join(written).replace(",", "")
     assert [rule.rows for rule in result.rules if rule.rate_now is None] == [1]
     assert result.periods["b"].evaluation is None
+
+
+TARGETS = {
+    "number": (pl.col("pay"), 50_000.0, {}),
+    "class": (pl.col("pay") > 50_000, False, {}),
+    "count": ((pl.col("pay") // 20_000).cast(pl.Int64), 0, {"criterion": "poisson"}),
+}
+
+
+@pytest.mark.parametrize("kind", TARGETS)
+def test_a_page_of_a_later_table_does_not_depend_on_a_lone_row(kind):
+    target, other, options = TARGETS[kind]
+    table = patients().with_columns(pay=target)
+    model = gaintree.train(table[:399], "pay", max_leaves=2, **options)
+    later = pl.concat([table[:399].filter(pl.col("age") <= 50), table[399:]])
+    changed = later.clone()
+    changed[len(later) - 1, "pay"] = other
+    assert model.report(later).html == model.report(changed).html
+
+
+def test_a_rule_that_takes_in_a_withheld_row_does_not_count_it():
+    table = patients()
+    model = gaintree.train(table, "pay").edit(table, node=0, split="age <= 50, 100")
+    for rule in model.rules(simplify=True, data=table):
+        assert not rule.mean > 61_000
+
+
+def test_rows_of_no_weight_do_not_hide_a_lone_row():
+    table = patients().with_columns(w=np.arange(400) % 2 * (1 + np.arange(400) % 3))
+    model = gaintree.train(table[:399], "pay", weight="w", max_leaves=2)
+    later = table.filter((pl.col("age") <= 50) | (pl.col("w") == 0) | (pl.col("age") > 100))
+    [_, old] = gaintree.check(model, later).rules
+    assert (old.rows, old.rate_now) == (1, None)

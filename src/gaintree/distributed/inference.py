@@ -270,7 +270,7 @@ class _SurveyedRows(Rows):
         if whole.n_classes:
             digest = self.survey.digests[target].values
             labels = self.all_labels[n_sampled:]
-            class_cases = np.bincount(labels, digest["cases"], whole.n_classes)
+            class_cases = np.bincount(labels, digest["weighed"], whole.n_classes)
             class_weights = np.bincount(
                 labels, digest["weight"] / self.mean_weight, whole.n_classes
             )

@@ -7,6 +7,7 @@ import polars as pl
 
 from gaintree.io.parts import detached, stacked
 
+_SUMS = ("cases", "weight", "weighed")
 _HEAD_PER_VALUE = 2
 _ORDINARY_VALUES = 32
 
@@ -19,7 +20,7 @@ class Digest:
     extremes, and a value of each shape.
     """
 
-    values: pl.DataFrame  # value, cases, weight
+    values: pl.DataFrame  # value, cases, weight, and the cases that have any weight
     complete: bool
 
     @classmethod
@@ -32,10 +33,12 @@ class Digest:
         else:
             if amounts:
                 frame = pl.DataFrame({"value": column, "cases": amounts[0], "weight": amounts[1]})
+                frame = frame.with_columns(weighed=pl.col("cases") * (pl.col("weight") > 0))
                 sums = frame.group_by("value").sum()
             else:
-                sums = column.value_counts(name="cases").with_columns(weight=pl.col("cases"))
-            found = cls(sums.cast({"cases": pl.Float64, "weight": pl.Float64}), True)._capped(most)
+                sums = column.value_counts(name="cases")
+                sums = sums.with_columns(weight=pl.col("cases"), weighed=pl.col("cases"))
+            found = cls(sums.with_columns(pl.col(_SUMS).cast(pl.Float64)), True)._capped(most)
         return cls(detached(found.values), found.complete) if column.dtype == pl.String else found
 
     @classmethod
@@ -53,7 +56,8 @@ class Digest:
     def _partial(cls, column: pl.Series, most: int) -> "Digest":
         # A column that is nearly all blank needs some ordinary values too.
         values = pl.concat([_witnesses(column, most), column.head(_ORDINARY_VALUES)])
-        return cls(values.to_frame().with_columns(cases=pl.lit(0.0), weight=pl.lit(0.0)), False)
+        zeros = [pl.lit(0.0).alias(name) for name in _SUMS]
+        return cls(values.to_frame().with_columns(zeros), False)
 
 
 def _witnesses(column: pl.Series, most: int) -> pl.Series:

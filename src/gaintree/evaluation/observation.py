@@ -91,7 +91,7 @@ def observe(
     notes = drop_total_row(parser, [model.schema.columns[at] for at in model.used_columns])
     table = parser.table
     rows = encode_labelled(table, model.schema, model.used_columns, options, keep_all=True)
-    rows = replace(rows, notes=(*notes, *rows.notes))
+    rows = _without_weightless_cases(replace(rows, notes=(*notes, *rows.notes)))
 
     def summed(some: Dataset, chosen: Any) -> Observation:
         routes = router.route(some.values, some.n_rows, options.threads)
@@ -124,6 +124,15 @@ def observe(
     return whole
 
 
+def _without_weightless_cases(rows: Dataset) -> Dataset:
+    """A row of no weight or exposure is no case, as in training. It keeps its place."""
+    weights = rows.weights if rows.durations is None else rows.case_weights
+    if weights is None or weights.all():
+        return rows
+    counts = np.ones(rows.n_rows) if rows.counts is None else rows.counts
+    return replace(rows, counts=counts * (weights != 0))
+
+
 def _has_label(rows: Dataset) -> np.ndarray:
     return rows.schema.label.marks_labelled(rows.labels)
 
@@ -152,6 +161,10 @@ def _grouped(
 ) -> tuple[GroupSample | None, GroupSample | None]:
     if rows.groups is None:
         return None, None
+    if rows.counts is not None:
+        counted = np.flatnonzero(rows.counts)
+        rows = rows.take(counted)
+        ends = ends[counted]
     outcomes = rows.labels == figures.focus[ends] if rows.n_classes else rows.labels
     labelled = np.flatnonzero(_has_label(rows))
     return (

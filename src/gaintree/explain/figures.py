@@ -4,7 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
-from gaintree.display import amount, clauses, counted, first_few, rounded_rows, series, times
+from gaintree.display import (
+    amount,
+    clauses,
+    counted,
+    first_few,
+    rounded_rows,
+    sentences,
+    series,
+    times,
+)
 from gaintree.explain.intervals import effective_rows
 from gaintree.explain.targets.kinds import kind_of
 from gaintree.language import tr
@@ -190,10 +199,18 @@ class Figures:
         return tr("{low} to {high}", low=low, high=self.number(self.high[node]))
 
     @property
+    def about_weighted_sums(self) -> str:
+        """Weighted totals and events would otherwise pass for real ones."""
+        if self.is_numeric and self.is_weighted and self.fitted.schema.weight:
+            return tr("Every figure but the rows is weighted.")
+        return ""
+
+    @property
     def about_weights(self) -> str:
         """Empty unless shares are not of the rows."""
         if self.has_exposure:
-            return tr("Rows are real rows. Shares are of the exposure.")
+            shares = tr("Rows are real rows. Shares are of the exposure.")
+            return sentences([shares, self.about_weighted_sums])
         if self.is_weighted:
             return tr(
                 "Rows are real rows. Shares and {value}s are weighted.", value=tr(self.words.value)

@@ -9,11 +9,13 @@ import numpy as np
 from gaintree.learn.editing.counting import statistics_at, with_room_for_classes
 from gaintree.learn.targets.shrinkage import adding_up
 from gaintree.schema.dataset import Dataset
+from gaintree.schema.groups import FEWEST_CASES
 from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
 from gaintree.tree.fitted import Fitted, FittedModel
 from gaintree.tree.follow_up import CHANCE, FollowUp
 from gaintree.tree.matching import first_matches
+from gaintree.tree.predictor import router_of
 from gaintree.tree.rule_list import DecisionList
 from gaintree.tree.tree import GROUPS, MEAN, Tree
 
@@ -100,6 +102,11 @@ def recounted(
         n_groups = max(n_groups, found.whole_grouping[GROUPS])
         sizes = privacy.sizes_of(sizes, found.grouping[:, GROUPS], n_groups)
     withheld = privacy.too_small(sizes, fitted.recipe, before.withheld)
+    if fitted.withheld is not None:
+        data, taken = _with_stand_ins(fitted, data, taken)
+        found = _counted(fitted, data, taken, n_rules)._replace(
+            rows=found.rows, grouping=found.grouping, whole_grouping=found.whole_grouping
+        )
     if not withheld.any():
         return found
     pieces, ends = privacy.Pooling(data, taken, n_groups).pooled(
@@ -111,6 +118,19 @@ def recounted(
         grouping=privacy.without_effects(found.grouping, withheld),
         whole_grouping=found.whole_grouping,
     )
+
+
+def _with_stand_ins(fitted: Fitted, data: Dataset, taken: np.ndarray) -> tuple[Dataset, np.ndarray]:
+    """A rule's other rows stand in for those of withheld leaves, which subtraction would show."""
+    assert fitted.withheld is not None
+    is_hidden = fitted.withheld[router_of(fitted).route(data.values, data.n_rows).nodes]
+    counts = np.ones(data.n_rows) if data.counts is None else data.counts
+    in_rule = np.bincount(taken, counts)[taken]
+    shown = np.bincount(taken, counts * ~is_hidden)[taken]
+    has_enough = shown >= FEWEST_CASES
+    counts = np.where(has_enough, counts * in_rule / shown.clip(FEWEST_CASES), counts)
+    kept = np.flatnonzero(~(is_hidden & has_enough))
+    return data.take(kept, counts[kept]), taken[kept]
 
 
 def recounted_rules(rules: DecisionList, data: Dataset) -> DecisionList:

@@ -40,6 +40,8 @@ _NOTES = {
     "cut-back": f"The tree was cut back harder, to keep within {MOST_RULES:,} rules.",
     "from-counts": "Simplified from the tree's counts. With its training rows as `data`, "
     "the list is often shorter.",
+    "stand-ins": "The tree has segments too small for figures. Their rows are counted as if they "
+    "were like the other rows.",
     "no-shorter": "Simplifying removed no rule. The tree's own rules are as few, and unlike these "
     "they can be read in any order.",
 }
@@ -105,6 +107,8 @@ def _simplified(fitted: Fitted, rows: Dataset | None, threads: int | None) -> De
         told.append("cut-back")
     if rows is None and not fitted.recipe.monotone:
         told.append("from-counts")
+    if fitted.withheld is not None and not statistics.withheld.any():
+        told.append("stand-ins")
     if len(rules) == fitted.tree.n_leaves > 1:
         told.append("no-shorter")
     segments = [_segment_of(fitted, leaf.nodes[0]) for leaf in leaves]

@@ -42,13 +42,30 @@ def read_test(
     return rows
 
 
-def _alone(model: Fitted, sizes: np.ndarray) -> np.ndarray:
-    """Marks the small nodes whose figure would follow from their parent's, by subtraction."""
+def _sizes(model: Classifier, counted: Figures) -> np.ndarray:
+    """Each node's rows in the other table or, if they are fewer, its groups."""
+    sizes = counted.fitted.rows
+    if counted.n_groups is None:
+        return sizes
+    n_in_table = max(counted.fitted.n_groups, model.n_groups)
+    return np.minimum(sizes, size_of_groups(counted.n_groups, n_in_table))
+
+
+def without_lone_rows(model: Fitted, rows: Dataset, counted: Figures) -> Dataset:
+    """Less the rows of small nodes whose figures would follow from their parent's by subtraction.
+
+    `counted` is the model with the counts of these rows.
+    """
     fewest = fewest_cases(model.recipe)
+    sizes = _sizes(model, counted)
     parents = model.tree.parent.clip(0)
     is_few = (sizes > 0) & (sizes < fewest)
     hidden = np.bincount(parents, sizes * is_few, len(sizes))
-    return is_few & (hidden[parents] < fewest)
+    is_alone = is_few & (hidden[parents] < fewest)
+    if not is_alone.any():
+        return rows
+    is_kept = ~is_alone[router_of(model).route(rows.values, rows.n_rows).nodes]
+    return rows.take(np.flatnonzero(is_kept)) if is_kept.any() else rows
 
 
 class Tested:
@@ -62,17 +79,14 @@ class Tested:
             recount(model, rows) if isinstance(model, Fitted) else recounted_rules(model, rows)
         )
         self.figures = Figures(counted)
-        sizes = counted.rows
-        if self.figures.n_groups is not None:
-            n_in_table = max(counted.n_groups, model.n_groups)
-            sizes = np.minimum(sizes, size_of_groups(self.figures.n_groups, n_in_table))
+        sizes = _sizes(model, self.figures)
         self.has_figures = self.figures.has_figures & (sizes >= fewest_cases(model.recipe))
         self.rows = counted.rows
         value = self.figures.value
-        if isinstance(model, Fitted) and (is_alone := _alone(model, sizes)).any():
-            is_kept = ~is_alone[router_of(model).route(rows.values, rows.n_rows).nodes]
-            if is_kept.any():
-                value = Figures(recount(model, rows.take(np.flatnonzero(is_kept)))).value
+        if isinstance(model, Fitted):
+            shown = without_lone_rows(model, rows, self.figures)
+            if shown is not rows:
+                value = Figures(recount(model, shown)).value
         self.has_figures &= np.isfinite(value)
         self.value = np.where(self.has_figures, value, np.nan)
 

@@ -14,9 +14,12 @@ from gaintree.evaluation.cross_validation import estimate
 from gaintree.evaluation.drift import compare_with_training
 from gaintree.evaluation.holdout import score_rows
 from gaintree.evaluation.observation import observe
+from gaintree.evaluation.result import Evaluation
+from gaintree.explain.figures import Figures
+from gaintree.explain.tested import without_lone_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
-from gaintree.learn.editing.counting import recount
+from gaintree.learn.editing.counting import recount, recount_privately
 from gaintree.notes import Note, tell
 from gaintree.options import Options
 from gaintree.page.render import render_page
@@ -26,6 +29,7 @@ from gaintree.schema.frames.table import InputTable, open_table
 from gaintree.tree.fitted import Fitted
 
 _MOST_MONTHS = 36
+_LONE_ROWS = "The scores leave out {rows} in segments so small that they could describe one person."
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +102,17 @@ def _tests_a_date(fitted: Fitted) -> bool:
     return any(fitted.schema.columns[at].kind in ("date", "datetime") for at in fitted.used_columns)
 
 
+def _scores(fitted: Fitted, rows: Dataset, reading: Options) -> Evaluation:
+    """Their totals, less the rules' own, must not give the figures of a few cases."""
+    scores = score_rows(fitted, rows, None).evaluation(fitted, reading)
+    shown = without_lone_rows(fitted, rows, Figures(recount(fitted, rows)))
+    if shown is rows:
+        return scores
+    note = Note("lone-rows", _LONE_ROWS, rows=rows.n_rows - shown.n_rows)
+    private = score_rows(fitted, shown, None).evaluation(fitted, reading)
+    return replace(private, notes=(*scores.notes, note))
+
+
 def model_report(
     fitted: Fitted,
     training: Dataset | None,
@@ -122,15 +137,19 @@ def model_report(
     if data is not None:
         cells = open_table(data, reading)
         table = encode_labelled(cells, fitted.schema, fitted.used_columns, reading)
-        scores = score_rows(fitted, table, None).evaluation(fitted, reading)
+        scores = _scores(fitted, table, reading)
         tell(scores.notes)
         if all(note.kind != "training-table" for note in scores.notes) or fitted.stale:
-            latest = recount(fitted, table)
+            latest = recount_privately(fitted, table)
             check = None if fitted.stale else _checked(fitted, cells, reading)
+        if check and check.evaluation:
+            check = replace(check, evaluation=scores)
     elif training is not None and fitted.edits:
         # Cross-validation would score the recipe, and not the tree as it was edited.
-        scores = score_rows(fitted, training, None).evaluation(fitted, reading)
-        scores = replace(scores, notes=(Note("training-table", "Scored on the training rows."),))
+        scores = _scores(fitted, training, reading)
+        lone = [note for note in scores.notes if note.kind == "lone-rows"]
+        own = Note("training-table", "Scored on the training rows.")
+        scores = replace(scores, notes=(own, *lone))
     elif training is not None and options is not None:
         scores = estimate(training, options, fitted)
     return finished(

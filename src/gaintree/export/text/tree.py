@@ -71,6 +71,7 @@ def to_text(fitted: Fitted, view: View | None = None, look: Look | None = None) 
     legend = [columns.legend(), _footnotes(fitted, {mark for x in lines for mark in x.marks})]
     if not columns.is_textbook:
         legend.append(printable(columns.figures.about_groups))
+    legend.append(columns.figures.about_weighted_sums)
     legend += columns.figures.remarks()
     warning = [look.paint(columns.figures.caveat, WARM)] * fitted.stale
     return "\n".join([*table, "", *(look.paint(each, DIM) for each in legend if each), *warning])

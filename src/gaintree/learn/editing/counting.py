@@ -41,9 +41,21 @@ class _Routed(NamedTuple):
 def recount(fitted: Fitted, data: Dataset) -> Fitted:
     """The same splits and predictions, with the table's counts. It may have more classes."""
     tree = _counted(fitted, _route(fitted, data)).tree
+    return _with_counts(fitted, data, replace(tree, withheld=None))
+
+
+def recount_privately(fitted: Fitted, data: Dataset) -> Fitted:
+    """As `recount`, with every node of few cases pooled, as an imposed one is."""
+    imposed = np.ones(fitted.tree.n_nodes, bool)
+    strict = replace(fitted, tree=replace(fitted.tree, imposed=imposed, withheld=None))
+    tree = counted_privately(strict, data, fitted.n_groups).tree
+    return _with_counts(fitted, data, replace(tree, imposed=fitted.tree.imposed))
+
+
+def _with_counts(fitted: Fitted, data: Dataset, tree: Tree) -> Fitted:
     width = tree.counts.shape[1]
     outputs, costs = with_room_for_classes(fitted, width)
-    tree = replace(tree, outputs=outputs, withheld=None)
+    tree = replace(tree, outputs=outputs)
     if tree.class_weights is not None:
         added = (0, width - len(tree.class_weights))
         tree = replace(tree, class_weights=np.pad(tree.class_weights, added, "edge"))
