@@ -190,8 +190,8 @@ def _screen(
                 if n_left < 0:
                     break
             if n_left >= 0:
-                is_rare = _clashes_are_rare(cells, units[at], periods, period, n_rows, seen)
-                passes[at * len(periods) + period] = is_rare
+                n_own, n_by_chance = _count_clashes(cells, units[at], periods, period, n_rows, seen)
+                passes[at * len(periods) + period] = _are_rare(n_own, n_by_chance, n_rows, n_met)
 
 
 @inline
@@ -233,10 +233,10 @@ def _find_pairs(
 
 
 @helper
-def _clashes_are_rare(
+def _count_clashes(
     cells: Columns, unit: int, periods: Columns, period: int, n_rows: int, seen: UInt64s
-) -> bool:
-    """Whether units meet a period twice far less often than they do the periods of random rows.
+) -> tuple[int, int]:
+    """How often a unit meets a period twice, and how often with the periods of random rows.
 
     `seen` keeps the last key and row in each slot. Keys differ by column, so it is never cleared.
     """
@@ -255,11 +255,18 @@ def _clashes_are_rare(
         other = _meet(seen, salt + np.uint64(1), value, read_cell(periods, period, drawn), row)
         n_by_chance += int(other >= 0)
         if n_clashes > n_spare + 2 * _SCREENED_CLASHES * n_by_chance:
-            return False
-    if n_rows > _SCREENED_ROWS:
-        return True
-    # The count by chance is itself random, so half of what is needed will do.
-    return 2 * n_by_chance >= _FEWEST_CLASHES and n_clashes <= _SCREENED_CLASHES * n_by_chance
+            break
+    return n_clashes, n_by_chance
+
+
+@helper
+def _are_rare(n_clashes: int, n_by_chance: int, n_rows: int, n_units_met: int) -> bool:
+    if n_rows <= _SCREENED_ROWS:
+        # The count by chance is itself random, so half of what is needed will do.
+        return 2 * n_by_chance >= _FEWEST_CLASHES and n_clashes <= _SCREENED_CLASHES * n_by_chance
+    # The rows that were read may hold each of many units only once.
+    n_spare = _SPARE_CLASHES + (_SPARE_SHARE * _SCREENED_ROWS if n_units_met >= _PAIRS else 0.0)
+    return n_clashes <= n_spare + 2 * _SCREENED_CLASHES * n_by_chance
 
 
 @inline
