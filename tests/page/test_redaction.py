@@ -131,3 +131,13 @@ def test_the_policy_forbids_requests_and_nothing_asks_for_one(churn_page):
     assert sources.pop("default-src") == sources.pop("form-action") == "'none'"
     assert set(sources.values()) <= {"'none'", "'unsafe-inline'", "data:"}
     assert set(re.findall(r"https?://[^\s\"']+", churn_page)) == {"http://www.w3.org/2000/svg"}
+
+
+@pytest.mark.parametrize("n_rows", [5, 9, 40, 60])
+def test_the_top_tenth_of_a_small_table_is_that_or_is_not_given(examples, n_rows):
+    table = pl.read_csv(examples / "credit.csv")
+    model = gaintree.train(table, "Status", max_leaves=2)
+    later = table[:n_rows]
+    tenth = gaintree.evaluate(later, model=model).gains[1]
+    held = re.findall(r"The top 10% by risk hold (\d+)%", model.report(later).html)
+    assert held == ([f"{100 * tenth.recall:.0f}"] if n_rows >= 50 else [])

@@ -150,7 +150,8 @@ def _pieces(routes: Routes, rows: Dataset) -> tuple[Dataset, np.ndarray]:
 
 
 def _exits(rows: Dataset, ends: np.ndarray) -> Exits:
-    labelled = np.flatnonzero(_has_label(rows))
+    is_case = True if rows.counts is None else rows.counts > 0
+    labelled = np.flatnonzero(_has_label(rows) & is_case)
     rows = rows.take(labelled)
     assert rows.durations is not None
     return Exits.of(ends[labelled], rows.durations, rows.labels > 0, rows.case_weights, rows.counts)

@@ -120,6 +120,11 @@ class Evaluation(Document):
         return next((each for each in self.per_class if each.label == self.positive), None)
 
     @property
+    def top_tenth(self) -> Gain | None:
+        """The gains of the top 10%. A page drops them if they are of too few rows."""
+        return next((each for each in self.gains if round(each.share, 2) == 0.1), None)
+
+    @property
     def is_rare(self) -> bool:
         """Whether the class of interest has under a fifth of the rows."""
         score = self.positive_score

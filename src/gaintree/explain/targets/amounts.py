@@ -252,8 +252,8 @@ def summary_lines(result: "Evaluation", where: str, uncertainty: str) -> list[st
 
 def claims(result: "Evaluation", figures: "Figures") -> list[Claim]:
     found = []
-    if result.gains and not result.at_chance:
-        tenth = result.gains[1]
+    tenth = result.top_tenth
+    if tenth and not result.at_chance:
         whole = "the exposure" if result.exposure else "rows"
         lead = (
             f"The 10% of {whole} that it ranks highest hold {percent(tenth.recall)} of the total."
@@ -285,9 +285,9 @@ def score_rows(result: "Evaluation", spread: str) -> list[ScoreRow]:
 
 
 def top_tenth(result: "Evaluation") -> str:
-    if not (result.gains and result.exposure):
+    tenth = result.top_tenth
+    if not (tenth and result.exposure):
         return numbers.top_tenth(result)
-    tenth = result.gains[1]
     return (
         f"The top 10% of the exposure, by prediction, holds {percent(tenth.recall)} of the total "
         f"{result.target} (lift {tenth.lift:.1f})."

@@ -292,8 +292,8 @@ def looks_like_training(tally: "Tally", model: FittedModel) -> bool:
 
 def brief_scores(result: "Evaluation") -> dict[str, str]:
     found = {"AUC": figure(result.auc)}
-    if result.gains:
-        found["top-10% lift"] = f"{result.gains[1].lift:.1f}"
+    if result.top_tenth:
+        found["top-10% lift"] = f"{result.top_tenth.lift:.1f}"
     found["accuracy"] = score_text(result.accuracy)
     return found
 
@@ -366,9 +366,9 @@ def subject(result: "Evaluation") -> str:
 
 
 def top_tenth(result: "Evaluation") -> str:
-    if not result.gains:
+    tenth = result.top_tenth
+    if not tenth:
         return ""
-    tenth = result.gains[1]
     held = f"{percent(tenth.recall)} of the cases of {subject(result)}"
     if not result.weight:
         held += f": {tenth.found:,.0f} of {result.gains[-1].found:,.0f}"

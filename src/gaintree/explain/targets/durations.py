@@ -331,8 +331,8 @@ def subject(result: "Evaluation") -> str:
 
 
 def top_tenth(result: "Evaluation") -> str:
-    if not result.gains:
+    tenth = result.top_tenth
+    if not tenth:
         return ""
-    tenth = result.gains[1]
     held = f"{percent(tenth.recall)} of the events by the horizon"
     return f"The riskiest 10% hold {held} (lift {tenth.lift:.1f})."

@@ -299,9 +299,9 @@ def subject(result: "Evaluation") -> str:
 
 
 def top_tenth(result: "Evaluation") -> str:
-    if not result.gains:
+    tenth = result.top_tenth
+    if not tenth:
         return ""
-    tenth = result.gains[1]
     return (
         f"The top 10% by prediction hold {percent(tenth.recall)} of the total {result.target} "
         f"(lift {tenth.lift:.1f})."
