@@ -14,8 +14,6 @@ _SYNONYMS = {"j48": "c45", "improvedid3": "improved-id3"}
 
 def algorithm_named(typed: Any) -> str:
     """ID3, C4.5, J48 and CART are taken as people write them."""
-    if isinstance(typed, str) and typed in ALGORITHMS:
-        return typed
     bare = "".join(filter(str.isalnum, str(typed).lower()))
     if (name := _SYNONYMS.get(bare, bare)) not in ALGORITHMS:
         raise GaintreeError(f"`algorithm` is {typed!r}; choose from {', '.join(ALGORITHMS)}.")

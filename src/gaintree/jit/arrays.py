@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 Floats = Annotated[np.ndarray, np.float64, 1]
 Integers = Annotated[np.ndarray, np.int64, 1]
@@ -23,12 +24,13 @@ NO_FLOATS = np.empty(0)
 NO_INTEGERS = np.empty(0, np.int64)
 
 
-def for_kernels(values: np.ndarray) -> np.ndarray:
+def for_kernels(values: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
     """An array from outside as a kernel takes it. It is copied only if it must be."""
-    return values if values.flags.carray else values.copy()
+    array = np.asarray(values, dtype)
+    return array if array.flags.carray else array.copy()
 
 
 def floats_or_none(values: np.ndarray | None) -> Floats:
     if values is None:
         return NO_FLOATS
-    return for_kernels(np.asarray(values, np.float64))
+    return for_kernels(values, np.float64)

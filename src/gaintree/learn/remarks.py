@@ -9,7 +9,6 @@ from gaintree.learn.pruning.penalised import prune_penalised
 from gaintree.notes import Note
 from gaintree.schema.types.scales import order_hint
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.recipe import CLASSROOM_ROWS
 from gaintree.tree.tree import GROUPS, LEAF, MAX_DEPTH
 
 # A larger tree is mentioned if it would cut the penalised loss of so many rows by this share.
@@ -153,7 +152,7 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
         )
     if recipe.pruning == "none" or recipe.ccp_alpha == 0:
         return because("no column divides the rows. Add columns that do.")
-    if not recipe.textbook and n_rows <= CLASSROOM_ROWS and not fitted.schema.label.exposure_unit:
+    if fitted.suits_a_textbook_learner:
         choices = "id3 or c45" if has_classes else "cart and `pruning=none`"
         why = f"{rows} tell auto too little. For a classroom table, set `algorithm` to {choices}."
         return because(why, kind="one-leaf")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import Bytes, IntegerMatrix, Integers, UInt32s
+from gaintree.jit.arrays import Bytes, IntegerMatrix, Integers, UInt32s, for_kernels
 from gaintree.jit.columns import Columns, read_cell
 from gaintree.jit.kernels import kernel
 from gaintree.jit.primitives import HASH_MULTIPLIER
@@ -77,7 +77,7 @@ def first_groups(
     levels: np.ndarray, keys: np.ndarray, found: np.ndarray, n_found: np.ndarray
 ) -> None:
     """Add each row's key to its level's row of `found`, if it is new there and there is room."""
-    _first_groups(Columns([levels]), np.require(keys, np.int64, ["C", "W"]), found, n_found)
+    _first_groups(Columns([levels]), for_kernels(keys, np.int64), found, n_found)
 
 
 @kernel

@@ -13,7 +13,7 @@ from gaintree.tree.conditions import Condition, walk_conditions
 from gaintree.tree.edits import Edit
 from gaintree.tree.follow_up import FollowUp
 from gaintree.tree.privacy import sizes_of
-from gaintree.tree.recipe import Recipe
+from gaintree.tree.recipe import CLASSROOM_ROWS, Recipe
 from gaintree.tree.tree import BLEND, GROUP_SIZE, GROUPS, LEAF, Tree
 
 # Expected costs this close are a tie, so that the order of a sum never changes a prediction.
@@ -180,6 +180,12 @@ class Fitted(FittedModel):
     @cached_property
     def blends(self) -> bool:  # type: ignore[override]
         return bool(np.any(self.tree.missing[self.tree.column != LEAF] == BLEND))
+
+    @property
+    def suits_a_textbook_learner(self) -> bool:
+        """Whether auto grew it from a table of classroom size, which such a learner can take."""
+        is_small = self.total_rows <= CLASSROOM_ROWS
+        return is_small and not self.recipe.textbook and not self.schema.label.exposure_unit
 
     @property
     def importances(self) -> dict[str, float]:

@@ -7,6 +7,8 @@ from uuid import uuid4
 
 import numpy as np
 
+from gaintree.jit.arrays import for_kernels
+
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
@@ -37,8 +39,5 @@ class Call:
 
 def usable(record: Record) -> Record:
     """The same named tuple with arrays that the kernels take, as received ones may not be."""
-    fields = [
-        np.require(each, None, ["A", "C", "W"]) if type(each) is np.ndarray else each
-        for each in record
-    ]
+    fields = [for_kernels(each) if type(each) is np.ndarray else each for each in record]
     return type(record)(*fields)

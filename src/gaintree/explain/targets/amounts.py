@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # These are the same as for numbers.
 baseline = numbers.baseline
+legend = numbers.legend
 predicted = numbers.predicted
 prediction_text = numbers.prediction_text
 ranked_output = numbers.ranked_output
@@ -149,10 +150,6 @@ def rules_heading(figures: "Figures", opening: str) -> str:
         value=tr(figures.words.value),
         average=figures.number(figures.average[0]) + _per(figures),
     )
-
-
-def legend(figures: "Figures") -> str:
-    return numbers.legend(figures)
 
 
 def overall(figures: "Figures") -> str:

@@ -26,7 +26,6 @@ from gaintree.export.text.tree import BOLD, COOL, DIM, Look, bar, to_text
 from gaintree.language import tr
 from gaintree.tree.edit_wording import edit_lines
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.recipe import CLASSROOM_ROWS
 from gaintree.tree.tree import LEAF
 
 _MOST_RANKED = 10
@@ -112,12 +111,7 @@ def _what_was_read(fitted: Fitted, look: Look) -> str:
     algorithm = fitted.recipe.algorithm
     leaves = counted(fitted.tree.n_leaves, "leaf", "leaves")
     title = "{target}: a tree of {leaves} ({algorithm})"
-    if (
-        not fitted.recipe.textbook
-        and not fitted.used_columns
-        and not schema.label.exposure_unit
-        and fitted.total_rows <= CLASSROOM_ROWS
-    ):
+    if not fitted.used_columns and fitted.suits_a_textbook_learner:
         title += ". For so few rows, use a textbook algorithm: --algorithm {textbook}."
     textbook = "cart --pruning none" if figures.is_numeric else series(["id3", "c45"], "or")
     title = tr(

@@ -46,10 +46,9 @@ def recount(fitted: Fitted, data: Dataset) -> Fitted:
 
 def recount_privately(fitted: Fitted, data: Dataset) -> Fitted:
     """As `recount`, with every node of few cases pooled, as an imposed one is."""
-    imposed = np.ones(fitted.tree.n_nodes, bool)
-    strict = replace(fitted, tree=replace(fitted.tree, imposed=imposed, withheld=None))
-    tree = counted_privately(strict, data, fitted.n_groups).tree
-    return _with_counts(fitted, data, replace(tree, imposed=fitted.tree.imposed))
+    unpooled = replace(fitted, tree=replace(fitted.tree, withheld=None))
+    tree = counted_privately(unpooled, data, fitted.n_groups, is_imposed=True).tree
+    return _with_counts(fitted, data, tree)
 
 
 def _with_counts(fitted: Fitted, data: Dataset, tree: Tree) -> Fitted:
@@ -69,20 +68,22 @@ def with_room_for_classes(fitted: FittedModel, width: int) -> tuple[np.ndarray, 
     return np.pad(fitted.outputs, ((0, 0), added)), costs
 
 
-def counted_privately(fitted: Fitted, data: Dataset, n_groups: float) -> Counted:
+def counted_privately(
+    fitted: Fitted, data: Dataset, n_groups: float, is_imposed: np.ndarray | bool
+) -> Counted:
     """With the nodes of few cases pooled and marked as withheld.
 
     `n_groups` is training's, which shows whether groups are people even if this table has few.
+    `is_imposed` marks the nodes that are held to the least size of an imposed split's branch.
     """
     routed = _route(fitted, data)
     counted = _counted(fitted, routed)
     tree = counted.tree
-    assert tree.imposed is not None
     sizes = tree.rows
     if tree.grouping is not None:
         n_groups = max(n_groups, tree.grouping[0, GROUPS])
         sizes = privacy.sizes_of(sizes, tree.grouping[:, GROUPS], n_groups)
-    withheld = privacy.too_small(sizes, fitted.recipe, tree.imposed[tree.parent])
+    withheld = privacy.too_small(sizes, fitted.recipe, is_imposed)
     withheld[0] = False
     if not withheld.any():
         return counted

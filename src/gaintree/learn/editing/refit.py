@@ -39,9 +39,9 @@ def refit(
     recipe = fitted.recipe
     data = table.dataset
     grafted, origins = graft(fitted.tree, data.schema, subtrees)
-    counted = counted_privately(
-        replace(fitted, schema=data.schema, tree=grafted), data, fitted.n_groups
-    )
+    assert grafted.imposed is not None
+    edited = replace(fitted, schema=data.schema, tree=grafted)
+    counted = counted_privately(edited, data, fitted.n_groups, grafted.imposed[grafted.parent])
     tree = counted.tree
     # Where small groups are pooled, an edit nearby moves the counts though the table is the same.
     is_comparable = (origins != NEW) & ~_is_pooled(tree) & ~_is_pooled(fitted.tree)[origins]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaintree.jit.arrays import FloatMatrix, Floats, Int32s, Integers, floats_or_none
+from gaintree.jit.arrays import FloatMatrix, Floats, Int32s, Integers, floats_or_none, for_kernels
 from gaintree.jit.kernels import inline, kernel
 from gaintree.jit.primitives import prefetch
 from gaintree.learn.binning.rows import BinnedRows
@@ -64,9 +64,10 @@ class GroupedRows(NamedTuple):
 
     @classmethod
     def of(cls, rows: Dataset, ends: np.ndarray) -> "GroupedRows":
+        assert rows.groups is not None
         return cls(
-            ends=np.require(ends, np.int32, ["C", "W"]),
-            keys=np.require(rows.groups, np.int64, ["C", "W"]),
+            ends=for_kernels(ends, np.int32),
+            keys=for_kernels(rows.groups, np.int64),
             outcomes=floats_or_none(rows.labels),
             weights=floats_or_none(rows.weights),
             cases=floats_or_none(rows.counts),

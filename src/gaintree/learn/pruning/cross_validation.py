@@ -45,15 +45,11 @@ class CrossValidation(NamedTuple):
     standard_errors: np.ndarray  # of that mean, from the variance of the rows' errors
 
     @property
-    def limit(self) -> float:
-        """One standard error above the least error."""
-        best = self.errors.argmin()
-        return self.errors[best] + self.standard_errors[best] + TIE
-
-    @property
     def chosen(self) -> int:
-        """The smallest tree whose error is within the limit."""
-        return int(np.flatnonzero(self.errors <= self.limit)[-1])
+        """The smallest tree whose error is within one standard error of the least."""
+        best = self.errors.argmin()
+        limit = self.errors[best] + self.standard_errors[best] + TIE
+        return int(np.flatnonzero(self.errors <= limit)[-1])
 
 
 def cross_validate(
