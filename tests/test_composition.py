@@ -77,7 +77,7 @@ def assert_totals_add_up(model, table, is_exact):
         if not fitted.decisions:
             np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
         assert (np.diff(curves) <= 1e-12).all()
-    elif is_exact and not fitted.decisions:
+    elif fitted.withheld is None and not fitted.decisions:
         years = table["years"].to_numpy() if "years" in table else 1
         assert weights @ (model.predict(table) * years) == pytest.approx(
             weights @ table["y"].to_numpy(), 1e-3
