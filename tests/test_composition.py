@@ -17,7 +17,8 @@ import pytest
 import gaintree
 
 N_STEPS = 6
-SEEDS = range(int(os.environ.get("GAINTREE_COMPOSITIONS", "32")))
+# These seeds prune a withheld leaf, join leaves of shared groups, and regrow a rate near 0.
+SEEDS = sorted({*range(int(os.environ.get("GAINTREE_COMPOSITIONS", "32"))), 67, 92, 227})
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +62,15 @@ def assert_no_unused_value_is_saved(model, path):
     assert not [value for value in unused if value in saved]
 
 
-def assert_totals_add_up(model, table, is_exact):
+def withheld_rows(model, table):
+    if model.fitted.withheld is None:
+        return np.zeros(len(table), bool)
+    return model.fitted.withheld[model.route(table).nodes]
+
+
+def assert_totals_add_up(model, table, tree):
+    """`tree` is the model, or the one that its rules came from."""
+    is_exact = model.fitted.withheld is None and tree.fitted.withheld is None
     cases = table["n"].to_numpy() if "n" in table else np.ones(len(table))
     weights = cases * table["w"].to_numpy() if "w" in table else cases
     fitted = model.fitted
@@ -77,17 +86,20 @@ def assert_totals_add_up(model, table, is_exact):
         if not fitted.decisions:
             np.testing.assert_allclose(1 - curves[:, 2], model.predict(table), atol=1e-7)
         assert (np.diff(curves) <= 1e-12).all()
-    elif fitted.withheld is None and not fitted.decisions:
-        years = table["years"].to_numpy() if "years" in table else 1
-        assert weights @ (model.predict(table) * years) == pytest.approx(
-            weights @ table["y"].to_numpy(), 1e-3
-        )
+    elif not fitted.decisions:
+        years = table["years"].to_numpy() if "years" in table else np.ones(len(table))
+        amounts = table["y"].to_numpy()
+        # Withheld rows set no prediction, so the total may miss by as much as they could add.
+        is_hidden = withheld_rows(model, table) | withheld_rows(tree, table)
+        slack = (weights * years) @ is_hidden * np.ptp(amounts / years)
+        predicted = weights @ (model.predict(table) * years)
+        assert predicted == pytest.approx(weights @ amounts, rel=1e-3, abs=slack)
     # A textbook tree shares a blank among branches or leaves a new value at a node. A list cannot.
     if fitted.recipe.is_binary or not (fitted.blends or fitted.ordered):
         ends = model.route(table).nodes
         reached = np.bincount(ends, cases, len(fitted.rows))
         assert fitted.rows[fitted.ends] == pytest.approx(reached[fitted.ends])
-        if "who" in table and not (fitted.ordered and "counts" in " ".join(model.notes)):
+        if "who" in table:
             held = [table["who"].filter(ends == end).n_unique() for end in fitted.ends]
             assert fitted.grouping[fitted.ends, 0].tolist() == held
 
@@ -132,8 +144,7 @@ def assert_candidates_divide_the_root(state):
 def assert_promises(model, state, later, export, path):
     assert_saved_whole(model, later, path)
     assert_no_unused_value_is_saved(model, path)
-    is_exact = model.fitted.withheld is None and state.model.fitted.withheld is None
-    assert_totals_add_up(model, state.table, is_exact)
+    assert_totals_add_up(model, state.table, state.model)
     assert_constraints_hold(model, later, state.options)
     assert_width_changes_nothing(model, later)
     engines.assert_agrees(export, model, later)

@@ -197,3 +197,16 @@ def test_weighted_events_are_said_to_be_so():
     table = customers().with_columns(w=1 + 2 * pl.col("monthly"))
     assert "is weighted" in str(train(table, weight="w"))
     assert "is weighted" not in str(train(table))
+
+
+def test_the_event_of_the_last_row_at_risk_does_not_make_a_leaf_certain():
+    rng = np.random.default_rng(0)
+    old = pl.DataFrame({"plan": "old", "months": rng.uniform(0, 40, 600), "left": True})
+    new = pl.DataFrame({"plan": "new", "months": np.linspace(1, 9, 300), "left": False})
+    new[299, "left"] = True
+    table = pl.concat([old, new])
+    model = gaintree.train(table, "left", duration="months", horizon=10)
+    for each in (model, model.rules(simplify=True), model.rules(simplify=True, data=table)):
+        assert each.predict(new)[0] < each.predict(old)[0] / 2
+    [rule] = [rule for rule in model.rules() if rule.events == 1]
+    assert rule.chance == 1 and rule.low < 0.25

@@ -108,6 +108,18 @@ def test_a_page_of_a_later_table_does_not_depend_on_a_lone_row(kind):
     changed = later.clone()
     changed[len(later) - 1, "pay"] = other
     assert model.report(later).html == model.report(changed).html
+    one, other = (gaintree.check(model, each) for each in (later, changed))
+    assert one.to_dict() == other.to_dict()
+    assert one.evaluation.rows == len(later) - 1
+
+
+def test_the_scores_of_a_period_leave_out_its_lone_row():
+    table = patients()
+    model = gaintree.train(table[:399], "pay", max_leaves=2)
+    ward = pl.when((pl.col("age") > 50) & (pl.col("age") <= 100)).then(pl.lit("a"))
+    result = gaintree.check(model, table.with_columns(ward=ward.otherwise(pl.lit("b"))), by="ward")
+    assert result.evaluation.rows == 400
+    assert result.periods["b"].evaluation.rows == result.periods["b"].rows - 1
 
 
 def test_a_rule_that_takes_in_a_withheld_row_does_not_count_it():

@@ -64,12 +64,12 @@ def check(
         from gaintree.distributed.holdout import sum_over_parts
 
         with source_of(data, options, {}, None, None) as source:
-            seen = sum_over_parts(work, source)
-    elif is_path(data):
-        seen = work(cells_of(data, options))
+            result = compare_with_training(
+                fitted, lambda unscored: sum_over_parts(partial(work, unscored), source), options
+            )
     else:
-        seen = work(data)
-    result = compare_with_training(fitted, seen, options)
+        cells = cells_of(data, options) if is_path(data) else data
+        result = compare_with_training(fitted, partial(work, data=cells), options)
     tell(result.notes)
     return replace(result, source=Path(data).name if is_path(data) else "", _page=_page)
 

@@ -1,5 +1,6 @@
 """Tests whether each rule's share and rate, and each tested column, have changed since training."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -8,13 +9,13 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
-from gaintree.evaluation.observation import NodeSums, Observation
+from gaintree.evaluation.observation import NodeSums, Observation, Unscored
 from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.targets import amounts, durations
-from gaintree.explain.tested import Beside
+from gaintree.explain.tested import LONE_ROWS, Beside
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
@@ -72,32 +73,63 @@ class _Grouping(NamedTuple):
             group_size=float(every[-1, GROUP_SIZE]),
         )
 
+    @property
+    def hidden(self) -> np.ndarray:
+        """The size of each end that is too small to have a figure."""
+        return self.sizes * (self.sizes < FEWEST_CASES)
 
-def compare_with_training(model: Classifier, seen: Observation, options: Options) -> Check:
+    @property
+    def has_lone_cases(self) -> bool:
+        """Whether so few are hidden that a figure of all rows would give theirs, by subtraction."""
+        return bool(0 < self.hidden.sum() < FEWEST_CASES)
+
+
+def compare_with_training(
+    model: Classifier, observed: Callable[[Unscored], Observation], options: Options
+) -> Check:
     """The check of the whole table, and of each period."""
+    seen = observed({})
+    if not seen.sums.weight.any():
+        raise GaintreeError("Every weight is zero. At least one row must count.")
+    parts: dict[str | None, Observation] = {None: seen}
+    parts |= {name: each for name, each in seen.periods.items() if each.sums.weight.any()}
+    groupings = {name: _Grouping.of(each, model) for name, each in parts.items()}
+    # Which segments are small is known only once all of the table is read, so it is read again.
+    lone = {
+        name: each.hidden > 0
+        for name, each in groupings.items()
+        if each.has_lone_cases and model.recipe.redaction
+    }
+    private = observed(lone) if lone else seen
+
     figures = Figures(model)
     paths = clauses_of(model, model.ends.tolist())
     texts = {node: all_of((each.text for each in clauses), "AND") for node, clauses in paths}
 
-    def checked(some: Observation, n_checks: int) -> Check:
-        evaluation = some.scored.evaluation(model, options) if some.scored.tally else None
+    def checked(period: str | None, n_checks: int) -> Check:
+        some = parts[period]
+        grouping = groupings[period]
+        evaluation = _evaluation(model, some, options)
         notes = evaluation.notes if evaluation else merged(some.scored.notes)
         if some.exits and some.exits.times.max(initial=0) < model.schema.label.horizon:
             notes = (*notes, _SHORT_FOLLOW_UP)
-        grouping = _Grouping.of(some, model)
+        if period in lone:
+            shown = private if period is None else private.periods[period]
+            evaluation = _evaluation(model, shown, options)
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
+        if evaluation and period in lone:
+            n_left_out = round(some.sums.labelled_cases.sum() - evaluation.rows)
+            notes = (*notes, Note("lone-rows", LONE_ROWS, rows=n_left_out))
         psi, by_column = _stability(model, some.sums)
         rules = _rules(figures, texts, some, grouping, n_checks)
-        # A figure that holds just a few hidden cases would give theirs away, by subtraction.
-        hidden = grouping.sizes * (grouping.sizes < FEWEST_CASES)
-        has_overall = evaluation and not 0 < hidden.sum() < FEWEST_CASES
+        has_overall = evaluation and not grouping.has_lone_cases
         rate_then, rate_now = _overall(figures, some) if has_overall else (None, None)
         return Check(
             figures,
             rate_then=rate_then,
             rate_now=rate_now,
-            _now=_by_node(figures, some.sums, rules, hidden),
+            _now=_by_node(figures, some.sums, rules, grouping.hidden),
             rows=float(some.sums.cases.sum()),
             _cases=float(some.sums.cases.sum()) / grouping.group_size,
             psi=psi,
@@ -107,14 +139,16 @@ def compare_with_training(model: Classifier, seen: Observation, options: Options
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
         )
 
-    if not seen.sums.weight.any():
-        raise GaintreeError("Every weight is zero. At least one row must count.")
-    names = [name for name, each in seen.periods.items() if each.sums.weight.any()]
+    names = [name for name in parts if name is not None]
     if any(name[:1].isdigit() for name in names):
         names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
     # The periods share half of the allowance for false flags.
-    periods = {name: checked(seen.periods[name], 2 * len(names)) for name in names}
-    return replace(checked(seen, 2 if names else 1), periods=periods)
+    periods = {name: checked(name, 2 * len(names)) for name in names}
+    return replace(checked(None, 2 if names else 1), periods=periods)
+
+
+def _evaluation(model: Classifier, seen: Observation, options: Options) -> Evaluation | None:
+    return seen.scored.evaluation(model, options) if seen.scored.tally else None
 
 
 def _overall(then: Figures, seen: Observation) -> tuple[float | None, float | None]:

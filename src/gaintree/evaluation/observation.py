@@ -1,6 +1,7 @@
 """Sums of a new table by node and period, which add across parts and are all that `check` needs."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -33,6 +34,9 @@ PERIODS = ("day", "week", "month", "quarter", "year")
 _MOST_PERIODS = 1000
 _MOST_NEW_VALUES = 100
 _SECONDS_IN_DAY = 86_400
+
+# By period, or None for the whole table: marks the nodes whose rows the scores leave out.
+Unscored = Mapping[str | None, np.ndarray]
 
 
 class NodeSums(NamedTuple):
@@ -79,7 +83,12 @@ class Observation:
 
 
 def observe(
-    model: Classifier, options: Options, by: str | None, time: str | None, data: Any
+    model: Classifier,
+    options: Options,
+    by: str | None,
+    time: str | None,
+    unscored: Unscored,
+    data: Any,
 ) -> Observation:
     """Route a table, or one part of it, and sum its rows."""
     table = open_table(data, options)
@@ -93,9 +102,11 @@ def observe(
     rows = encode_labelled(table, model.schema, model.used_columns, options, keep_all=True)
     rows = _without_weightless_cases(replace(rows, notes=(*notes, *rows.notes)))
 
-    def summed(some: Dataset, chosen: Any) -> Observation:
+    def summed(some: Dataset, chosen: Any, period: str | None) -> Observation:
         routes = router.route(some.values, some.n_rows, options.threads)
         kept = _has_label(some) if some.weights is None else _has_label(some) & (some.weights > 0)
+        if period in unscored:
+            kept = kept & ~unscored[period][routes.nodes]
         if kept.all():
             scored = score_rows(model, some, options.threads, routes)
         else:
@@ -111,7 +122,7 @@ def observe(
             _node_sums(figures, pieces, ends), scored, unknown, new_values, *grouped, exits
         )
 
-    whole = summed(rows, slice(None))
+    whole = summed(rows, slice(None), None)
     if by is not None:
         periods = _periods(parser, by, time or model.schema.time)
         order = np.argsort(periods.codes, kind="stable")
@@ -120,7 +131,7 @@ def observe(
             raise GaintreeError(f"`by` makes {len(pieces):,} periods. Choose one that makes fewer.")
         for chosen in sorted(pieces, key=lambda piece: piece[0]):
             name = [*periods.texts, "(blank)"][periods.codes[chosen[0]]]
-            whole.periods[name] = summed(rows.take(chosen), chosen)
+            whole.periods[name] = summed(rows.take(chosen), chosen, name)
     return whole
 
 

@@ -13,7 +13,7 @@ from gaintree.schema.groups import FEWEST_CASES
 from gaintree.tree import privacy
 from gaintree.tree.conditions import Conditions
 from gaintree.tree.fitted import Fitted, FittedModel
-from gaintree.tree.follow_up import CHANCE, FollowUp
+from gaintree.tree.follow_up import CHANCE, FollowUp, predicted_chances
 from gaintree.tree.matching import first_matches
 from gaintree.tree.predictor import router_of
 from gaintree.tree.rule_list import DecisionList
@@ -39,7 +39,8 @@ class RuleStatistics(NamedTuple):
 
 
 def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
-    """From the tree's own counts. A rule of a numeric target has one node."""
+    """From the tree's own counts. Quartiles, groups and curves are those of a rule's first node."""
+    firsts = np.array([nodes[0] for nodes in members])
 
     def summed(by_node: np.ndarray) -> np.ndarray:
         return np.array([by_node[list(nodes)].sum(axis=0) for nodes in members])
@@ -67,22 +68,12 @@ def of_leaves(tree: Tree, members: Members) -> RuleStatistics:
         counts=with_strays(tree.counts),
         rows=rows,
         squares=None if tree.squares is None else with_strays(tree.squares),
-        distribution=None if tree.distribution is None else summed(tree.distribution),
+        distribution=None if tree.distribution is None else tree.distribution[firsts],
         withheld=withheld,
-        grouping=None if tree.grouping is None else _joined_grouping(tree.grouping, members),
+        grouping=None if tree.grouping is None else tree.grouping[firsts],
         whole_grouping=None if tree.grouping is None else tree.grouping[0],
-        follow_up=tree.follow_up and tree.follow_up.take(np.array([each[0] for each in members])),
+        follow_up=tree.follow_up and tree.follow_up.take(firsts),
     )
-
-
-def _joined_grouping(grouping: np.ndarray, members: Members) -> np.ndarray:
-    """Joined leaves may share groups. So a rule has at least the most, and they may be larger."""
-    joined = []
-    for nodes in members:
-        own = grouping[list(nodes)]
-        joined.append(np.minimum(own.sum(axis=0), grouping[0] if len(nodes) > 1 else np.inf))
-        joined[-1][GROUPS] = own[:, GROUPS].max()
-    return np.array(joined)
 
 
 def recounted(
@@ -175,12 +166,12 @@ def rule_outputs(tree: Tree, members: Members, statistics: RuleStatistics) -> np
         return smoothed / smoothed.sum(axis=1, keepdims=True)
 
     weight = counts[:, 0]
-    if statistics.follow_up:
-        has_own = (weight > 0) & ~statistics.withheld
-        return np.where(has_own, statistics.follow_up.figures[:, CHANCE], tree.outputs[nodes, 0])[
-            :, None
-        ]
     means = np.nan_to_num(statistics.distribution[:, MEAN])
+    if statistics.follow_up and tree.follow_up:
+        overall = tree.follow_up.figures[0, CHANCE]
+        chances = predicted_chances(statistics.follow_up.figures, means, overall)
+        has_own = (weight > 0) & ~statistics.withheld
+        return np.where(has_own, chances, tree.outputs[nodes, 0])[:, None]
     outputs = tree.outputs[nodes, 0]
     changed = ~np.isclose(weight, tree.weight[nodes])
     changed |= ~np.isclose(means, tree.distribution[nodes, MEAN], 1e-9, 0)

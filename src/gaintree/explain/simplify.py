@@ -190,6 +190,8 @@ def _leaves(
 ) -> list[_Leaf]:
     """Each leaf or group of leaves, depth first, with every node's largest branch last."""
     tree = fitted.tree
+    # Two leaves' quartiles cannot be combined, nor without the rows can their groups be counted.
+    can_join = tree.distribution is None and (tree.grouping is None or rows is not None)
     leaves = []
     waiting = [_Leaf([0], (), ())]
     while waiting:
@@ -197,7 +199,8 @@ def _leaves(
         if n_leaves[here.nodes[0]] == 1:
             leaves.append(here)
             continue
-        branches = _branches(fitted, here.nodes[0], n_leaves, cost, _blanks_go(fitted, here, rows))
+        for_blanks = _blanks_go(fitted, here, rows)
+        branches = _branches(fitted, here.nodes[0], n_leaves, cost, for_blanks, can_join)
         last = max(branches, key=lambda b: (n_leaves[b[0]], tree.weight[list(b)].sum()))
         for nodes in [last, *(each for each in reversed(branches) if each != last)]:
             alone = merged([*here.alone, branches[nodes]])
@@ -234,7 +237,12 @@ def _blanks_go(fitted: Fitted, here: _Leaf, rows: Dataset | None) -> int | None:
 
 
 def _branches(
-    fitted: Fitted, node: int, n_leaves: np.ndarray, cost: RuleCost, for_blanks: int | None
+    fitted: Fitted,
+    node: int,
+    n_leaves: np.ndarray,
+    cost: RuleCost,
+    for_blanks: int | None,
+    can_join: bool,
 ) -> dict[tuple[int, ...], Condition]:
     """The node's children with their conditions. Leaves that say much the same are joined."""
     branches: dict[tuple[int, ...], Condition] = {}
@@ -243,8 +251,7 @@ def _branches(
         nodes: tuple[int, ...] = (child,)
         condition = shown_condition(fitted.tree, child)
         condition = replace(condition, missing=True) if child == for_blanks else condition
-        # Two leaves' quartiles cannot be combined, so those of a numeric target stay apart.
-        for earlier in branches if n_leaves[child] == 1 and fitted.distribution is None else ():
+        for earlier in branches if can_join and n_leaves[child] == 1 else ():
             is_alike = classes[earlier[0]] == classes[child]
             is_alike &= _segment_of(fitted, earlier[0]) == _segment_of(fitted, child)
             if n_leaves[earlier[0]] == 1 and is_alike:

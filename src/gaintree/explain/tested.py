@@ -15,6 +15,7 @@ from gaintree.tree.predictor import router_of
 from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.rule_list import Classifier
 
+LONE_ROWS = "The scores leave out {rows} in segments so small that they could describe one person."
 # One node in a hundred contradicts training by chance.
 _Z_99 = 2.576
 

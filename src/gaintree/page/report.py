@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 from os import PathLike
 from typing import Any
@@ -16,7 +17,7 @@ from gaintree.evaluation.holdout import score_rows
 from gaintree.evaluation.observation import observe
 from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
-from gaintree.explain.tested import without_lone_rows
+from gaintree.explain.tested import LONE_ROWS, without_lone_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
 from gaintree.learn.editing.counting import recount, recount_privately
@@ -29,7 +30,6 @@ from gaintree.schema.frames.table import InputTable, open_table
 from gaintree.tree.fitted import Fitted
 
 _MOST_MONTHS = 36
-_LONE_ROWS = "The scores leave out {rows} in segments so small that they could describe one person."
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,11 +90,17 @@ def finished(html: str, inputs: tuple[PathName, ...], path: PathName | None) -> 
 
 def _checked(fitted: Fitted, table: InputTable, reading: Options) -> Check:
     """By month too, if the table has one column of dates that makes a few of them."""
-    with suppress(GaintreeError):
-        seen = observe(fitted, reading, "month", None, table)
-        if 1 < len(seen.periods) <= _MOST_MONTHS and not _tests_a_date(fitted):
-            return compare_with_training(fitted, seen, reading)
-    return compare_with_training(fitted, observe(fitted, reading, None, None, table), reading)
+
+    def checked(by: str | None) -> Check:
+        observed = partial(observe, fitted, reading, by, None, data=table)
+        return compare_with_training(fitted, observed, reading)
+
+    if not _tests_a_date(fitted):
+        with suppress(GaintreeError):
+            by_month = checked("month")
+            if 1 < len(by_month.periods) <= _MOST_MONTHS:
+                return by_month
+    return checked(None)
 
 
 def _tests_a_date(fitted: Fitted) -> bool:
@@ -108,7 +114,7 @@ def _scores(fitted: Fitted, rows: Dataset, reading: Options) -> Evaluation:
     shown = without_lone_rows(fitted, rows, Figures(recount(fitted, rows)))
     if shown is rows:
         return scores
-    note = Note("lone-rows", _LONE_ROWS, rows=rows.n_rows - shown.n_rows)
+    note = Note("lone-rows", LONE_ROWS, rows=rows.n_rows - shown.n_rows)
     private = score_rows(fitted, shown, None).evaluation(fitted, reading)
     return replace(private, notes=(*scores.notes, note))
 

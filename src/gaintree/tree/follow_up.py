@@ -105,10 +105,13 @@ def kaplan_meier(exits: Exits, horizon: float) -> tuple[np.ndarray, Curve]:
 
     survival = float(curve.at(horizon))
     figures[CHANCE] = 1 - survival
-    # With no events, or none left, the evidence is the rows that were followed to the end.
-    is_settled = exits.times >= horizon
-    rows = exits.weight[is_settled].sum() + exits.events[~is_settled].sum()
-    if 0 < survival < 1:
+    if survival == 1:
+        rows = exits.weight[exits.times >= horizon].sum()
+    elif survival == 0:
+        # Peto's size: the rows that, with none censored, would leave as many at the last event.
+        last = int(np.argmax(curve.survival == 0))
+        rows = exposed[last] / (curve.survival[last - 1] if last else 1.0)
+    else:
         greenwood = (events / np.maximum(exposed * (exposed - events), _TINY))[
             times <= horizon
         ].sum()
@@ -151,3 +154,12 @@ def extended(
     """A node's curve at these times. Past its rows it follows the whole's, by its hazard ratio."""
     before = max(float(whole.at(longest)), _TINY)
     return curve.at(times) * np.where(times > longest, whole.at(times) / before, 1.0) ** ratio
+
+
+def predicted_chances(figures: np.ndarray, ratios: np.ndarray, overall: float) -> np.ndarray:
+    """Each node's own chance or, where a few rows settle that, what its hazard ratio implies.
+
+    Kaplan-Meier's estimate leaps to 100% when the last row at risk has the event.
+    """
+    is_thin = (figures[:, EFFECTIVE_ROWS] < FEWEST_CASES) & (figures[:, EVENTS] > 0)
+    return np.where(is_thin, 1 - (1 - overall) ** ratios, figures[:, CHANCE])

@@ -74,6 +74,10 @@ def refit(
             keeps_output = is_comparable
     kind = kind_of(data.schema)
     outputs = kind.outputs_of(tree, counted.stats, trust, counted.target, keeps_output)
+    if not _adds_up(replace(tree, outputs=outputs)):
+        # The kept outputs made up for a withheld node, or leave the new ones too little room.
+        keeps_output = np.zeros(tree.n_nodes, bool)
+        outputs = kind.outputs_of(tree, counted.stats, trust, counted.target, keeps_output)
     if tree.withheld is not None:
         # Pooled statistics say nothing of a node, so it predicts as before, or as its parent.
         for node in np.flatnonzero(tree.withheld):
@@ -133,8 +137,7 @@ def _is_same_table(counted: Counted, old: Fitted, origins: np.ndarray, nodes: np
 
 def _adds_up(tree: Tree) -> bool:
     """Whether predictions total as the target does, where they can. Those of format 2 may not."""
-    assert tree.distribution is not None
-    if tree.withheld is not None or tree.follow_up is not None:
+    if tree.distribution is None or tree.withheld is not None or tree.follow_up is not None:
         return True
     leaves = tree.n_children == 0
     predicted = tree.weight[leaves] @ tree.outputs[leaves, 0] / tree.weight[0]

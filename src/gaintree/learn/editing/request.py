@@ -34,14 +34,18 @@ class Request(NamedTuple):
         return self.split is not None or self.prune or self.regrow
 
     def wanted_columns(self, fitted: Fitted) -> list[int]:
-        """Those that a new split may test. It is parsed only once its column's values are read."""
+        """Those whose new values the model learns: tested categories, and what a split may test.
+
+        A split is parsed only once its column's values are read.
+        """
         columns = fitted.schema.columns
         if self.regrow:
             return list(range(len(columns)))
-        if self.split is None:
-            return []
-        letters = _letters(self.split)
-        return [index for index, column in enumerate(columns) if _letters(column.name) in letters]
+        wanted = {index for index in fitted.used_columns if columns[index].kind == "category"}
+        if self.split is not None:
+            letters = _letters(self.split)
+            wanted |= {at for at, column in enumerate(columns) if _letters(column.name) in letters}
+        return sorted(wanted)
 
     def check(self, fitted: Fitted) -> None:
         self._check_limits()

@@ -14,7 +14,7 @@ from gaintree.learn.targets import amounts
 from gaintree.learn.targets.ends import Ends
 from gaintree.schema.schema import Label
 from gaintree.tree.fitted import Fitted
-from gaintree.tree.follow_up import CHANCE, LONGEST, extended, follow
+from gaintree.tree.follow_up import CHANCE, LONGEST, extended, follow, predicted_chances
 from gaintree.tree.recipe import Recipe
 from gaintree.tree.tree import MEAN, Tree
 
@@ -72,8 +72,9 @@ def described(stats: np.ndarray, target: Target, label: Label, ends: Ends) -> di
 def outputs_of(
     tree: Tree, stats: np.ndarray, trust: np.ndarray, target: Target, kept: np.ndarray
 ) -> np.ndarray:
-    assert tree.follow_up is not None
-    chances = tree.follow_up.figures[:, CHANCE].copy()
+    assert tree.follow_up is not None and tree.distribution is not None
+    figures = tree.follow_up.figures
+    chances = predicted_chances(figures, tree.distribution[:, MEAN], figures[0, CHANCE])
     for node in np.flatnonzero(tree.weight == 0).tolist():
         chances[node] = chances[tree.parent[node]]
     return chances[:, None]
