@@ -83,3 +83,19 @@ def test_noise_columns_with_many_values_change_nothing(examples, n_levels):
     noisy = gaintree.train(table.hstack(pl.DataFrame(extra)), "churn", categorical=list(extra)[:5])
     assert not set(noisy.importances) & set(extra)
     assert abs(noisy.n_leaves - gaintree.train(table, "churn").n_leaves) <= 1
+
+
+@pytest.mark.parametrize("n_classes", [5, 12])
+def test_a_weak_pattern_among_many_classes_gives_a_small_tree(n_classes):
+    rng = np.random.default_rng(n_classes)
+
+    def rows(n_rows):
+        x = rng.random(n_rows)
+        label = np.where(rng.random(n_rows) < 0.3 * x, 0, rng.integers(n_classes, size=n_rows))
+        return pl.DataFrame({"x": x, **noise(rng, n_rows, "mixed"), "label": label.astype(str)})
+
+    later = rows(5000)
+    models = [gaintree.train(rows(800), "label") for _ in range(8)]
+    assert np.mean([model.n_leaves for model in models]) <= 4
+    losses = [gaintree.evaluate(later, model=model).log_loss for model in models]
+    assert np.mean(losses) < np.log(n_classes)

@@ -125,6 +125,7 @@ class Penalties(Record):
     least_share: float = 0.0  # of the remaining loss, that a leaf must cut
     error_bits: float = 0.0  # for each training error
     class_bits: float = 0.0  # for each class past two
+    noisy_class_bits: float = 0.0  # and in pruning, times the share of the loss that remains
     # For each halving of the lighter side: among a column's cuts, and among the columns.
     lopsided_cut_bits: float = 0.0
     lopsided_split_bits: float = 0.0

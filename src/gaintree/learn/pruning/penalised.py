@@ -14,7 +14,7 @@ from gaintree.learn.pruning.errors import errors_of
 from gaintree.learn.pruning.log import Log, Step
 from gaintree.learn.splits.penalties import leaf_penalty
 from gaintree.learn.targets.kinds import evidence_loss
-from gaintree.learn.targets.statistics import count_classes
+from gaintree.learn.targets.statistics import TINY, count_classes
 
 # With these bits to spare for each split, noise passes for a pattern under one time in twenty.
 _CHANCE_BITS = 3.0
@@ -105,11 +105,15 @@ def _prune(
     for _ in range(_ROUNDS if given == _NOT_GIVEN else 1):
         if given == _NOT_GIVEN:
             remaining = by_node.loss_below[0]
+        # Where a tree explains little, each class is one more way for a split to be lucky.
+        per_class = penalties.noisy_class_bits * remaining / max(by_node.loss[0], TINY)
         for node in range(len(records)):
             record = records[node]
             effect = columns[record.column].design_effect if record.n_children else 1.0
             per_leaf = leaf_penalty(record.unit, effect, remaining, target, penalties)
-            own = record.unit * record.search_bits + per_leaf * (record.n_children - 1)
+            class_bits = per_class * max(count_classes(stats[node], target) - 2, 0)
+            own = record.unit * (record.search_bits + class_bits)
+            own += per_leaf * (record.n_children - 1)
             by_node.as_split[node] = own
             by_node.as_subtree[node] = own
         cost = sum_upwards(records, by_node.as_leaf, target.tie, by_node.as_subtree)
