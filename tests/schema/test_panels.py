@@ -102,3 +102,30 @@ def test_a_split_on_the_year_brings_the_score_on_the_latest_rows(table):
     rising = table.with_columns(y=pl.col("y") + pl.col("year"))
     assert gaintree.evaluate(rising, "y").latest.time == "year"
     assert gaintree.evaluate(rising.rename({"year": "year_built"}), "y").latest is None
+
+
+def pupils(n_schools=60):
+    rng = np.random.default_rng(0)
+    schools = pl.DataFrame(
+        {
+            "code": np.arange(1, n_schools + 1),
+            "budget": rng.permutation(n_schools) * 137 + 9000,
+            "poverty": rng.random(n_schools),
+            "teachers": rng.integers(5, 20, n_schools),
+            "ethos": rng.normal(size=n_schools),
+        }
+    )
+    table = schools[rng.integers(n_schools, size=400)].with_columns(mark=rng.normal(size=400))
+    return table.with_columns(y=pl.col("ethos") + rng.normal(size=400)).drop("ethos")
+
+
+@pytest.mark.parametrize("code", [pl.col("code"), "St " + pl.col("code").cast(str)])
+def test_a_unit_with_traits_needs_no_period(code):
+    assert group_of(pupils().with_columns(code=code)) == "code"
+
+
+def test_a_measurement_is_no_unit_though_other_columns_follow_from_it():
+    table = pupils()
+    assert group_of(table.drop("code").with_columns(log=pl.col("budget").log())) is None
+    powers = {f"power{n}": pl.col("code") ** n for n in (2, 3, 4)}
+    assert group_of(table.select("code", "mark", "y", **powers)) is None

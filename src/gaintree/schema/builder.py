@@ -42,6 +42,11 @@ _PANEL = (
     "is left out, its rows count as one case, and folds score new units. To ask instead about "
     "later periods of the same units, name it in `categorical`, and the period as `time`."
 )
+_UNIT = (
+    "Took {column} as the name of a group, since its rows all share {other columns}. It is left "
+    "out, its rows count as one case, and folds score new groups. To predict more rows of the "
+    "same groups instead, name it in `categorical`."
+)
 _FILE_WEIGHT = (
     "Weighted the rows by {columns}, as the file declares. For no weights, name it in `ignore`."
 )
@@ -165,7 +170,8 @@ def build_dataset(
         notes.append(Note("grouped", _GROUPED, (group,)))
     elif found.panel:
         group = found.panel.unit
-        notes.append(Note("panel", _PANEL, (group, *found.panel.periods)))
+        text = _PANEL if found.panel.periods else _UNIT
+        notes.append(Note("panel", text, (group, *found.panel.periods, *found.panel.traits)))
     if group:
         sources = sources | {"group": table.names.index(group)}
     if options.weight is None and "weight" in reserved:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaintree.schema.guards.profile import Profile
 from gaintree.schema.rows import Rows
+from gaintree.schema.schema import MISSING
 
 COPY = "a copy of the target"
 SUSPECT = "suspect"
@@ -97,6 +98,8 @@ def restates_duration(
     assert rows.spans is not None
     if is_number and _often_equals(values, rows.spans, np.concatenate(samples)):
         return True
+    if _is_blank_until_a_time(values, is_number, rows.spans, np.concatenate(samples)):
+        return True
     strengths = []
     for some in samples:
         some = some[values[some] == values[some]]
@@ -113,6 +116,18 @@ def restates_duration(
     if len(strengths) == 1:
         return is_number and strengths[0] * _LEAST_DURATION_CORRELATION >= _LEAST_RANK_CORRELATION
     return bool(strengths and min(strengths) >= 1)
+
+
+def _is_blank_until_a_time(
+    values: np.ndarray, is_number: bool, durations: np.ndarray, some: np.ndarray
+) -> bool:
+    """What was recorded in week 40 is blank for just those who did not last so long."""
+    is_blank = values[some] != values[some] if is_number else values[some] == MISSING
+    of_blanks = durations[some][is_blank]
+    of_others = durations[some][~is_blank]
+    if min(len(of_blanks), len(of_others)) < _FEWEST_ROWS_OF_VALUE:
+        return False
+    return bool(of_blanks.max() < of_others.min())
 
 
 def _often_equals(values: np.ndarray, durations: np.ndarray, some: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""A quick screen that rules out most pairs of columns as a panel's unit and period."""
+"""A quick screen that rules out most columns as the unit of a panel, or as one with traits."""
 
 from collections.abc import Sequence
 
@@ -30,6 +30,10 @@ _SCREENED_CLASHES = 0.1
 # table that is sorted by period, chance makes none at first.
 _SPARE_CLASHES = 3
 _SPARE_SHARE = 0.01
+# A trait differs in at most this share of the pairs of one unit's rows. Between units, it differs
+# in so many pairs.
+_MOST_DIFFERING_SHARE = 0.02
+_FEWEST_DIFFERING = 10
 
 
 def screen_keys(
@@ -38,10 +42,13 @@ def screen_keys(
     periods: list[np.ndarray],
     is_time: Sequence[bool],
     rows: Rows,
-) -> np.ndarray:
-    """By unit and period, whether the two are worth a full test. `units` are places in `cells`."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """By unit and period, whether the two are worth a full test; and by unit and column, whether
+    that may be a trait of the unit. `units` are places in `cells`, which starts with the labels.
+    """
     most_equal = [_MOST_EQUAL_PAIRS if each else _MOST_EQUAL_PAIRS_OF_COUNTER for each in is_time]
     passes = np.zeros((len(units), len(periods)), bool)
+    traits = np.zeros((len(units), len(cells)), bool)
     _screen(
         Columns(cells),
         np.array(units, np.int64),
@@ -52,8 +59,9 @@ def screen_keys(
         np.empty(1 << _TABLE_BITS, np.int64),
         np.zeros(2 << _TABLE_BITS, np.uint64),
         passes.reshape(-1),
+        traits.reshape(-1),
     )
-    return passes
+    return passes, traits
 
 
 @kernel
@@ -67,6 +75,7 @@ def _screen(
     table: Integers,
     seen: UInt64s,
     passes: Flags,
+    traits: Flags,
 ) -> None:
     """For each unit and then each period: whether the two could be a panel's keys.
 
@@ -78,6 +87,9 @@ def _screen(
         n_pairs, n_met = _find_pairs(cells, units[at], n_rows, table[: len(table) // 2], pairs)
         if n_pairs < max(FEWEST_CLASHES, min(_PAIRS, _LEAST_PAIRS_PER_UNIT * sampled * n_met)):
             continue
+        for column in range(1, len(cells)):
+            if column != units[at]:
+                traits[at * len(cells) + column] = _is_trait(cells, column, pairs, n_pairs)
         for period in range(len(periods)):
             n_left = 1 + most_equal[period] * n_pairs // _PAIRS
             for pair in range(n_pairs):
@@ -126,6 +138,21 @@ def _find_pairs(
             if n_pairs == _PAIRS:
                 break
     return n_pairs, n_met
+
+
+@helper
+def _is_trait(cells: Columns, column: int, pairs: Integers, n_pairs: int) -> bool:
+    """Whether the rows of one unit agree in this column, and those of different units do not."""
+    n_left = int(_MOST_DIFFERING_SHARE * n_pairs)
+    for pair in range(n_pairs):
+        n_left -= int(_differ(cells, column, pairs[2 * pair], pairs[2 * pair + 1]))
+        if n_left < 0:
+            return False
+    n_differing = 0
+    for pair in range(n_pairs):
+        other = (pair + n_pairs // 2) % n_pairs
+        n_differing += int(_differ(cells, column, pairs[2 * pair], pairs[2 * other]))
+    return n_differing >= _FEWEST_DIFFERING
 
 
 @helper
@@ -180,9 +207,14 @@ def _meet(seen: UInt64s, salt: np.uint64, unit: float, period: float, row: int) 
 
 @helper
 def _are_copies(cells: Columns, one: int, other: int) -> bool:
-    for column in range(len(cells)):
-        ours = read_cell(cells, column, one)
-        theirs = read_cell(cells, column, other)
-        if ours != theirs and (ours == ours or theirs == theirs):
-            return False
-    return True
+    column = 0
+    while column < len(cells) and not _differ(cells, column, one, other):
+        column += 1
+    return column == len(cells)
+
+
+@inline
+def _differ(cells: Columns, column: int, one: int, other: int) -> bool:
+    ours = read_cell(cells, column, one)
+    theirs = read_cell(cells, column, other)
+    return ours != theirs and (ours == ours or theirs == theirs)

@@ -1,4 +1,7 @@
-"""Finds a panel by its structure: many units, each seen at most once in a period."""
+"""Finds a panel by its structure: many units, each seen at most once in a period.
+
+Where there is no period, units show by the traits that all their rows share.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,6 +27,11 @@ _LEAST_ROWS_PER_UNIT = 1.8
 # A few rows may be entered twice: this share of the clashes that chance would make.
 _MOST_CLASHES = 0.02
 _FEWEST_CELLS_OF_COPY = 5
+# With no period, a unit shares so many columns among its rows, and has at most so many rows.
+_FEWEST_TRAITS = 3
+_MOST_ROWS_PER_UNIT = 20
+# Numbers that count off the units use this share of their range.
+_LEAST_DENSITY = 0.5
 _YEARS = (1800, 2100)
 # Means of the target that follow each other this closely are those of a measurement's values.
 _SMOOTH = 0.7
@@ -39,6 +47,7 @@ _PERIOD_NAME = re.compile(
 class Panel(NamedTuple):
     unit: str
     periods: tuple[str, ...]  # one column, or several such as a year and a month
+    traits: tuple[str, ...] = ()  # in place of periods
 
 
 class Candidate(msgspec.Struct):
@@ -90,15 +99,13 @@ def find_panel(
         return None
     n_rows = len(rows.labels)
     periods = _periods(candidates, n_rows)
-    if not periods:
-        return None
     cells = [rows.labels, *(each.values[:n_rows] for each in candidates.values())]
     places = {name: at for at, name in enumerate(candidates, 1)}
     is_time = {names: all(candidates[name].is_time for name in names) for names in periods}
     unit_places = [places[name] for name in units]
-    passes = screen_keys(cells, unit_places, list(periods.values()), list(is_time.values()), rows)
-    if not passes.any():
-        return None
+    passes, traits = screen_keys(
+        cells, unit_places, list(periods.values()), list(is_time.values()), rows
+    )
 
     found = []
     for at, place in np.argwhere(passes).tolist():
@@ -108,7 +115,14 @@ def find_panel(
             # A column that names the units is preferred to a number that happens to identify them.
             is_number = not (is_named_as_id(units[at]) or unit.column.has_levels)
             found.append((not is_time[names], is_number, at, place, Panel(units[at], names)))
-    return min(found)[-1] if found else None
+    if found:
+        return min(found)[-1]
+    every = list(candidates.values())
+    for at in np.flatnonzero(traits.sum(axis=1) >= _FEWEST_TRAITS).tolist():
+        shared = [every[place - 1] for place in np.flatnonzero(traits[at]).tolist()]
+        if _has_traits(candidates[units[at]], shared, rows):
+            return Panel(units[at], (), tuple(each.column.name for each in shared))
+    return None
 
 
 def _periods(candidates: Mapping[str, Candidate], n_rows: int) -> dict[tuple[str, ...], np.ndarray]:
@@ -167,6 +181,29 @@ def _is_panel(
     if unit.column.has_levels or is_named_as_id(unit.column.name):
         return True
     return not _is_smooth(values, rows.labels[known])
+
+
+def _has_traits(unit: Candidate, traits: list[Candidate], rows: Rows) -> bool:
+    """Whether it names or numbers small groups of rows, of which these columns are the traits."""
+    values = unit.values[: len(rows.labels)]
+    known = np.flatnonzero(values >= 0 if unit.column.has_levels else values == values)
+    values = values[known]
+    numbers, n_units = numbered(row_hashes([values]))
+    rows_per_unit = len(values) / n_units / rows.share
+    if n_units < _FEWEST_UNITS or not _LEAST_ROWS_PER_UNIT <= rows_per_unit <= _MOST_ROWS_PER_UNIT:
+        return False
+    # A measurement of the group, such as a team's budget, also tells the groups apart.
+    if not (is_named_as_id(unit.column.name) or n_units >= _LEAST_DENSITY * unit.most_values):
+        return False
+    firsts = first_rows(numbers, n_units)
+    n_traits = 0
+    for trait in traits:
+        cells = np.nan_to_num(trait.values[known].astype(np.float64))
+        is_shared = np.mean(cells[firsts][numbers] != cells) <= _MOST_CLASHES
+        # What is worked out from a measurement, as its square is, changes smoothly with it.
+        is_derived = not unit.column.has_levels and _is_smooth(values, cells)
+        n_traits += int(is_shared and not is_derived)
+    return n_traits >= _FEWEST_TRAITS
 
 
 def _is_smooth(values: np.ndarray, labels: np.ndarray) -> bool:
