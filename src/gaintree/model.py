@@ -263,6 +263,7 @@ class Model(Predictor):
         max_depth: int | None = None,
         ignore: Sequence[str] | None = None,
         monotone: Mapping[str, Any] | None = None,
+        barred: Sequence[str] | None = None,
         predict: Any = None,
         name: str | None = None,
         test: Any = None,
@@ -290,6 +291,8 @@ class Model(Predictor):
             Limits on that subtree, and columns that it may not test.
         monotone : dict, optional
             New constraints for the whole model, in place of those that it has.
+        barred : list, optional
+            Columns that no regrowth of this model may test from now on, in place of any others.
         predict : optional
             The class or number that the node's segment is to predict. Empty text takes it back.
         name : str, optional
@@ -309,7 +312,7 @@ class Model(Predictor):
         """
         from gaintree.learn.editing.request import Request
 
-        limits = (max_leaves, max_depth, ignore, monotone)
+        limits = (max_leaves, max_depth, ignore, monotone, barred)
         request = Request(node, split, prune, regrow, name, branches, predict, *limits)
         return self._edited(data, request, test, reading)
 

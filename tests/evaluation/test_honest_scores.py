@@ -73,3 +73,14 @@ def test_weighted_outputs_label_real_rows_and_weighted_shares(tmp_path):
     run("rules", tmp_path / "model.json", "-o", tmp_path / "rules.xlsx")
     headings = [cell.value for cell in openpyxl.load_workbook(tmp_path / "rules.xlsx").active[1]]
     assert {"Rows", "Share of the weight", "Weight of dead", "Weighted rate"} <= set(headings)
+
+
+def test_a_tree_that_explains_nothing_of_new_groups_is_at_chance():
+    results = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        trait = rng.normal(size=(15, 2)).repeat(20, axis=0)
+        table = {"who": np.arange(300) // 20, "x": trait[:, 0], "y": trait @ [0.6, 1.0]}
+        results.append(gaintree.evaluate(table, "y", group="who", algorithm="cart"))
+    assert any(each.r2 <= 0 and each.rmse < 0.99 * each.baseline_rmse for each in results)
+    assert all(each.at_chance for each in results if each.r2 <= 0)

@@ -141,3 +141,26 @@ def test_a_decision_against_a_constraint_is_noted():
     model = model.edit(PAST, node=0, split="Income <= 100")
     with pytest.warns(gaintree.GaintreeNote, match="overrules"):
         model.edit(PAST, node=2, predict="bad")
+
+
+def test_a_barred_column_stays_out_of_every_regrowth(tmp_path):
+    barred = gaintree.train(PAST, "Status").edit(PAST, node=0, barred=["Records", "Job"])
+    barred.save(tmp_path / "m.json")
+    regrown = gaintree.load(tmp_path / "m.json").edit(PAST, node=0, regrow=True)
+    assert regrown.n_leaves > 5 and not {"Records", "Job"} & set(regrown.importances)
+    assert "Barred Records and Job from new splits." in run("show", tmp_path / "m.json").out
+    assert "Records" in regrown.edit(PAST, node=0, barred=[], regrow=True).importances
+
+
+def test_a_heavy_test_segment_of_few_rows_does_not_falsify_the_figures_around_it():
+    rng = np.random.default_rng(0)
+    x = np.arange(200) % 2
+    table = pl.DataFrame({"x": x, "years": 10.0, "y": rng.poisson(10 + 20 * x)})
+    model = gaintree.train(table, "y", exposure="years")
+    test = pl.DataFrame({"x": [1] * 20 + [0], "years": [10.0] * 20 + [600.0]})
+    test = test.with_columns(y=pl.col("years") * (1 + 2 * pl.col("x")))
+    assert model.rules(test=test).gains_frame()["test_cumulative_cases"][0] == pytest.approx(
+        0.5, abs=0.03
+    )
+    [root] = [line for line in model.to_text(test=test).splitlines() if "all rows" in line]
+    assert "3.00" not in root

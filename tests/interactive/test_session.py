@@ -227,3 +227,34 @@ def test_a_row_of_totals_is_on_neither_side(examples, tmp_path):
     totals = f"Total,{loans['Amount'].sum()},{loans['Price'].sum()}\n"
     (tmp_path / "t.csv").write_text(loans.write_csv() + totals)
     assert [side.n_rows for side in gaintree.hold_out(tmp_path / "t.csv", "Status")] == [150, 50]
+
+
+def restrict(page, name, way):
+    names = [column["name"] for column in page.tree["columns"]]
+    return page.ask("restrict", column=names.index(name), way=way)
+
+
+def test_an_ignored_column_is_still_ignored_when_the_model_is_opened_again(page, examples):
+    restrict(page, "Job", "ignored")
+    again = Page(gaintree.workbench(examples / "credit.csv", model=page.bench.model))
+    assert [each["name"] for each in again.tree["columns"] if each["way"] == "ignored"] == ["Job"]
+    again.ask("resize", leaves=20)
+    assert "Job" not in again.bench.model.importances
+
+
+def test_a_columns_setting_leaves_the_rest_of_the_tree_alone(examples):
+    page = Page(gaintree.workbench(examples / "credit.csv", "Status", split_first=["Records"]))
+    page.ask("prune", node=2)
+    assert "Seniority" in page.bench.model.importances
+    restrict(page, "Seniority", "ignored")
+    assert "Seniority" not in page.bench.model.importances
+    assert page.bench.model.fitted.tree.n_children[2] == 0
+
+
+def test_a_constraint_against_ones_own_split_says_what_it_pooled(examples):
+    page = Page(gaintree.workbench(examples / "credit.csv", "Status", bare=True))
+    column = [each["name"] for each in page.tree["columns"]].index("Income")
+    page.ask("split", column=column, draft={"cuts": ["80", "150"]})
+    [note] = restrict(page, "Income", "up")["notes"]
+    assert "these rules share a prediction: (1, 2 and 3)" in note
+    assert "still tests Income" in restrict(page, "Income", "ignored")["notes"][-1]

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 from sklearn.metrics import d2_tweedie_score
 from sklearn.tree import DecisionTreeRegressor
 
@@ -203,3 +204,10 @@ def test_a_few_cells_of_many_people_make_a_leaf_and_empty_ones_are_noted():
     model = gaintree.train(table, "y", exposure="holders")
     assert [rule.conditions for rule in model.rules()] == [("young is 0",), ("young is 1",)]
     assert "Left out 2 rows with no exposure." in model.notes
+
+
+def test_rows_that_agree_by_chance_do_not_narrow_a_counts_interval():
+    table = pl.DataFrame({"x": [0, 1] * 4, "years": [100.0] * 8, "y": [10, 10, 11, 10] * 2})
+    [rule] = gaintree.train(table, "y", exposure="years").rules()
+    exact = stats.chi2.ppf([0.025, 0.975], [2 * 82, 2 * 83]) / 2 / 800
+    assert [rule.low, rule.high] == pytest.approx(exact, rel=0.02)

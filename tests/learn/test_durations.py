@@ -210,3 +210,16 @@ def test_the_event_of_the_last_row_at_risk_does_not_make_a_leaf_certain():
         assert each.predict(new)[0] < each.predict(old)[0] / 2
     [rule] = [rule for rule in model.rules() if rule.events == 1]
     assert rule.chance == 1 and rule.low < 0.25
+
+
+def test_a_column_that_is_blank_until_some_time_is_a_leak():
+    table = customers()
+    survey = pl.when(pl.col("months") >= 12).then(pl.col("noise"))
+    table = table.with_columns(score=survey, happy=(survey > 0).cast(str))
+    assert set(train(table).fitted.schema.left_out) == {"score", "happy"}
+
+
+def test_a_decision_can_be_a_percentage():
+    table = customers()
+    decided = train(table).edit(table, node=0, predict="80%")
+    assert set(decided.predict(table)) == {0.8}

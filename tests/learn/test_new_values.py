@@ -67,3 +67,18 @@ def test_a_new_value_is_listed_only_where_its_rows_go_and_leaves_with_its_split(
     assert str(imposed.rules()).count("is Hull") == 1
     imposed.edit(now, node=2, prune=True).save(tmp_path / "m.json")
     assert "Hull" not in (tmp_path / "m.json").read_text()
+
+
+def test_a_refit_learns_a_new_value_so_that_its_own_table_passes_a_check():
+    refitted = gaintree.train(THEN, "churn").refit(NOW)
+    assert "Hull" in str(refitted)
+    assert not gaintree.check(refitted, NOW).changed
+
+
+def test_an_edit_keeps_a_value_whose_rows_meet_no_test_of_its_column():
+    groups = [(20, "Bath", "stay"), (20, "York", "leave")] + [(60, "Hull", "stay")] * 2
+    rows = [group for group in groups for _ in range(40)]
+    table = pl.DataFrame(rows, ["age", "city", "churn"], orient="row")
+    model = gaintree.train(table, "churn", split_first=["age"])
+    assert "Hull" not in str(model)
+    assert not gaintree.check(model.edit(table, node=2, name="Retired"), table).changed

@@ -159,3 +159,11 @@ def test_a_listed_value_that_holds_a_comma_is_quoted_and_reads_back():
     assert split in str(model)
     assert model.edit(table, node=0, split=split).predict(table).tolist() == table["y"]
     assert parse_split("Home is a, b or own", SCHEMA) == (1, among(1, 0, 2))
+
+
+def test_a_value_that_starts_with_not_is_quoted_and_reads_back():
+    column = Column("importance", "category", "text", levels=("not very", "somewhat", "very"))
+    schema = Schema((column,), Label("y", (0, 1)))
+    text = describe(among(0, 0), schema)
+    assert text == 'importance is "not very"'
+    assert parse_split(text, schema) == (0, among(0, 0))

@@ -153,8 +153,7 @@ def finish(
     result = replace(result, group=schema.group, time=schema.time, copies=schema.copies > 0)
     if not trees:
         return result
-    roots = [each.tree.column[0] for each in trees]
-    final = final or trees[roots.index(mode(roots))]
+    final = final or _most_typical(trees)
     stability = _recurrences(final, trees) if len(trees) > 1 else []
     result = replace(result, stability=stability, latest=_latest(table, final, options, simplify))
     return with_columns_behind(result, final)
@@ -178,6 +177,13 @@ def _validate(
             trees.append(fitted)
     name = learner_name(fitted.recipe.algorithm, simplify)
     return finish(card, name, table, folds, trees, options, simplify, final)
+
+
+def _most_typical(trees: list[Fitted]) -> Fitted:
+    """Of those with the commonest root, the one whose top splits recur most."""
+    root = mode(each.tree.column[0] for each in trees)
+    alike = (each for each in trees if each.tree.column[0] == root)
+    return max(alike, key=lambda each: sum(split.folds for split in _recurrences(each, trees)))
 
 
 def _recurrences(final: Fitted, trees: list[Fitted]) -> list[Recurrence]:

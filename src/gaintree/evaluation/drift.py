@@ -21,7 +21,7 @@ from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
 from gaintree.schema.schema import MISSING, UNSEEN
 from gaintree.tree.fitted import STALE, Fitted, FittedModel
-from gaintree.tree.follow_up import CHANCE, EFFECTIVE_ROWS, LONGEST, Exits, kaplan_meier
+from gaintree.tree.follow_up import CHANCE, EFFECTIVE_ROWS, Exits, is_followed_to, kaplan_meier
 from gaintree.tree.privacy import fewest_cases, sizes_of
 from gaintree.tree.rule_list import Classifier
 from gaintree.tree.tree import DESIGN_EFFECT, DEVIATION, GROUP_SIZE, GROUPS
@@ -159,7 +159,7 @@ def _overall(then: Figures, seen: Observation) -> tuple[float | None, float | No
     if seen.exits:
         horizon = then.fitted.schema.label.horizon
         figures, _ = kaplan_meier(seen.exits.pooled(), horizon)
-        return average, float(figures[CHANCE]) if figures[LONGEST] >= horizon else None
+        return average, float(figures[CHANCE]) if is_followed_to(figures, horizon) else None
     gap = float(seen.sums.outcome.sum() / seen.sums.labelled.sum())
     return average, gap + average * then.is_numeric
 
@@ -243,7 +243,8 @@ def _rules(
         low = value - reach
         high = value + reach
         if then.kind is amounts:
-            low, high = amounts.rate_interval(value, reach, n_now, then)
+            exposure = sums.labelled * model.schema.label.exposure_unit
+            low, high = amounts.rate_interval(value, reach, n_now, exposure, then)
     # The rate of so few cases may be one person's target.
     is_few = grouping.sizes < FEWEST_CASES
     changed &= ~is_few
@@ -273,7 +274,7 @@ def _chances(exits: Exits, model: FittedModel) -> np.ndarray:
         own = exits.of_key(node)
         time = model.schema.label.horizon
         figures, _ = kaplan_meier(own, time)
-        if own.weight.any() and figures[LONGEST] < time and figures[CHANCE] < 1:
+        if own.weight.any() and not is_followed_to(figures, time):
             time = own.times[own.weight.cumsum().searchsorted(0.75 * own.weight.sum())]
             figures, _ = kaplan_meier(own, time)
         found.append(

@@ -58,6 +58,9 @@ class Scorecard:
         assert total is not None
         scores = [each for each in self._scores if each is not None] if crossed else []
         figures = self._kind.scores(total, schema.label, self._positive, mean_of(self._areas))
+        if crossed and total.score is not None and total.score <= 0:
+            # Grouped folds handicap the baseline, so a tree can beat it and explain nothing.
+            figures["at_chance"] = True
         if schema.label.classes and not crossed:
             figures["interval"] = wilson_interval(total.score, total.effective_rows)
         rankings = total.rankings

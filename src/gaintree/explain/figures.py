@@ -132,19 +132,25 @@ class Figures:
                 "above it may count them as if they were like the other rows."
             )
             found.append(tr(remark, few=self.few))
-        if fitted.recipe.monotone:
-            pools: dict[bytes, list[int]] = {}
-            for node in sorted(ends):
-                pools.setdefault(fitted.outputs[node].round(9).tobytes(), []).append(node)
-            pooled = [
-                series([str(node + fitted.first_number) for node in pool])
-                for pool in pools.values()
-                if np.ptp(self.value[pool])
-            ]
-            if pooled:
-                remark = "To stay monotone, these rules share a prediction: {rules}."
-                found.append(tr(remark, rules=first_few(pooled, 5, "({})".format)))
-        return found
+        return found + self.pooling_remarks()
+
+    def pooling_remarks(self) -> list[str]:
+        """Which rules of unlike figures `monotone` has made predict the same, if any."""
+        fitted = self.fitted
+        if not fitted.recipe.monotone:
+            return []
+        pools: dict[bytes, list[int]] = {}
+        for node in sorted(fitted.ends[self.has_figures[fitted.ends]].tolist()):
+            pools.setdefault(fitted.outputs[node].round(9).tobytes(), []).append(node)
+        pooled = [
+            series([str(node + fitted.first_number) for node in pool])
+            for pool in pools.values()
+            if np.ptp(self.value[pool])
+        ]
+        if not pooled:
+            return []
+        remark = "To stay monotone, these rules share a prediction: {rules}."
+        return [tr(remark, rules=first_few(pooled, 5, "({})".format))]
 
     def cells(self, node: int) -> dict[str, str]:
         """The node's figures for a table, by heading. All but its size are empty if it has none."""

@@ -35,9 +35,7 @@ def effective_rows(
 def mean_reach(deviation: np.ndarray, rows: np.ndarray, n_groups: np.ndarray | None) -> np.ndarray:
     """Half the width of a mean's 95% interval. `rows` are effective rows."""
     error = deviation / np.sqrt(np.maximum(rows - 1, 0))
-    if n_groups is None:
-        return Z_95 * error
-    # Few groups measure the error itself roughly. This is Student's t, to second order.
-    freedoms = n_groups - 1
+    # Few cases measure the error itself roughly. This is Student's t, to second order.
+    freedoms = (rows if n_groups is None else n_groups) - 1
     terms = (Z_95**2 + 1) / 4 + (5 * Z_95**4 + 16 * Z_95**2 + 3) / (96 * freedoms)
     return Z_95 * (1 + terms / freedoms) * error

@@ -18,26 +18,29 @@ from gaintree.tree.fitted import Fitted
 def with_gains(rules: pl.DataFrame, trained: Figures, tested: Tested | None) -> pl.DataFrame:
     """`rules` is the frame of a list of rules, in any order."""
     nodes = rules["rule"].to_numpy() - trained.fitted.first_number
-    columns = gains_of(trained, trained.has_figures, nodes)
+    columns = gains_of(trained, trained.has_figures, nodes, trained)
     if tested:
-        found = gains_of(tested.figures, tested.has_figures, nodes)
+        found = gains_of(tested.figures, tested.has_figures, nodes, trained)
         columns |= {f"test_{name}": values for name, values in found.items()}
     gains = rules.with_columns(**columns).fill_nan(None)
     return gains.select(pl.exclude("^test_.*$"), pl.col("^test_.*$"))
 
 
 @np.errstate(all="ignore")
-def gains_of(figures: Figures, is_shown: np.ndarray, nodes: np.ndarray) -> dict[str, np.ndarray]:
-    """A rule with no figures adds its share, and nothing that would give its target away."""
+def gains_of(
+    figures: Figures, is_shown: np.ndarray, nodes: np.ndarray, trained: Figures
+) -> dict[str, np.ndarray]:
+    """A rule with no figures counts at its predicted value, which gives none of its rows away."""
     fitted = figures.fitted
     share = figures.share[nodes]
     is_shown = is_shown[nodes]
     columns = {"cumulative_share": share.cumsum()}
     if fitted.positive is not None or not figures.classes:
-        found = np.where(is_shown, share * figures.value[nodes], 0).cumsum()
+        predicted = trained.fitted.outputs[nodes, fitted.positive or 0]
+        found = (share * np.where(is_shown, figures.value[nodes], predicted)).cumsum()
         if figures.has_ratio:
             columns["cumulative_cases"] = np.where(is_shown, found / found[-1], np.nan)
-        columns[f"cumulative_{figures.kind.WORDS.value}"] = found / (share * is_shown).cumsum()
+        columns[f"cumulative_{figures.kind.WORDS.value}"] = found / share.cumsum()
     if fitted.costs is not None:
         costs = fitted.costs / fitted.costs[fitted.costs > 0].min()
         by_rule = (fitted.counts[nodes] * costs.T[fitted.node_classes[nodes]]).sum(axis=1)
@@ -74,7 +77,7 @@ def _how_made(trained: Figures, tested: Tested | None, heading: list[str]) -> li
         *heading,
     ]
     lines.append("A cumulative figure is of a rule together with all those above it.")
-    lines.append("A rule of too few rows to have figures adds to the cumulative share alone.")
+    lines.append("A rule of too few rows to have figures counts in them at its predicted value.")
     if tested:
         rows = counted(tested.figures.fitted.total_rows, "row")
         lines.append(

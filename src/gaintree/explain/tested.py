@@ -18,6 +18,8 @@ from gaintree.tree.rule_list import Classifier
 LONE_ROWS = "The scores leave out {rows} in segments so small that they could describe one person."
 # One node in a hundred contradicts training by chance.
 _Z_99 = 2.576
+# A figure that leaves out lone rows is shown only if it is of this share of its node's weight.
+_LEAST_KEPT = 0.95
 
 
 class Beside(NamedTuple):
@@ -87,7 +89,9 @@ class Tested:
         if isinstance(model, Fitted):
             shown = without_lone_rows(model, rows, self.figures)
             if shown is not rows:
-                value = Figures(recount(model, shown)).value
+                without = recount(model, shown)
+                kept = without.counts.sum(axis=1) / counted.counts.sum(axis=1).clip(1e-300)
+                value = np.where(kept >= _LEAST_KEPT, Figures(without).value, np.nan)
         self.has_figures &= np.isfinite(value)
         self.value = np.where(self.has_figures, value, np.nan)
 

@@ -118,7 +118,7 @@ class Drafting:
         labels = [self._words(each) for each in conditions]
         if draft.blanks == OWN_BRANCH:
             labels.append("missing")
-        elif self._training.blanks[CASES]:
+        elif self._column.has_missing or self._training.blanks[CASES]:
             labels[draft.blanks] += " (or missing)"
         branches = [[label] for label in labels]
         for profile in filter(None, (self._training, self._test)):
@@ -201,7 +201,8 @@ class Drafting:
         return [*(Membership(self._index, frozenset(group)) for group in groups), others]
 
     def _words(self, condition: Condition) -> str:
-        return phrase_of(condition, self._column, _MOST_LEVELS_NAMED).without_name
+        phrase = phrase_of(condition, self._column, _MOST_LEVELS_NAMED)
+        return phrase._replace(blanks="").without_name
 
     def _cut_text(self, cut: float) -> str:
         if self._column.has_levels:

@@ -7,8 +7,7 @@ from gaintree.tree.fitted import Fitted
 
 class Step(NamedTuple):
     fitted: Fitted
-    edit: dict[str, Any] | None = None  # the keywords of `Model.edit`, if the tree changed
-    ignored: tuple[str, ...] = ()  # columns that growing leaves out
+    edits: tuple[dict[str, Any], ...] = ()  # the keywords of each `Model.edit` that led to it
 
 
 class History:
@@ -25,7 +24,7 @@ class History:
 
     @property
     def edits(self) -> list[dict[str, Any]]:
-        return [step.edit for step in self._done if step.edit]
+        return [edit for step in self._done for edit in step.edits]
 
     @property
     def can_undo(self) -> bool:

@@ -3,6 +3,7 @@
 import base64
 import io
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ import msgspec
 from gaintree.atomic import write_bytes
 from gaintree.display import counted
 from gaintree.errors import GaintreeError
+from gaintree.explain.figures import Figures
 from gaintree.interactive import requests as asked
 from gaintree.interactive.history import History, Step
 from gaintree.interactive.nodes import SelectedNode
+from gaintree.interactive.restricting import edits_to_restrict
 from gaintree.interactive.script import Origin, script_of
 from gaintree.interactive.views import TreeView, candidate_rows
 from gaintree.io.options import READ_OPTIONS
@@ -32,6 +35,10 @@ _SEEN_BEFORE = (
     "test, start again with a test table, or with no model."
 )
 _MAYBE_SEEN = "If the saved model was trained on them, they flatter its splits."
+_NO_LARGER = "No further split is worth its leaf, so the tree has {leaves}."
+_STILL_TESTED = (
+    "The tree still tests {name}, in a split of your own or above one. Prune that to remove it."
+)
 _FILE_NAMES = {
     "model": "model.json",
     "script": "edits.py",
@@ -72,7 +79,7 @@ class Session:
         first = Step(model.fitted)
         self._history = History(first)
         if bare and model.n_leaves > 1:
-            self._history = History(self._edited({"node": 0, "prune": True})[0])
+            self._history = History(self._edited([{"node": 0, "prune": True}])[0])
         self._start = self._view = TreeView(
             self._history.current.fitted, self._editor.rows, self._test
         )
@@ -137,7 +144,6 @@ class Session:
     def _change(self, request: asked.Change) -> list[str]:
         """Returns what the user should be told."""
         history = self._history
-        ignored = history.current.ignored
         edit: dict[str, Any] = {"node": request.node}
         match request:
             case asked.Undo():
@@ -164,38 +170,36 @@ class Session:
             case asked.Decide():
                 edit["predict"] = request.text
             case asked.Restrict():
-                edit, ignored = self._restricted(request)
-        if edit.get("regrow") and ignored:
-            edit["ignore"] = list(ignored)
-        edit = {name: value for name, value in edit.items() if value is not None}
-        step, notes = self._edited(edit) if len(edit) > 1 else (Step(history.current.fitted), [])
-        history.add(step._replace(ignored=ignored))
+                return self._restrict(request)
+        step, notes = self._edited(
+            [{name: each for name, each in edit.items() if each is not None}]
+        )
+        history.add(step)
+        n_leaves = step.fitted.tree.n_leaves
+        if isinstance(request, asked.Resize) and n_leaves < request.leaves:
+            notes.append(_NO_LARGER.format(leaves=counted(n_leaves, "leaf", "leaves")))
         return notes
 
-    def _restricted(self, request: asked.Restrict) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """The edit, which regrows the tree if that tests the column; and the ignored columns."""
-        fitted, _, ignored = self._history.current
-        columns = fitted.schema.columns
-        name = columns[request.column].name
-        before = {columns[at].name: way for at, way in fitted.recipe.monotone}
-        after = {each: way for each, way in before.items() if each != name}
-        ignored = tuple(each for each in ignored if each != name)
-        if request.way == "ignored":
-            ignored += (name,)
-        elif request.way != "free":
-            after[name] = request.way
-        edit: dict[str, Any] = {"node": 0}
-        if after != before:
-            edit["monotone"] = after
-        if request.column in fitted.used_columns:
-            edit |= {"regrow": True, "max_leaves": fitted.tree.n_leaves}
-        return edit, ignored
+    def _restrict(self, request: asked.Restrict) -> list[str]:
+        before = self._history.current.fitted
+        step, notes = self._edited(edits_to_restrict(before, request.column, request.way))
+        self._history.add(step)
+        if step.fitted.recipe.monotone != before.recipe.monotone:
+            notes += Figures(step.fitted).pooling_remarks()
+        if request.way == "ignored" and request.column in step.fitted.used_columns:
+            notes.append(_STILL_TESTED.format(name=before.schema.columns[request.column].name))
+        return notes
 
-    def _edited(self, edit: dict[str, Any]) -> tuple[Step, list[str]]:
-        request = Request(**edit)
-        request.check(self._history.current.fitted)
-        fitted, notes = self._editor.edited(self._history.current.fitted, request)
-        return Step(fitted, edit), [str(note).replace("`", "") for note in notes]
+    def _edited(self, edits: Sequence[dict[str, Any]]) -> tuple[Step, list[str]]:
+        fitted = self._history.current.fitted
+        told: list[str] = []
+        for edit in edits:
+            request = Request(**edit)
+            request.check(fitted)
+            fitted, notes = self._editor.edited(fitted, request)
+            # Among several edits, one that changes nothing is no news.
+            told += [str(note) for note in notes if len(edits) == 1 or note.kind != "same-tree"]
+        return Step(fitted, tuple(edits)), [text.replace("`", "") for text in dict.fromkeys(told)]
 
     def _keep(self) -> list[str]:
         """Save the model and the script. A failure is told, and the edit stands."""
@@ -237,22 +241,22 @@ class Session:
 
     def _node(self, node: int) -> dict[str, Any]:
         view = self._current()
-        ignored = self._history.current.ignored
         rows = []
         if view.fitted.rows[node]:
             selected = self._selection(node)
             rows = candidate_rows(view, selected.searched, selected.candidates)
-        return view.node(node) | {"candidates": [row for row in rows if row["name"] not in ignored]}
+        allowed = [row for row in rows if row["column"] not in view.fitted.recipe.barred]
+        return view.node(node) | {"candidates": allowed}
 
     def _state(self, node: int) -> dict[str, Any]:
         history = self._history
-        fitted, _, ignored = history.current
-        ways = dict(fitted.recipe.monotone)
+        fitted = history.current.fitted
+        ways = dict(fitted.recipe.monotone) | dict.fromkeys(fitted.recipe.barred, "ignored")
         can_constrain = fitted.recipe.is_binary and len(fitted.schema.label.classes) <= 2
         columns = [
             {
                 "name": column.name,
-                "way": "ignored" if column.name in ignored else ways.get(at, "free"),
+                "way": ways.get(at, "free"),
                 "isOrdered": can_constrain and column.kind != "category",
             }
             for at, column in enumerate(fitted.schema.columns)

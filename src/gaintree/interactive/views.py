@@ -95,7 +95,7 @@ class TreeView:
         if self.tested:
             sides.append(("Test ", self.tested.figures, self.tested.has_figures))
         for prefix, figures, is_shown in sides:
-            gains = gains_of(figures, is_shown, nodes)
+            gains = gains_of(figures, is_shown, nodes, captions)
             cells = {
                 "rows": [rounded_rows(figures.rows[node]) for node in nodes],
                 captions.words.value if captions.has_scale else "as predicted": [

@@ -15,6 +15,7 @@ from gaintree.tree.tree import GROUPS, LEAF, MAX_DEPTH
 _WORTH_MENTIONING = 0.01
 _FEWEST_ROWS_FOR_LARGER = 10_000
 _CAPPED_SHARE = 0.9
+_FEW_GROUPS = 10
 # A category of this many values may be a scale whose order nobody declared.
 _SCALE_SIZES = range(3, 8)
 _LIMITS = ("min_gain", "min_impurity_decrease", "min_samples_split", "min_weight_fraction_leaf")
@@ -152,6 +153,12 @@ def _why_one_leaf(fitted: Fitted, learner: Learner) -> Note:
         )
     if recipe.pruning == "none" or recipe.ccp_alpha == 0:
         return because("no column divides the rows. Add columns that do.")
+    if fitted.schema.group and 0 < fitted.n_groups < _FEW_GROUPS:
+        return because(
+            f"{rows} are too few cases to tell a split from chance. To predict more rows of these "
+            "same groups, name {columns} in `categorical` instead.",
+            (fitted.schema.group,),
+        )
     if fitted.suits_a_textbook_learner:
         choices = "id3 or c45" if has_classes else "cart and `pruning=none`"
         why = f"{rows} tell auto too little. For a classroom table, set `algorithm` to {choices}."

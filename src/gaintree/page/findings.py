@@ -39,9 +39,10 @@ def notable_groups(captions: Captions) -> dict[int, str]:
     groups = {}
     if value[highest] > value[0]:
         groups[highest] = f"Highest {noun}" + caveat * bool(value[highest] < value[leaves].max())
+    largest_title = f"Largest share of {captions.whole}"
     middle = max(leaves, key=lambda leaf: (cases[leaf], share[leaf]))
     if {highest, lowest}.isdisjoint([middle, *captions.tree.path(middle)]):
-        groups[middle] = "Largest segment" if captions.is_numeric else "Most cases"
+        groups[middle] = largest_title if captions.is_numeric else "Most cases"
     if value[lowest] < value[0]:
         groups[lowest] = f"Lowest {noun}" + caveat * bool(value[lowest] > value[leaves].min())
     return groups

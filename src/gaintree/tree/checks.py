@@ -111,6 +111,7 @@ def _check_recipe_columns(recipe: Recipe, schema: Schema) -> None:
         "split_first": recipe.split_first,
         "monotone": [column for column, _ in recipe.monotone],
         "round_to": [column for column, _ in recipe.round_to],
+        "barred": recipe.barred,
     }
     for name, columns in named.items():
         exist = all(0 <= column < len(schema.columns) for column in columns)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from gaintree.display import exact_number
+from gaintree.display import exact_number, series
 from gaintree.language import tr
 from gaintree.tree.conditions import path_conditions, shown_condition
 from gaintree.tree.edits import Edit
@@ -62,6 +62,8 @@ def _sentence(fitted: Fitted, edit: Edit) -> str:
         return tr("Recounted from new data.")
     if edit.action == "constrain":
         return tr("Changed the monotone constraints.")
+    if edit.action == "bar":
+        return _barred_text(fitted, edit)
     if edit.node is None:
         place = tr("an earlier segment")
     else:
@@ -70,6 +72,13 @@ def _sentence(fitted: Fitted, edit: Edit) -> str:
     column = "" if edit.column is None else fitted.schema.columns[edit.column].name
     deed = tr(_deed(edit, bool(detail)), detail=detail, column=column)
     return tr("At {place}: {deed}.", place=place, deed=deed)
+
+
+def _barred_text(fitted: Fitted, edit: Edit) -> str:
+    names = [fitted.schema.columns[index].name for index in fitted.recipe.barred]
+    if edit.replaced or not names:
+        return tr("Changed the barred columns.")
+    return tr("Barred {columns} from new splits.", columns=series(names))
 
 
 def _deed(edit: Edit, has_detail: bool) -> str:

@@ -6,8 +6,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import replace
 
-Action = Literal["split", "prune", "regrow", "name", "refit", "decide", "constrain"]
+Action = Literal["split", "prune", "regrow", "name", "refit", "decide", "constrain", "bar"]
 _Index = Annotated[int, msgspec.Meta(ge=0)]
+# The earlier action at the same node that each one replaces.
+_REPLACES = {"split": "split", "prune": "split", "name": "name", "decide": "decide", "bar": "bar"}
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -16,7 +18,7 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     action: Action
     node: _Index | None = None  # None for a refit, and once the node is gone
     column: _Index | None = None  # of an imposed split
-    replaced: bool = False  # a later edit replaced this split, name or decision
+    replaced: bool = False  # a later edit replaced it
 
 
 def renumbered(edits: Iterable[Edit], numbers: Mapping[int, int]) -> tuple[Edit, ...]:
@@ -31,12 +33,9 @@ def renumbered(edits: Iterable[Edit], numbers: Mapping[int, int]) -> tuple[Edit,
 
 def logged(edits: Iterable[Edit], new: Edit) -> tuple[Edit, ...]:
     """The log with one more edit, and with what that replaces marked."""
-    overrules = {"split": "split", "prune": "split", "name": "name", "decide": "decide"}.get(
-        new.action
-    )
     result = []
     for edit in edits:
-        if edit.node == new.node and edit.action == overrules:
+        if edit.node == new.node and edit.action == _REPLACES.get(new.action):
             edit = replace(edit, replaced=True)
         result.append(edit)
     return (*result, new)

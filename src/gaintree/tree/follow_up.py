@@ -120,6 +120,12 @@ def kaplan_meier(exits: Exits, horizon: float) -> tuple[np.ndarray, Curve]:
     return figures.round(_DECIMALS), _thinned(curve, horizon)
 
 
+def is_followed_to(figures: np.ndarray, horizon: float) -> bool:
+    """Whether a row reached the horizon, or enough of them show that none would."""
+    are_all_gone = figures[CHANCE] == 1 and figures[EFFECTIVE_ROWS] >= FEWEST_CASES
+    return bool(figures[LONGEST] >= horizon or are_all_gone)
+
+
 def _thinned(curve: Curve, horizon: float) -> Curve:
     """A long curve keeps evenly spaced steps, and the last before the horizon."""
     if len(curve.times) <= _MOST_STEPS:

@@ -37,6 +37,7 @@ _NO_OPTION = (
     "redaction",
     "textbook",
     "tie_winner",
+    "barred",
 )
 
 
@@ -79,6 +80,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     split_first: tuple[int, ...] = ()
     monotone: tuple[tuple[int, Literal["up", "down"]], ...] = ()
     round_to: tuple[tuple[int, float], ...] = ()
+    barred: tuple[int, ...] = ()  # an edit keeps these out of every regrowth
 
     @property
     def criterion(self) -> str:

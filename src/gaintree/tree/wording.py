@@ -202,6 +202,13 @@ def _reads_as_grammar(value: str) -> bool:
     return ", " in value or (len(words) > 1 and not _GRAMMAR.isdisjoint(words))
 
 
+def _need_quotes(values: list[str]) -> bool:
+    """Even alone, a value such as 'not very' would read as a negation."""
+    if tr("missing") in values or any(each.casefold().split()[:1] == ["not"] for each in values):
+        return True
+    return len(values) > 1 and any(map(_reads_as_grammar, values))
+
+
 def _levels_phrase(
     levels: list[int], negated: bool, takes_new: bool, column: Column, most: int | None, verb: str
 ) -> Phrase | None:
@@ -210,7 +217,7 @@ def _levels_phrase(
         return _anything(column)
     if column.kind == "ordered" and len(levels) > 2 and levels[-1] - levels[0] < len(levels):
         words = [tr("{low} to {high}", low=words[0], high=words[-1])]
-    elif tr("missing") in words or (len(words) > 1 and any(map(_reads_as_grammar, words))):
+    elif _need_quotes(words):
         words = [f'"{word}"' for word in words]
     if most is not None and len(words) > most + 1:
         words[most:] = [tr("{n:,} more", n=len(words) - most)]

@@ -20,6 +20,7 @@ _TESTS = ("statistic", "freedoms", "p_value", "adjusted_p_value")
 
 def to_dict(sheet: Worksheet) -> dict[str, Any]:
     recipe = msgspec.structs.asdict(sheet.recipe)
+    del recipe["barred"]  # only an edit sets it
     recipe["criterion"] = sheet.recipe.criterion
     recipe["class_weight"] = list(recipe["class_weight"])
     for option in ("monotone", "round_to"):

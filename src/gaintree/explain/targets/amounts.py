@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gaintree.display import clauses, figure, percent, quantity
-from gaintree.explain.intervals import mean_reach
+from gaintree.explain.intervals import Z_95, mean_reach
 from gaintree.explain.targets import numbers
 from gaintree.explain.targets.numbers import covering_nodes
 from gaintree.explain.targets.records import Claim, Measures, ScoreRow, Sums
@@ -66,7 +66,7 @@ def measure(figures: "Figures") -> Measures:
     average = np.nansum(rate[top] * figures.share[top])
     exposure = fitted.counts[:, 0] * (fitted.schema.label.exposure_unit or 1)
     reach = mean_reach(deviation, figures.effective_rows, figures.n_groups)
-    low, high = rate_interval(rate, reach, figures.effective_rows, figures)
+    low, high = rate_interval(rate, reach, figures.effective_rows, exposure, figures)
     return Measures(
         value=rate,
         average=np.full(len(rate), average),
@@ -78,7 +78,11 @@ def measure(figures: "Figures") -> Measures:
 
 
 def rate_interval(
-    rate: np.ndarray, reach: np.ndarray, effective_rows: np.ndarray, figures: "Figures"
+    rate: np.ndarray,
+    reach: np.ndarray,
+    effective_rows: np.ndarray,
+    exposure: np.ndarray,
+    figures: "Figures",
 ) -> tuple[np.ndarray, np.ndarray]:
     """Amounts are skewed, so the interval is symmetric in their logarithm."""
     assert figures.fitted.distribution is not None
@@ -86,9 +90,20 @@ def rate_interval(
     rates, deviations = figures.fitted.distribution[top].T
     shares = figures.share[top]
     dispersion = np.nansum(deviations**2 * shares) / (np.nansum(rates * shares) or 1)
+    if figures.has_exposure and _are_counts(figures.fitted):
+        # A few rows can agree by chance more closely than counts of events ever would again.
+        reach = np.maximum(reach, Z_95 * np.sqrt(rate / exposure))
     factor = np.where(effective_rows > 1, np.exp(reach / rate), np.nan)
     high = np.where(rate <= 0, _UNSEEN_AMOUNTS * dispersion / effective_rows, rate * factor)
     return np.where(rate <= 0, 0, rate / factor), high
+
+
+def _are_counts(fitted: FittedModel) -> bool:
+    """Whether the amount at every end is a whole number."""
+    assert fitted.distribution is not None
+    exposures = fitted.counts[fitted.ends, 0] * fitted.schema.label.exposure_unit
+    amounts = np.nan_to_num(fitted.distribution[fitted.ends, MEAN]) * exposures
+    return bool(np.allclose(amounts, amounts.round(), rtol=1e-6, atol=1e-6))
 
 
 def _per(figures: "Figures") -> str:

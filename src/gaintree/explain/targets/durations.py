@@ -220,7 +220,7 @@ def rankings(exits: Exits, horizon: float) -> RankedSums:
     for key in np.unique(exits.keys).tolist():
         own = exits.of_key(key)
         figures, _ = kaplan_meier(own, horizon)
-        if figures[curves.LONGEST] >= horizon or figures[curves.CHANCE] == 1:
+        if curves.is_followed_to(figures, horizon):
             found.append((key, own.weight.sum(), own.weight.sum() * figures[curves.CHANCE]))
     return RankedSums(*np.array(found).reshape(-1, 3).T)
 

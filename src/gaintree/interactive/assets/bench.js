@@ -76,7 +76,7 @@ class Bench {
     for (const [id, act] of Object.entries(changes)) {
       this.part(id).addEventListener("change", (event) => act(event.target));
     }
-    this.part("size").addEventListener("input", ({ target }) => (this.part("leaves").value = target.value));
+    this.part("size").addEventListener("input", ({ target }) => this.showSize(Number(target.value)));
     for (const button of this.root.querySelectorAll("[data-file]")) {
       button.addEventListener("click", () => this.ask("download", { what: button.dataset.file }));
     }
@@ -198,11 +198,16 @@ class Bench {
     this.drawSettings();
   }
 
+  showSize(leaves) {
+    this.part("leaves").value = leaves;
+    this.part("leaves-noun").textContent = leaves === 1 ? "leaf" : "leaves";
+  }
+
   // The fields that a refusal must put back.
   drawSettings() {
     const { tree, node } = this;
     Object.assign(this.part("size"), { max: tree.mostLeaves, value: tree.leaves });
-    this.part("leaves").value = tree.leaves;
+    this.showSize(tree.leaves);
     this.part("recount").checked = tree.recounts;
     this.part("name").value = node.name;
     const classes = tree.classes.map((name) => [name, name]);

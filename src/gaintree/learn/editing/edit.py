@@ -14,7 +14,7 @@ from gaintree.learn.editing.imposing import imposed
 from gaintree.learn.editing.refit import refit
 from gaintree.learn.editing.request import Request, check_node
 from gaintree.learn.editing.segments import NodeSearch, Regrowth, regrown
-from gaintree.learn.editing.table_values import read_rows, widened, without_unlisted_levels
+from gaintree.learn.editing.table_values import read_rows, widened, without_undone_levels
 from gaintree.learn.finishing.monotone import decisions_keep_order
 from gaintree.learn.growing.nodes import Nodes
 from gaintree.learn.settings import find_columns, resolve_monotone
@@ -42,9 +42,7 @@ _DECIDED_AGAINST = Note(
     "decided-against", "A decision overrules `monotone`, so the predictions no longer keep to it."
 )
 _NAMES_DROPPED = "The segments named {values} are gone, and their names with them."
-_DECISIONS_DROPPED = Note(
-    "decisions-dropped", "Segments with a decision are gone, and it with them."
-)
+_DECISIONS_DROPPED = Note("decisions-dropped", "This removed a segment that had a decision.")
 _SAME_TREE = Note("same-tree", "Growing again gave the splits that were there, so nothing changed.")
 
 
@@ -109,6 +107,8 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
         edits.append(Edit("refit"))
     if request.monotone is not None:
         edits.append(Edit("constrain", 0))
+    if request.barred is not None:
+        edits.append(Edit("bar", 0))
     if request.split is not None:
         edits.append(Edit("split", node, int(edited.tree.column[node])))
         outputs = edited.tree.outputs[edited.tree.children(node)]
@@ -120,10 +120,10 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
         edits.append(Edit("prune", node))
     if request.regrow:
         edited = _with_labels_kept(fitted, edited, table)
-    if request.regrow and request.split is None and edited.tree.has_splits_of(before.tree):
-        notes.append(_SAME_TREE)
-    elif request.regrow:
-        edits.append(Edit("regrow", node))
+        if request.split is not None or not edited.tree.has_splits_of(before.tree):
+            edits.append(Edit("regrow", node))
+        elif not edits:
+            notes.append(_SAME_TREE)
     if lost := set(fitted.names.values()) - set(edited.names.values()):
         notes.append(Note("names-dropped", _NAMES_DROPPED, values=tuple(sorted(lost))))
     if len(edited.decisions) < len(fitted.decisions):
@@ -135,7 +135,7 @@ def _edited(fitted: Fitted, table: BinnedTable, request: Request) -> tuple[Fitte
     if request.name is not None:
         edited = _named(edited, node, request.name.strip())
         edits.append(Edit("name", node))
-    edited = without_unlisted_levels(edited)
+    edited = without_undone_levels(edited, before)
     if request.changes_splits:
         kept_notes = tuple(note for note in edited.notes if note.kind not in _NOTES_ON_SIZE)
         edited = replace(edited, notes=kept_notes)
@@ -161,13 +161,20 @@ def _with_labels_kept(old: Fitted, new: Fitted, table: BinnedTable) -> Fitted:
     numbers = same_segments(old, {*old.names, *old.decisions}, new)
     names = {numbers[at]: each for at, each in old.names.items() if at in numbers}
     decisions = {numbers[at]: each for at, each in old.decisions.items() if at in numbers}
-    kept = replace(new, names=names | new.names, decisions=decisions | new.decisions)
+    edits = tuple(
+        structs.replace(edit, node=numbers[was.node]) if was.node in numbers else edit
+        for was, edit in zip(old.edits, new.edits, strict=True)
+    )
+    kept = replace(new, names=names | new.names, decisions=decisions | new.decisions, edits=edits)
     # The outputs of a number hold its decisions.
     return refit(kept, table, {})[0] if decisions and old.schema.label.is_numeric else kept
 
 
 def _with_settings(fitted: Fitted, node: int, request: Request) -> Fitted:
-    """A decision replaces those below its node. `monotone` replaces all the constraints."""
+    """A decision replaces those below its node. `monotone` and `barred` replace the model's."""
+    if request.barred is not None:
+        barred = find_columns(request.barred, fitted.schema, "barred")
+        fitted = replace(fitted, recipe=structs.replace(fitted.recipe, barred=barred))
     if request.monotone is not None:
         monotone = resolve_monotone(request.monotone, fitted.schema) if request.monotone else ()
         fitted = replace(fitted, recipe=structs.replace(fitted.recipe, monotone=monotone))
@@ -182,7 +189,7 @@ def _with_settings(fitted: Fitted, node: int, request: Request) -> Fitted:
 
 def _limits(fitted: Fitted, request: Request) -> Regrowth:
     ignored = find_columns(request.ignore or (), fitted.schema, "ignore")
-    return Regrowth(request.max_leaves, request.max_depth, ignored)
+    return Regrowth(request.max_leaves, request.max_depth, ignored + fitted.recipe.barred)
 
 
 def _new_subtrees(

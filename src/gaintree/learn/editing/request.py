@@ -28,6 +28,7 @@ class Request(NamedTuple):
     max_depth: int | None = None
     ignore: Sequence[str] | None = None
     monotone: Mapping[str, Any] | None = None
+    barred: Sequence[str] | None = None
 
     @property
     def changes_splits(self) -> bool:
@@ -49,7 +50,7 @@ class Request(NamedTuple):
 
     def check(self, fitted: Fitted) -> None:
         self._check_limits()
-        actions = (self.name, self.predict, self.monotone)
+        actions = (self.name, self.predict, self.monotone, self.barred)
         has_action = self.changes_splits or any(each is not None for each in actions)
         if self.node is None and not has_action:
             return
@@ -103,7 +104,10 @@ class Request(NamedTuple):
             except GaintreeError as error:
                 raise GaintreeError(str(error).replace("`positive`", "`predict`")) from None
         try:
-            number = float(self.predict)
+            if label.outcomes and isinstance(self.predict, str) and "%" in self.predict:
+                number = float(self.predict.strip().removesuffix("%")) / 100
+            else:
+                number = float(self.predict)
         except (TypeError, ValueError):
             number = math.nan
         if label.measure and not 0 <= number <= (1 if label.outcomes else math.inf):

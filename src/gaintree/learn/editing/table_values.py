@@ -26,7 +26,7 @@ from gaintree.schema.types.parser import Parser
 from gaintree.schema.types.value_labels import as_known
 from gaintree.tree.fitted import Fitted
 from gaintree.tree.predictor import router_of
-from gaintree.tree.tree import Edges
+from gaintree.tree.tree import Edges, Tree
 from gaintree.tree.wording import class_name
 
 _NO_ORDER = (
@@ -86,18 +86,31 @@ def widened(fitted: Fitted, rows: Dataset) -> Fitted:
     return _with_new_levels_listed(_under_schema(fitted, rows.schema), fitted.schema, rows)
 
 
-def without_unlisted_levels(fitted: Fitted) -> Fitted:
-    """Forgets the categories that no branch lists, such as one that only a removed split did."""
-    tree = fitted.tree
-    edge_of_level = np.repeat(np.arange(tree.n_nodes), np.diff(tree.edges.level_start))
-    tested = tree.column[tree.parent[edge_of_level]]
+def without_undone_levels(fitted: Fitted, before: Fitted) -> Fitted:
+    """Forgets the categories that a removed imposed split named, unless a branch lists them.
+
+    Both models have one schema. Other categories stay, or a check would take them for new ones.
+    """
+    old = before.tree
+    if old.imposed is None:
+        return fitted
+    is_rest = np.arange(old.n_nodes) == (old.first_child + old.other)[old.parent]
+    named = _listed_levels(old, old.imposed[old.parent] & ~is_rest)
+    undone = named - _listed_levels(fitted.tree, np.ones(fitted.tree.n_nodes, bool))
     columns = list(fitted.schema.columns)
-    for index in tree.used_columns:
+    for index in {index for index, _ in undone}.intersection(fitted.used_columns):
         column = columns[index]
         if column.kind == "category":
-            listed = np.unique(tree.edges.levels[tested == index]).tolist()
-            columns[index] = _with_levels(column, tuple(column.levels[at] for at in listed))
+            kept = (each for at, each in enumerate(column.levels) if (index, at) not in undone)
+            columns[index] = _with_levels(column, tuple(kept))
     return _under_schema(fitted, structs.replace(fitted.schema, columns=tuple(columns)))
+
+
+def _listed_levels(tree: Tree, branches: np.ndarray) -> set[tuple[int, int]]:
+    """Each column and level that the marked branches list."""
+    owners = np.repeat(np.arange(tree.n_nodes), np.diff(tree.edges.level_start))
+    pairs = np.column_stack([tree.column[tree.parent[owners]], tree.edges.levels])
+    return {(column, level) for column, level in pairs[branches[owners]].tolist()}
 
 
 def narrowed(rows: Dataset, fitted: Fitted) -> Dataset:
