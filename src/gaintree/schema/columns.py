@@ -116,9 +116,9 @@ class JudgedColumns:
         for name, column in by_name.items():
             self._judge(name, column, profiles)
         self._judge_panel()
-        self._judge_leaks(profiles)
         if roles.has_duration:
             self._judge_restatements()
+        self._judge_leaks(profiles)
         self.notes += [note for each in self.kept.values() for note in each.notes]
         self._note_sentinels()
         self._note_nominal_numbers()
@@ -267,8 +267,7 @@ class JudgedColumns:
                 del self.kept[name]
                 self._leave_out(name, leakage.COPY)
             else:
-                self.suspects.append(name)
-                self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
+                self._suspect(name)
 
     def _judge_restatements(self) -> None:
         samples = leakage.samples_by_outcome(self.rows)
@@ -279,9 +278,13 @@ class JudgedColumns:
             if self._is_judged(name):
                 del self.kept[name]
                 self._leave_out(name, leakage.RESTATES_DURATION)
-            elif name not in self.suspects:
-                self.suspects.append(name)
-                self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
+            else:
+                self._suspect(name)
+
+    def _suspect(self, name: str) -> None:
+        if name not in self.suspects:
+            self.suspects.append(name)
+            self.notes.append(Note("suspects", _NOTES["suspects"], (name,)))
 
     def _leave_out(self, name: str, reason: str) -> None:
         self.left_out[name] = reason

@@ -39,6 +39,7 @@ _FEWEST_DIFFERING = 10
 def screen_keys(
     cells: list[np.ndarray],
     units: Sequence[int],
+    seeks_traits: Sequence[bool],
     periods: list[np.ndarray],
     is_time: Sequence[bool],
     rows: Rows,
@@ -52,6 +53,7 @@ def screen_keys(
     _screen(
         Columns(cells),
         np.array(units, np.int64),
+        np.array(seeks_traits, bool),
         Columns(periods),
         np.array(most_equal, np.int64),
         len(rows.labels),
@@ -68,6 +70,7 @@ def screen_keys(
 def _screen(
     cells: Columns,
     units: Integers,
+    seeks_traits: Flags,
     periods: Columns,
     most_equal: Integers,
     n_rows: int,
@@ -87,9 +90,10 @@ def _screen(
         n_pairs, n_met = _find_pairs(cells, units[at], n_rows, table[: len(table) // 2], pairs)
         if n_pairs < max(FEWEST_CLASHES, min(_PAIRS, _LEAST_PAIRS_PER_UNIT * sampled * n_met)):
             continue
-        for column in range(1, len(cells)):
-            if column != units[at]:
-                traits[at * len(cells) + column] = _is_trait(cells, column, pairs, n_pairs)
+        if seeks_traits[at]:
+            for column in range(1, len(cells)):
+                is_trait = column != units[at] and _is_trait(cells, column, pairs, n_pairs)
+                traits[at * len(cells) + column] = is_trait
         for period in range(len(periods)):
             n_left = 1 + most_equal[period] * n_pairs // _PAIRS
             for pair in range(n_pairs):

@@ -84,6 +84,12 @@ class Candidate(msgspec.Struct):
             return False
         return not (self.is_time or kind_of_name(self.column.name) == "measure")
 
+    def may_number_small_groups(self, n_rows: int) -> bool:
+        if self.most_values * _MOST_ROWS_PER_UNIT < n_rows:
+            return False
+        is_dense = self.most_values * _LEAST_DENSITY * _LEAST_ROWS_PER_UNIT <= n_rows
+        return is_dense or is_named_as_id(self.column.name)
+
 
 @lru_cache(maxsize=4096)
 def is_named_as_period(name: str) -> bool:
@@ -99,12 +105,15 @@ def find_panel(
         return None
     n_rows = len(rows.labels)
     periods = _periods(candidates, n_rows)
+    seeks_traits = [candidates[name].may_number_small_groups(rows.n_rows) for name in units]
+    if not (periods or any(seeks_traits)):
+        return None
     cells = [rows.labels, *(each.values[:n_rows] for each in candidates.values())]
     places = {name: at for at, name in enumerate(candidates, 1)}
     is_time = {names: all(candidates[name].is_time for name in names) for names in periods}
     unit_places = [places[name] for name in units]
     passes, traits = screen_keys(
-        cells, unit_places, list(periods.values()), list(is_time.values()), rows
+        cells, unit_places, seeks_traits, list(periods.values()), list(is_time.values()), rows
     )
 
     found = []
