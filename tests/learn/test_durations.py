@@ -1,5 +1,7 @@
 """The time to an event, against lifelines."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -66,6 +68,8 @@ def test_the_estimate_is_calibrated():
     assert result.concordance > 0.6 and not result.at_chance
     assert result.actual_chance == pytest.approx(result.predicted_chance, abs=0.02)
     assert result.calibration_error < 0.08
+    high = replace(result, predicted_chance=result.actual_chance + 0.014)
+    assert "Overall it is 1.4 points too high." in high.summary()
 
 
 def test_groups_that_were_only_watched_for_less_time_are_not_split():

@@ -278,10 +278,13 @@ def main_scores(result: "Evaluation") -> str:
 def _calibration(result: "Evaluation") -> str:
     if result.calibration_error is None or result.horizon is None:
         return "No row was followed to the horizon, so the chances cannot be checked."
+    assert result.predicted_chance is not None and result.actual_chance is not None
+    # The gap is given alone, since a mean of the leaves' curves is not the curve of all rows.
+    gap = round(100 * (result.predicted_chance - result.actual_chance), 1)
+    overall = f"{abs(gap)} points too {'high' if gap > 0 else 'low'}" if gap else "right"
     return (
-        f"By {exact_number(result.horizon)} it predicts {score_text(result.predicted_chance)}, "
-        f"against {score_text(result.actual_chance)} in fact. A leaf's chance is off by "
-        f"{100 * result.calibration_error:.1f} points on average."
+        f"A leaf's chance by {exact_number(result.horizon)} is off by "
+        f"{100 * result.calibration_error:.1f} points on average. Overall it is {overall}."
     )
 
 
