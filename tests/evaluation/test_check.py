@@ -184,6 +184,15 @@ def test_periods(model, saved, by, periods):
     assert list(gaintree.check(model, saved(loans(1)), by=by).periods) == periods
 
 
+def test_the_table_by_period_lists_only_rules_that_have_a_figure(model):
+    new = pl.concat([loans(1).filter(~SEGMENT), loans(2).filter(SEGMENT).head(3)])
+    table = str(gaintree.check(model, new, by="month")).split("for a change:")[1].split("\n\n")[1]
+    listed = [int(line.split()[0]) for line in table.splitlines()[1:]]
+    assert len(listed) == model.n_leaves - 1
+    assert rule_of_segment(model) not in listed
+    assert "No rule has enough rows" in str(gaintree.check(model, loans(1, 20), by="week"))
+
+
 def test_a_change_in_one_month_is_found_there(model):
     march = pl.col("day").dt.month() == 3
     new = pl.concat([loans(1, 12_000).filter(~march), loans(2, 12_000, factor=3).filter(march)])

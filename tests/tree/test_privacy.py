@@ -120,6 +120,7 @@ def test_the_scores_of_a_period_leave_out_its_lone_row():
     result = gaintree.check(model, table.with_columns(ward=ward.otherwise(pl.lit("b"))), by="ward")
     assert result.evaluation.rows == 400
     assert result.periods["b"].evaluation.rows == result.periods["b"].rows - 1
+    assert "The scores leave out 1 row" in str(result).split("By period")[1]
 
 
 def test_a_rule_that_takes_in_a_withheld_row_does_not_count_it():

@@ -12,7 +12,7 @@ from gaintree.evaluation.result import Evaluation, frame_of
 from gaintree.explain.document import Block, Document, Heading, Table
 from gaintree.explain.figures import Figures
 from gaintree.explain.tested import Beside
-from gaintree.notes import Note, tell
+from gaintree.notes import Note, merged, tell
 from gaintree.tree.fitted import Fitted
 
 if TYPE_CHECKING:
@@ -248,6 +248,16 @@ class Check(Document):
             ]
             for name, each in self.periods.items()
         ]
+        notes = merged(note for each in self.periods.values() for note in each.notes)
+        return [
+            Heading("By period", 2),
+            Table(["period", "rows", "PSI", *names, "changed"], rows, words=(0, len(names) + 3)),
+            *(str(note) for note in notes if note.kind == "lone-rows"),
+            *self._rules_by_period(),
+        ]
+
+    def _rules_by_period(self) -> list[Block]:
+        """The rules that have a figure in one of the latest periods."""
         latest = dict(list(self.periods.items())[-_MOST_PERIODS_ACROSS:])
         cells = {rule.rule: [str(rule.rule)] for rule in self._listed()}
         for rule in (r for each in (self, *latest.values()) for r in each.rules if r.rule in cells):
@@ -259,12 +269,13 @@ class Check(Document):
                 text = score_text(rule.share_then if first else rule.share_now)
                 flag = rule.share_changed
             cells[rule.rule].append("* " * (flag and not first) + text)
+        rows = [row for row in cells.values() if set(row[2:]) != {"-"}]
         word = self._then.words.value if self.evaluation else "share"
+        if not rows:
+            return [f"No rule has enough rows in a period for a {word}."]
         return [
-            Heading("By period", 2),
-            Table(["period", "rows", "PSI", *names, "changed"], rows, words=(0, len(names) + 3)),
-            f"Each rule's {word}, with * where it has changed:",
-            Table(["rule", "then", *latest], list(cells.values()), words=()),
+            f"Each rule's {word}, in periods where it has enough rows, with * for a change:",
+            Table(["rule", "then", *latest], rows, words=()),
         ]
 
     def _column_blocks(self) -> list[Block]:
