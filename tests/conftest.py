@@ -8,12 +8,14 @@ from running import run
 from gaintree.jit import kernels
 from gaintree.precompile import precompile
 
-# With the JIT off, a test that reaches a larger table is skipped.
-MOST_INTERPRETED_CELLS = 6_000
+# With the JIT off, a test is skipped when it reaches a larger table, or has read too many.
+MOST_CELLS_IN_A_TABLE = 6_000
+MOST_CELLS_IN_A_TEST = 60_000
 
 
 class SmallWorkOnly:
     interpreted_seconds = 0.0
+    cells_so_far = 0
 
     @property
     def most_cells(self):
@@ -21,15 +23,19 @@ class SmallWorkOnly:
 
     @most_cells.setter
     def most_cells(self, n_cells):
-        if n_cells > MOST_INTERPRETED_CELLS:
+        self.cells_so_far += n_cells
+        if n_cells > MOST_CELLS_IN_A_TABLE or self.cells_so_far > MOST_CELLS_IN_A_TEST:
             pytest.skip("too large to run as plain Python")
 
 
 def pytest_sessionstart():
+    if not os.environ.get("NUMBA_DISABLE_JIT"):
+        precompile()
+
+
+def pytest_runtest_setup():
     if os.environ.get("NUMBA_DISABLE_JIT"):
         kernels._work = SmallWorkOnly()
-    else:
-        precompile()
 
 
 @pytest.fixture(scope="session")
