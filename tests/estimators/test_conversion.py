@@ -93,3 +93,13 @@ def test_impurities_and_class_weights_are_as_in_their_own_tree(criterion):
     np.testing.assert_allclose(ours.tree_.impurity, theirs.impurity, atol=1e-6)
     ratios = ours.tree_.weighted_n_node_samples / theirs.weighted_n_node_samples
     np.testing.assert_allclose(ratios, ratios[0], rtol=1e-6)
+
+
+def test_only_a_long_threshold_brings_the_note_on_rounding(recwarn):
+    labels = np.arange(200) % 2
+    blanks = gaintree.train(np.where(labels, np.nan, np.arange(200) % 7)[:, None], labels)
+    recwarn.clear()
+    assert blanks.to_sklearn().predict([[np.nan], [3]]).tolist() == [1, 0]
+    assert not recwarn
+    with pytest.warns(gaintree.GaintreeNote, match="7 digits"):
+        gaintree.train(1e9 + 1e3 * labels[:, None], labels).to_sklearn()

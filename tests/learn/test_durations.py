@@ -176,11 +176,12 @@ def test_a_withheld_row_is_not_in_the_baseline_hazard():
     assert len(saved) == 1
 
 
-def test_a_column_called_censored_needs_its_event_named():
-    table = customers().with_columns(censored=(pl.col("y") == "no").cast(int)).drop("y")
+@pytest.mark.parametrize("name", ["censored", "Survived", "is_retained"])
+def test_a_column_named_for_no_event_needs_its_event_named(name):
+    table = customers().with_columns((pl.col("y") == "no").cast(int).alias(name)).drop("y")
     with pytest.raises(GaintreeError, match="`positive`"):
-        gaintree.train(table, "censored", duration="months")
-    model = gaintree.train(table, "censored", duration="months", positive=0)
+        gaintree.train(table, name, duration="months")
+    model = gaintree.train(table, name, duration="months", positive=0)
     np.testing.assert_allclose(model.predict(table), train(customers()).predict(table))
 
 

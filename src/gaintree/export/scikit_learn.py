@@ -29,7 +29,9 @@ def to_sklearn(fitted: Fitted, classes: np.ndarray) -> Any:
     names = fitted.schema.input_names
     width = fitted.outputs.shape[1]
     nodes = _nodes(fitted)
-    if np.abs(nodes["threshold"]).max() > _WHOLE_IN_32_BITS:
+    # A split of the blanks from all known values has an infinite threshold.
+    thresholds = nodes["threshold"][np.isfinite(nodes["threshold"])]
+    if np.abs(thresholds).max() > _WHOLE_IN_32_BITS:
         tell([_ROUNDING])
     tree = Tree(len(names), np.array([width], np.intp), 1)
     values = np.ascontiguousarray(fitted.outputs[:, None, :], np.float64)

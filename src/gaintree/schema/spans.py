@@ -51,6 +51,7 @@ _EVENTS = frozenset(
     ]
 )
 _NO_EVENTS = frozenset(["0", "false", "f", "no", "n", "censored", "alive", "active", "否"])
+_NAMES_OF_NO_EVENT = ("censor", "alive", "active", "surviv", "living", "retain", "stayed", "存活")
 # The default horizon is a round time that this share of the rows are followed for.
 _FOLLOWED_SHARE = 0.5
 _HORIZON_DIGITS = 2
@@ -161,8 +162,8 @@ def event_label(label: Label, asked: Any) -> tuple[Label, int]:
 
 def _may_be_reversed(name: str, values: list[str]) -> bool:
     """In a column called `censored` or `alive`, 1 or yes may well mean no event."""
-    says_no_event = any(word in name.casefold() for word in ("censor", "alive", "active"))
-    return says_no_event and not {"1", "true", "t", "yes", "y"}.isdisjoint(values)
+    says_no_event = any(word in name.casefold() for word in _NAMES_OF_NO_EVENT)
+    return says_no_event and not {"1", "true", "t", "yes", "y", "是"}.isdisjoint(values)
 
 
 def with_horizon(label: Label, baseline: Baseline, asked: Any) -> Label:
