@@ -1,15 +1,24 @@
 import pytest
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A tab opens much faster than a window, so a blank one keeps this open."""
+    context = browser.new_context()
+    context.new_page()
+    return context
+
+
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, window, tmp_path):
     """Opens HTML from a file. The test fails on any console message, error or request."""
     pages, complaints = [], []
 
     def open_page(html, width=1366, height=657, **settings):
         path = tmp_path / f"page{len(pages)}.html"
         path.write_text(html, encoding="utf-8")
-        page = browser.new_page(viewport={"width": width, "height": height}, **settings)
+        page = browser.new_page(**settings) if settings else window.new_page()
+        page.set_viewport_size({"width": width, "height": height})
         pages.append(page)
         page.set_default_timeout(20_000)
         page.on("console", lambda message: complaints.append(message.text))
