@@ -207,6 +207,6 @@ def test_a_hidden_row_moves_no_figure_of_a_check(examples):
     model = gaintree.train(loans, "Amount").edit(loans, node=0, split="Age <= 60")
     young = loans.filter(pl.col("Age") <= 60)[:300]
     result = gaintree.check(model, pl.concat([young, loans.filter(pl.col("Age") > 60)[:1]]))
-    assert result.rate_now is None
-    assert np.isnan(result._now.value[[0, 2]]).all()
-    assert gaintree.check(model, young).rate_now == pytest.approx(young["Amount"].mean())
+    assert result.rate_now == pytest.approx(young["Amount"].mean())
+    np.testing.assert_allclose(result._now.value, [result.rate_now, result.rate_now, np.nan])
+    assert "The figures leave out 1 row" in result.standing()[-1]

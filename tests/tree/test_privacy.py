@@ -113,14 +113,20 @@ def test_a_page_of_a_later_table_does_not_depend_on_a_lone_row(kind):
     assert one.evaluation.rows == len(later) - 1
 
 
-def test_the_scores_of_a_period_leave_out_its_lone_row():
-    table = patients()
-    model = gaintree.train(table[:399], "pay", max_leaves=2)
+@pytest.mark.parametrize("kind", TARGETS)
+def test_a_check_does_not_depend_on_a_row_that_is_alone_in_its_period(kind):
+    target, other, options = TARGETS[kind]
     ward = pl.when((pl.col("age") > 50) & (pl.col("age") <= 100)).then(pl.lit("a"))
-    result = gaintree.check(model, table.with_columns(ward=ward.otherwise(pl.lit("b"))), by="ward")
-    assert result.evaluation.rows == 400
+    table = patients().with_columns(pay=target)
+    model = gaintree.train(table[:399], "pay", max_leaves=2, **options)
+    later = table.with_columns(ward=ward.otherwise(pl.lit("b")))
+    changed = later.clone()
+    changed[399, "pay"] = other
+    result, after = (gaintree.check(model, each, by="ward") for each in (later, changed))
+    assert result.to_dict() == after.to_dict()
+    assert (result.rows, result.evaluation.rows) == (400, 399)
     assert result.periods["b"].evaluation.rows == result.periods["b"].rows - 1
-    assert "The scores leave out 1 row" in str(result).split("By period")[1]
+    assert "The figures leave out 1 row" in str(result).split("By period")[1]
 
 
 def test_a_rule_that_takes_in_a_withheld_row_does_not_count_it():

@@ -65,7 +65,7 @@ def check(
 
         with source_of(data, options, {}, None, None) as source:
             result = compare_with_training(
-                fitted, lambda unscored: sum_over_parts(partial(work, unscored), source), options
+                fitted, lambda withheld: sum_over_parts(partial(work, withheld), source), options
             )
     else:
         cells = cells_of(data, options) if is_path(data) else data

@@ -112,7 +112,7 @@ class Check(Document):
         found.append(
             f"Now, on {counted(self.evaluation.rows, 'labelled row')}: {', '.join(pairs)}."
         )
-        return found
+        return found + [str(note) for note in self.notes if note.kind == "lone-rows"]
 
     @property
     def changed(self) -> bool:

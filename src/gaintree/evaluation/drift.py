@@ -9,13 +9,14 @@ import numpy as np
 
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.check import Check, ColumnChange, RuleChange
-from gaintree.evaluation.observation import NodeSums, Observation, Unscored
+from gaintree.evaluation.observation import NodeSums, Observation, Withholding
 from gaintree.evaluation.result import Evaluation
+from gaintree.evaluation.withholding import Sizes, Withheld, withheld_cells
 from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.targets import amounts, durations
-from gaintree.explain.tested import LONE_ROWS, Beside
+from gaintree.explain.tested import Beside
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
@@ -37,6 +38,7 @@ _LEAST_CHANGE = 0.1
 _LEAST_UNKNOWN_SHARE = 0.01
 # About the squared z-score that the best of many splits reaches on noise.
 _SELECTION = 9.0
+_WITHHELD = "The figures leave out {rows} in segments so small that they could describe one person."
 _SHORT_FOLLOW_UP = Note(
     "short-follow-up",
     "No row was followed to the horizon, so each rule is compared with training at the latest "
@@ -78,53 +80,47 @@ class _Grouping(NamedTuple):
         """The size of each end that is too small to have a figure."""
         return self.sizes * (self.sizes < FEWEST_CASES)
 
-    @property
-    def has_lone_cases(self) -> bool:
-        """Whether so few are hidden that a figure of all rows would give theirs, by subtraction."""
-        return bool(0 < self.hidden.sum() < FEWEST_CASES)
-
 
 def compare_with_training(
-    model: Classifier, observed: Callable[[Unscored], Observation], options: Options
+    model: Classifier,
+    observed: Callable[[Withholding], Observation],
+    options: Options,
+    lists_periods: bool = True,
 ) -> Check:
-    """The check of the whole table, and of each period."""
-    seen = observed({})
-    if not seen.sums.weight.any():
+    """The check of the whole table, and of each period.
+
+    Unless the periods' figures will be listed, none can be subtracted from those of the whole.
+    """
+    everything = observed({})
+    if not everything.sums.weight.any():
         raise GaintreeError("Every weight is zero. At least one row must count.")
-    parts: dict[str | None, Observation] = {None: seen}
-    parts |= {name: each for name, each in seen.periods.items() if each.sums.weight.any()}
-    groupings = {name: _Grouping.of(each, model) for name, each in parts.items()}
+    names = [name for name, each in everything.periods.items() if each.sums.weight.any()]
     # Which segments are small is known only once all of the table is read, so it is read again.
-    lone = {
-        name: each.hidden > 0
-        for name, each in groupings.items()
-        if each.has_lone_cases and model.recipe.redaction
-    }
-    private = observed(lone) if lone else seen
+    withholding = _withholding(model, everything, names if lists_periods else [])
+    seen = observed(withholding) if withholding else everything
 
     figures = Figures(model)
     paths = clauses_of(model, model.ends.tolist())
     texts = {node: all_of((each.text for each in clauses), "AND") for node, clauses in paths}
 
     def checked(period: str | None, n_checks: int) -> Check:
-        some = parts[period]
-        grouping = groupings[period]
-        evaluation = _evaluation(model, some, options)
-        notes = evaluation.notes if evaluation else merged(some.scored.notes)
+        some = seen if period is None else seen.periods[period]
+        complete = everything if period is None else everything.periods[period]
+        grouping = _Grouping.of(some, model)
+        evaluation = _evaluation(model, complete, options)
+        notes = evaluation.notes if evaluation else merged(complete.scored.notes)
         if some.exits and some.exits.times.max(initial=0) < model.schema.label.horizon:
             notes = (*notes, _SHORT_FOLLOW_UP)
-        if period in lone:
-            shown = private if period is None else private.periods[period]
-            evaluation = _evaluation(model, shown, options)
+        n_withheld = round(complete.sums.labelled_cases.sum() - some.sums.labelled_cases.sum())
+        if n_withheld:
+            evaluation = _evaluation(model, some, options)
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
-        if evaluation and period in lone:
-            n_left_out = round(some.sums.labelled_cases.sum() - evaluation.rows)
-            notes = (*notes, Note("lone-rows", LONE_ROWS, rows=n_left_out))
+        if evaluation and n_withheld:
+            notes = (*notes, Note("lone-rows", _WITHHELD, rows=n_withheld))
         psi, by_column = _stability(model, some.sums)
         rules = _rules(figures, texts, some, grouping, n_checks)
-        has_overall = evaluation and not grouping.has_lone_cases
-        rate_then, rate_now = _overall(figures, some) if has_overall else (None, None)
+        rate_then, rate_now = _overall(figures, some) if evaluation else (None, None)
         return Check(
             figures,
             rate_then=rate_then,
@@ -139,12 +135,28 @@ def compare_with_training(
             notes=(*(each for each in notes if each.kind != "unlabelled"), *[STALE] * model.stale),
         )
 
-    names = [name for name in parts if name is not None]
     if any(name[:1].isdigit() for name in names):
         names.sort(key=lambda name: (not name[:1].isdigit(), len(name), name))
     # The periods share half of the allowance for false flags.
     periods = {name: checked(name, 2 * len(names)) for name in names}
     return replace(checked(None, 2 if names else 1), periods=periods)
+
+
+def _withholding(model: Classifier, seen: Observation, periods: list[str]) -> Withholding:
+    if not model.recipe.redaction:
+        return {}
+    whole = _Grouping.of(seen, model)
+    parts: dict[str | None, _Grouping] = {
+        name: _Grouping.of(seen.periods[name], model) for name in periods
+    }
+    parts = parts or {None: whole}
+    sizes = Sizes(
+        cells=np.array([each.sizes for each in parts.values()]),
+        of_periods=np.array([each.whole_size for each in parts.values()]),
+        of_rules=whole.sizes,
+    )
+    by_period = zip(parts, map(Withheld, *withheld_cells(sizes)), strict=True)
+    return {name: marks for name, marks in by_period if np.any(marks)}
 
 
 def _evaluation(model: Classifier, seen: Observation, options: Options) -> Evaluation | None:

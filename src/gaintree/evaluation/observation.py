@@ -11,6 +11,7 @@ from gaintree.display import first_few
 from gaintree.errors import GaintreeError
 from gaintree.evaluation.grouped import GroupSample, joined
 from gaintree.evaluation.holdout import Scored, score_rows
+from gaintree.evaluation.withholding import Withheld
 from gaintree.explain.figures import Figures
 from gaintree.options import Options
 from gaintree.schema.dataset import Dataset
@@ -35,8 +36,8 @@ _MOST_PERIODS = 1000
 _MOST_NEW_VALUES = 100
 _SECONDS_IN_DAY = 86_400
 
-# By period, or None for the whole table: marks the nodes whose rows the scores leave out.
-Unscored = Mapping[str | None, np.ndarray]
+# By period, or by None where there are no periods. The marks go by node.
+Withholding = Mapping[str | None, Withheld]
 
 
 class NodeSums(NamedTuple):
@@ -87,7 +88,7 @@ def observe(
     options: Options,
     by: str | None,
     time: str | None,
-    unscored: Unscored,
+    withholding: Withholding,
     data: Any,
 ) -> Observation:
     """Route a table, or one part of it, and sum its rows."""
@@ -102,11 +103,9 @@ def observe(
     rows = encode_labelled(table, model.schema, model.used_columns, options, keep_all=True)
     rows = _without_weightless_cases(replace(rows, notes=(*notes, *rows.notes)))
 
-    def summed(some: Dataset, chosen: Any, period: str | None) -> Observation:
+    def summed(some: Dataset, chosen: Any) -> Observation:
         routes = router.route(some.values, some.n_rows, options.threads)
         kept = _has_label(some) if some.weights is None else _has_label(some) & (some.weights > 0)
-        if period in unscored:
-            kept = kept & ~unscored[period][routes.nodes]
         if kept.all():
             scored = score_rows(model, some, options.threads, routes)
         else:
@@ -122,17 +121,45 @@ def observe(
             _node_sums(figures, pieces, ends), scored, unknown, new_values, *grouped, exits
         )
 
-    whole = summed(rows, slice(None), None)
-    if by is not None:
-        periods = _periods(parser, by, time or model.schema.time)
-        order = np.argsort(periods.codes, kind="stable")
-        pieces = np.split(order, 1 + np.flatnonzero(np.diff(periods.codes[order])))
-        if len(pieces) > _MOST_PERIODS:
-            raise GaintreeError(f"`by` makes {len(pieces):,} periods. Choose one that makes fewer.")
-        for chosen in sorted(pieces, key=lambda piece: piece[0]):
-            name = [*periods.texts, "(blank)"][periods.codes[chosen[0]]]
-            whole.periods[name] = summed(rows.take(chosen), chosen, name)
-    return whole
+    periods = {} if by is None else _rows_by_period(_periods(parser, by, time or model.schema.time))
+    of_whole = rows
+    of_periods = rows
+    if withholding:
+        nodes = router.route(rows.values, rows.n_rows, options.threads).nodes
+        marks = _withheld_rows(withholding, periods, nodes)
+        of_whole = _unlabelled(rows, marks.from_whole)
+        of_periods = _unlabelled(rows, marks.from_period)
+    by_period = {name: summed(of_periods.take(chosen), chosen) for name, chosen in periods.items()}
+    return replace(summed(of_whole, slice(None)), periods=by_period)
+
+
+def _rows_by_period(periods: Coded) -> dict[str, np.ndarray]:
+    """In the order of their first rows."""
+    order = np.argsort(periods.codes, kind="stable")
+    pieces = np.split(order, 1 + np.flatnonzero(np.diff(periods.codes[order])))
+    if len(pieces) > _MOST_PERIODS:
+        raise GaintreeError(f"`by` makes {len(pieces):,} periods. Choose one that makes fewer.")
+    names = [*periods.texts, "(blank)"]
+    pieces.sort(key=lambda piece: piece[0])
+    return {names[periods.codes[piece[0]]]: piece for piece in pieces}
+
+
+def _withheld_rows(
+    withholding: Withholding, periods: Mapping[str, np.ndarray], nodes: np.ndarray
+) -> Withheld:
+    """The marks by row."""
+    marks = Withheld(np.zeros(len(nodes), bool), np.zeros(len(nodes), bool))
+    for name, by_node in withholding.items():
+        chosen: Any = slice(None) if name is None else periods.get(name, [])
+        marks.from_period[chosen] |= by_node.from_period[nodes[chosen]]
+        marks.from_whole[chosen] |= by_node.from_whole[nodes[chosen]]
+    return marks
+
+
+def _unlabelled(rows: Dataset, marked: np.ndarray) -> Dataset:
+    labels = rows.labels.copy()
+    labels[marked] = MISSING if rows.schema.label.classes else np.nan
+    return replace(rows, labels=labels)
 
 
 def _without_weightless_cases(rows: Dataset) -> Dataset:

@@ -93,7 +93,7 @@ def _checked(fitted: Fitted, table: InputTable, reading: Options) -> Check:
 
     def checked(by: str | None) -> Check:
         observed = partial(observe, fitted, reading, by, None, data=table)
-        return compare_with_training(fitted, observed, reading)
+        return compare_with_training(fitted, observed, reading, lists_periods=False)
 
     if not _tests_a_date(fitted):
         with suppress(GaintreeError):
@@ -149,7 +149,7 @@ def model_report(
             latest = recount_privately(fitted, table)
             check = None if fitted.stale else _checked(fitted, cells, reading)
         if check and check.evaluation:
-            check = replace(check, evaluation=scores)
+            check = replace(check, evaluation=scores, notes=scores.notes)
     elif training is not None and fitted.edits:
         # Cross-validation would score the recipe, and not the tree as it was edited.
         scores = _scores(fitted, training, reading)
