@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -10,15 +11,15 @@ import urllib.request
 from pathlib import Path
 
 import pytest
-from running import spawn
+from running import run, spawn
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-def script_of(page):
-    """The page as a shell script. Its Python blocks run as one program, in the last's place."""
+def commands_of(page):
+    """Its Python blocks run as one program, in the last's place."""
     blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
     program = "".join(text for kind, text in blocks if kind == "python")
     last = max((at for at, (kind, _) in enumerate(blocks) if kind == "python"), default=None)
@@ -28,25 +29,25 @@ def script_of(page):
             lines += re.findall(r"^\$ (.*)", text.replace("\\\n", " "), re.MULTILINE)
         elif at == last:
             lines.append("python page.py")
-    return "\n".join(lines), program
+    return lines, program
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the examples are for a POSIX shell")
-@pytest.mark.parametrize("page", [p for p in PAGES if script_of(p)[0]], ids=lambda p: p.name)
-def test_examples_run(page, tmp_path):
-    script, program = script_of(page)
+@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p)[0]], ids=lambda p: p.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    commands, program = commands_of(page)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "page.py").write_text(program, encoding="utf-8")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    result = subprocess.run(
-        ["bash", "-exc", script],
-        cwd=tmp_path,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr[-2000:]
-    assert "Traceback" not in result.stderr
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    for command in commands:
+        # Starting a process is most of a command's time, so only the README's get one each.
+        if command.startswith("gaintree ") and page.name != "README.md":
+            run(*shlex.split(command, comments=True)[1:])
+            continue
+        result = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr[-2000:]
+        assert "Traceback" not in result.stderr
 
 
 WORKBENCHES = {
