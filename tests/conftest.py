@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -29,6 +30,8 @@ class SmallWorkOnly:
 
 
 def pytest_sessionstart():
+    # The libraries hold millions of objects, and collecting at the usual rate costs a tenth.
+    gc.set_threshold(50_000)
     if not os.environ.get("NUMBA_DISABLE_JIT"):
         precompile()
 
