@@ -228,3 +228,8 @@ def test_a_decision_can_be_a_percentage():
     table = customers()
     decided = train(table).edit(table, node=0, predict="80%")
     assert set(decided.predict(table)) == {0.8}
+
+
+def test_asking_for_probabilities_says_that_the_target_is_an_event():
+    with pytest.raises(GaintreeError, match="'y' is an event with a duration"):
+        train(customers()).predict_proba(customers())

@@ -35,7 +35,8 @@ def with_positive(fitted: AnyFitted, positive: Any) -> AnyFitted:
 
 def require_classes(fitted: FittedModel, asked: str, cure: str) -> None:
     if (label := fitted.schema.label).is_numeric:
-        raise GaintreeError(f"{asked} needs classes, but {label.name!r} is a number. {cure}")
+        kind = "an event with a duration" if label.outcomes else "a number"
+        raise GaintreeError(f"{asked} needs classes, but {label.name!r} is {kind}. {cure}")
 
 
 def risk_class(fitted: FittedModel) -> int:
