@@ -78,7 +78,22 @@ def trained(saved, tmp_path):
     return train
 
 
+# Each window would start two renderers for its address bar. This list replaces Playwright's own,
+# so it also has the features that use the network or delay input.
+UNUSED_FEATURES = [
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "PreconnectToSearch",
+    "AimEnabled",
+    "OptimizationHints",
+    "LensOverlay",
+    "HttpsUpgrades",
+    "PaintHolding",
+]
 CHROMIUM_FLAGS = [
+    f"--disable-features={','.join(UNUSED_FEATURES)}",
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
