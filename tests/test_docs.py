@@ -43,7 +43,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for command in commands:
         # Starting a process is most of a command's time, so only the README's get one each.
         if command.startswith("gaintree ") and page.name != "README.md":
-            run(*shlex.split(command, comments=True)[1:])
+            assert "Traceback" not in run(*shlex.split(command, comments=True)[1:]).err
             continue
         result = subprocess.run(["bash", "-c", command], capture_output=True, text=True)
         assert result.returncode == 0, result.stderr[-2000:]

@@ -16,7 +16,7 @@ from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import effective_rows, mean_reach, wilson_interval
 from gaintree.explain.paths import clauses_of
 from gaintree.explain.targets import amounts, durations
-from gaintree.explain.tested import Beside
+from gaintree.explain.tested import Beside, lone_rows_note
 from gaintree.notes import Note, merged
 from gaintree.options import Options
 from gaintree.schema.groups import FEWEST_CASES
@@ -38,7 +38,6 @@ _LEAST_CHANGE = 0.1
 _LEAST_UNKNOWN_SHARE = 0.01
 # About the squared z-score that the best of many splits reaches on noise.
 _SELECTION = 9.0
-_WITHHELD = "The figures leave out {rows} in segments so small that they could describe one person."
 _SHORT_FOLLOW_UP = Note(
     "short-follow-up",
     "No row was followed to the horizon, so each rule is compared with training at the latest "
@@ -117,7 +116,7 @@ def compare_with_training(
         if evaluation:
             evaluation = _without_small_segments(evaluation, grouping)
         if evaluation and n_withheld:
-            notes = (*notes, Note("lone-rows", _WITHHELD, rows=n_withheld))
+            notes = (*notes, lone_rows_note("figures", n_withheld))
         psi, by_column = _stability(model, some.sums)
         rules = _rules(figures, texts, some, grouping, n_checks)
         rate_then, rate_now = _overall(figures, some) if evaluation else (None, None)

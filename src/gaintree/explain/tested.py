@@ -7,7 +7,7 @@ import numpy as np
 from gaintree.display import rounded_rows
 from gaintree.explain.figures import Figures
 from gaintree.explain.intervals import Z_95
-from gaintree.notes import tell
+from gaintree.notes import Note, tell
 from gaintree.schema.dataset import Dataset
 from gaintree.schema.groups import size_of_groups
 from gaintree.tree.fitted import Fitted
@@ -15,7 +15,6 @@ from gaintree.tree.predictor import router_of
 from gaintree.tree.privacy import fewest_cases
 from gaintree.tree.rule_list import Classifier
 
-LONE_ROWS = "The scores leave out {rows} in segments so small that they could describe one person."
 # One node in a hundred contradicts training by chance.
 _Z_99 = 2.576
 # A figure that leaves out lone rows is shown only if it is of this share of its node's weight.
@@ -52,6 +51,11 @@ def _sizes(model: Classifier, counted: Figures) -> np.ndarray:
         return sizes
     n_in_table = max(counted.fitted.n_groups, model.n_groups)
     return np.minimum(sizes, size_of_groups(counted.n_groups, n_in_table))
+
+
+def lone_rows_note(subject: str, n_rows: int) -> Note:
+    reason = "in segments so small that they could describe one person"
+    return Note("lone-rows", f"The {subject} leave out {{rows}} {reason}.", rows=n_rows)
 
 
 def without_lone_rows(model: Fitted, rows: Dataset, counted: Figures) -> Dataset:

@@ -17,7 +17,7 @@ from gaintree.evaluation.holdout import score_rows
 from gaintree.evaluation.observation import observe
 from gaintree.evaluation.result import Evaluation
 from gaintree.explain.figures import Figures
-from gaintree.explain.tested import LONE_ROWS, without_lone_rows
+from gaintree.explain.tested import lone_rows_note, without_lone_rows
 from gaintree.io.folders import all_files
 from gaintree.io.options import READ_OPTIONS
 from gaintree.learn.editing.counting import recount, recount_privately
@@ -114,7 +114,7 @@ def _scores(fitted: Fitted, rows: Dataset, reading: Options) -> Evaluation:
     shown = without_lone_rows(fitted, rows, Figures(recount(fitted, rows)))
     if shown is rows:
         return scores
-    note = Note("lone-rows", LONE_ROWS, rows=rows.n_rows - shown.n_rows)
+    note = lone_rows_note("scores", rows.n_rows - shown.n_rows)
     private = score_rows(fitted, shown, None).evaluation(fitted, reading)
     return replace(private, notes=(*scores.notes, note))
 
