@@ -61,7 +61,7 @@ def test_shap_tree_explainer(clf):
 
     explainer = shap.TreeExplainer(clf.to_sklearn())
     total = explainer.shap_values(X).sum(axis=1) + explainer.expected_value
-    np.testing.assert_allclose(total, clf.predict_proba(X), atol=0.03)
+    np.testing.assert_allclose(total, clf.predict_proba(X), atol=1e-9)
 
 
 def test_shap_kernel_explainer():
